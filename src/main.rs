@@ -1,0 +1,8 @@
+#![allow(dead_code)]
+mod config;
+mod known;
+mod lockfile;
+mod state;
+mod syntax;
+mod value;
+fn main() {}

@@ -1,0 +1,112 @@
+//! Package hashes as lock files record them, and checksums of whole files.
+
+use std::fmt;
+use std::str::FromStr;
+
+use base64::Engine;
+use md5::Md5;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+/// `scheme:value`. Terraform keeps unknown schemes and malformed values; they never match.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct PackageHash(String);
+
+impl PackageHash {
+    /// The `zh:` hash of a zip with this SHA-256.
+    pub fn zh(sha256: [u8; 32]) -> Self {
+        Self(format!("zh:{}", hex::encode(sha256)))
+    }
+
+    pub fn zh_from_hex(text: &str) -> Option<Self> {
+        Some(Self::zh(hex::decode(text).ok()?.try_into().ok()?))
+    }
+
+    /// The `h1:` hash of files given by path and SHA-256.
+    pub fn h1(mut files: Vec<(Vec<u8>, [u8; 32])>) -> Self {
+        files.sort();
+        let mut listing = Sha256::new();
+        for (path, sha256) in files {
+            listing.update([hex::encode(sha256).as_bytes(), b"  ", &path, b"\n"].concat());
+        }
+        Self(format!("h1:{}", base64::engine::general_purpose::STANDARD.encode(listing.finalize())))
+    }
+
+    pub fn is_h1(&self) -> bool {
+        self.0.starts_with("h1:")
+    }
+
+    pub fn is_zh(&self) -> bool {
+        self.0.starts_with("zh:")
+    }
+}
+
+impl FromStr for PackageHash {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.to_owned().try_into()
+    }
+}
+
+impl TryFrom<String> for PackageHash {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        match text.find(':') {
+            Some(1..) => Ok(Self(text)),
+            _ => Err("a hash starts with a scheme such as `h1:`"),
+        }
+    }
+}
+
+impl fmt::Display for PackageHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// The MD5 that the S3 backend keeps in DynamoDB.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StateDigest([u8; 16]);
+
+impl StateDigest {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(Md5::digest(bytes).into())
+    }
+}
+
+impl FromStr for StateDigest {
+    type Err = hex::FromHexError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        hex::FromHex::from_hex(text).map(Self)
+    }
+}
+
+impl fmt::Display for StateDigest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&hex::encode(self.0))
+    }
+}
+
+/// Tells whether bytes changed between two reads. Fast, and no defence against a forger.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Fingerprint(u128);
+
+impl Fingerprint {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(xxhash_rust::xxh3::xxh3_128(bytes))
+    }
+
+    pub fn of_parts<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+        parts.into_iter().for_each(|part| hasher.update(part));
+        Self(hasher.digest128())
+    }
+}
+
+pub fn sha256_hex(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}

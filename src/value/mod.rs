@@ -1,0 +1,26 @@
+//! Plain values that every other layer uses. Nothing here touches the disk or the network.
+
+pub mod addr;
+pub mod constraint;
+pub mod edit;
+pub mod hash;
+pub mod limits;
+pub mod memo;
+pub mod path;
+pub mod platform;
+pub mod release;
+pub mod shell;
+pub mod source;
+pub mod words;
+
+/// The seeded configuration of every property test. `PROPTEST_CASES` and `PROPTEST_RNG_SEED`
+/// override it for a longer search.
+#[cfg(test)]
+pub fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    let mut config = Config { failure_persistence: None, ..Config::default() };
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(13);
+    }
+    config
+}
