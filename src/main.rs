@@ -1,8 +1,35 @@
-#![allow(dead_code)]
+//! terraform-doctor finds and repairs what breaks a Terraform or OpenTofu upgrade.
+//! `docs/architecture.md` shows how the modules fit together.
+
+mod backend;
+mod cli;
+mod commands;
 mod config;
 mod known;
+mod load;
 mod lockfile;
+mod model;
+mod output;
+mod progress;
+mod registry;
+mod repair;
+mod rules;
+mod settings;
 mod state;
 mod syntax;
+mod system;
 mod value;
-fn main() {}
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::Exit;
+
+fn main() -> ExitCode {
+    let exit = commands::run(&cli::Cli::parse().command).unwrap_or_else(|error| {
+        commands::complain("", &value::words::printable(&format!("{error:#}")));
+        Exit::Failed
+    });
+    ExitCode::from(exit as u8)
+}

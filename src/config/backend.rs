@@ -39,6 +39,12 @@ pub fn parse_arguments(source: &Arc<Source>) -> Result<Arguments, SyntaxError> {
     Ok(arguments(source, Tree::parse(source)?.body().attributes()))
 }
 
+/// The value in `-backend-config=NAME=VALUE`: text, unless it is an object or a list.
+pub fn parse_value(text: &str) -> Value {
+    let structured = text.starts_with(['{', '[']).then(|| hcl::edit::parser::parse_expr(text).ok()).flatten();
+    structured.map_or_else(|| Value::String(text.to_owned()), |expression| Expr::Native(&expression).constant())
+}
+
 impl Backend {
     /// The backend in the body of a `terraform` block.
     pub fn from_settings(source: &Arc<Source>, settings: Body) -> Option<Self> {

@@ -30,6 +30,8 @@ pub struct ConfigFile {
     pub provider_blocks: Vec<ProviderBlock>,
     pub resources: Vec<ResourceBlock>,
     pub calls: Vec<Call>,
+    /// The `from` of each `moved` and `removed` block, name by name.
+    pub departures: Vec<Vec<String>>,
     pub backend: Option<Backend>,
     pub old_syntax: Vec<Site>,
     pub cloudinit: cloudinit::Facts,
@@ -97,6 +99,7 @@ pub struct Call {
     /// None if it is not a constant. It may hold a token, so it is never printed unless it is local.
     pub source: Option<String>,
     pub version: Option<Constraint>,
+    pub passes_providers: bool,
 }
 
 impl Call {
@@ -121,6 +124,7 @@ impl ConfigFile {
             provider_blocks: Vec::new(),
             resources: Vec::new(),
             calls: Vec::new(),
+            departures: Vec::new(),
             backend: None,
             old_syntax: Vec::new(),
             cloudinit: cloudinit::Facts::default(),
@@ -252,6 +256,8 @@ impl ConfigFile {
         for (mode, block) in top.chain(in_checks) {
             self.push_resource(ResourceAddr::new(mode, block.labels[0], block.labels[1]), block, false);
         }
+        let departures = body.nested("moved").chain(body.nested("removed")).filter_map(|block| block.attribute("from"));
+        self.departures = departures.map(|from| from.value.reference()).collect();
         for block in body.blocks("import", 0) {
             let to = block.body.attribute("to").map(|to| to.value.reference()).unwrap_or_default();
             if let [kind, name] = &to[..]
@@ -273,6 +279,7 @@ impl ConfigFile {
             name: name.to_owned(),
             span: self.source.span(block.header.clone()),
             source: block.body.string("source"),
+            passes_providers: block.body.attribute("providers").is_some(),
             version: block.body.string("version").and_then(|text| Constraint::parse(&text, Dialect::Core).ok()),
         }
     }

@@ -102,6 +102,7 @@ impl Module {
         for call in &file.calls {
             let merged = self.calls.entry(call.name.clone()).or_insert_with(|| call.clone());
             merged.source = call.source.clone().or(merged.source.take());
+            merged.passes_providers |= call.passes_providers;
             merged.version = call.version.clone().or(merged.version.take());
         }
         self.backend = file.backend.clone().or(self.backend.take());

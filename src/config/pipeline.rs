@@ -94,11 +94,10 @@ fn settings<'a>(key: &'a str, node: &'a Node) -> Vec<Setting<'a>> {
 }
 
 fn job(source: &Arc<Source>, repository: &Path, name: &str, own: &[Setting], outer: &[Setting]) -> Option<Job> {
-    let first_of = |find: &dyn Fn(&Setting) -> Vec<(Tool, String, Span)>| {
-        let found: Vec<_> = own.iter().flat_map(find).collect();
-        if found.is_empty() { outer.iter().flat_map(find).take(1).collect() } else { found }
-    };
-    let versions = first_of(&|setting| versions(source, setting));
+    let mut versions: Vec<_> = own.iter().flat_map(|setting| self::versions(source, setting)).collect();
+    if versions.is_empty() {
+        versions.extend(outer.iter().flat_map(|setting| self::versions(source, setting)).take(1));
+    }
     let pins: Vec<Pin> =
         versions.iter().filter_map(|(tool, text, span)| Pin::parse(*tool, span.clone(), text)).collect();
     let run = own.iter().find_map(|setting| run(source, setting));

@@ -148,9 +148,8 @@ pub(super) fn add_hashes(source: &Source, entry: &Entry, hashes: &BTreeSet<Packa
         };
     };
     let has_comments = !crate::syntax::lexical::lex(&source.text[argument.clone()]).comments.is_empty();
-    if !has_comments && !layout.items.is_sorted_by(|a, b| a.0 < b.0)
-        || !source.text[argument.clone()].contains('\n') && !has_comments
-    {
+    let is_tidy = layout.items.is_sorted_by(|a, b| a.0 < b.0) && source.text[argument.clone()].contains('\n');
+    if !has_comments && !is_tidy {
         return vec![Edit::replace(argument.clone(), hashes_argument(hashes.union(&entry.hashes), newline))];
     }
     let indent = source.indent(last.start);

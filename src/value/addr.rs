@@ -261,6 +261,15 @@ impl FromStr for Mapping {
     }
 }
 
+impl fmt::Display for Mapping {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.from {
+            MapFrom::Legacy(name) => write!(f, "{name}={}", self.to),
+            MapFrom::Address(source) => write!(f, "{source}={}", self.to),
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -39,6 +39,14 @@ impl Shell {
         }
     }
 
+    /// A command line that runs `command` with one more environment variable.
+    pub fn with_variable(self, name: &str, value: &str, command: &str) -> String {
+        match self {
+            Self::Sh => format!("{name}={} {command}", self.quote(value)),
+            Self::Powershell => format!("Set-Item env:{name} {}; {command}; Remove-Item env:{name}", self.quote(value)),
+        }
+    }
+
     pub fn command<S: AsRef<str>>(self, words: impl IntoIterator<Item = S>) -> String {
         join(words.into_iter().map(|word| self.quote(word.as_ref())), " ")
     }

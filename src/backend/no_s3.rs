@@ -1,0 +1,34 @@
+//! Takes the place of the S3 backend in a build without the `s3` feature, and says so.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+
+use super::{Listed, S3Options, Store};
+use crate::config::s3::Location;
+
+const ABSENT: &str = "this build has no S3 support; install terraform-doctor with its default features";
+
+pub struct S3;
+
+impl S3 {
+    pub fn new(_: S3Options) -> Self {
+        Self
+    }
+
+    pub fn store(self: &Arc<Self>, _: Location) -> Result<Box<dyn Store>> {
+        bail!(ABSENT)
+    }
+
+    pub fn list(&self, _: &Location, _: &str) -> Result<Vec<Listed>> {
+        bail!(ABSENT)
+    }
+
+    pub fn may_be_state(&self, _: &Location) -> Result<bool> {
+        bail!(ABSENT)
+    }
+}
+
+pub fn was_interrupted() -> bool {
+    false
+}

@@ -1,0 +1,289 @@
+//! Weighs the evidence for one lock entry: which platforms work, and which hashes may be added.
+
+use std::collections::BTreeMap;
+
+use semver::Version;
+
+use super::evidence::{Hashes, Package, Role, SignedSums, Testimony, Trouble};
+use crate::value::platform::Platform;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verdict {
+    Covered,
+    /// Its h1 is not recorded. `zh` says whether its zh is, if that is known.
+    Missing {
+        zh: Option<bool>,
+    },
+    /// There are too few h1 hashes for it and the others with this verdict; which lack one is not known.
+    Outnumbered,
+    /// With whatever kept the sources from answering.
+    Unknown(Vec<String>),
+    Unavailable {
+        nearest: Option<Version>,
+    },
+    Mismatch,
+    /// The entry has no hashes, so any package passes.
+    Unchecked,
+}
+
+#[derive(Default)]
+pub struct Assessment {
+    /// For the platforms that the user named.
+    pub verdicts: BTreeMap<Platform, Verdict>,
+    /// Contradictions, each about one platform or about the whole release.
+    pub mismatches: Vec<(Option<Platform>, String)>,
+    /// What a repair may add. Nothing, as long as there is any contradiction.
+    pub additions: Hashes,
+    /// The platforms that work once the additions are made.
+    pub mended: Vec<Platform>,
+}
+
+impl Assessment {
+    pub fn platforms<'a>(&'a self, verdict: &'a Verdict) -> impl Iterator<Item = &'a Platform> {
+        self.verdicts.iter().filter(move |(_, own)| *own == verdict).map(|(platform, _)| platform)
+    }
+}
+
+struct Case<'a> {
+    recorded: &'a Hashes,
+    sources: &'a [Testimony],
+    signed: Option<&'a SignedSums>,
+}
+
+/// `named` are the platforms to judge, and `wanted` those for which to find hashes.
+pub fn assess(
+    version: &Version,
+    recorded: &Hashes,
+    named: &[Platform],
+    wanted: &[Platform],
+    sources: &[Testimony],
+) -> Assessment {
+    let case = Case { recorded, sources, signed: sources.iter().find_map(|source| source.signed.as_deref()) };
+    let mut assessment = Assessment { mismatches: case.mismatches(wanted), ..Assessment::default() };
+    for platform in named {
+        let disputed =
+            assessment.mismatches.iter().any(|(about, _)| about.as_ref().is_none_or(|about| about == platform));
+        let verdict = if disputed { Verdict::Mismatch } else { case.verdict(version, platform) };
+        assessment.verdicts.insert(platform.clone(), verdict);
+    }
+    case.count(&mut assessment.verdicts);
+    if assessment.mismatches.is_empty() {
+        case.add(wanted, &mut assessment);
+    }
+    assessment
+}
+
+impl Case<'_> {
+    fn trusted(&self) -> impl Iterator<Item = &Testimony> {
+        self.sources.iter().filter(|source| source.role != Role::Witness)
+    }
+
+    fn is_covered(&self, platform: &Platform) -> bool {
+        let zip_fails = |source: &Testimony| {
+            source
+                .packages
+                .get(platform)
+                .is_some_and(|zip| self.recorded.contains(&zip.h1) && !zip.works_with(self.recorded))
+        };
+        self.sources.iter().any(|source| source.confirms(platform, self.recorded)) && !self.trusted().any(zip_fails)
+    }
+
+    /// Whether a recorded zh is in no signed list, and so could be any platform's.
+    fn has_unsigned_zh(&self) -> bool {
+        self.recorded.iter().any(|hash| hash.is_zh() && self.signed.is_none_or(|signed| !signed.contains(hash)))
+    }
+
+    fn mismatches(&self, wanted: &[Platform]) -> Vec<(Option<Platform>, String)> {
+        let mut found = Vec::new();
+        for source in self.trusted() {
+            for (platform, trouble) in &source.troubles {
+                if let Trouble::Corrupt(why) = trouble {
+                    found.push((platform.clone(), why.clone()));
+                }
+            }
+            // Other platforms are only looked at in order to place the recorded hashes.
+            for (platform, package) in
+                source.packages.iter().filter(|(platform, _)| wanted.is_empty() || wanted.contains(platform))
+            {
+                let why = self.contradiction(source, platform, package);
+                found.extend(
+                    why.map(|why| {
+                        (Some(platform.clone()), format!("the {platform} package from {} {why}", source.name))
+                    }),
+                );
+            }
+        }
+        let has_zh = self.recorded.iter().any(|hash| hash.is_zh());
+        // A folder or a list of h1 hashes says nothing about a zh.
+        let comparable = |source: &&Testimony| match has_zh {
+            true => source.signed.is_some(),
+            false => !source.partial && source.troubles.is_empty() && source.hashes().any(|hash| hash.is_h1()),
+        };
+        if found.is_empty() && !self.sources.iter().any(|source| source.accounts_for(self.recorded)) {
+            let source = self.trusted().find(comparable);
+            found.extend(source.map(|source| {
+                (None, format!("none of the recorded hashes belongs to a package from {}", source.name))
+            }));
+        }
+        found
+    }
+
+    fn contradiction(&self, source: &Testimony, platform: &Platform, package: &Package) -> Option<&'static str> {
+        if package.hashes().any(|hash| self.recorded.contains(hash)) {
+            return None;
+        }
+        let signed_zh = self.signed.and_then(|signed| signed.of(platform));
+        if package.zh.as_ref().zip(signed_zh).is_some_and(|(own, signed)| own != signed) {
+            return Some("is not the one in the registry's signed SHA256SUMS");
+        }
+        let is_foreign = |hash| self.trusted().all(|source| source.hashes().all(|known| known != hash));
+        if package.zh.is_some() && self.recorded.iter().any(|hash| hash.is_zh() && is_foreign(hash)) {
+            return Some("matches none of the recorded zh hashes");
+        }
+        let differs = |other: &Testimony| {
+            let is_reference = other.role == Role::Registry && source.role != Role::Registry
+                || other.confirms(platform, self.recorded);
+            is_reference
+                && other.packages.get(platform).is_none_or(|theirs| theirs.h1 != package.h1)
+                && other.has(platform)
+        };
+        self.trusted().any(differs).then_some("differs from the one that another source has for that platform")
+    }
+
+    fn verdict(&self, version: &Version, platform: &Platform) -> Verdict {
+        let at_hand = self.trusted().any(|source| source.has(platform));
+        let published = self.sources.iter().find_map(|source| source.published.as_ref());
+        let signed_zh = self.signed.and_then(|signed| signed.of(platform));
+        let zh = signed_zh.or(self.trusted().find_map(|source| source.packages.get(platform)?.zh.as_ref()));
+        match published {
+            _ if self.is_covered(platform) => Verdict::Covered,
+            Some((platforms, releases)) if !platforms.contains(platform) && !at_hand => {
+                let having =
+                    || releases.iter().filter(|(other, theirs)| other.pre.is_empty() && theirs.contains(platform));
+                let nearest = having().find(|(other, _)| *other > version).or(having().next_back());
+                Verdict::Unavailable { nearest: nearest.map(|(version, _)| version.clone()) }
+            }
+            _ if self.recorded.is_empty() => Verdict::Unchecked,
+            _ if at_hand => self.missing(zh.map(|zh| self.recorded.contains(zh))),
+            _ => {
+                let troubles = self.sources.iter().flat_map(|source| &source.troubles);
+                let relevant = troubles.filter(|(about, _)| about.as_ref().is_none_or(|about| about == platform));
+                Verdict::Unknown(
+                    relevant.map(|(_, Trouble::Unknown(why) | Trouble::Corrupt(why))| why.clone()).collect(),
+                )
+            }
+        }
+    }
+
+    fn missing(&self, zh: Option<bool>) -> Verdict {
+        Verdict::Missing { zh: if self.recorded.iter().any(|hash| hash.is_zh()) { zh } else { Some(false) } }
+    }
+
+    /// Each platform needs an h1 of its own, so there must be enough that no other platform claims.
+    fn count(&self, verdicts: &mut BTreeMap<Platform, Verdict>) {
+        let is_claimed = |hash| self.sources.iter().flat_map(Testimony::hashes).any(|known| known == hash);
+        let spare = self.recorded.iter().filter(|hash| hash.is_h1() && !is_claimed(*hash)).count();
+        let unknown: Vec<_> =
+            verdicts.iter_mut().filter(|(_, verdict)| matches!(verdict, Verdict::Unknown(_))).collect();
+        if unknown.len() > spare {
+            for (platform, verdict) in unknown {
+                let zh = self.signed.and_then(|signed| signed.of(platform)).map(|zh| self.recorded.contains(zh));
+                *verdict = if spare == 0 { self.missing(zh) } else { Verdict::Outnumbered };
+            }
+        }
+    }
+
+    fn add(&self, wanted: &[Platform], assessment: &mut Assessment) {
+        let registry = self.trusted().find(|source| source.signed.is_some() && source.accounts_for(self.recorded));
+        let signed = registry.and_then(|registry| registry.signed.as_deref());
+        if !self.has_unsigned_zh() {
+            assessment.additions.extend(signed.iter().flat_map(|signed| signed.0.values()).cloned());
+        }
+        for platform in wanted.iter().filter(|platform| !self.is_covered(platform)) {
+            let vouched = self.trusted().find_map(|source| {
+                let package = source.packages.get(platform)?;
+                let is_signed = package.zh.as_ref().zip(signed).is_some_and(|(zh, signed)| signed.contains(zh));
+                let displaced =
+                    package.zh.as_ref().is_some_and(|zh| !self.recorded.contains(zh)) && self.has_unsigned_zh();
+                ((is_signed || source.accounts_for(self.recorded)) && !displaced).then_some(package)
+            });
+            let Some(package) = vouched else { continue };
+            let has_zh =
+                package.zh.as_ref().is_some_and(|zh| self.recorded.contains(zh) || assessment.additions.contains(zh));
+            assessment
+                .additions
+                .extend([package.h1.clone()].into_iter().chain(package.raw_h1.clone().filter(|_| !has_zh)));
+            assessment.mended.push(platform.clone());
+        }
+        assessment.additions.retain(|hash| !self.recorded.contains(hash));
+    }
+}
+
+impl Testimony {
+    fn has(&self, platform: &Platform) -> bool {
+        self.packages.contains_key(platform)
+            || self.listed.get(platform).is_some_and(|hashes| hashes.iter().any(|hash| hash.is_h1()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::value::words::join;
+
+    fn source(role: Role, systems: &[&str], packed: bool) -> Testimony {
+        let hash = |scheme: &str, os: &str| format!("{scheme}:{os}").parse().unwrap();
+        let package = |os: &&str| {
+            (
+                format!("{os}_amd64").parse().unwrap(),
+                Package { h1: hash("h1", os), raw_h1: None, zh: packed.then(|| hash("zh", os)) },
+            )
+        };
+        let sums = ["linux", "darwin"].map(|os| (format!("p_{os}_amd64.zip"), hash("zh", os)));
+        let signed = (role == Role::Registry).then(|| Arc::new(SignedSums(sums.into())));
+        Testimony { role, packages: systems.iter().map(package).collect(), signed, ..Testimony::default() }
+    }
+
+    fn linux(recorded: &str, sources: &[Testimony]) -> (Verdict, String) {
+        let platform = ["linux_amd64".parse().unwrap()];
+        let recorded = recorded.split_whitespace().map(|hash| hash.parse().unwrap()).collect();
+        let assessment = assess(&Version::new(1, 0, 0), &recorded, &platform, &platform, sources);
+        (assessment.verdicts[&platform[0]].clone(), join(assessment.additions, " "))
+    }
+
+    #[test]
+    fn the_registry_mends_what_it_accounts_for() {
+        let registry = [source(Role::Registry, &["linux", "darwin"], true)];
+        assert_eq!(linux("h1:linux zh:linux zh:darwin", &registry), (Verdict::Covered, "".into()));
+        assert_eq!(
+            linux("h1:darwin zh:linux zh:darwin", &registry),
+            (Verdict::Missing { zh: Some(true) }, "h1:linux".into())
+        );
+        assert_eq!(
+            linux("h1:darwin", &registry),
+            (Verdict::Missing { zh: Some(false) }, "h1:linux zh:darwin zh:linux".into())
+        );
+        assert_eq!(linux("", &registry), (Verdict::Unchecked, "h1:linux zh:darwin zh:linux".into()));
+        assert_eq!(linux("h1:other", &registry), (Verdict::Mismatch, "".into()));
+        assert_eq!(linux("h1:darwin zh:darwin zh:other", &registry), (Verdict::Mismatch, "".into()));
+    }
+
+    #[test]
+    fn a_folder_is_believed_only_if_something_recorded_is_its_own() {
+        assert_eq!(linux("h1:darwin zh:x", &[source(Role::Mirror, &["linux", "darwin"], false)]).1, "h1:linux");
+        assert_eq!(
+            linux("h1:darwin zh:x", &[source(Role::Mirror, &["linux"], false)]),
+            (Verdict::Missing { zh: None }, "".into())
+        );
+    }
+
+    #[test]
+    fn a_cache_confirms_and_never_supplies() {
+        let cache = [source(Role::Witness, &["linux", "darwin"], false)];
+        assert_eq!(linux("h1:linux", &cache).0, Verdict::Covered);
+        assert_eq!(linux("h1:other", &cache), (Verdict::Unknown(Vec::new()), "".into()));
+        assert_eq!(linux("h1:darwin", &cache), (Verdict::Missing { zh: Some(false) }, "".into()));
+    }
+}

@@ -1,0 +1,283 @@
+//! What a rule reports, and the repair that it offers.
+
+use std::fmt::{self, Display};
+use std::ops::Range;
+use std::sync::Arc;
+
+use semver::Version;
+use serde::{Deserialize, Serialize};
+
+use crate::config::declare::Declaration;
+use crate::config::module::Module;
+use crate::lockfile::change::Change;
+use crate::state::{ProviderField, ProviderText, Resource};
+use crate::value::edit::Edit;
+use crate::value::path::FilePath;
+use crate::value::platform::Platform;
+use crate::value::release::Tool;
+use crate::value::source::{Position, Source, Span};
+use crate::value::words::clip;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct RuleId(pub &'static str);
+
+impl Display for RuleId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+impl Severity {
+    pub fn error_if(certain: bool) -> Self {
+        if certain { Self::Error } else { Self::Warning }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Location {
+    pub path: FilePath,
+    pub position: Option<Position>,
+    pub excerpt: Excerpt,
+}
+
+/// What a report may show of the place.
+#[derive(Clone)]
+pub enum Excerpt {
+    Nothing,
+    /// Its line, with other literals masked.
+    Code(Span),
+    /// Nothing, because its line could hold a secret that is not a literal.
+    Withheld(Span),
+    /// A line made up for the purpose, because the real one could be a whole state.
+    Made(String, Range<usize>),
+}
+
+impl Location {
+    pub fn at(path: &FilePath, position: Option<Position>) -> Self {
+        Self { path: path.clone(), position, excerpt: Excerpt::Nothing }
+    }
+
+    pub fn provider_field(path: &FilePath, field: &ProviderField) -> Self {
+        const NAME: &str = "\"provider\": ";
+        let line = format!("{NAME}{}", serde_json::Value::from(clip(&field.value.text, 200)));
+        let value = NAME.len()..line.len();
+        Self { path: path.clone(), position: Some(field.position), excerpt: Excerpt::Made(line, value) }
+    }
+
+    /// The place of a span, with nothing of its line shown.
+    pub fn unquoted(span: &Span) -> Self {
+        Self { excerpt: Excerpt::Withheld(span.clone()), ..Self::at(&span.source.path, Some(span.position())) }
+    }
+}
+
+impl From<&Span> for Location {
+    fn from(span: &Span) -> Self {
+        Self { excerpt: Excerpt::Code(span.clone()), ..Self::unquoted(span) }
+    }
+}
+
+impl From<&FilePath> for Location {
+    fn from(path: &FilePath) -> Self {
+        Self::at(path, None)
+    }
+}
+
+impl Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.position {
+            Some(Position { line, column }) => write!(f, "{}:{line}:{column}", self.path),
+            None => self.path.fmt(f),
+        }
+    }
+}
+
+#[derive(Clone, Serialize)]
+pub struct Affected {
+    pub address: String,
+    pub instances: usize,
+}
+
+/// A release that a root must pass through on its way to the target.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Stop {
+    pub version: Version,
+    pub action: &'static str,
+}
+
+#[derive(Clone)]
+pub struct Finding {
+    pub rule: RuleId,
+    pub severity: Severity,
+    pub location: Location,
+    pub message: String,
+    /// Stands under the span.
+    pub label: String,
+    /// What Terraform will do or print.
+    pub notes: Vec<String>,
+    pub help: String,
+    pub commands: Vec<String>,
+    pub related: Vec<(Location, String)>,
+    pub provider: Option<String>,
+    pub replacement: Option<String>,
+    pub platform: Option<Platform>,
+    pub resources: Vec<Affected>,
+    /// The roots that it affects.
+    pub roots: Vec<FilePath>,
+    pub stops: Vec<Stop>,
+    pub fix: Option<Fix>,
+}
+
+#[derive(Clone)]
+pub enum Fix {
+    /// Edits to a text file. With none, the file is only encoded again.
+    Edit(Arc<Source>, Vec<Edit>),
+    /// Stores a text file as UTF-8 with no byte order mark.
+    Reencode(Arc<Source>),
+    /// Adds to a `required_providers` entry, and deletes what was moved there.
+    Declare {
+        module: Arc<Module>,
+        name: String,
+        declaration: Declaration,
+        moved: Option<Span>,
+    },
+    Lock {
+        source: Arc<Source>,
+        tool: Tool,
+        changes: Vec<Change>,
+    },
+    State(FilePath, StateFix),
+    MakeExecutable {
+        path: FilePath,
+        on_disk: bool,
+        in_index: bool,
+    },
+}
+
+#[derive(Clone)]
+pub enum StateFix {
+    /// Each entry's index, its provider string and the new one; and where the new address came from.
+    Move(Vec<(usize, Arc<ProviderText>, Arc<ProviderText>)>, String),
+    Prune,
+    Reencode,
+    /// Makes DynamoDB's digest that of the object, or deletes it if there is no object.
+    Digest,
+}
+
+impl Fix {
+    /// The file or folder that it changes.
+    pub fn path(&self) -> &FilePath {
+        match self {
+            Self::Edit(source, _) | Self::Reencode(source) | Self::Lock { source, .. } => &source.path,
+            Self::Declare { module, .. } => &module.dir,
+            Self::State(path, _) | Self::MakeExecutable { path, .. } => path,
+        }
+    }
+
+    /// Edits, if there are any.
+    pub fn edits(source: &Arc<Source>, edits: Vec<Edit>) -> Option<Self> {
+        (!edits.is_empty()).then(|| Self::Edit(Arc::clone(source), edits))
+    }
+}
+
+impl Finding {
+    /// The rule's id and the roots are filled in by whoever runs the rule.
+    pub fn new(severity: Severity, location: impl Into<Location>, message: impl Into<String>) -> Self {
+        Self {
+            rule: RuleId(""),
+            severity,
+            location: location.into(),
+            message: message.into(),
+            label: String::new(),
+            notes: Vec::new(),
+            help: String::new(),
+            commands: Vec::new(),
+            related: Vec::new(),
+            provider: None,
+            replacement: None,
+            platform: None,
+            resources: Vec::new(),
+            roots: Vec::new(),
+            stops: Vec::new(),
+            fix: None,
+        }
+    }
+
+    pub fn label(self, label: impl Into<String>) -> Self {
+        Self { label: label.into(), ..self }
+    }
+
+    pub fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: help.into(), ..self }
+    }
+
+    pub fn command(mut self, command: String) -> Self {
+        self.commands.push(command);
+        self
+    }
+
+    pub fn related(mut self, location: impl Into<Location>, message: impl Into<String>) -> Self {
+        self.related.push((location.into(), message.into()));
+        self
+    }
+
+    pub fn provider(self, provider: impl Display) -> Self {
+        Self { provider: Some(provider.to_string()), ..self }
+    }
+
+    pub fn replacement(self, provider: impl Display) -> Self {
+        Self { replacement: Some(provider.to_string()), ..self }
+    }
+
+    pub fn platform(self, platform: Option<&Platform>) -> Self {
+        Self { platform: platform.cloned(), ..self }
+    }
+
+    pub fn resources<'a>(mut self, resources: impl IntoIterator<Item = &'a Resource>) -> Self {
+        let affected =
+            |resource: &Resource| Affected { address: resource.address.to_string(), instances: resource.instances };
+        self.resources = resources.into_iter().map(affected).collect();
+        self.resources.dedup_by(|a, b| a.address == b.address);
+        self
+    }
+
+    pub fn stop(mut self, version: Version, action: &'static str) -> Self {
+        self.stops.push(Stop { version, action });
+        self
+    }
+
+    pub fn fix(self, fix: impl Into<Option<Fix>>) -> Self {
+        Self { fix: fix.into(), ..self }
+    }
+
+    /// What tells it from the other findings of its rule in its file, wherever its line moves and
+    /// however the message is worded. Baselines store a hash of it, so it must never change.
+    pub fn subject(&self) -> String {
+        let code = match &self.location.excerpt {
+            Excerpt::Code(span) if self.provider.is_none() => span.text().split_whitespace().collect(),
+            _ => String::new(),
+        };
+        let platform = self.platform.as_ref().map(Platform::to_string).unwrap_or_default();
+        format!("{}\n{platform}\n{code}", self.provider.as_deref().unwrap_or_default())
+    }
+}

@@ -1,0 +1,70 @@
+//! A lock file together with the evidence about its entries.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::Model;
+use super::coverage::Assessment;
+use super::root::Root;
+use crate::lockfile::change::{Change, NewEntry};
+use crate::lockfile::{Entry, LockFile};
+use crate::value::addr::Provider;
+use crate::value::release::{Release, Tool};
+
+pub struct Lock {
+    /// Empty, if the root has none yet.
+    pub file: Arc<LockFile>,
+    pub exists: bool,
+    /// Whether a link lets other roots use the same file.
+    pub shared: bool,
+    pub root: Option<usize>,
+    pub release: Release,
+    pub assessments: BTreeMap<Provider, Assessment>,
+    /// Entries that could be added for needed providers that have none.
+    pub offers: BTreeMap<Provider, NewEntry>,
+}
+
+impl Lock {
+    /// The entries of a valid file that the release will use.
+    pub fn assessed(&self) -> impl Iterator<Item = (&Entry, &Assessment)> {
+        self.file.entries.iter().filter_map(|entry| Some((entry, self.assessments.get(&entry.provider)?)))
+    }
+
+    /// Whether an entry is on Terraform's registry where OpenTofu will look on its own.
+    pub fn is_on_wrong_registry(&self, entry: &Entry, root: Option<&Root>) -> bool {
+        self.release.tool == Tool::Tofu
+            && entry.provider.host() == Tool::Terraform.registry()
+            && root.is_none_or(|root| !root.needs.contains_key(&entry.provider))
+    }
+
+    /// The providers that `init` would add.
+    pub fn lacking(&self, model: &Model) -> BTreeSet<Provider> {
+        let Some(root) = model.root(self.root).filter(|_| self.file.is_valid()) else { return BTreeSet::new() };
+        let mut needed = model.state_providers(root, false);
+        needed.extend(root.needs.keys().cloned());
+        for entry in &self.file.entries {
+            needed.remove(&entry.provider);
+            if self.is_on_wrong_registry(entry, Some(root)) {
+                needed.remove(&entry.provider.on_registry_of(Tool::Tofu));
+            }
+        }
+        needed
+    }
+
+    /// What `providers lock` would do to the entries that are there: add every hash that the
+    /// evidence supports, and bring `constraints` up to date.
+    pub fn refresh(&self, root: Option<&Root>) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for (entry, assessment) in self.assessed() {
+            if !assessment.additions.is_empty() {
+                changes.push(Change::AddHashes(entry.provider.clone(), assessment.additions.clone()));
+            }
+            let known =
+                root.filter(|root| !self.shared && root.tree.is_complete() && root.needs.contains_key(&entry.provider));
+            let current = known.map(|root| root.constraint(&entry.provider)).filter(|all| all.allows(&entry.version));
+            let outdated = current.map(|all| all.to_string()).filter(|text| *text != entry.constraints);
+            changes.extend(outdated.map(|text| Change::SetConstraints(entry.provider.clone(), text)));
+        }
+        changes
+    }
+}

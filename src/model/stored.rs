@@ -1,0 +1,68 @@
+//! A state together with what is known of the place where it is stored.
+
+use std::sync::Arc;
+
+use crate::config::s3::Location;
+use crate::state::lock_info::LockInfo;
+use crate::state::{Content, Document, State};
+use crate::value::hash::StateDigest;
+use crate::value::path::FilePath;
+
+pub struct StateFile {
+    pub path: FilePath,
+    /// The root whose configuration applies, as an index into the model's roots.
+    pub root: Option<usize>,
+    /// Set if Terraform itself reads the state from this place.
+    pub workspace: Option<String>,
+    /// False if it was read only to learn which providers its root needs.
+    pub in_scope: bool,
+    pub snapshot: Arc<Snapshot>,
+}
+
+/// One reading of a stored state.
+#[derive(Clone)]
+pub struct Snapshot {
+    pub document: Document,
+    pub holder: Option<LockInfo>,
+    pub remote: Option<Remote>,
+}
+
+#[derive(Clone)]
+pub struct Remote {
+    pub location: Location,
+    pub exists: bool,
+    pub modified: Option<String>,
+    /// None if the object is missing or empty, for which Terraform accepts no digest at all.
+    pub computed: Option<StateDigest>,
+    /// None if DynamoDB has none, or none that Terraform would check.
+    pub stored: Option<StateDigest>,
+    /// Whether our own journal shows that a repair wrote this object and then failed to write its digest.
+    pub unfinished: bool,
+}
+
+impl Remote {
+    /// What a person needs in order to judge whether the object is the latest state.
+    pub fn describe(&self, state: Option<&State>) -> Option<String> {
+        let serial = state.map(|state| format!("has serial {} and ", state.serial)).unwrap_or_default();
+        self.modified.as_ref().map(|time| format!("the object {serial}was written at {time}"))
+    }
+
+    pub fn digest_mismatch(&self) -> bool {
+        self.stored.is_some() && self.stored != self.computed
+    }
+}
+
+impl StateFile {
+    pub fn content(&self) -> &Content {
+        &self.snapshot.document.content
+    }
+
+    pub fn state(&self) -> Option<&State> {
+        self.snapshot.document.state()
+    }
+
+    /// Whether it may hold providers that cannot be seen.
+    pub fn is_opaque(&self) -> bool {
+        !matches!(self.content(), Content::State(_) | Content::Empty)
+    }
+}

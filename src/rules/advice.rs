@@ -1,0 +1,195 @@
+//! The next steps and fixes that several rules share.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use semver::Version;
+
+use super::Cx;
+use crate::lockfile::Entry;
+use crate::lockfile::change::Change;
+use crate::model::finding::{Finding, Fix, Severity, StateFix};
+use crate::model::lock::Lock;
+use crate::model::plugins::Stocked;
+use crate::model::resolve::{self, Hold, Resolved};
+use crate::model::root::{Root, Term};
+use crate::model::stored::StateFile;
+use crate::state::provider_ref::ProviderRef;
+use crate::state::{ProviderField, ProviderText, Resource};
+use crate::value::addr::Provider;
+use crate::value::release::Tool;
+use crate::value::words::{and, count};
+
+pub type Entries<'a> = Vec<(&'a Resource, &'a ProviderField)>;
+
+/// A state's entries by their provider string, each group with its first field.
+pub fn by_string(file: &StateFile) -> Vec<(&ProviderField, Entries<'_>)> {
+    let (mut groups, mut places) = (Vec::<(&ProviderField, Entries)>::new(), HashMap::new());
+    for (resource, field) in file.state().into_iter().flat_map(|state| state.fields()) {
+        let place = *places.entry((&field.value.text, field.on_instance)).or_insert(groups.len());
+        if place == groups.len() {
+            groups.push((field, Vec::new()));
+        }
+        groups[place].1.push((resource, field));
+    }
+    groups
+}
+
+pub fn in_file_order(mut entries: Entries) -> Entries {
+    entries.sort_by_key(|(resource, _)| resource.index);
+    entries
+}
+
+/// Gives entries another provider, and keeps the module and alias of each.
+pub fn moves(entries: &Entries, to: &Resolved) -> StateFix {
+    let mut texts: HashMap<&str, Option<Arc<ProviderText>>> = HashMap::new();
+    let moved = entries.iter().filter_map(|(resource, field)| {
+        let new = || Some(ProviderText::new(resolve::intended(field)?.moved_to(&to.provider).to_string()));
+        Some((resource.index, Arc::clone(&field.value), texts.entry(&field.value.text).or_insert_with(new).clone()?))
+    });
+    StateFix::Move(moved.collect(), to.basis.clone())
+}
+
+/// Offers a fix to a state, or says why that state may not be written. `manual` is the move that
+/// Terraform itself could make in a state of an old format.
+pub fn unless_held(
+    cx: &Cx,
+    file: &StateFile,
+    finding: Finding,
+    fix: StateFix,
+    manual: Option<(&ProviderField, &Provider)>,
+) -> Finding {
+    match resolve::hold(cx.model, cx.policy, file) {
+        None => finding.fix(Fix::State(file.path.clone(), fix)),
+        Some(Hold::DigestMismatch) => {
+            finding.help("settle its digest mismatch first; until then the state is not written")
+        }
+        Some(Hold::Unresolved(name)) => {
+            finding.help(format!("give an address for {name} with --map; until then the state is not written"))
+        }
+        Some(Hold::Pinned(span)) => finding.related(span, "this allows no release from 0.13 on").help(format!(
+            "lift the pin in {} first: no release that it allows could read the rewritten state",
+            span.source.path
+        )),
+        Some(Hold::OldFormat) => {
+            let command = manual.and_then(|(field, to)| Some(replace_provider(cx, file, field.reference()?, to)));
+            command.into_iter().fold(
+                finding
+                    .help("this format is never rewritten; apply with 0.12.31 and 0.13.7, or let Terraform convert it"),
+                Finding::command,
+            )
+        }
+    }
+}
+
+/// The `state replace-provider` command for one move. A state that is not at a root's own path is
+/// taken for a copy of one in a backend, so its command is for that root's folder.
+pub fn replace_provider(cx: &Cx, file: &StateFile, from: &ProviderRef, to: &Provider) -> String {
+    let (shell, root) = (cx.policy.shell, cx.model.root(file.root));
+    // Each tool refuses, or drops, the other's literal spelling of a legacy address.
+    let literal = |tool: Tool| {
+        let mut fields =
+            file.state().into_iter().flat_map(|state| state.fields()).filter_map(|(_, field)| field.reference());
+        fields
+            .any(|reference| reference.legacy_name().is_some() && reference.host() == Some(tool.registry()))
+            .then_some(tool)
+    };
+    let tool = literal(Tool::Tofu).or(literal(Tool::Terraform)).unwrap_or(cx.release_of(file).tool);
+    let is_local = file.workspace.is_some() && file.snapshot.remote.is_none();
+    let mut words = vec![tool.command().to_owned()];
+    words.extend(root.filter(|_| !is_local).into_iter().flat_map(|root| root.command_words().split_off(1)));
+    words.extend(["state", "replace-provider", "-auto-approve"].map(String::from));
+    words.extend(is_local.then(|| format!("-state={}", file.path)));
+    let command = shell.command(words.into_iter().chain([from.address(tool), to.to_string()]));
+    match file.workspace.as_ref().filter(|name| !is_local && *name != crate::config::s3::DEFAULT_WORKSPACE) {
+        Some(name) => shell.with_variable("TF_WORKSPACE", name, &command),
+        None => command,
+    }
+}
+
+pub fn through_0_12(finding: Finding) -> Finding {
+    finding.stop(Version::new(0, 12, 31), "run `0.12upgrade`, and apply")
+}
+
+pub fn through_0_13(finding: Finding) -> Finding {
+    finding.stop(Version::new(0, 13, 7), "apply, or repair the state with `terraform-doctor fix` instead")
+}
+
+pub fn providers_lock(cx: &Cx, lock: &Lock) -> String {
+    let folder = lock.file.source.path.shown().rsplit_once('/').map(|(folder, _)| format!("-chdir={folder}"));
+    let words = [lock.release.tool.command().to_owned()]
+        .into_iter()
+        .chain(folder)
+        .chain(["providers", "lock"].map(String::from));
+    cx.policy.shell.command(words.chain(cx.policy.platforms.iter().map(|platform| format!("-platform={platform}"))))
+}
+
+/// Any change to a lock file also brings its other entries up to date, as `providers lock` does.
+pub fn lock_fix(cx: &Cx, lock: &Lock, changes: Vec<Change>) -> Fix {
+    let changes = [lock.refresh(cx.model.root(lock.root)), changes].concat();
+    Fix::Lock { source: Arc::clone(&lock.file.source), tool: lock.release.tool, changes }
+}
+
+/// The next step where there is no evidence to repair a lock file from.
+pub fn by_hand(cx: &Cx, lock: &Lock, finding: Finding) -> Finding {
+    let help = if cx.policy.online {
+        "record the hashes"
+    } else {
+        "run `fix` with --online or --mirror, or record the hashes"
+    };
+    finding.help(format!("{help} with {}", lock.release.tool)).command(providers_lock(cx, lock))
+}
+
+pub fn add_hashes(cx: &Cx, lock: &Lock, finding: Finding, has_evidence: bool) -> Finding {
+    if has_evidence {
+        finding.help("add the hashes").fix(lock_fix(cx, lock, Vec::new()))
+    } else {
+        by_hand(cx, lock, finding)
+    }
+}
+
+/// Points to a lock file that has more h1 hashes for the same release. They carry no label, so none is copied.
+pub fn with_sibling(cx: &Cx, entry: &Entry, finding: Finding) -> Finding {
+    match cx
+        .model
+        .fullest_entry(&entry.provider, &entry.version)
+        .filter(|other| other.h1().count() > entry.h1().count())
+    {
+        Some(other) => finding.related(
+            &other.header,
+            format!("has {} for this version, so this root may be behind", count(other.h1().count(), "h1 hash")),
+        ),
+        None => finding,
+    }
+}
+
+/// Constraints that no version satisfies together, reported at the deepest of them.
+pub fn clash(what: &str, terms: &[Term]) -> Option<Finding> {
+    let (last, others) = terms.split_last()?;
+    let requires = |term: &Term| format!("{} requires {}", term.node.path, term.span.text());
+    let message = format!("no version of {what} satisfies {}", and(terms.iter().map(|term| term.span.text())));
+    let finding = Finding::new(Severity::Error, last.span, message).label(requires(last));
+    Some(others.iter().fold(finding, |finding, term| finding.related(term.span, requires(term))))
+}
+
+/// One finding that lists the others, at the place of the first.
+pub fn summary(parts: Vec<Finding>, message: impl Fn(usize) -> String) -> Finding {
+    let mut roots: Vec<_> = parts.iter().flat_map(|part| part.roots.clone()).collect();
+    roots.sort();
+    roots.dedup();
+    let finding = Finding::new(parts[0].severity, parts[0].location.clone(), message(roots.len()));
+    Finding { roots, related: parts.into_iter().map(|part| (part.location, part.message)).collect(), ..finding }
+}
+
+/// Whether `init` would pick this vendored package on a platform that matters.
+pub fn is_used(cx: &Cx, root: &Root, package: &Stocked) -> bool {
+    let allowed = root.constraint(&package.provider);
+    let stock =
+        root.vendored.packages.iter().map(|(other, _)| other).filter(|other| other.provider == package.provider);
+    let locked = root.lock.as_ref().filter(|_| !root.release.is_0_13()).and_then(|lock| lock.entry(&package.provider));
+    let picked = locked
+        .map(|entry| &entry.version)
+        .or(stock.map(|other| &other.version).filter(|version| allowed.allows(version)).max());
+    let matters = cx.policy.platforms.is_empty() || cx.policy.platforms.contains(&package.platform);
+    root.needs.contains_key(&package.provider) && picked == Some(&package.version) && matters
+}
