@@ -47,7 +47,7 @@ impl Calls<'_> {
         let name = whole.start..whole.start + call.name.name.as_str().len();
         let edits = if self.string.is_none() { rewrite(&self.source.text, call, whole) } else { None };
         self.sites.push(Site {
-            feature: Feature::Syntax(construct),
+            feature: Feature::Syntax(if call.args.is_empty() { Construct::EmptyCall } else { construct }),
             span: self.source.span(self.string.clone().unwrap_or(name)),
             guard: self.guard,
             edits: edits.unwrap_or_default(),

@@ -12,6 +12,8 @@ use crate::value::release::{Release, Tool};
 pub enum Construct {
     ListFunction,
     MapFunction,
+    /// `list()` or `map()` with no arguments.
+    EmptyCall,
     QuotedType,
     /// A quoted type other than `"string"`, `"list"` and `"map"`.
     UnknownQuotedType,
@@ -84,6 +86,7 @@ const ACCOUNT_ID: &[Feature] = &[Argument("s3", "skip_requesting_account_id")];
 #[rustfmt::skip]
 const TABLE: &[Row] = &[
     Row(Terraform, (0, 12, 0), Removed, &[Syntax(Construct::BlockForArgument), Syntax(Construct::UnknownQuotedType)]),
+    Row(Terraform, (0, 12, 0), Removed, &[Syntax(Construct::EmptyCall)]),
     Row(Terraform, (0, 12, 0), Deprecated, OLD_SYNTAX),
     Row(Terraform, (0, 12, 0), Deprecated, OLD_BACKEND_NAMES),
     Row(Terraform, (0, 12, 0), Deprecated, &[Backend("azure")]),

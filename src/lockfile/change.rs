@@ -127,7 +127,7 @@ fn set_constraints(source: &Source, entry: &Entry, new: &str) -> Vec<Edit> {
     match &layout.constraints {
         _ if entry.constraints == new || !source.text[layout.block.clone()].contains('\n') => Vec::new(),
         Some(old) if new.is_empty() => {
-            vec![version(""), Edit::delete(source.whole_lines(old.clone()).unwrap_or(old.clone()))]
+            vec![version(""), Edit::delete(source.removal(old.clone()))]
         }
         Some(old) => vec![Edit::replace(old.clone(), argument)],
         None => [vec![version("    ")], add_argument(source, entry, &layout.version, &argument)].concat(),

@@ -50,7 +50,7 @@ impl LockFile {
     }
 
     fn removal(&self, range: Range<usize>) -> Option<Vec<Edit>> {
-        Some(vec![Edit::delete(self.source.whole_lines(range.clone()).unwrap_or(range))])
+        Some(vec![Edit::delete(self.source.removal(range))])
     }
 
     fn read_item(&mut self, item: &Structure) {

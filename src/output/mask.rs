@@ -20,8 +20,11 @@ pub fn line(
         let first = ranges.partition_point(|range| range.end <= line.start);
         ranges[first..].iter().take_while(|range| range.start < line.end).cloned().collect::<Vec<_>>()
     };
-    let mut hidden: Vec<Range<usize>> =
-        on_line(&lexed.literals).into_iter().filter(|range| !is_shown(range)).chain(on_line(&lexed.comments)).collect();
+    let mut hidden: Vec<Range<usize>> = on_line(&lexed.literals)
+        .into_iter()
+        .filter(|range| !is_shown(range) && !is_label(&source.text[line.start..range.start.max(line.start)]))
+        .chain(on_line(&lexed.comments))
+        .collect();
     hidden.iter_mut().for_each(|range| *range = range.start.max(line.start)..range.end.min(line.end));
     hidden.retain(|range| !source.text[range.clone()].trim().is_empty());
     hidden.sort_by_key(|range| range.start);
@@ -37,4 +40,14 @@ pub fn line(
         before.fold(offset - line.start, |place, range| place + MASK.len() - (range.end.min(offset) - range.start))
     };
     (text, place)
+}
+
+/// Whether what follows `before` on a line is a block's label.
+fn is_label(before: &str) -> bool {
+    const BLOCKS: [&str; 8] =
+        ["resource", "data", "module", "provider", "provisioner", "variable", "output", "backend"];
+    let (kind, labels) = before.trim_start().split_once(' ').unwrap_or_default();
+    BLOCKS.contains(&kind)
+        && labels.ends_with('"')
+        && labels.chars().all(|c| c.is_alphanumeric() || "_- \"".contains(c))
 }

@@ -110,7 +110,9 @@ impl Lookups {
         let is_needed =
             |platform: &&Platform| archives.contains_key(platform) && !testimony.confirms(platform, recorded);
         let wanted: Vec<Platform> = open.iter().filter(is_needed).cloned().collect();
-        let unlisted = archives.iter().filter(|(_, (_, hashes))| hashes.is_empty() && !wanted.is_empty());
+        // A list of h1 hashes cannot place a recorded zh.
+        let has_zh = recorded.iter().any(PackageHash::is_zh);
+        let unlisted = archives.iter().filter(|(_, (_, hashes))| (hashes.is_empty() || has_zh) && !wanted.is_empty());
         collect(&mut testimony, recorded, &wanted, unlisted.map(|(platform, _)| platform), |platform| {
             self.mirrors.packages.get((base.clone(), provider.clone(), version.clone(), platform.clone()), || {
                 let ((url, listed), name) = (&archives[platform], format!("{stem}-{platform}"));

@@ -279,10 +279,11 @@ impl Lookups {
             Ok(_) => testimony.partial = true,
             Err(trouble) => drop(testimony.troubles.insert(None, self.note(trouble.clone()))),
         }
-        // A lock file that holds a single h1 was most likely made on one of these.
-        available.sort_by_key(|platform| {
-            !["darwin", "linux", "windows"].contains(&platform.os()) || !platform.arch().ends_with("64")
-        });
+        // After the named platforms come those on which a lock file was most likely made.
+        let is_common = |platform: &Platform| {
+            ["darwin", "linux", "windows"].contains(&platform.os()) && platform.arch().ends_with("64")
+        };
+        available.sort_by_key(|platform| (!question.platforms.contains(platform), !is_common(platform)));
         let live = live && listing.is_ok();
         let sums = match cached_sums.map_or_else(|| self.sums(question, &available, setup, live), |sums| Ok(Some(sums)))
         {

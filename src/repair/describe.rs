@@ -15,6 +15,7 @@ use crate::rules::{Cx, advice};
 use crate::state::rewrite::Difference;
 use crate::state::{ProviderField, Resource};
 use crate::syntax::lexical::lex;
+use crate::value::constraint::{Constraint, Dialect};
 use crate::value::path::FilePath;
 use crate::value::release::Tool;
 use crate::value::source::{Encoding, Source};
@@ -128,10 +129,8 @@ fn text(old: &Source, new: &Source) -> Change {
     let lines = |source: &Source, side: usize, numbers: Range<usize>| {
         let is_shown = |range: &Range<usize>| {
             let literal = &source.text[range.clone()];
-            surplus[literal] != 0
-                || crate::value::constraint::Constraint::parse(literal, crate::value::constraint::Dialect::Provider)
-                    .is_ok()
-                    && literal.contains('.')
+            let name = source.text[..range.start].trim_end_matches(['"', '=', ' ']);
+            surplus[literal] != 0 || name.ends_with("version") && Constraint::parse(literal, Dialect::Provider).is_ok()
         };
         numbers.map(|index| mask::line(source, &lexed[side], index + 1, &is_shown).0).collect()
     };

@@ -73,7 +73,7 @@ impl Plan {
             match fix {
                 Fix::State(path, fix) => state_fixes.entry(path).or_default().push(fix),
                 Fix::MakeExecutable { path, on_disk, in_index } => {
-                    drop(self.executables.insert(path.clone(), (*on_disk, *in_index)))
+                    self.executables.insert(path.clone(), (*on_disk, *in_index));
                 }
                 _ => round.add(fix),
             }
@@ -163,10 +163,7 @@ impl<'a> Round<'a> {
                 entry.source = entry.source.take().or(declaration.source.clone());
                 entry.versions.extend(declaration.versions.iter().cloned());
                 if let Some(span) = moved {
-                    self.add_edits(
-                        &span.source,
-                        &[Edit::delete(span.source.whole_lines(span.range.clone()).unwrap_or(span.range.clone()))],
-                    );
+                    self.add_edits(&span.source, &[Edit::delete(span.source.removal(span.range.clone()))]);
                 }
             }
             Fix::Lock { source, tool, changes } => {

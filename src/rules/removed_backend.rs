@@ -32,7 +32,7 @@ fn check(cx: &Cx, root: &Root) -> Vec<Finding> {
     );
     let reconfigure =
         || cx.policy.shell.command(root.command_words().iter().map(String::as_str).chain(["init", "-reconfigure"]));
-    // Terraform decodes a pointer with today's schema, and so trips over removed names that were never set.
+    // A pointer that lists removed names no longer matches its block, even if they were never set.
     let is_stale = |pointer: &&Backend| {
         pointer.arguments.keys().any(|name| {
             removals::status(Feature::Argument(&pointer.kind, name), &root.release).is_some_and(|change| change.removed)
@@ -44,9 +44,13 @@ fn check(cx: &Cx, root: &Root) -> Vec<Finding> {
         .filter(is_stale)
         .filter(|_| findings.iter().all(|finding| finding.severity != Severity::Error))
     {
-        let finding = Finding::new(Severity::Warning, Location::unquoted(&pointer.span), "an older release initialised this backend")
-            .note("in this working copy, `init` stops with \"Failed to decode current backend config\"; a clean checkout is fine")
-            .help("initialise it afresh");
+        let finding = Finding::new(
+            Severity::Warning,
+            Location::unquoted(&pointer.span),
+            "an older release initialised this backend",
+        )
+        .note("in this working copy, `init` stops with \"Backend configuration changed\"; a clean checkout is fine")
+        .help("initialise it afresh");
         findings.push(finding.command(reconfigure()));
     }
     findings

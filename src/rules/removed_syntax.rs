@@ -50,6 +50,9 @@ fn words(construct: Construct) -> (&'static str, &'static str, &'static str) {
     match construct {
         Construct::ListFunction => ("the list() function", "Error in function call", "write tolist([...])"),
         Construct::MapFunction => ("the map() function", "Error in function call", "write tomap({ key = value })"),
+        Construct::EmptyCall => {
+            ("calling list() or map() with no arguments", "Error in function call", "write [] or {}")
+        }
         Construct::QuotedType => {
             ("quoting a type constraint", "Invalid quoted type constraints", "write string, list(any) or map(any)")
         }

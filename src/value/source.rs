@@ -121,6 +121,14 @@ impl Source {
         alone.then_some(start..end)
     }
 
+    /// What to delete in order to be rid of `range`: its lines if it has them to itself, else the spaces around it too.
+    pub fn removal(&self, range: Range<usize>) -> Range<usize> {
+        let after = &self.text[range.end..];
+        let spaced =
+            self.text[..range.start].trim_end_matches(' ').len()..self.text.len() - after.trim_start_matches(' ').len();
+        self.whole_lines(range).unwrap_or(spaced)
+    }
+
     pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
         let end = self.text.ceil_char_boundary(range.end);
         Span { range: self.text.floor_char_boundary(range.start).min(end)..end, source: Arc::clone(self) }

@@ -103,9 +103,7 @@ impl Page {
             }
         }
         if !report.failures.is_empty() {
-            self.line(
-                format!("The run is incomplete: see the {} on stderr.", count(report.failures.len(), "failure")).red(),
-            );
+            self.line(format!("The run is incomplete: stderr has {}.", count(report.failures.len(), "failure")).red());
         }
         if self.was_cut {
             self.line("Long lists were cut; --all shows them whole.");

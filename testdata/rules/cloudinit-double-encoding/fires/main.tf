@@ -1,0 +1,17 @@
+data "cloudinit_config" "web" {
+  part {
+    content = "x"
+  }
+}
+
+locals {
+  document = data.cloudinit_config.web.rendered
+}
+
+resource "vsphere_virtual_machine" "web" {
+  vapp {
+    properties = {
+      user-data = base64encode(local.document)
+    }
+  }
+}

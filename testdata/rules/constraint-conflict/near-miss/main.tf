@@ -1,0 +1,11 @@
+terraform {
+  required_providers {
+    helm = {
+      source  = "hashicorp/helm"
+      version = "~> 1.3"
+    }
+  }
+}
+module "m" {
+  source = "./m"
+}

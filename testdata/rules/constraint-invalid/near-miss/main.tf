@@ -1,0 +1,3 @@
+terraform {
+  required_version = ">=  v1.2"
+}

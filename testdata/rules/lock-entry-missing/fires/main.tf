@@ -1,0 +1,9 @@
+terraform {
+  required_providers {
+    demo = {
+      source  = "example.test/acme/demo"
+      version = "~> 1"
+    }
+  }
+}
+resource "null_resource" "a" {}

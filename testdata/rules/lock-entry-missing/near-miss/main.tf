@@ -1,0 +1,9 @@
+terraform {
+  required_providers {
+    demo = {
+      source = "example.test/acme/demo"
+    }
+  }
+}
+
+resource "terraform_data" "a" {}

@@ -1,0 +1,10 @@
+# This file is maintained automatically by "terraform init".
+# Manual edits may be lost in future updates.
+
+provider "example.test/acme/demo" {
+  version = "1.0.0"
+}
+
+provider "registry.terraform.io/hashicorp/null" {
+  version = "1.0.0"
+}

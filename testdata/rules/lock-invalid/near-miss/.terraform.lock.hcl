@@ -1,0 +1,11 @@
+﻿# This file is maintained automatically by "terraform init".
+# Manual edits may be lost in future updates.
+
+provider "example.test/acme/demo" {
+  version     = "1.0.0"
+  constraints = "2.0.0"
+  hashes = [
+    "h1:!!",
+    "h9:a",
+  ]
+}

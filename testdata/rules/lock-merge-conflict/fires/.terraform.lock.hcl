@@ -1,0 +1,13 @@
+# This file is maintained automatically by "terraform init".
+# Manual edits may be lost in future updates.
+
+provider "example.test/acme/demo" {
+  version = "1.0.0"
+  hashes = [
+<<<<<<< HEAD
+    "h1:b",
+=======
+    "h1:a",
+>>>>>>> other
+  ]
+}

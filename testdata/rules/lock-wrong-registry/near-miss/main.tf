@@ -1,0 +1,7 @@
+terraform {
+  required_providers {
+    demo = {
+      source = "registry.terraform.io/acme/demo"
+    }
+  }
+}

@@ -1,0 +1,3 @@
+data "template_file" "a" {}
+
+data "template_cloudinit_config" "b" {}

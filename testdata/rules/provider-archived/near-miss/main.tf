@@ -1,0 +1,7 @@
+terraform {
+  required_providers {
+    template = {
+      source = "cloudposse/template"
+    }
+  }
+}

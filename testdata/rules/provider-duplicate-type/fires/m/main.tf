@@ -1,0 +1,1 @@
+resource "github_team" "a" {}

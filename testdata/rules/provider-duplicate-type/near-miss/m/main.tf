@@ -1,0 +1,7 @@
+terraform {
+  required_providers {
+    gh = {
+      source = "Integrations/GitHub"
+    }
+  }
+}

@@ -1,0 +1,10 @@
+terraform {
+  required_providers {
+    github = {
+      source = "integrations/github"
+    }
+  }
+}
+module "m" {
+  source = "./m"
+}

@@ -1,0 +1,7 @@
+module "m" {
+  source = "../m"
+}
+
+provider "github" {}
+
+provider "obscure" {}

@@ -1,0 +1,8 @@
+terraform {
+  required_providers {
+    datadog = {
+      source = "DataDog/datadog"
+    }
+  }
+}
+resource "null_resource" "a" {}

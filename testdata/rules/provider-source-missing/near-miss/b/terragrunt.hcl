@@ -1,0 +1,4 @@
+generate "versions" {
+  path     = "versions.tf"
+  contents = file("versions.txt")
+}

@@ -1,0 +1,9 @@
+terraform {
+  required_providers {
+    github = {
+      source = "integrations/github"
+    }
+  }
+}
+
+resource "github_team" "a" {}

@@ -1,0 +1,3 @@
+locals {
+  a = list(1)
+}

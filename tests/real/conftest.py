@@ -1,0 +1,48 @@
+import uuid
+from contextlib import closing
+
+import pytest
+from aws import Moto, Proxy, point_at
+from registry import Identity, Registry
+from sandbox import Sandbox
+
+
+@pytest.fixture
+def box(tmp_path):
+    return Sandbox(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def identity():
+    with closing(Identity()) as identity:
+        yield identity
+
+
+@pytest.fixture
+def registry(box, identity):
+    with closing(Registry(identity)) as registry:
+        box.env["SSL_CERT_FILE"] = str(identity.folder / "ca.pem")
+        box.install_from("direct {}", registry.host_blocks())
+        yield registry
+
+
+@pytest.fixture(scope="session")
+def moto():
+    with closing(Moto()) as moto:
+        yield moto
+
+
+@pytest.fixture
+def bucket(box, moto):
+    """The name of a new bucket, and of its lock table."""
+    name = f"b{uuid.uuid4().hex[:12]}"
+    moto.create(name)
+    point_at(box, moto.url)
+    return name
+
+
+@pytest.fixture
+def proxy(box, moto, bucket):
+    with closing(Proxy(moto.port)) as proxy:
+        point_at(box, proxy.url)
+        yield proxy

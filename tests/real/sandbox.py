@@ -1,0 +1,148 @@
+"""Runs the product and the real binaries in a folder from which only loopback can be reached."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+TOOLS = Path(os.environ.get("TERRAFORM_DOCTOR_TOOLS", Path.home() / ".cache/terraform-doctor-tools"))
+DOCTOR = Path(os.environ.get("TERRAFORM_DOCTOR", REPOSITORY / "target/debug/terraform-doctor"))
+SAMPLES = REPOSITORY / "testdata/state-samples"
+TOFU = "tofu@1.11.5"
+MODERN = ["1.5.7", "1.15.5", TOFU]
+TARGETS = ["0.13.7", *MODERN]
+PROVIDERS = {"null": "2.1.2", "random": "2.3.0", "template": "2.2.0"}
+CLOSED_PORT = "http://127.0.0.1:9"
+
+Files = dict[str, str | bytes]
+Result = subprocess.CompletedProcess[str]
+
+
+def tool(package: str, name: str) -> Path:
+    """An installed program. A missing one fails the test: nothing is ever skipped."""
+    found = sorted(path for path in (TOOLS / package).rglob(name) if path.is_file() and os.access(path, os.X_OK))
+    if not found:
+        raise FileNotFoundError(f"{name} is not in {TOOLS / package}; run .ci/tools")
+    return found[0]
+
+
+def binary(target: str) -> Path:
+    return tool("opentofu-1.11.5/bin", "tofu") if target == TOFU else tool(f"terraform-{target}/bin", "terraform")
+
+
+def launcher(provider: str) -> str:
+    """A script that starts a real provider, and is quicker to copy and hash than that."""
+    program = tool(f"terraform-provider-{provider}-{PROVIDERS[provider]}", f"terraform-provider-{provider}_v*")
+    return f'#!/bin/sh\nexec "{program}" "$@"\n'
+
+
+def write(folder: Path, files: Files) -> Path:
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder
+
+
+def stock(mirror: Path, address: str, version: str, provider: str) -> Path:
+    """Puts a working provider into an unpacked mirror."""
+    name = f"{address}/{version}/linux_amd64/terraform-provider-{address.split('/')[-1]}_v{version}"
+    write(mirror, {name: launcher(provider)})
+    (mirror / name).chmod(0o755)
+    return mirror / name
+
+
+def terraform_block(requirements: str = "", settings: str = "") -> str:
+    return f"terraform {{\n{settings}\n  required_providers {{\n    {requirements}\n  }}\n}}\n"
+
+
+def state(*resources: dict[str, Any], writer: str = "0.13.7") -> str:
+    document = {"version": 4, "terraform_version": writer, "serial": 1, "lineage": "l", "outputs": {}}
+    return json.dumps({**document, "resources": list(resources)}, indent=2) + "\n"
+
+
+def entry(provider: str, name: str = "a", instances: int = 1, **more: str) -> dict[str, Any]:
+    instance = {"schema_version": 0, "attributes": {"id": "1", "triggers": None}}
+    fields = {"mode": "managed", "type": "null_resource", "name": name, **more}
+    return {**fields, "provider": provider, "instances": [instance] * instances}
+
+
+def rules(report: dict[str, Any], severity: str | None = None) -> set[str]:
+    return {finding["rule"] for finding in report["findings"] if severity in (None, finding["severity"])}
+
+
+@dataclass
+class Sandbox:
+    base: Path
+    env: dict[str, str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.work, self.home, self.mirror = (self.base / name for name in ("work", "home", "mirror"))
+        for folder in (self.work, self.home):
+            folder.mkdir()
+        for provider, version in PROVIDERS.items():
+            for namespace in ("terraform.io/hashicorp", "terraform.io/-", "opentofu.org/hashicorp"):
+                stock(self.mirror, f"registry.{namespace}/{provider}", version, provider)
+        self.env = {
+            "PATH": f"{DOCTOR.parent}:{TOOLS / 'python/bin'}:{os.environ['PATH']}",
+            "HOME": str(self.home),
+            "CHECKPOINT_DISABLE": "1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_ENDPOINT_URL": CLOSED_PORT,
+            "TF_CLI_CONFIG_FILE": str(self.home / "cli.tfrc"),
+            "TF_CLI_ARGS": "-no-color",
+            "TF_INPUT": "0",
+            # Whatever is not on loopback goes to a closed port.
+            "HTTP_PROXY": CLOSED_PORT,
+            "HTTPS_PROXY": CLOSED_PORT,
+            "NO_PROXY": "localhost,127.0.0.1",
+        }
+        self.install_from(f'filesystem_mirror {{ path = "{self.mirror}" }}')
+
+    def install_from(self, methods: str, more: str = "") -> None:
+        write(self.home, {"cli.tfrc": f"provider_installation {{\n  {methods}\n}}\n{more}"})
+
+    def run(self, *command: str | Path, cwd: str | Path = ".", ok: int | None = 0) -> Result:
+        result = subprocess.run(
+            command, cwd=self.work / cwd, env=self.env, input="", capture_output=True, errors="replace", timeout=180
+        )
+        assert ok in (None, result.returncode), f"{command}: {result.returncode}\n{result.stdout}\n{result.stderr}"
+        assert "panicked" not in result.stderr, result.stderr
+        return result
+
+    def start(self, *command: str | Path) -> subprocess.Popen[str]:
+        pipe = subprocess.PIPE
+        return subprocess.Popen(command, cwd=self.work, env=self.env, stdin=pipe, stdout=pipe, stderr=pipe, text=True)
+
+    def terraform(self, target: str, *arguments: str, cwd: str | Path = ".", ok: int | None = 0) -> Result:
+        return self.run(binary(target), *arguments, cwd=cwd, ok=ok)
+
+    def doctor(self, *arguments: str | Path, cwd: str | Path = ".", ok: int | None = 0) -> dict[str, Any]:
+        return json.loads(self.run(DOCTOR, *arguments, "--format", "json", cwd=cwd, ok=ok).stdout)
+
+    def plans_nothing(self, target: str, *init: str, cwd: str | Path = ".") -> None:
+        self.terraform(target, "init", *init, cwd=cwd)
+        self.terraform(target, "plan", "-detailed-exitcode", cwd=cwd)
+
+    def apply_with_0_12(self, workspaces: tuple[str, ...] = (), cwd: str | Path = ".") -> None:
+        """Applies in `default` and each other workspace, and leaves no `.terraform` behind."""
+        plugins = self.base / "plugins-0.12"
+        for provider, version in PROVIDERS.items():
+            write(plugins, {f"terraform-provider-{provider}_v{version}": launcher(provider)})
+            (plugins / f"terraform-provider-{provider}_v{version}").chmod(0o755)
+        self.terraform("0.12.31", "init", f"-plugin-dir={plugins}", "-get-plugins=false", cwd=cwd)
+        for workspace in (None, *workspaces):
+            if workspace:
+                self.terraform("0.12.31", "workspace", "new", workspace, cwd=cwd)
+            self.terraform("0.12.31", "apply", "-auto-approve", cwd=cwd)
+        self.forget_init(cwd)
+
+    def forget_init(self, cwd: str | Path = ".") -> None:
+        self.run("rm", "-rf", ".terraform", ".terraform.lock.hcl", cwd=cwd)
+
+    def shell(self, script: str, target: str = "1.15.5", cwd: str | Path = ".", ok: int | None = 0) -> Result:
+        """Runs pasted commands, with `terraform` or `tofu` being the target's binary."""
+        return self.run("env", f"PATH={binary(target).parent}:{self.env['PATH']}", "sh", "-ec", script, cwd=cwd, ok=ok)
