@@ -219,6 +219,9 @@ pub struct Place {
     /// Lock with a .tflock object, as `use_lockfile = true` does
     #[arg(long)]
     pub use_lockfile: bool,
+    /// How many S3 states to work on at once
+    #[arg(long, value_name = "N", default_value_t = 32, value_parser = clap::value_parser!(u16).range(1..=256))]
+    pub parallelism: u16,
     /// The shell that printed commands are quoted for
     #[arg(long, value_enum, default_value = if cfg!(windows) { "powershell" } else { "sh" })]
     pub shell: Shell,

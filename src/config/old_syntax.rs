@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use hcl::edit::expr::{Expression, ForExpr};
+use hcl::edit::Decorated;
+use hcl::edit::expr::{Expression, ForExpr, TraversalOperator};
 use hcl::edit::template::ForDirective;
 use hcl::edit::visit::{self, Visit};
 
@@ -200,7 +201,17 @@ impl Visit for References {
             [] | ["null" | "self" | "path" | "terraform", ..] => {}
             ["count", "index"] | ["each", "key"] => return,
             [root, ..] if self.bound.iter().any(|name| name == root) => {}
-            _ => drop(self.first.get_or_insert(range_of(expression))),
+            _ => {
+                // An index may be a literal, which a report must not show.
+                let operators = expression.as_traversal().into_iter().flat_map(|traversal| &traversal.operators);
+                let is_name = |operator: &&Decorated<TraversalOperator>| {
+                    matches!(operator.value(), TraversalOperator::GetAttr(_))
+                };
+                let root = range_of(expression.as_traversal().map_or(expression, |traversal| &traversal.expr));
+                self.first.get_or_insert(
+                    root.start..operators.take_while(is_name).last().map_or(root.end, |last| range_of(last).end),
+                );
+            }
         }
         visit::visit_expr(self, expression);
     }

@@ -16,8 +16,8 @@ pub struct Unreadable {
 pub enum Cause {
     /// A form that 0.11 accepted and no later release does.
     Syntax011,
-    /// Git conflict markers.
-    Conflict,
+    /// Something else that Terraform certainly refuses.
+    Invalid,
     /// Anything else. Our parser is not Terraform's, so the file may still be valid.
     Unsure,
 }
@@ -27,7 +27,9 @@ impl Unreadable {
         let at = source.text.floor_char_boundary(error.offset);
         let line = source.line(source.position(at).line);
         let (cause, reason) = if source.text[line.clone()].starts_with("<<<<<<< ") {
-            (Cause::Conflict, "it holds Git conflict markers".to_owned())
+            (Cause::Invalid, "it holds Git conflict markers".to_owned())
+        } else if error.message.contains("redefined attribute") {
+            (Cause::Invalid, "a block sets the same argument twice".to_owned())
         } else if let Some(form) = form_of_0_11(&source.text, line.start, at, &error.message)
             && !source.path.name().ends_with(".json")
         {
@@ -46,6 +48,10 @@ fn form_of_0_11(text: &str, line_start: usize, at: usize, message: &str) -> Opti
     // What stands before `=` on the line, or after the `{` of a one-line block.
     let key = line.split_once('=').map(|(key, _)| key.rsplit('{').next().unwrap_or(key).trim());
     let at_key = !text[line_start..at].contains('=');
+    let is_not_directive = |rest: &str| {
+        !["if", "else", "end", "for"].iter().any(|word| rest.trim_start_matches(['~', ' ']).starts_with(word))
+            && rest.contains('}')
+    };
     let is_header = |line: &str| line.starts_with(is_name) && !line.contains(['=', '{', '}', '(', '[']);
     if at_key && key.is_some_and(|key| key.len() > 1 && key.starts_with('"') && key.ends_with('"')) {
         Some("an argument name is in quotes")
@@ -63,6 +69,8 @@ fn form_of_0_11(text: &str, line_start: usize, at: usize, message: &str) -> Opti
         Some("a block's `{` is on the next line")
     } else if at_key && line.starts_with('"') && line.ends_with('{') && key.is_none() {
         Some("a block type is in quotes")
+    } else if line.contains("= \"") && !line.contains("%%{") && line.split("%{").skip(1).any(is_not_directive) {
+        Some("a string holds `%{`, which now starts a directive and is written `%%{`")
     } else {
         None
     }
@@ -82,6 +90,7 @@ mod tests {
         for text in [
             "t {\n  \"a\" = 1\n}",
             "t {\n  a.b = 1\n}",
+            "t {\n  a = \"%{Referer}i\"\n}",
             "t {\n  a = 1,\n  b = 2\n}",
             "resource \"a\" \"b\"\n{\n}",
             "t {\n  \"a\" {\n}\n}",

@@ -118,6 +118,11 @@ impl<'a> Disk<'a> {
         })
     }
 
+    /// A folder's listing, if it has been made anyway.
+    pub fn listed(&self, path: &FilePath) -> Option<Arc<Folder>> {
+        self.folders.known(path)
+    }
+
     fn list(&self, path: &FilePath) -> std::io::Result<Vec<Entry>> {
         let entry = |entry: std::io::Result<fs::DirEntry>| {
             let (entry, kind) = entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?)))?;

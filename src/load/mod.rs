@@ -35,8 +35,6 @@ use crate::registry::{self, Lookups};
 use crate::value::memo::Memo;
 use crate::value::path::FilePath;
 
-/// How many requests to S3 may be under way at once.
-const S3_REQUESTS: usize = 32;
 const DOWNLOADS: usize = 8;
 
 #[derive(Clone)]
@@ -63,6 +61,8 @@ pub struct Options {
     pub workspace: Option<String>,
     pub table: Option<String>,
     pub use_lockfile: bool,
+    /// How many requests to S3 may be under way at once.
+    pub parallelism: usize,
     /// `TF_DATA_DIR`.
     pub data_dir: Option<PathBuf>,
     pub lookups: registry::Options,
@@ -203,6 +203,6 @@ impl<'a> Session<'a> {
     }
 
     pub fn on_s3_pool<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        on_pool(&self.s3_pool, S3_REQUESTS, work)
+        on_pool(&self.s3_pool, self.options.parallelism, work)
     }
 }

@@ -127,12 +127,14 @@ impl<'a> Modules<'a> {
     }
 
     /// As version managers do, the nearest file of each name counts. The search ends at the top of the repository.
-    pub fn versions(&self, dir: &FilePath, listed: Option<&Folder>) -> Versions {
-        let has = |name: &str| listed.map_or_else(|| dir.real().join(name).exists(), |folder| folder.has(name));
+    pub fn versions(&self, dir: &FilePath) -> Versions {
+        let listed = self.disk.listed(dir);
+        let has =
+            |name: &str| listed.as_ref().map_or_else(|| dir.real().join(name).exists(), |folder| folder.has(name));
         self.versions.get(dir.clone(), || {
             let parent =
                 dir.real().parent().filter(|_| !has(".git")).map(|parent| self.disk.naming.name(parent.to_owned()));
-            let above = parent.map(|parent| self.versions(&parent, None)).unwrap_or_default();
+            let above = parent.map(|parent| self.versions(&parent)).unwrap_or_default();
             let mut own = Vec::new();
             for name in pins::VERSION_FILES.into_iter().filter(|name| has(name)) {
                 let found = self.disk.read(&dir.join(name)).map(|source| pins::parse_version_file(&source, name));

@@ -77,7 +77,7 @@ impl Loader<'_> {
             .file(LOCK_FILE)
             .and_then(|path| self.disk.read(&path))
             .map(|source| Arc::new(lockfile::parse(source)));
-        let versions = self.modules.versions(dir, Some(&folder));
+        let versions = self.modules.versions(dir);
         let names_tofu = versions.iter().any(|(tool, ..)| *tool == Tool::Tofu)
             && versions.iter().all(|(tool, ..)| *tool == Tool::Tofu);
         let has_tofu_files = folder.files(&names::CONFIGURATION).any(|entry| names::is_tofu_only(&entry.text()));

@@ -8,7 +8,7 @@ use semver::Version;
 use super::Cx;
 use crate::lockfile::Entry;
 use crate::lockfile::change::Change;
-use crate::model::finding::{Finding, Fix, Severity, StateFix};
+use crate::model::finding::{Finding, Fix, Location, Severity, StateFix};
 use crate::model::lock::Lock;
 use crate::model::plugins::Stocked;
 use crate::model::resolve::{self, Hold, Resolved};
@@ -170,6 +170,16 @@ pub fn clash(what: &str, terms: &[Term]) -> Option<Finding> {
     let message = format!("no version of {what} satisfies {}", and(terms.iter().map(|term| term.span.text())));
     let finding = Finding::new(Severity::Error, last.span, message).label(requires(last));
     Some(others.iter().fold(finding, |finding, term| finding.related(term.span, requires(term))))
+}
+
+/// One line of a summary. It names the root unless the place already does.
+pub fn part(root: &Root, location: Location, reason: &str) -> Finding {
+    let is_inside = location.path.real() == root.dir.real() || location.path.real().parent() == Some(root.dir.real());
+    Finding::new(
+        Severity::Warning,
+        location,
+        if is_inside { reason.to_owned() } else { format!("for {}, {reason}", root.dir) },
+    )
 }
 
 /// One finding that lists the others, at the place of the first.

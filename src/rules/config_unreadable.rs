@@ -13,7 +13,8 @@ pub const RULE: Rule = Rule {
     summary: "A configuration file does not parse",
     explanation: "Nothing that depends on that module being complete is concluded, and its roots show as \"not checked\". \
         The parser is not Terraform's own, so this is only a warning, unless Terraform certainly fails too: on the \
-        syntax of 0.11, conflict markers, UTF-16, a byte order mark before JSON, or a module that calls itself.",
+        syntax of 0.11, conflict markers, a repeated argument, \
+        UTF-16, a byte order mark before JSON, or a module that calls itself.",
     check: Check::Root(check),
 };
 
@@ -49,8 +50,8 @@ fn report(Unreadable { span, reason, cause }: &Unreadable) -> Finding {
                 .note("no release from 0.12 on can parse it, and the rest of the file was not checked")
                 .help("run `terraform 0.12upgrade` with 0.12.31")
         }
-        Cause::Conflict => {
-            new(Severity::Error, format!("this file cannot be read: {reason}")).help("resolve the conflict")
+        Cause::Invalid => {
+            new(Severity::Error, format!("this file cannot be read: {reason}")).help("keep one of the two")
         }
         Cause::Unsure => new(Severity::Warning, format!("this file could not be read: {reason}"))
             .help("see what `terraform validate` says about it"),

@@ -16,7 +16,7 @@ pub const RULE: Rule = Rule {
 
 fn check(_: &Cx, root: &Root) -> Vec<Finding> {
     let gaps = root.tree.gaps.iter().filter(|gap| gap.kind != GapKind::Cycle);
-    gaps.map(|gap| Finding::new(Severity::Warning, &gap.span, format!("{}: {}", root.dir, gap.reason))).collect()
+    gaps.map(|gap| advice::part(root, (&gap.span).into(), &gap.reason)).collect()
 }
 
 fn summarise(cx: &Cx, parts: Vec<Finding>) -> Finding {

@@ -20,7 +20,7 @@ pub const RULE: Rule = Rule {
 fn check(_: &Cx, root: &Root) -> Vec<Finding> {
     let report = |reason: &String| {
         let location = root.backend.as_ref().map_or(Location::from(&root.dir), |backend| Location::from(&backend.span));
-        Finding::new(Severity::Warning, location, format!("{}: {reason}", root.dir))
+        advice::part(root, location, reason)
     };
     root.state_not_read.iter().map(report).collect()
 }

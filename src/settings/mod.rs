@@ -131,6 +131,7 @@ fn options(Arguments { inputs: typed, judging, looking_up, place, writing }: &Ar
         workspace: place.workspace.clone(),
         table: place.dynamodb_table.clone(),
         use_lockfile: place.use_lockfile,
+        parallelism: place.parallelism.into(),
         data_dir: env::var_os("TF_DATA_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from),
         lookups: registry::Options {
             mirrors: looking_up.mirror.iter().map(mirror).collect::<Result<_>>()?,

@@ -20,6 +20,11 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
         cell.get_or_init(compute).clone()
     }
 
+    /// The value for `key`, if it has been worked out already.
+    pub fn known(&self, key: &K) -> Option<V> {
+        locked(&self.0).get(key)?.get().cloned()
+    }
+
     pub fn set(&self, key: K, value: V) {
         locked(&self.0).insert(key, Arc::new(OnceLock::from(value)));
     }

@@ -137,7 +137,7 @@ mod unix {
     fn a_hard_link_outside_the_inputs_keeps_the_original() {
         let project = Project::new(&[("other", OLD), ("app/main.tf", "")]);
         fs::hard_link(project.path("other"), project.path("app/terraform.tfstate")).unwrap();
-        assert!(project.run("fix --yes app").exits(0).stdout.contains("other hard links"));
+        assert!(project.run("fix --yes app --select state-legacy").exits(0).stdout.contains("other hard links"));
         assert_eq!((project.read("other"), project.read("app/terraform.tfstate")), (OLD.into(), repaired()));
     }
 

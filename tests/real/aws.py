@@ -94,7 +94,9 @@ class Proxy:
                     status, headers, body = response.status, response.getheaders(), response.read()
                 if refusal:
                     is_json = "x-amz-target" in request.headers
-                    text = f'{{"__type":"{refusal.code}"}}' if is_json else f"<Error><Code>{refusal.code}</Code></Error>"
+                    text = (
+                        f'{{"__type":"{refusal.code}"}}' if is_json else f"<Error><Code>{refusal.code}</Code></Error>"
+                    )
                     status, body = refusal.status, text.encode()
                     headers = [("Content-Length", str(len(body))), ("x-amz-bucket-region", "eu-west-2")]
                 self.send_response_only(status)

@@ -3,8 +3,9 @@ from contextlib import closing
 
 import pytest
 from aws import Moto, Proxy, point_at
-from registry import Identity, Registry
 from sandbox import Sandbox
+
+from registry import Identity, Registry
 
 
 @pytest.fixture

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from registry import pack
 from sandbox import MODERN, TARGETS, TOFU, Files, entry, launcher, state, terraform_block
+
+from registry import pack
 
 NULL = 'provider["registry.terraform.io/hashicorp/null"]'
 RESOURCE = 'resource "null_resource" "a" {}\n'
@@ -11,7 +12,9 @@ CALL = 'module "m" { source = "./m" }\n'
 LOCK = ".terraform.lock.hcl"
 PLUGINS = "terraform.d/plugins/example.test/acme/demo"
 PACKAGE = f"{PLUGINS}/1.0.0/linux_amd64"
-USES_DEMO = terraform_block('demo = { source = "example.test/acme/demo" }') + RESOURCE.replace("{}", "{ provider = demo }")
+USES_DEMO = terraform_block('demo = { source = "example.test/acme/demo" }') + RESOURCE.replace(
+    "{}", "{ provider = demo }"
+)
 
 
 @dataclass
@@ -75,8 +78,12 @@ def utf16(text: str) -> bytes:
 
 
 ROLE = 'role_arn = "arn:aws:iam::123456789012:role/r"\nsession_name = "session"\nassume_role_duration_seconds = 900'
-CHEF = 'provisioner "chef" {\n node_name = "n"\n server_url = "u"\n user_name = "u"\n user_key = "k"\n run_list = []\n }'
-CONFLICT = 'version = "2.1.2"\n<<<<<<< ours\n  constraints = ">= 2.0.0"\n=======\n  constraints = ">= 1.0.0"\n>>>>>>> theirs'
+CHEF = (
+    'provisioner "chef" {\n node_name = "n"\n server_url = "u"\n user_name = "u"\n user_key = "k"\n run_list = []\n }'
+)
+CONFLICT = (
+    'version = "2.1.2"\n<<<<<<< ours\n  constraints = ">= 2.0.0"\n=======\n  constraints = ">= 1.0.0"\n>>>>>>> theirs'
+)
 REMOTE_STATE = 'data "terraform_remote_state" "r" {\n  backend = "local"\n  config {\n    path = "o.json"\n  }\n}\n'
 DYNAMIC = 'variable "none" { default = [] }\n' + (
     'data "template_cloudinit_config" "c" {\n part { content = "x" }\n dynamic "part" {\n for_each = []\n'
@@ -95,7 +102,9 @@ CASES = {
     "call in a heredoc": Case("removed-syntax", output('<<-E\n  ${length(map("a", 1))}\n  E'), fixable=True),
     "call in an unused local": Case("removed-syntax", "locals { a = list() }\n", fixable=True),
     "call in a module": Case("removed-syntax", CALL, {"m/main.tf": output("list(1)")}, fixable=True),
-    "call under count 0": Case("removed-syntax", 'resource "null_resource" "a" {\n count = 0\n triggers = map("a", "b")\n}\n'),
+    "call under count 0": Case(
+        "removed-syntax", 'resource "null_resource" "a" {\n count = 0\n triggers = map("a", "b")\n}\n'
+    ),
     "call in json": Case("removed-syntax", "", {"a.tf.json": '{"output": {"a": {"value": "${list(1)}"}}}'}),
     "call in try": Case(None, output("try(list(1), [])")),
     "call in a branch": Case(None, output("false ? list(1) : []")),
@@ -111,13 +120,17 @@ CASES = {
     "ignore star": Case("removed-syntax", resource('lifecycle { ignore_changes = ["*"] }'), fixable=True),
     "ignore quoted name": Case(None, resource('lifecycle { ignore_changes = ["triggers"] }')),
     "destroy with a resource": Case("removed-syntax", on_destroy("echo ${null_resource.b.id}")),
-    "destroy with self": Case(None, on_destroy("${self.id} ${count.index} ${path.module} %{for x in [1]}${x}%{endfor}")),
+    "destroy with self": Case(
+        None, on_destroy("${self.id} ${count.index} ${path.module} %{for x in [1]}${x}%{endfor}")
+    ),
     "destroy with a connection": Case("removed-syntax", on_destroy("true", "connection { host = null_resource.b.id }")),
     "create with a resource": Case(None, resource('provisioner "local-exec" { command = null_resource.b.id }')),
     "provider version": Case(None, 'provider "null" { version = "~> 2.0" }\n' + RESOURCE, fixable=True),
     "block for an argument": Case("removed-syntax", REMOTE_STATE, {"o.json": state()}, fixable=True),
     "chef": Case("removed-provisioner", resource(f'{CHEF}\nconnection {{ host = "localhost" }}')),
     "0.11 quoted name": Case("config-unreadable", 'locals {\n  "a" = 1\n}\n'),
+    "0.11 percent sign": Case("config-unreadable", output('"%{Referer}i"')),
+    "repeated argument": Case("config-unreadable", "locals {\n  a = 1\n  a = 2\n}\n"),
     "0.11 commas": Case("config-unreadable", "locals {\n  a = 1,\n  b = 2,\n}\n"),
     "utf-16 configuration": Case("config-unreadable", utf16(RESOURCE), fixable=True),
     "json with a bom": Case("config-unreadable", "", {"a.tf.json": '\ufeff{"locals": {"a": 1}}'}, fixable=True),
@@ -137,13 +150,21 @@ CASES = {
     "constraint conflict": Case("constraint-conflict", needs("~> 2.0") + CALL, {"m/main.tf": needs(">= 3.0")}),
     "constraints that agree": Case(None, needs("~> 2.0") + CALL, {"m/main.tf": needs(">= 2.1, != 2.1.1")}),
     "source missing": Case("provider-source-missing", 'provider "datadog" {}\n'),
-    "source missing in a module": Case("provider-source-missing", CALL, {"m/main.tf": 'resource "openstack_x" "a" {}\n'}),
+    "source missing in a module": Case(
+        "provider-source-missing", CALL, {"m/main.tf": 'resource "openstack_x" "a" {}\n'}
+    ),
     "built-in provider": Case(None, REMOTE_STATE.replace("config {", "config = {"), {"o.json": state()}),
     "archived provider": Case(None, 'data "template_file" "a" { template = "x" }\n'),
     "legacy dotted": Case("state-legacy-provider", RESOURCE, stored(entry("provider.null")), fixable=True),
-    "legacy and empty": Case("state-legacy-provider", "locals {}\n", stored(entry("provider.null", instances=0)), fixable=True),
-    "legacy literal": Case("state-legacy-provider", RESOURCE, stored(entry(NULL.replace("hashicorp", "-"))), fixable=True),
-    "wrong built-in address": Case("state-invalid-provider", "locals {}\n", stored(entry(NULL.replace("null", "terraform")))),
+    "legacy and empty": Case(
+        "state-legacy-provider", "locals {}\n", stored(entry("provider.null", instances=0)), fixable=True
+    ),
+    "legacy literal": Case(
+        "state-legacy-provider", RESOURCE, stored(entry(NULL.replace("hashicorp", "-"))), fixable=True
+    ),
+    "wrong built-in address": Case(
+        "state-invalid-provider", "locals {}\n", stored(entry(NULL.replace("null", "terraform")))
+    ),
     "state too new": Case("state-too-new", RESOURCE, stored(entry(NULL), writer="1.2.0")),
     "state truncated": Case("state-damaged", RESOURCE, {"terraform.tfstate": state(entry(NULL))[:-40]}),
     "state with an instance twice": Case("state-damaged", RESOURCE, stored(entry(NULL, instances=2))),
@@ -158,11 +179,15 @@ CASES = {
         stored(entry(f"{NULL}.old", "gone")),
         MODERN,
     ),
-    "module provider gone": Case("state-provider-config-missing", RESOURCE, stored(entry(f"module.m.{NULL}", module="module.m"))),
+    "module provider gone": Case(
+        "state-provider-config-missing", RESOURCE, stored(entry(f"module.m.{NULL}", module="module.m"))
+    ),
     "module gone": Case(None, RESOURCE, stored(entry(NULL, module="module.m"))),
     "lock without hashes": Case(None, RESOURCE, locked('version = "2.1.2"')),
     "lock with a short version": Case("lock-invalid", RESOURCE, locked('version = "v2.1.2"'), fixable=True),
-    "lock with loose constraints": Case("lock-invalid", RESOURCE, locked('version = "2.1.2"\nconstraints = ">=2"'), fixable=True),
+    "lock with loose constraints": Case(
+        "lock-invalid", RESOURCE, locked('version = "2.1.2"\nconstraints = ">=2"'), fixable=True
+    ),
     "lock without a host": Case("lock-invalid", RESOURCE, locked('version = "2.1.2"', "hashicorp/null"), fixable=True),
     "lock in conflict": Case("lock-merge-conflict", RESOURCE, locked(CONFLICT), fixable=True),
     "lock behind": Case("lock-version-mismatch", needs("~> 2.0") + RESOURCE, locked('version = "1.0.0"')),
@@ -177,17 +202,31 @@ CASES = {
     "s3 flat role": Case("removed-backend", s3(ROLE), fixable=True),
     "s3 account id": Case("removed-backend", s3("skip_requesting_account_id = true")),
     "s3 legacy workflow": Case("removed-backend", s3("use_legacy_workflow = false"), targets=["1.15.5", TOFU]),
-    "test with a provider version": Case("removed-syntax", RESOURCE, {"a.tftest.hcl": 'provider "null" { version = "2.1.2" }\n'}),
+    "test with a provider version": Case(
+        "removed-syntax", RESOURCE, {"a.tftest.hcl": 'provider "null" { version = "2.1.2" }\n'}
+    ),
 }
 
 VENDORED = {
     "vendored": Case(None, USES_DEMO, {f"{PACKAGE}/terraform-provider-demo_v1.0.0": "RUN"}, executable="*_v1.0.0"),
-    "vendored without the bit": Case("plugin-not-executable", USES_DEMO, {f"{PACKAGE}/terraform-provider-demo": "RUN"}, fixable=True),
-    "vendored under another name": Case("plugin-layout", USES_DEMO, {f"{PACKAGE}/terraform-provider-demo-v1": "RUN"}, executable="*-v1"),
-    "vendored lfs pointer": Case("plugin-layout", USES_DEMO, {f"{PACKAGE}/terraform-provider-demo": "version https://git-lfs.github.com/spec/v1\n"}),
+    "vendored without the bit": Case(
+        "plugin-not-executable", USES_DEMO, {f"{PACKAGE}/terraform-provider-demo": "RUN"}, fixable=True
+    ),
+    "vendored under another name": Case(
+        "plugin-layout", USES_DEMO, {f"{PACKAGE}/terraform-provider-demo-v1": "RUN"}, executable="*-v1"
+    ),
+    "vendored lfs pointer": Case(
+        "plugin-layout",
+        USES_DEMO,
+        {f"{PACKAGE}/terraform-provider-demo": "version https://git-lfs.github.com/spec/v1\n"},
+    ),
     "vendored zip without the bit": Case(
         "plugin-not-executable",
         USES_DEMO,
-        {f"{PLUGINS}/terraform-provider-demo_1.0.0_linux_amd64.zip": pack({"terraform-provider-demo": launcher("null").encode()}, 0o644)},
+        {
+            f"{PLUGINS}/terraform-provider-demo_1.0.0_linux_amd64.zip": pack(
+                {"terraform-provider-demo": launcher("null").encode()}, 0o644
+            )
+        },
     ),
 }

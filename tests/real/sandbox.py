@@ -105,9 +105,9 @@ class Sandbox:
     def install_from(self, methods: str, more: str = "") -> None:
         write(self.home, {"cli.tfrc": f"provider_installation {{\n  {methods}\n}}\n{more}"})
 
-    def run(self, *command: str | Path, cwd: str | Path = ".", ok: int | None = 0) -> Result:
+    def run(self, *command: str | Path, cwd: str | Path = ".", ok: int | None = 0, timeout: int = 180) -> Result:
         result = subprocess.run(
-            command, cwd=self.work / cwd, env=self.env, input="", capture_output=True, errors="replace", timeout=180
+            command, cwd=self.work / cwd, env=self.env, input="", capture_output=True, errors="replace", timeout=timeout
         )
         assert ok in (None, result.returncode), f"{command}: {result.returncode}\n{result.stdout}\n{result.stderr}"
         assert "panicked" not in result.stderr, result.stderr

@@ -4,8 +4,9 @@ import shutil
 import time
 
 import pytest
-from registry import pack
 from sandbox import DOCTOR, MODERN, TOFU, launcher, rules, terraform_block, write
+
+from registry import pack
 
 LOCK = ".terraform.lock.hcl"
 NAMED = ["darwin_arm64", "linux_amd64", "windows_amd64"]

@@ -147,6 +147,10 @@ def test_the_prompt(box):
         assert (box.work / STATE).read_bytes() == SMALL
         ours, theirs = os.openpty()
         os.write(ours, f"{answer}\n".encode())
-        result = subprocess.run([DOCTOR, "fix"], cwd=box.work, env=box.env, stdin=theirs, capture_output=True, text=True)
-        assert result.returncode == code and "Change 1 file? [y/N]" in result.stderr and "- provider.null" in result.stdout
+        result = subprocess.run(
+            [DOCTOR, "fix"], cwd=box.work, env=box.env, stdin=theirs, capture_output=True, text=True
+        )
+        assert (
+            result.returncode == code and "Change 1 file? [y/N]" in result.stderr and "- provider.null" in result.stdout
+        )
     assert (box.work / STATE).read_bytes() != SMALL

@@ -109,7 +109,11 @@ def test_a_terragrunt_unit(box, moto, bucket, target):
     write(box.work, {"root.hcl": root, "live/app/terragrunt.hcl": unit, "modules/app/main.tf": RESOURCES})
     old = state(entry("provider.null"), entry("provider.null", "zero", 0), writer="0.12.31").encode()
     stored = Stored(moto, bucket, "live/app/terraform.tfstate").put(old)
-    box.env |= {"TG_TF_PATH": str(binary(target)), "TG_NON_INTERACTIVE": "true", "TG_NO_AUTO_PROVIDER_CACHE_DIR": "true"}
+    box.env |= {
+        "TG_TF_PATH": str(binary(target)),
+        "TG_NON_INTERACTIVE": "true",
+        "TG_NO_AUTO_PROVIDER_CACHE_DIR": "true",
+    }
     del box.env["TF_CLI_ARGS"]
     assert "STATE_BUCKET" in json.dumps(box.doctor("scan", "--remote", "--select", "state-not-read")["findings"])
     box.env["STATE_BUCKET"] = bucket
@@ -124,7 +128,9 @@ def test_a_terragrunt_unit(box, moto, bucket, target):
 
 def test_backend_config_files_pairs_and_the_pointer(box, bucket, stored):
     stored.put(OLD)
-    write(box.work, {"main.tf": f'terraform {{\n  backend "s3" {{{SETTINGS}}}\n}}\n', "b.hcl": f'bucket = "{bucket}"\n'})
+    write(
+        box.work, {"main.tf": f'terraform {{\n  backend "s3" {{{SETTINGS}}}\n}}\n', "b.hcl": f'bucket = "{bucket}"\n'}
+    )
     assert "no `bucket`" in json.dumps(box.doctor("scan", "--remote")["findings"])
     box.doctor("scan", "--remote", "--backend-config", "b.hcl", "--backend-config", f"key={KEY}", ok=1)
     box.terraform("1.15.5", "init", "-backend-config=b.hcl", f"-backend-config=key={KEY}", ok=1)
@@ -223,7 +229,9 @@ def test_a_repair_keeps_what_a_plain_write_would_wipe(box, moto, bucket, proxy):
     [change] = box.doctor(*stored.fix)["changes"]
     after = stored.get()
     assert {name: after[name] for name in properties} == properties and after["Body"].read() == NEW
-    assert moto.s3.get_object_tagging(Bucket=bucket, Key=stored.key)["TagSet"] == [{"Key": "cost centre", "Value": "a+b"}]
+    assert moto.s3.get_object_tagging(Bucket=bucket, Key=stored.key)["TagSet"] == [
+        {"Key": "cost centre", "Value": "a+b"}
+    ]
     assert change["version_id"] == before["VersionId"] and change["digest"] == stored.digest() == md5(NEW)
     backup = Path(change["backup"])
     assert backup.read_bytes() == OLD and backup.stat().st_mode & 0o777 == 0o600
@@ -242,7 +250,10 @@ def test_no_write_without_a_lock_unless_told(box, stored):
 
 
 def test_a_prefix_is_listed_whole_and_states_are_told_by_content(box, moto, bucket):
-    others = {f"p/logs/{number}": b"" for number in range(1001)} | {"p/a.json": b'{"version": 1}', "p/big": b"x" * (2 << 20)}
+    others = {f"p/logs/{number}": b"" for number in range(1001)} | {
+        "p/a.json": b'{"version": 1}',
+        "p/big": b"x" * (2 << 20),
+    }
     for key, data in {**others, "p/z/no-ending": OLD, "p/cut": OLD[:500], "q/outside.tfstate": OLD}.items():
         moto.s3.put_object(Bucket=bucket, Key=key, Body=data)
     report = box.doctor("scan", f"s3://{bucket}/p/", ok=1)
@@ -269,10 +280,14 @@ def test_a_failure_at_any_request_loses_nothing(box, moto, bucket, stored, proxy
     stored.put(OLD)
     box.env["AWS_MAX_ATTEMPTS"] = "1"
     fails = lambda: len(proxy.requests) - 1 == step or kind == "outage" and len(proxy.requests) > step  # noqa: E731
-    proxy.hook = lambda request: Refusal(500, "InternalError", kind != "refused" and len(proxy.requests) - 1 == step) if fails() else None
+    proxy.hook = lambda request: (
+        Refusal(500, "InternalError", kind != "refused" and len(proxy.requests) - 1 == step) if fails() else None
+    )
     report = box.doctor(*stored.fix, ok=None)
     said = " ".join(failure["message"] for failure in report["failures"])
-    assert stored.body() in (OLD, NEW) and (said or (stored.body(), stored.digest(), stored.locks()) == (NEW, md5(NEW), []))
+    assert stored.body() in (OLD, NEW) and (
+        said or (stored.body(), stored.digest(), stored.locks()) == (NEW, md5(NEW), [])
+    )
     if stored.body() == NEW:
         assert [path.read_bytes() for path in box.home.rglob("*.backup")] == [OLD]
     if stored.digest() != md5(stored.body()):
@@ -339,7 +354,10 @@ def test_the_printed_upload_works_when_pasted(box, moto, bucket, shell, meanwhil
         stored.put_item("", Info='{"ID": "theirs"}')
     expected = (NEW, md5(NEW), []) if meanwhile == "nothing" else (stored.body(), stored.digest(), stored.locks())
     box.env |= {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off", "LANG": "C.UTF-8"}
-    box.env |= {"DOTNET_ROOT": str(tool("powershell-7.6.6/lib", "dotnet").parent), "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
+    box.env |= {
+        "DOTNET_ROOT": str(tool("powershell-7.6.6/lib", "dotnet").parent),
+        "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
+    }
     interpreter = ["sh", "-c"] if shell == "sh" else [tool("powershell-7.6.6/bin", "pwsh"), "-NoProfile", "-Command"]
     result = box.run(*interpreter, script, ok=None)
     assert (result.returncode == 0) == (meanwhile == "nothing"), result.stderr

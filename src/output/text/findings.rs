@@ -48,11 +48,12 @@ impl Page {
         for finding in findings {
             let place = crate::rules::RULES.iter().position(|rule| rule.id == finding.rule);
             // Each list of resources deserves to be seen.
-            let apart = (!finding.resources.is_empty()).then_some(finding.location.path.shown());
+            let apart =
+                (!finding.resources.is_empty()).then_some((finding.location.path.shown(), finding.location.position));
             rules
                 .entry((finding.severity, Reverse(place)))
                 .or_default()
-                .entry((apart, &finding.message, finding.fix.is_some()))
+                .entry((apart, &finding.message, &finding.help))
                 .or_default()
                 .push(finding);
         }

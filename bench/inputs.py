@@ -1,0 +1,89 @@
+"""Inputs for the benchmarks. They are the same on every run."""
+
+import json
+import textwrap
+from pathlib import Path
+
+from sandbox import terraform_block, write
+
+
+def state(path: Path, megabytes: int) -> None:
+    """A state as 0.12 writes it, with entries of about 4.7 kB."""
+    rules = [{"cidr_blocks": [f"10.{n}.0.0/16"], "from_port": n, "protocol": "tcp", "self": False} for n in range(18)]
+    attributes = {"id": "sg-0123456789abcdef0", "ingress": rules, "tags": {f"tag{n}": f"value {n}" for n in range(12)}}
+    fields = {"mode": "managed", "type": "aws_security_group", "name": "NAME", "provider": "provider.aws"}
+    entry = json.dumps({**fields, "instances": [{"schema_version": 1, "attributes": attributes}]}, indent=2)
+    entry = textwrap.indent(entry, "    ")
+    with path.open("w") as file:
+        file.write('{\n  "version": 4,\n  "terraform_version": "0.12.31",\n  "serial": 1,\n  "lineage": "l",\n')
+        file.write('  "outputs": {},\n  "resources": [\n')
+        for number in range(megabytes * 1_000_000 // (len(entry) + 4)):
+            file.write((",\n" if number else "") + entry.replace("NAME", f"r{number:06}"))
+        file.write("\n  ]\n}\n")
+
+
+SERVICE = """\
+# The queue, its access policy and the secret that hands both to the application.
+module "queue_N" {
+  source = "github.com/acme/terraform-queue?ref=5.1.0"
+
+  name             = "${var.application}-N"
+  namespace        = var.namespace
+  encrypt          = true
+  retention_period = 1209600
+  team_name        = var.team_name
+  is_production    = var.environment == "production" ? true : false
+
+  providers = {
+    aws = aws.london
+  }
+}
+
+data "aws_iam_policy_document" "queue_N" {
+  statement {
+    actions   = ["sqs:SendMessage", "sqs:ReceiveMessage", "sqs:DeleteMessage"]
+    resources = [module.queue_N.arn]
+  }
+}
+
+resource "kubernetes_secret" "queue_N" {
+  metadata {
+    name      = "queue-N-output"
+    namespace = var.namespace
+  }
+
+  data = {
+    url    = module.queue_N.url
+    policy = jsonencode({ for key, value in var.tags : key => lower(value) })
+  }
+}
+"""
+
+
+def roots(folder: Path, count: int) -> str:
+    """Roots with the number and size of files of a large public repository. Returns their totals."""
+    sources = {"aws": "hashicorp/aws", "kubernetes": "hashicorp/kubernetes", "github": "integrations/github"}
+    entries = "\n".join(f'{name} = {{ source = "{source}", version = "~> 5.0" }}' for name, source in sources.items())
+    variable = 'variable "NAME" {\n  description = "What the platform team needs to know of this service"\n  type = string\n}\n\n'
+    sizes = []
+    for number in range(count):
+        files = {
+            "main.tf": 'terraform {\n  backend "s3" {}\n}\n\nprovider "aws" {\n  alias = "london"\n}\n',
+            "versions.tf": terraform_block(entries, '  required_version = ">= 1.2.5"'),
+            "variables.tf": "".join(variable.replace("NAME", f"v{number}_{n}") for n in range(21)),
+        }
+        for file in range(5 + number % 2):
+            files[f"service{file}.tf"] = "\n".join(
+                SERVICE.replace("_N", f"_{file}_{n}") for n in range(2 + (file == 0))
+            )
+        write(folder / f"namespaces/team-{number}/resources", files)
+        sizes += map(len, files.values())
+    return f"{len(sizes):,} files, {sum(sizes) / 1e6:.0f} MB"
+
+
+def locked_roots(folder: Path, count: int, hashes: list[str]) -> None:
+    listed = "".join(f'    "{value}",\n' for value in sorted(hashes))
+    lock = f'provider "example.test/acme/demo" {{\n  version = "1.0.0"\n  hashes = [\n{listed}  ]\n}}\n'
+    main = terraform_block('demo = { source = "example.test/acme/demo" }')
+    for number in range(count):
+        write(folder / str(number), {"main.tf": main, ".terraform.lock.hcl": lock})

@@ -1,0 +1,166 @@
+#!/usr/bin/env python3
+"""Generates the inputs and runs each comparison in docs/performance.md, as whole processes.
+
+Usage: bench/run.py [state] [scan] [lock] [small] [s3] [limits]
+Needs `.ci/tools` and `cargo build --release`, and about 5 GB of disk.
+"""
+
+import os
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(REPOSITORY / "tests/real"))
+os.environ.setdefault("TERRAFORM_DOCTOR", str(REPOSITORY / "target/release/terraform-doctor"))
+
+import inputs  # noqa: E402
+from sandbox import DOCTOR, Sandbox, binary, tool  # noqa: E402
+from slow_s3 import SlowS3  # noqa: E402
+
+from registry import Identity, Registry  # noqa: E402
+
+PLATFORMS = ["darwin_arm64", "linux_amd64", "windows_amd64"]
+TERRAFORM = binary("1.15.5")
+# A small parent, so that the peak is the command's own and not this script's.
+PEAK = (
+    "import os, sys, time; start = time.perf_counter(); pid = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ,"
+    " file_actions=[(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]); _, status, usage = os.wait4(pid, 0);"
+    " print(time.perf_counter() - start, usage.ru_maxrss, os.waitstatus_to_exitcode(status))"
+)
+
+
+@dataclass
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+def measure(
+    box: Sandbox, name: str, *command: str | Path, runs: int = 1, before: Callable[[], object] = int, ok: int = 0
+) -> Cost:
+    """The median time and the highest peak of `runs` runs."""
+    samples = []
+    for _ in range(runs):
+        before()
+        result = box.run(sys.executable, "-S", "-c", PEAK, *command, timeout=1800)
+        seconds, kilobytes, code = result.stdout.split()
+        assert int(code) == ok, f"{name}: exit status {code}\n{result.stderr}"
+        samples.append((float(seconds), int(kilobytes) * 1024 / 1e6))
+    cost = Cost(statistics.median(sample[0] for sample in samples), max(sample[1] for sample in samples))
+    print(f"  {name:58} {cost.seconds:9.3f} s {cost.megabytes:7.0f} MB", flush=True)
+    return cost
+
+
+def compare(name: str, slower: Cost, faster: Cost) -> None:
+    print(f"  {name:58} {slower.seconds / faster.seconds:9.1f} times")
+
+
+def repair(box: Sandbox, megabytes: int, runs: int) -> tuple[Cost, Callable[[], object]]:
+    inputs.state(box.base / "original", megabytes)
+
+    def restore() -> None:
+        box.run("sh", "-c", "rm -f *; cp ../original terraform.tfstate; sync")
+
+    return measure(box, f"fix, {megabytes} MB", DOCTOR, "fix", "--yes", runs=runs, before=restore), restore
+
+
+def state(box: Sandbox) -> None:
+    ours, restore = repair(box, 80, 7)
+    script = "cp terraform.tfstate copy; sync copy; md5sum copy"
+    floor = measure(box, "copy, sync and MD5", "sh", "-c", script, runs=7, before=restore)
+    move = ["state", "replace-provider", "-auto-approve", "registry.terraform.io/-/aws", "hashicorp/aws"]
+    compare("Terraform to ours", measure(box, "state replace-provider", TERRAFORM, *move, before=restore), ours)
+    compare("ours to the floor", ours, floor)
+    compare("ten times the size", repair(box, 800, 3)[0], ours)
+
+
+def scan(box: Sandbox) -> None:
+    size = inputs.roots(box.work, 1467)
+    ours = measure(box, f"scan, 1,467 roots, {size}", DOCTOR, "scan", runs=7)
+    floor = measure(box, "MD5 of the files", "sh", "-c", "find . -name '*.tf' -exec md5sum {} +", runs=7)
+    tflint = [tool("tflint-0.62.1/bin", "tflint"), "--recursive", "--only=terraform_required_version"]
+    compare("tflint to ours", measure(box, "tflint, one rule", *tflint, "--call-module-type=none"), ours)
+    compare("ours to the floor", ours, floor)
+    size = inputs.roots(box.work, 14670)
+    compare("ten times the size", measure(box, f"scan, 14,670 roots, {size}", DOCTOR, "scan", runs=3), ours)
+
+
+def with_registry(box: Sandbox, work: Callable[[Registry], None]) -> None:
+    with closing(Identity()) as identity, closing(Registry(identity)) as registry:
+        box.env["SSL_CERT_FILE"] = str(identity.folder / "ca.pem")
+        box.install_from("direct {}", registry.host_blocks())
+        work(registry)
+
+
+def lock(box: Sandbox) -> None:
+    fix = [DOCTOR, "fix", "--yes", "--online", "--platform", ",".join(PLATFORMS)]
+
+    def work(registry: Registry) -> None:
+        registry.publish("acme/demo", "1.0.0", tool("terraform-provider-null-2.1.2", "*_v2.1.2*").read_bytes())
+        hashes = [registry.releases["acme/demo"]["1.0.0"][PLATFORMS[0]]["h1"], *registry.signed("acme/demo", "1.0.0")]
+
+        def reset(count: int = 50, cache: str = str(box.home / ".cache")) -> None:
+            box.run("sh", "-c", f"rm -rf * {cache}")
+            inputs.locked_roots(box.work, count, hashes)
+            registry.requests.clear()
+
+        size = max(map(len, registry.files.values())) / 1e6
+        cold = measure(box, f"fix, 50 roots, cold, zips of {size:.0f} MB", *fix, runs=5, before=reset)
+        print(f"  {len(registry.downloads())} downloads")
+        measure(box, "fix, 50 roots, warm", *fix, runs=5, before=lambda: reset(cache=""))
+        print(f"  {len(registry.requests)} requests")
+        options = " ".join(f"-platform={platform}" for platform in PLATFORMS)
+        loop = f'for root in *; do {TERRAFORM} -chdir="$root" providers lock {options}; done'
+        compare("Terraform to ours", measure(box, "providers lock loop", "sh", "-ec", loop, before=reset), cold)
+        compare("ten times the size", measure(box, "fix, 500 roots", *fix, runs=3, before=lambda: reset(500)), cold)
+
+    with_registry(box, work)
+
+
+def small(box: Sandbox) -> None:
+    box.run("cp", "-r", f"{REPOSITORY}/testdata/example/.", ".")
+    ours = measure(box, "scan, one root", DOCTOR, "scan", runs=31, ok=1)
+    compare("Terraform to ours", measure(box, "terraform providers", TERRAFORM, "providers", runs=31), ours)
+
+
+def s3(box: Sandbox) -> None:
+    def run(count: int, *options: str) -> Cost:
+        with closing(SlowS3(count, (REPOSITORY / "testdata/example/terraform.tfstate").read_bytes())) as server:
+            box.env |= {"AWS_ENDPOINT_URL": server.url, "AWS_REGION": "us-east-1"}
+            box.env |= {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test"}
+            command = [DOCTOR, "scan", "s3://bucket/", "--dynamodb-table", "locks", *options]
+            return measure(box, f"scan, {count:,} states {' '.join(options)}", *command, ok=1)
+
+    ours = run(1000)
+    compare("one at a time to ours", run(1000, "--parallelism", "1"), ours)
+    compare("ten times the size", run(10000), ours)
+
+
+def limits(box: Sandbox) -> None:
+    repair(box, 1000, 1)
+    box.run("sh", "-c", "rm *")
+    inputs.state(box.base / "original", 80)
+    box.run("sh", "-c", "for n in $(seq 20); do cp ../original $n.tfstate; done")
+    measure(box, "scan, 20 states of 80 MB", DOCTOR, "scan", ok=1)
+    box.run("sh", "-c", "rm *")
+
+    def work(registry: Registry) -> None:
+        registry.publish("acme/demo", "1.0.0", (os.urandom(2000) + bytes(8000)) * 70_000, ["linux_amd64"])
+        inputs.locked_roots(box.work, 1, registry.signed("acme/demo", "1.0.0"))
+        fix = [DOCTOR, "fix", "--yes", "--online", "--platform", "linux_amd64"]
+        measure(box, "fix, a provider that unpacks to 700 MB", *fix)
+
+    with_registry(box, work)
+
+
+if __name__ == "__main__":
+    benchmarks = {benchmark.__name__: benchmark for benchmark in (state, scan, lock, small, s3, limits)}
+    for chosen in sys.argv[1:] or benchmarks:
+        print(chosen, flush=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            benchmarks[chosen](Sandbox(Path(scratch)))
