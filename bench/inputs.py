@@ -64,7 +64,8 @@ def roots(folder: Path, count: int) -> str:
     """Roots with the number and size of files of a large public repository. Returns their totals."""
     sources = {"aws": "hashicorp/aws", "kubernetes": "hashicorp/kubernetes", "github": "integrations/github"}
     entries = "\n".join(f'{name} = {{ source = "{source}", version = "~> 5.0" }}' for name, source in sources.items())
-    variable = 'variable "NAME" {\n  description = "What the platform team needs to know of this service"\n  type = string\n}\n\n'
+    variable = 'variable "NAME" {\n  description = "What the platform team needs to know of this service"\n'
+    variable += "  type = string\n}\n\n"
     sizes = []
     for number in range(count):
         files = {

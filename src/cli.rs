@@ -219,6 +219,9 @@ pub struct Place {
     /// Lock with a .tflock object, as `use_lockfile = true` does
     #[arg(long)]
     pub use_lockfile: bool,
+    /// The canned ACL to write with, where no backend names one; a write resets an object's own
+    #[arg(long, value_name = "ACL")]
+    pub acl: Option<String>,
     /// How many S3 states to work on at once
     #[arg(long, value_name = "N", default_value_t = 32, value_parser = clap::value_parser!(u16).range(1..=256))]
     pub parallelism: u16,

@@ -57,6 +57,9 @@ pub struct Upload<'a> {
 /// A lock: the lines that take it, and the command that releases it.
 type Lock = (Vec<String>, String);
 
+const MISMATCH: &str =
+    "The digest in DynamoDB is not that of the object, so a newer state may have been lost. Nothing was uploaded.";
+const UNFINISHED: &str = "THE STATE WAS UPLOADED BUT ITS DIGEST WAS NOT STORED. Paste this again to finish.";
 const STOP: &str = "The object in S3 is not the one that was repaired. Download it again and repeat the fix.";
 
 impl Upload<'_> {
@@ -190,25 +193,53 @@ impl Upload<'_> {
         let (get, put) = (format!("{get}{} \"$copy\"", self.customer_key()), format!("{put}{}", self.customer_key()));
         // Where no backend says how to encrypt, the object is encrypted as it was.
         let inherits = !location.encrypt && location.customer_key.is_none();
+        // The repaired file counts too, so that an upload which broke off can be finished.
+        let known = || self.original_digests.iter().chain([&self.digest]);
+        let (patterns, list) = (
+            join(known().map(|digest| format!("{digest}*")), "|"),
+            join(known().map(|digest| format!("'{digest}'")), ","),
+        );
         let mut lines = match self.shell {
             Shell::Sh => vec![
                 format!("object=$({get})"),
                 format!(
-                    "case $({{ md5sum || md5; }} <\"$copy\" 2>/dev/null) in {}) ;; *) echo '{STOP}' >&2; exit 1 ;; esac",
-                    join(self.original_digests.iter().map(|digest| format!("{digest}*")), "|")
+                    "case $({{ md5sum || md5; }} <\"$copy\" 2>/dev/null) in {patterns}) ;; *) echo '{STOP}' >&2; exit 1 ;; esac"
                 ),
                 "field() { printf '%s\\n' \"$object\" | cut -f \"$1\"; }".to_owned(),
                 "set -- --if-match \"$(field 1)\"".to_owned(),
             ],
             Shell::Powershell => vec![
                 format!("$object = \"$({get})\".Split(\"`t\"); if ($LASTEXITCODE) {{ throw 'aws failed' }}"),
-                format!(
-                    "if ((Get-FileHash -Algorithm MD5 $copy).Hash -notin {}) {{ throw '{STOP}' }}",
-                    join(self.original_digests.iter().map(|digest| format!("'{digest}'")), ",")
-                ),
+                format!("if ((Get-FileHash -Algorithm MD5 $copy).Hash -notin {list}) {{ throw '{STOP}' }}"),
                 "$more = @('--if-match', $object[0])".to_owned(),
             ],
         };
+        if let Some(table) = &location.table {
+            let key = item(self.shell, &[("LockID", &location.digest_id())]);
+            let get = [
+                "get-item",
+                "--table-name",
+                table,
+                "--key",
+                &key,
+                "--consistent-read",
+                "--query",
+                "Item.Digest.S",
+                "--output",
+                "text",
+            ];
+            let get = self.aws("dynamodb", &get);
+            lines.extend(match self.shell {
+                Shell::Sh => [
+                    format!("stored=$({get})"),
+                    format!("case $(echo \"$stored\" | tr A-F a-f) in ''|None|{patterns}) ;; *) echo '{MISMATCH}' >&2; exit 1 ;; esac"),
+                ],
+                Shell::Powershell => [
+                    format!("$stored = {get}; if ($LASTEXITCODE) {{ throw 'aws failed' }}"),
+                    format!("if (\"$stored\" -notin '','None',{list}) {{ throw '{MISMATCH}' }}"),
+                ],
+            });
+        }
         for (field, flag) in [(1, "--server-side-encryption"), (2, "--ssekms-key-id")].into_iter().filter(|_| inherits)
         {
             lines.push(match self.shell {
@@ -221,9 +252,12 @@ impl Upload<'_> {
             });
         }
         lines.push(self.checked(format!("{put} {}", if self.shell == Shell::Sh { "\"$@\"" } else { "@more" })));
-        lines.extend(
-            location.table.iter().map(|table| self.checked(put_digest(location, table, self.digest, self.shell))),
-        );
+        lines.extend(location.table.iter().map(|table| put_digest(location, table, self.digest, self.shell)).map(
+            |put| match self.shell {
+                Shell::Sh => format!("{put} >/dev/null || {{ echo '{UNFINISHED}' >&2; exit 1; }}"),
+                Shell::Powershell => self.checked(put).replace("'aws failed'", &format!("'{UNFINISHED}'")),
+            },
+        ));
         lines.push("echo 'Uploaded.'".to_owned());
         lines
     }

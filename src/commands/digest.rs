@@ -32,7 +32,7 @@ struct Answer {
 pub fn home(place: &Place, session: &Session) -> Result<Option<Result<Location, String>>> {
     let Some(url) = &place.s3_location else { return Ok(session.configured_location()) };
     ensure!(!url.is_prefix(), "--s3-location needs the key of the state, as in s3://bucket/key");
-    Ok(Some(Ok(session.location_of(url))))
+    Ok(Some(Ok(session.location_of(url)?)))
 }
 
 pub fn digest(arguments: &Digest) -> Result<Exit> {
@@ -46,7 +46,7 @@ pub fn digest(arguments: &Digest) -> Result<Exit> {
         None => Err(anyhow!(settings.options.failures[0].message.clone())),
         Some(Input::Folder(_)) => Err(anyhow!("it is a folder; give the state file")),
         Some(Input::S3(url)) if url.is_prefix() => Err(anyhow!("it is a prefix; give the key of one state")),
-        Some(Input::S3(url)) => remote(&session, &session.location_of(url), answer),
+        Some(Input::S3(url)) => session.location_of(url).and_then(|location| remote(&session, &location, answer)),
         Some(Input::File(file)) => local(&session, place, file, answer),
         Some(Input::Stdin(_)) => local(&session, place, &FilePath::virtual_file("-"), answer),
     }

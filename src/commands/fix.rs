@@ -41,7 +41,11 @@ pub fn fix(arguments: &Run) -> Result<Exit> {
         report.notices.push(PULL_WARNING.into());
     }
     if plan.is_empty() && copy.is_none() {
-        return reporter.finish(report, stream);
+        report
+            .notices
+            .extend(redirect.as_ref().map(|_| "no output was written, because the input could not be repaired".into()));
+        let least = if redirect.is_some() { Exit::Findings } else { Exit::Clean };
+        return Ok(reporter.finish(report, stream)?.max(least));
     }
     let home = home(arguments, &session, &now.model, &plan, &mut report)?;
     if let Some(refusal) = confirm(arguments, &report, out.as_ref(), stream)? {

@@ -51,7 +51,7 @@ impl<'a> Reporter<'a> {
             changes,
             failures: model.failures.clone(),
             notices: [self.settings.notices.clone(), after.unwrap_or(now).model.notices.clone()].concat(),
-            roots: overview::roots(&outlook.model, &outlook.findings),
+            roots: overview::roots(&outlook.model, policy, &outlook.findings),
             coverage: overview::coverage(&outlook.model),
             targets: releases.iter().map(ToString::to_string).collect(),
             states: states().map(|file| &file.path).collect::<BTreeSet<_>>().len(),

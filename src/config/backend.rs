@@ -17,6 +17,9 @@ pub struct Backend {
     pub arguments: Arguments,
 }
 
+/// The name under which a backend carries the role that Terragrunt assumes before it starts Terraform.
+pub const TERRAGRUNT_ROLE: &str = "iam_role";
+
 pub type Arguments = BTreeMap<String, Argument>;
 
 #[derive(Clone)]

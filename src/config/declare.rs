@@ -21,7 +21,8 @@ pub struct Declaration {
 const NEW_FILE: &str = "versions.tf";
 
 /// Whether the entry for `name` would go into a file that is safe to edit: not JSON, which is
-/// usually generated, and not a link, which other modules share.
+/// usually generated, and not a link, which other modules share. Where the tools read different
+/// files, no one place is right for both.
 pub fn is_possible(module: &Module, name: &str) -> bool {
     let editable = |file: &ConfigFile| !file.is_json() && !file.is_link && file.source.encoding != Encoding::Utf16;
     let entry = module.providers.get(name).and_then(|local| local.requirement.as_ref());
@@ -29,7 +30,7 @@ pub fn is_possible(module: &Module, name: &str) -> bool {
         Some(entry) => module.files.iter().find(|file| Arc::ptr_eq(&file.source, &entry.span.source)),
         None => home(module),
     };
-    module.is_complete() && home.is_none_or(|file| editable(file))
+    module.is_complete() && !module.has_variants && home.is_none_or(|file| editable(file))
 }
 
 /// The file that gets new entries, if there is one. A module may have one `required_providers` only.

@@ -153,6 +153,15 @@ impl ConfigFile {
         self.source.path.name().ends_with(".json")
     }
 
+    /// Whether any block seems to set an argument of this name.
+    pub fn sets(&self, name: &str) -> bool {
+        let text = &self.source.text;
+        text.match_indices(name).any(|(at, _)| {
+            let is_whole = !text[..at].ends_with(|c: char| c.is_alphanumeric() || "_-".contains(c));
+            is_whole && text[at + name.len()..].trim_start_matches(['"', ' ', '\t']).starts_with(['=', ':'])
+        })
+    }
+
     fn read_test(&mut self, body: Body) {
         self.read_providers(body);
         for run in body.blocks("run", 1) {

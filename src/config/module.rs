@@ -16,7 +16,9 @@ pub struct Module {
     pub dir: FilePath,
     /// Ordinary files first, then override files.
     pub files: Vec<Arc<ConfigFile>>,
-    core_versions: Vec<CoreVersion>,
+    /// Whether the folder has files that only one of the tools reads.
+    pub has_variants: bool,
+    pub core_versions: Vec<CoreVersion>,
     /// By local name. Nothing is inherited from a calling module.
     pub providers: BTreeMap<String, LocalProvider>,
     pub resources: HashMap<ResourceAddr, ResourceBlock>,
@@ -52,6 +54,7 @@ impl Module {
         let mut module = Self {
             dir,
             files: Vec::new(),
+            has_variants: false,
             core_versions: Vec::new(),
             providers: BTreeMap::new(),
             resources: HashMap::new(),

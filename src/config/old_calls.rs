@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use hcl::edit::expr::{BinaryOperator, Expression, FuncCall};
-use hcl::edit::structure::Block;
+use hcl::edit::structure::{Attribute, Block};
 use hcl::edit::template::Directive;
 use hcl::edit::visit::{self, Visit};
 
@@ -20,11 +20,12 @@ struct Calls<'a> {
     guard: Option<&'static str>,
     /// In a JSON file, the string that is being read: offsets inside it do not fit the file.
     string: Option<Range<usize>>,
+    argument: String,
     sites: Vec<Site>,
 }
 
 pub fn find(source: &Arc<Source>, body: Body) -> Vec<Site> {
-    let mut calls = Calls { source, guard: None, string: None, sites: Vec::new() };
+    let mut calls = Calls { source, guard: None, string: None, argument: String::new(), sites: Vec::new() };
     match body {
         Body::Native(body) => calls.visit_body(body),
         Body::Json(json) => each_template(json, &mut |expression, range| {
@@ -50,6 +51,7 @@ impl Calls<'_> {
             feature: Feature::Syntax(if call.args.is_empty() { Construct::EmptyCall } else { construct }),
             span: self.source.span(self.string.clone().unwrap_or(name)),
             guard: self.guard,
+            argument: self.argument.clone(),
             edits: edits.unwrap_or_default(),
         });
     }
@@ -66,6 +68,11 @@ impl Visit for Calls<'_> {
             "content" => self.guarded("a dynamic block", |calls| calls.visit_body(&block.body)),
             _ => self.visit_body(&block.body),
         }
+    }
+
+    fn visit_attr(&mut self, attribute: &Attribute) {
+        attribute.key.as_str().clone_into(&mut self.argument);
+        self.visit_expr(&attribute.value);
     }
 
     fn visit_directive(&mut self, directive: &Directive) {
@@ -107,6 +114,11 @@ impl Visit for Calls<'_> {
     }
 }
 
+/// Whether what follows a value is its comma on the same line, or the end of the call.
+fn ends_pair(after: &str) -> bool {
+    after.trim_start_matches([' ', '\t']).starts_with(',') || after.trim() == ")"
+}
+
 fn rewrite(text: &str, call: &FuncCall, whole: Range<usize>) -> Option<Vec<Edit>> {
     let name = call.name.name.as_str();
     let open = whole.start + text.get(whole.clone())?.strip_prefix(name)?.strip_suffix(')')?.find('(')? + name.len();
@@ -127,14 +139,12 @@ fn rewrite(text: &str, call: &FuncCall, whole: Range<usize>) -> Option<Vec<Edit>
         // Line breaks end an item in an object, though not an argument in a call.
         let between = key_range.end..value_range.start;
         let after = &text[value_range.end..whole.end];
-        if text[between.clone()].trim() != ","
-            || after.trim_start().starts_with(',') && !after.trim_start_matches(' ').starts_with(',')
-        {
+        if text[between.clone()].trim() != "," || !ends_pair(after) {
             return None;
         }
         let bare_key =
             !matches!(key, Expression::String(_) | Expression::StringTemplate(_) | Expression::Parenthesis(_));
-        let loose = matches!(value, Expression::Conditional(_) | Expression::BinaryOp(_) | Expression::Traversal(_));
+        let loose = value.is_conditional() || value.is_binary_op() || value.is_unary_op() || value.is_traversal();
         let broken_value = loose && text[value_range.clone()].contains('\n');
         let wrap = |needed: bool, mark: &'static str| if needed { mark } else { "" };
         edits.push(Edit::insert(key_range.start, wrap(bare_key, "(")));
@@ -168,6 +178,8 @@ mod tests {
             ("\"${merge(x, map(\"a\", \"b\"))}\"", "\"${merge(x, tomap({\"a\" = \"b\"}))}\""),
             ("<<-E\n    x ${list(1)}\n    E", "<<-E\n    x ${tolist([1])}\n    E"),
             ("map(\"a\")", "map(\"a\")"),
+            ("map(\"a\", 1 # c\n, \"b\", 2)", "map(\"a\", 1 # c\n, \"b\", 2)"),
+            ("map(\"a\", (!b))", "tomap({\"a\" = (!b)})"),
             ("map(\"a\", # why\n 1)", "map(\"a\", # why\n 1)"),
         ] {
             let text = format!("a = {old}\n");

@@ -21,6 +21,8 @@ pub struct Site {
     pub span: Span,
     /// What keeps Terraform from always evaluating it, such as "a conditional".
     pub guard: Option<&'static str>,
+    /// For a call, the name of the argument that it stands in.
+    pub argument: String,
     /// The rewrite, if it is mechanical.
     pub edits: Vec<Edit>,
 }
@@ -47,13 +49,18 @@ pub fn find(source: &Arc<Source>, body: Body) -> Vec<Site> {
     for locals in body.nested("locals") {
         finder.blocks_for_arguments(locals, |_| true);
     }
-    for data in body.blocks("data", 2).iter().filter(|data| data.labels[0] == "terraform_remote_state") {
-        finder.blocks_for_arguments(data.body, |name| name == "config" || name == "defaults");
+    for block in body.blocks("data", 2).into_iter().chain(body.blocks("resource", 2)) {
+        let maps: &[&str] = match block.labels[0] {
+            "terraform_remote_state" => &["config", "defaults"],
+            "template_file" | "template_dir" => &["vars"],
+            "null_resource" => &["triggers"],
+            _ => &[],
+        };
+        finder.blocks_for_arguments(block.body, |name| maps.contains(&name));
+        finder.ignore_changes(block.body);
+        finder.provisioners(block.body);
     }
-    for resource in body.blocks("resource", 2) {
-        finder.ignore_changes(resource.body);
-        finder.provisioners(resource.body);
-    }
+    body.nested("removed").for_each(|removed| finder.provisioners(removed));
     finder.sites
 }
 
@@ -82,6 +89,7 @@ impl Finder<'_> {
             feature,
             span: self.source.span(range),
             guard: None,
+            argument: String::new(),
             edits: edit.into_iter().collect(),
         });
     }
@@ -113,7 +121,10 @@ impl Finder<'_> {
         for block in body.blocks().filter(|block| is_argument(block.ident.as_str())) {
             let name = range_of(&block.ident);
             let alone = body.get_blocks(block.ident.as_str()).count() == 1;
-            let is_flat = alone && block.labels.is_empty() && block.body.blocks().next().is_none();
+            let is_flat = alone
+                && block.labels.is_empty()
+                && block.body.blocks().next().is_none()
+                && !block.body.has_attribute("for");
             self.push(
                 Feature::Syntax(Construct::BlockForArgument),
                 name.clone(),
@@ -125,13 +136,12 @@ impl Finder<'_> {
     fn ignore_changes(&mut self, resource: Body) {
         for list in resource.nested("lifecycle").filter_map(|lifecycle| lifecycle.attribute("ignore_changes")) {
             let is_star = |item: &Expr| item.constant().text().is_ok_and(|text| text == "*");
-            if let Some(star) = list.value.items().unwrap_or_default().into_iter().find(is_star) {
+            let items = list.value.items().unwrap_or_default();
+            if let Some(star) = items.iter().copied().find(is_star) {
+                let construct =
+                    if items.len() > 1 { Construct::IgnoreChangesMixed } else { Construct::IgnoreChangesStar };
                 let all = if matches!(list.value, Expr::Json(_)) { "\"all\"" } else { "all" };
-                self.push(
-                    Feature::Syntax(Construct::IgnoreChangesStar),
-                    star.range(),
-                    Some(Edit::replace(list.value.range(), all)),
-                );
+                self.push(Feature::Syntax(construct), star.range(), Some(Edit::replace(list.value.range(), all)));
             }
         }
     }

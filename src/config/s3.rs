@@ -4,7 +4,7 @@ use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::backend::Backend;
+use super::backend::{Backend, TERRAGRUNT_ROLE};
 use crate::syntax::eval::Value;
 use crate::value::path::FilePath;
 
@@ -75,7 +75,7 @@ pub struct Access {
     pub max_retries: Option<u32>,
 }
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Default, PartialEq, Eq, Hash)]
 pub struct Role {
     pub arn: String,
     pub session_name: Option<String>,
@@ -154,6 +154,7 @@ impl Reader<'_> {
             Some(object) => vec![Self::nested_role(&object)?],
             None => vec![self.role()?],
         };
+        let outer = self.text(&[TERRAGRUNT_ROLE])?.map(|arn| Role { arn, ..Role::default() });
         let web_role = self
             .value(&["assume_role_with_web_identity"])?
             .map(|object| Self::nested_role(&object))
@@ -174,7 +175,7 @@ impl Reader<'_> {
             keys: self.text(&["access_key"])?.zip(self.text(&["secret_key"])?).map(|(id, secret)| (id, secret, token)),
             credentials_files: files(&["shared_credentials_files", "shared_credentials_file"])?,
             config_files: files(&["shared_config_files"])?,
-            roles: roles.into_iter().flatten().collect(),
+            roles: outer.into_iter().chain(roles.into_iter().flatten()).collect(),
             web_identity: web_role.zip(token_file),
             max_retries: self.text(&["max_retries"])?.and_then(|text| text.parse().ok()),
         })

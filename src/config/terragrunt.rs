@@ -6,13 +6,15 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::backend::{Argument, Backend};
-use super::file::ConfigFile;
+use super::backend::{Argument, Backend, TERRAGRUNT_ROLE};
+use super::file::{ConfigFile, WrittenConstraint};
 use super::functions;
 use super::names::TERRAGRUNT;
 use super::unreadable::Unreadable;
 use crate::syntax::eval::{self, MISSING, Scope, Value};
 use crate::syntax::view::{Body, Expr, Tree};
+use crate::value::addr::ProviderSource;
+use crate::value::constraint::{Constraint, Dialect};
 use crate::value::limits::{NESTING, TEXT_BYTES};
 use crate::value::path::{normalize, relative, slashed};
 use crate::value::source::{Source, Span, Spanned};
@@ -49,6 +51,11 @@ pub struct Unit {
     pub broken_include: Option<Spanned<String>>,
     pub unreadable: Vec<Unreadable>,
     pub included: Vec<PathBuf>,
+    /// From `terraform_version_constraint` and generated files.
+    pub core_constraints: Vec<WrittenConstraint>,
+    /// The provider sources in generated files, by local name.
+    pub sources: BTreeMap<String, Spanned<ProviderSource>>,
+    iam_role: Option<Value>,
 }
 
 struct Evaluation<'a> {
@@ -92,6 +99,9 @@ pub fn evaluate(file: Arc<File>, unit_dir: &Path, surroundings: &dyn Surrounding
         scope.included(label, parent).read_into(&mut unit, false);
     }
     scope.read_into(&mut unit, merged.iter().any(|(_, _, strategy)| strategy == "deep"));
+    if let Some((backend, value)) = unit.backend.as_mut().zip(unit.iam_role.take()) {
+        backend.arguments.insert(TERRAGRUNT_ROLE.into(), Argument { value, written: None });
+    }
     unit
 }
 
@@ -159,12 +169,25 @@ impl<'a> FileScope<'a> {
             unit.source =
                 Some(Spanned { value: self.value(attribute.value).text(), span: source.span(attribute.name_range) });
         }
+        if let Some(attribute) = body.attribute("terraform_version_constraint") {
+            let value = self.value(attribute.value).text().and_then(|text| Constraint::parse(&text, Dialect::Core));
+            unit.core_constraints.push(Spanned { value, span: source.span(attribute.range()) });
+        }
+        unit.iam_role = body.attribute("iam_role").map(|role| self.value(role.value)).or(unit.iam_role.take());
         if let Some(attribute) = body.attribute("generate") {
             unit.generates = Some(source.span(attribute.name_range));
         }
         for block in body.blocks("generate", 1) {
             let contents = self.attribute(block.body, "contents").text().unwrap_or_default();
             let generated = ConfigFile::parse(Source::new(source.path.clone(), contents.into()), "generated.tf");
+            let span = source.span(block.header.clone());
+            let cores =
+                generated.core_versions.into_iter().map(|core| Spanned { span: span.clone(), ..core.constraint });
+            unit.core_constraints.extend(cores);
+            for entry in generated.requirements {
+                let written = entry.source.and_then(|written| written.value.ok());
+                unit.sources.extend(written.map(|value| (entry.name, Spanned { value, span: span.clone() })));
+            }
             if let Some(backend) = generated.backend {
                 let values = backend.arguments.into_iter().map(|(name, argument)| (name, argument.value));
                 unit.backend = Some(unwritten(backend.kind, source.span(block.header.clone()), values));
@@ -215,7 +238,7 @@ impl Scope for FileScope<'_> {
             "include" => exposed(name).or_else(|| Some(exposed("")?.get(name))),
             _ => None,
         };
-        found.unwrap_or_else(|| Value::Unknown(format!("{root}.{name}")))
+        found.unwrap_or_else(|| eval::unknown_variable(root, name))
     }
 
     fn call(&self, name: &str, arguments: Vec<Value>) -> Value {

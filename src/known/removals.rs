@@ -18,6 +18,9 @@ pub enum Construct {
     /// A quoted type other than `"string"`, `"list"` and `"map"`.
     UnknownQuotedType,
     IgnoreChangesStar,
+    /// `"*"` together with other names.
+    IgnoreChangesMixed,
+    SecondRequiredProviders,
     DestroyReference,
     ProviderVersion,
     TestProviderVersion,
@@ -86,11 +89,11 @@ const ACCOUNT_ID: &[Feature] = &[Argument("s3", "skip_requesting_account_id")];
 #[rustfmt::skip]
 const TABLE: &[Row] = &[
     Row(Terraform, (0, 12, 0), Removed, &[Syntax(Construct::BlockForArgument), Syntax(Construct::UnknownQuotedType)]),
-    Row(Terraform, (0, 12, 0), Removed, &[Syntax(Construct::EmptyCall)]),
+    Row(Terraform, (0, 12, 0), Removed, &[Syntax(Construct::EmptyCall), Syntax(Construct::IgnoreChangesMixed)]),
     Row(Terraform, (0, 12, 0), Deprecated, OLD_SYNTAX),
     Row(Terraform, (0, 12, 0), Deprecated, OLD_BACKEND_NAMES),
     Row(Terraform, (0, 12, 0), Deprecated, &[Backend("azure")]),
-    Row(Terraform, (0, 13, 0), Removed, &[Syntax(Construct::DestroyReference)]),
+    Row(Terraform, (0, 13, 0), Removed, &[Syntax(Construct::DestroyReference), Syntax(Construct::SecondRequiredProviders)]),
     Row(Terraform, (0, 13, 0), Removed, &[Argument("s3", "lock_table"), Argument("s3", "skip_get_ec2_platforms")]),
     Row(Terraform, (0, 13, 0), Removed, ACCOUNT_ID),
     Row(Terraform, (0, 13, 4), Deprecated, VENDOR_PROVISIONERS),

@@ -61,6 +61,10 @@ impl Folder {
         self.files(&names::CONFIGURATION).next().is_some()
     }
 
+    pub fn has_tofu_files(&self) -> bool {
+        self.files(&names::CONFIGURATION).any(|entry| names::is_tofu_only(&entry.text()))
+    }
+
     /// The path of an entry. A link keeps its name and gets its target's real path.
     pub fn path_of(&self, entry: &Entry) -> FilePath {
         let path = self.path.join(&entry.name);

@@ -79,6 +79,8 @@ impl Loader<'_> {
                     provider.clone(),
                     NewEntry { provider, version, constraints, hashes: assessment.additions },
                 );
+            } else {
+                lock.obstacles.insert(provider, (version, assessment));
             }
         }
     }
@@ -87,7 +89,16 @@ impl Loader<'_> {
         let new = |file: Arc<LockFile>, exists, root: Option<usize>| {
             let tool = if is_tofus(&file) { Tool::Tofu } else { Tool::Terraform };
             let release = model.root(root).map_or_else(|| self.policy.release(tool), |root| root.release.clone());
-            Lock { file, exists, shared: false, root, release, assessments: BTreeMap::new(), offers: BTreeMap::new() }
+            Lock {
+                file,
+                exists,
+                shared: false,
+                root,
+                release,
+                assessments: BTreeMap::new(),
+                offers: BTreeMap::new(),
+                obstacles: BTreeMap::new(),
+            }
         };
         let (mut locks, mut users) = (Vec::new(), HashMap::new());
         for (index, root) in model.roots.iter().enumerate() {

@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use self::disk::Disk;
@@ -27,11 +27,13 @@ use crate::backend::local::LocalStore;
 use crate::backend::redirect::{Destination, Origin, Redirect};
 use crate::backend::s3::S3;
 use crate::backend::{Listed, S3Options, Store};
-use crate::config::s3::{Location, S3Url};
+use crate::config::backend::{Argument, Backend};
+use crate::config::s3::{DEFAULT_WORKSPACE, Location, S3Url};
 use crate::model::policy::Policy;
 use crate::model::stored::Snapshot;
 use crate::model::{Failure, Model};
 use crate::registry::{self, Lookups};
+use crate::syntax::eval::Value;
 use crate::value::memo::Memo;
 use crate::value::path::FilePath;
 
@@ -61,6 +63,7 @@ pub struct Options {
     pub workspace: Option<String>,
     pub table: Option<String>,
     pub use_lockfile: bool,
+    pub acl: Option<String>,
     /// How many requests to S3 may be under way at once.
     pub parallelism: usize,
     /// `TF_DATA_DIR`.
@@ -150,26 +153,47 @@ impl<'a> Session<'a> {
         model
     }
 
-    /// Where `--config-dir`'s backend keeps the chosen workspace, if that backend is S3.
-    pub fn configured_location(&self) -> Option<Result<Location, String>> {
+    fn configured_backend(&self) -> Option<(Backend, &FilePath)> {
         let dir = self.options.config_dir.as_ref()?;
-        let location = self.with_loader(&Overlay::default(), |loader| loader.s3_location(&loader.root(dir, false))).0?;
-        Some(location.map(|location| {
-            self.options.workspace.as_ref().map_or(location.clone(), |name| location.of_workspace(name))
-        }))
+        let backend = self.with_loader(&Overlay::default(), |loader| loader.root(dir, false).backend).0;
+        backend.filter(|backend| backend.kind == "s3").map(|backend| (backend, dir))
     }
 
-    /// The location of an `s3://` address. `--config-dir` supplies the rest if its backend uses that bucket.
-    pub fn location_of(&self, url: &S3Url) -> Location {
-        let configured =
-            self.configured_location().and_then(Result::ok).filter(|location| location.bucket == url.bucket);
-        let location = configured.unwrap_or(Location { bucket: url.bucket.clone(), ..Location::default() });
-        self.with_flags(location.with_key(url.key.clone()))
+    /// Where `--config-dir`'s backend keeps the chosen workspace, if that backend is S3.
+    pub fn configured_location(&self) -> Option<Result<Location, String>> {
+        let (backend, dir) = self.configured_backend()?;
+        let selected = std::env::var("TF_WORKSPACE").ok().filter(|name| !name.is_empty());
+        let workspace = self.options.workspace.clone().or(selected).unwrap_or(DEFAULT_WORKSPACE.into());
+        Some(
+            Location::from_backend(&backend, dir.real())
+                .map(|location| self.with_flags(location).of_workspace(&workspace)),
+        )
+    }
+
+    /// The location of an `s3://` address. `--config-dir` supplies the rest, unless its backend names another bucket.
+    pub fn location_of(&self, url: &S3Url) -> Result<Location> {
+        let configured = self
+            .configured_backend()
+            .filter(|(backend, _)| backend.text("bucket").is_none_or(|bucket| bucket == url.bucket));
+        let Some((mut backend, dir)) = configured else {
+            return Ok(self.with_flags(Location {
+                bucket: url.bucket.clone(),
+                key: url.key.clone(),
+                ..Location::default()
+            }));
+        };
+        for name in ["bucket", "key"] {
+            backend.arguments.insert(name.into(), Argument { value: Value::String(url.bucket.clone()), written: None });
+        }
+        let location =
+            Location::from_backend(&backend, dir.real()).map_err(|why| anyhow!("in the backend of {dir}, {why}"))?;
+        Ok(self.with_flags(location.with_key(url.key.clone())))
     }
 
     pub fn with_flags(&self, location: Location) -> Location {
         let table = location.table.clone().or(self.options.table.clone());
-        Location { table, use_lockfile: location.use_lockfile || self.options.use_lockfile, ..location }
+        let acl = location.acl.clone().or(self.options.acl.clone());
+        Location { table, acl, use_lockfile: location.use_lockfile || self.options.use_lockfile, ..location }
     }
 
     pub fn origin(&self, path: &FilePath) -> Origin {

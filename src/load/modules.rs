@@ -77,7 +77,12 @@ impl<'a> Modules<'a> {
 
     pub fn module(&self, dir: &FilePath, tool: Tool) -> Arc<Module> {
         self.modules.get((dir.clone(), tool), || {
-            Arc::new(Module::new(dir.clone(), self.read_by(tool, &self.disk.folder(dir), &names::CONFIGURATION)))
+            let folder = self.disk.folder(dir);
+            let has_variants = folder.has_tofu_files();
+            Arc::new(Module {
+                has_variants,
+                ..Module::new(dir.clone(), self.read_by(tool, &folder, &names::CONFIGURATION))
+            })
         })
     }
 

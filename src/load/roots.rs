@@ -11,7 +11,7 @@ use super::inputs::Found;
 use super::{BackendConfig, Loader};
 use crate::config::backend::{self, Argument, Arguments, Backend};
 use crate::config::manifest::Manifest;
-use crate::config::names::{self, LOCK_FILE, STATE_FILE, TERRAGRUNT};
+use crate::config::names::{LOCK_FILE, STATE_FILE, TERRAGRUNT};
 use crate::config::s3::Location;
 use crate::config::terragrunt::Unit;
 use crate::lockfile::{self, LockFile};
@@ -80,9 +80,11 @@ impl Loader<'_> {
         let versions = self.modules.versions(dir);
         let names_tofu = versions.iter().any(|(tool, ..)| *tool == Tool::Tofu)
             && versions.iter().all(|(tool, ..)| *tool == Tool::Tofu);
-        let has_tofu_files = folder.files(&names::CONFIGURATION).any(|entry| names::is_tofu_only(&entry.text()));
-        let uses_tofu =
-            has_tofu_files || folder.has(".opentofu-version") || names_tofu || lock.as_deref().is_some_and(is_tofus);
+
+        let uses_tofu = folder.has_tofu_files()
+            || folder.has(".opentofu-version")
+            || names_tofu
+            || lock.as_deref().is_some_and(is_tofus);
         let tool = if uses_tofu { Tool::Tofu } else { Tool::Terraform };
         let release = self.policy.release(tool);
         let data_dir = self.data_dir(&folder);
@@ -110,12 +112,13 @@ impl Loader<'_> {
             in_scope,
             tool,
             needs: tree.needs(release.tool),
-            state_not_read: (unit.is_some_and(|unit| unit.source.is_some()) && backend.is_none())
+            state_not_read: (unit.as_ref().is_some_and(|unit| unit.source.is_some()) && backend.is_none())
                 .then(|| "Terragrunt keeps it in its cache, or its location is not known".into()),
             release,
             tree,
             backend,
             pointer,
+            unit,
             pins: versions.iter().filter_map(|(_, _, pin)| pin.clone()).collect(),
             lock,
             states: Vec::new(),
@@ -160,9 +163,16 @@ impl Loader<'_> {
         pointer: Option<&Backend>,
     ) -> Option<Backend> {
         let mut backend = generated.or(written)?.clone();
+        let given: Arguments =
+            self.options.backend_config.iter().flat_map(|given| self.given_arguments(dir, given)).collect();
+        let is_elsewhere = |pointer: &Backend| {
+            ["bucket", "key"]
+                .iter()
+                .any(|name| given.get(*name).is_some_and(|given| given.value.text().ok() != pointer.text(name)))
+        };
         let same_kind = |other: &&Backend| other.kind == backend.kind;
         let (written, pointer) =
-            (written.filter(same_kind), pointer.filter(same_kind).filter(|_| self.options.backend_config.is_empty()));
+            (written.filter(same_kind), pointer.filter(same_kind).filter(|pointer| !is_elsewhere(pointer)));
         for (name, argument) in written.iter().chain(&pointer).flat_map(|other| &other.arguments) {
             let own = backend.arguments.entry(name.clone()).or_insert_with(|| argument.clone());
             if own.value.is_unknown() && argument.value != Value::Null {
@@ -170,18 +180,25 @@ impl Loader<'_> {
             }
         }
         // `-backend-config` overrides the block, and so does an edit since `init`; which happened cannot be told.
-        let differs = |name: &&str| {
-            pointer.and_then(|pointer| pointer.text(name)).is_some_and(|text| backend.text(name) != Some(text))
-        };
-        if let Some(name) = ["bucket", "key", "dynamodb_table"].into_iter().find(differs) {
-            let value = Value::Unknown(
-                "whether the backend block or the last `init` is right (--backend-config settles it)".into(),
-            );
-            backend.arguments.entry(name.to_owned()).and_modify(|argument| argument.value = value);
+        for name in [
+            "bucket",
+            "key",
+            "dynamodb_table",
+            "use_lockfile",
+            "workspace_key_prefix",
+            "profile",
+            "role_arn",
+            "endpoint",
+        ] {
+            if pointer.and_then(|pointer| pointer.text(name)).is_some_and(|text| backend.text(name) != Some(text)) {
+                let why = "whether the backend block or the last `init` is right (--backend-config settles it)";
+                backend
+                    .arguments
+                    .entry(name.to_owned())
+                    .and_modify(|argument| argument.value = Value::Unknown(why.into()));
+            }
         }
-        for given in &self.options.backend_config {
-            backend.arguments.extend(self.given_arguments(dir, given));
-        }
+        backend.arguments.extend(given);
         Some(backend)
     }
 

@@ -41,6 +41,14 @@ enum Expectation {
     Anything(u64),
 }
 
+/// A backup is someone's way back, and must stay as it is.
+fn is_lock_or_backup(key: &str) -> bool {
+    let mut endings = key.rsplit('/').next().unwrap_or(key).split('.').skip(1);
+    key.ends_with('~')
+        || !key.ends_with(".tfstate")
+            && endings.any(|ending| ["tflock", "backup", "bak", "old", "orig"].contains(&ending))
+}
+
 impl Loader<'_> {
     pub fn add_states(&self, model: &mut Model, found: &Found) {
         let configured = self.options.config_dir.as_ref().map(|dir| self.context_root(model, dir));
@@ -68,6 +76,10 @@ impl Loader<'_> {
                     expectation,
                 });
             }
+        }
+        for left_out in wanted.iter().filter(|wanted| !wanted.in_scope) {
+            let root = left_out.root.map(|index| &mut model.roots[index]).filter(|root| root.in_scope);
+            root.into_iter().for_each(|root| root.state_not_read = Some(format!("{} was left out", left_out.path)));
         }
         wanted.extend(self.remote_states(model));
         let owned: HashSet<FilePath> = wanted.iter().map(|wanted| wanted.path.clone()).collect();
@@ -195,14 +207,14 @@ impl Loader<'_> {
 
     /// The objects that an `s3://` input stands for.
     fn objects(&self, url: &S3Url) -> Vec<(FilePath, Option<Location>, Expectation)> {
-        let location = self.session.location_of(url);
+        let refuse =
+            |error| self.disk.fail(&FilePath::virtual_file(&format!("s3://{}/{}", url.bucket, url.key)), error);
+        let Ok(location) = self.session.location_of(url).map_err(refuse) else { return Vec::new() };
         if !url.is_prefix() {
             return vec![(location.path(), Some(location), Expectation::Named)];
         }
         let listed = self.list(&location, &url.key).map_err(|failure| self.disk.record(failure)).unwrap_or_default();
-        let candidates = listed
-            .iter()
-            .filter(|object| !["/", ".tflock", ".backup"].iter().any(|ending| object.key.ends_with(ending)));
+        let candidates = listed.iter().filter(|object| !object.key.ends_with('/') && !is_lock_or_backup(&object.key));
         let candidates = candidates.filter(|object| {
             !self.policy.scope.is_excluded(&self.options.naming.here.join(&object.key[url.key.len()..]))
         });
@@ -254,8 +266,11 @@ impl Loader<'_> {
         let read = |wanted: &Wanted| (self.read(wanted), bar.as_ref().inspect(|bar| bar.inc(1))).0;
         let all = || wanted.par_iter().with_max_len(1).map(read).collect::<Vec<_>>();
         let results = if is_remote { self.session.on_s3_pool(all) } else { all() };
-        for (Wanted { path, root, workspace, in_scope, .. }, result) in wanted.into_iter().zip(results) {
+        for (Wanted { path, root, workspace, in_scope, location, .. }, result) in wanted.into_iter().zip(results) {
             match result {
+                Ok(None) if location.is_some() && workspace.is_some() => model
+                    .notices
+                    .push(format!("there is no state at {path}; that is normal only before the first apply")),
                 Ok(None) => {}
                 Ok(Some(snapshot)) => {
                     root.inspect(|&root| model.roots[root].states.push(model.states.len()));

@@ -35,6 +35,7 @@ impl Loader<'_> {
         };
         builder.enter(module_dir.clone(), ModulePath::default(), false);
         let mut done = builder.follow_from(0);
+        builder.tree.called = done;
         if release.is_from(release.tool, 1, 6) {
             builder.tree.tests = self.modules.tests(module_dir, release.tool);
         }

@@ -78,7 +78,9 @@ pub struct Problem {
 pub fn resembles(text: &str) -> bool {
     let mut lines = text.lines().map(str::trim);
     let is_entry = |line: &str| {
-        line.strip_prefix("provider").is_some_and(|rest| rest.trim_start().starts_with('"') && rest.contains('/'))
+        let label =
+            line.strip_prefix("provider").and_then(|rest| rest.trim_start().strip_prefix('"')?.split('"').next());
+        label.is_some_and(|label| label.contains('/'))
     };
     lines.any(|line| line.starts_with("# This file is maintained automatically by") || is_entry(line))
 }

@@ -32,6 +32,10 @@ pub struct Assessment {
     pub verdicts: BTreeMap<Platform, Verdict>,
     /// Contradictions, each about one platform or about the whole release.
     pub mismatches: Vec<(Option<Platform>, String)>,
+    /// The source that is known to lack this version altogether.
+    pub absent_from: Option<String>,
+    /// The source that says which platforms exist.
+    pub publisher: String,
     /// What a repair may add. Nothing, as long as there is any contradiction.
     pub additions: Hashes,
     /// The platforms that work once the additions are made.
@@ -60,6 +64,12 @@ pub fn assess(
 ) -> Assessment {
     let case = Case { recorded, sources, signed: sources.iter().find_map(|source| source.signed.as_deref()) };
     let mut assessment = Assessment { mismatches: case.mismatches(wanted), ..Assessment::default() };
+    if let Some((source, (platforms, _))) = sources.iter().find_map(|source| Some((source, source.published.as_ref()?)))
+    {
+        let is_elsewhere = case.trusted().any(|other| other.hashes().next().is_some());
+        assessment.absent_from = (platforms.is_empty() && !is_elsewhere).then(|| source.name.clone());
+        assessment.publisher.clone_from(&source.name);
+    }
     for platform in named {
         let disputed =
             assessment.mismatches.iter().any(|(about, _)| about.as_ref().is_none_or(|about| about == platform));
@@ -114,10 +124,17 @@ impl Case<'_> {
             }
         }
         let has_zh = self.recorded.iter().any(|hash| hash.is_zh());
+        // A mirror need not hold every platform, so it disputes nothing unless it has one that matters.
+        let here = [Platform::current()];
+        let matters = |source: &Testimony| {
+            let has_one =
+                if wanted.is_empty() { &here[..] } else { wanted }.iter().any(|platform| source.has(platform));
+            has_one || source.signed.is_some()
+        };
         // A folder or a list of h1 hashes says nothing about a zh.
         let comparable = |source: &&Testimony| match has_zh {
             true => source.signed.is_some(),
-            false => !source.partial && source.troubles.is_empty() && source.hashes().any(|hash| hash.is_h1()),
+            false => !source.partial && source.troubles.is_empty() && matters(source),
         };
         if found.is_empty() && !self.sources.iter().any(|source| source.accounts_for(self.recorded)) {
             let source = self.trusted().find(comparable);
@@ -203,8 +220,12 @@ impl Case<'_> {
             let vouched = self.trusted().find_map(|source| {
                 let package = source.packages.get(platform)?;
                 let is_signed = package.zh.as_ref().zip(signed).is_some_and(|(zh, signed)| signed.contains(zh));
-                let displaced =
-                    package.zh.as_ref().is_some_and(|zh| !self.recorded.contains(zh)) && self.has_unsigned_zh();
+                // A recorded hash that nothing places may be this platform's true one.
+                let is_unplaced = package
+                    .zh
+                    .as_ref()
+                    .map_or_else(|| source.leaves_h1_of(self.recorded), |zh| !self.recorded.contains(zh));
+                let displaced = is_unplaced && self.has_unsigned_zh();
                 ((is_signed || source.accounts_for(self.recorded)) && !displaced).then_some(package)
             });
             let Some(package) = vouched else { continue };

@@ -98,6 +98,11 @@ impl Testimony {
         recorded.is_empty() || self.hashes().any(|hash| recorded.contains(hash))
     }
 
+    /// Whether some recorded h1 is not its own.
+    pub fn leaves_h1_of(&self, recorded: &Hashes) -> bool {
+        recorded.iter().any(|hash| hash.is_h1() && self.hashes().all(|own| own != hash))
+    }
+
     pub fn confirms(&self, platform: &Platform, recorded: &Hashes) -> bool {
         match self.packages.get(platform) {
             Some(package) => package.works_with(recorded),

@@ -3,8 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use semver::Version;
+
 use super::Model;
 use super::coverage::Assessment;
+use super::finding::Location;
 use super::root::Root;
 use crate::lockfile::change::{Change, NewEntry};
 use crate::lockfile::{Entry, LockFile};
@@ -22,12 +25,25 @@ pub struct Lock {
     pub assessments: BTreeMap<Provider, Assessment>,
     /// Entries that could be added for needed providers that have none.
     pub offers: BTreeMap<Provider, NewEntry>,
+    /// The others, each with the version that `init` would pick and what stands in its way.
+    pub obstacles: BTreeMap<Provider, (Version, Assessment)>,
 }
 
 impl Lock {
     /// The entries of a valid file that the release will use.
     pub fn assessed(&self) -> impl Iterator<Item = (&Entry, &Assessment)> {
         self.file.entries.iter().filter_map(|entry| Some((entry, self.assessments.get(&entry.provider)?)))
+    }
+
+    /// Every release that was weighed, be it locked or only wanted, with the place to report it.
+    pub fn weighed(&self) -> impl Iterator<Item = (Location, &Provider, &Version, &Assessment)> {
+        let locked =
+            self.assessed().map(|(entry, found)| ((&entry.header).into(), &entry.provider, &entry.version, found));
+        let wanted = self
+            .obstacles
+            .iter()
+            .map(|(provider, (version, found))| ((&self.file.source.path).into(), provider, version, found));
+        locked.chain(wanted)
     }
 
     /// Whether an entry is on Terraform's registry where OpenTofu will look on its own.

@@ -20,6 +20,9 @@ pub struct Policy {
     pub readonly: bool,
     pub prune_empty: bool,
     pub online: bool,
+    /// Whether `--select` left rules out, so that no root can be called ready.
+    pub is_narrowed: bool,
+    pub workspace: Option<String>,
     pub shell: Shell,
     /// The rules that run.
     pub rules: BTreeMap<RuleId, RuleSetting>,

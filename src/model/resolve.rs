@@ -10,7 +10,7 @@ use super::stored::StateFile;
 use crate::known;
 use crate::state::ProviderField;
 use crate::state::provider_ref::ProviderRef;
-use crate::value::addr::{MapFrom, ModulePath, Provider};
+use crate::value::addr::{MapFrom, ModulePath, Provider, ProviderSource};
 use crate::value::release::Tool;
 use crate::value::source::Span;
 
@@ -25,6 +25,8 @@ pub struct Resolved {
 pub enum Hold<'a> {
     OldFormat,
     Pinned(&'a Span),
+    /// A file that does not parse may hold a pin or a source.
+    Unread(&'a Span),
     Unresolved(String),
     DigestMismatch,
 }
@@ -45,10 +47,11 @@ pub fn legacy_name(
             .find(|map| matches!(&map.from, MapFrom::Legacy(from) if from.eq_ignore_ascii_case(name)))?;
         Some(resolved(map.to.resolve(Tool::Terraform), "--map"))
     };
-    let declared = || {
-        let modules = root?.module_at(module).into_iter().chain([&**root?.module()]);
-        let local = modules.filter_map(|module| module.providers.get(name)).find(|local| local.source().is_some())?;
-        Some(resolved(local.source()?.resolve(Tool::Terraform), &format!("the source in {}", local.span.source.path)))
+    let modules = root.into_iter().flat_map(|root| root.module_at(module).into_iter().chain([&**root.module()]));
+    let written = modules.filter_map(|module| module.providers.get(name)).find(|local| local.has_source());
+    let generated = root.and_then(|root| root.unit.as_ref()?.sources.get(name));
+    let from_source = |source: &ProviderSource, span: &Span| {
+        resolved(source.resolve(Tool::Terraform), &format!("the source in {}", span.source.path))
     };
     let locked = || {
         let lock = root?.lock.as_ref()?;
@@ -58,9 +61,24 @@ pub fn legacy_name(
         let [only] = Vec::from_iter(providers).try_into().ok()?;
         Some(resolved(only, lock.source.path.shown()))
     };
-    let built_in = || Some(resolved(known::providers::named(name)?.certain()?.clone(), "the built-in table"));
-    let looked_up = || Some(resolved(model.legacy_addresses.get(name)?.clone(), "the registry's legacy look-up"));
-    let found = mapped().or_else(declared).or_else(locked).or_else(built_in).or_else(looked_up)?;
+    // A module that gives the name another source shows that the usual address may not be meant.
+    let is_undisputed = |provider: &&Provider| {
+        let nodes = root.into_iter().flat_map(|root| &root.tree.nodes);
+        let mut sources = nodes.filter_map(|node| node.module.providers.get(name)?.source()).peekable();
+        sources.peek().is_none() || sources.any(|source| source.names(provider))
+    };
+    let built_in = || {
+        Some(resolved(known::providers::named(name)?.certain().filter(is_undisputed)?.clone(), "the built-in table"))
+    };
+    let looked_up = || {
+        Some(resolved(model.legacy_addresses.get(name).filter(is_undisputed)?.clone(), "the registry's legacy look-up"))
+    };
+    let found = mapped().or_else(|| match (written, generated) {
+        // A source that is invalid still says that the usual address is not the one.
+        (Some(local), _) => Some(from_source(local.source()?, &local.span)),
+        (None, Some(source)) => Some(from_source(&source.value, &source.span)),
+        (None, None) => locked().or_else(built_in).or_else(looked_up),
+    })?;
     // `--map hashicorp/github=integrations/github` also settles where a legacy `github` ends up.
     Some(mapped_address(policy, &found.provider).unwrap_or(found))
 }
@@ -101,5 +119,10 @@ pub fn hold<'a>(model: &'a Model, policy: &Policy, file: &StateFile) -> Option<H
         return Some(Hold::OldFormat);
     }
     let pinned = model.root(file.root).and_then(Root::pinned_before_0_13).map(Hold::Pinned);
-    pinned.or_else(|| unresolved(model, policy, file).first().map(|name| Hold::Unresolved((*name).to_owned())))
+    let may_matter = |span: &&Span| span.source.text.is_empty() || span.source.text.contains("required_");
+    let unread =
+        || model.root(file.root)?.tree.unreadable_files().map(|file| &file.span).find(may_matter).map(Hold::Unread);
+    pinned
+        .or_else(unread)
+        .or_else(|| unresolved(model, policy, file).first().map(|name| Hold::Unresolved((*name).to_owned())))
 }

@@ -8,6 +8,7 @@ use crate::config::backend::Backend;
 use crate::config::file::ConfigFile;
 use crate::config::module::{LocalProvider, Module};
 use crate::config::pins::Pin;
+use crate::config::terragrunt::Unit;
 use crate::config::unreadable::Unreadable;
 use crate::lockfile::LockFile;
 use crate::value::addr::{ModulePath, Provider};
@@ -30,6 +31,7 @@ pub struct Root {
     /// As `init` would see it, with `--backend-config`, the pointer and Terragrunt taken in.
     pub backend: Option<Backend>,
     pub pointer: Option<Backend>,
+    pub unit: Option<Arc<Unit>>,
     pub pins: Vec<Pin>,
     pub lock: Option<Arc<LockFile>>,
     /// Indexes into the model's states.
@@ -50,6 +52,8 @@ pub struct Tree {
     pub gaps: Vec<Gap>,
     /// Terragrunt files that do not parse.
     pub unreadable: Vec<Unreadable>,
+    /// How many nodes the root itself calls. Only tests call the rest.
+    pub called: usize,
 }
 
 pub struct Node {
@@ -160,7 +164,7 @@ impl Root {
 
     /// Whether it lies where reusable modules are kept, and shows no sign of being run by itself.
     pub fn is_library(&self) -> bool {
-        !self.is_deployed() && self.dir.shown().split('/').any(|part| part == "modules")
+        !self.is_deployed() && self.dir.real().iter().rev().skip(1).take(3).any(|part| part == "modules")
     }
 
     pub fn uses<'a>(&'a self, provider: &Provider) -> impl Iterator<Item = (&'a Node, &'a LocalProvider)> + use<'a> {
@@ -201,6 +205,7 @@ impl Root {
     /// run such a root once its state had source addresses.
     pub fn pinned_before_0_13(&self) -> Option<&Span> {
         let written = self.tree.nodes.iter().flat_map(|node| node.module.all_core_constraints());
+        let written = written.chain(self.unit.iter().flat_map(|unit| &unit.core_constraints));
         let required = written.filter_map(|written| Some((written.value.as_ref().ok()?, &written.span)));
         let mut all =
             required.chain(self.pins.iter().filter(|pin| pin.tool == self.tool).map(|pin| (&pin.allowed, &pin.span)));
@@ -216,7 +221,14 @@ impl Root {
 
     /// The words that run the release's command in this root.
     pub fn command_words(&self) -> Vec<String> {
+        self.command_words_of(self.release.tool)
+    }
+
+    pub fn command_words_of(&self, tool: Tool) -> Vec<String> {
+        if self.unit.is_some() {
+            return ["terragrunt", "run", "--working-dir", &self.dir.argument(), "--"].map(String::from).into();
+        }
         let chdir = (self.dir.shown() != ".").then(|| format!("-chdir={}", self.dir));
-        [self.release.tool.command().to_owned()].into_iter().chain(chdir).collect()
+        [tool.command().to_owned()].into_iter().chain(chdir).collect()
     }
 }

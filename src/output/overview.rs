@@ -1,12 +1,14 @@
 //! The verdict on each root, and the table of providers by platform.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde::Serialize;
 
 use crate::model::Model;
 use crate::model::coverage::Verdict;
 use crate::model::finding::{Finding, RuleId, Severity, Stop};
+use crate::model::lock::Lock;
+use crate::model::policy::Policy;
 use crate::model::root::Root;
 use crate::value::path::FilePath;
 use crate::value::platform::Platform;
@@ -67,11 +69,18 @@ fn not_seen(model: &Model, root: &Root) -> Vec<String> {
 }
 
 /// A root of which something was not seen is never ready, even if the warning about that is turned off.
-pub fn roots(model: &Model, findings: &[Finding]) -> Vec<RootStatus> {
+pub fn roots(model: &Model, policy: &Policy, findings: &[Finding]) -> Vec<RootStatus> {
     let mut by_root: HashMap<&FilePath, Vec<&Finding>> = HashMap::new();
     for finding in findings.iter().filter(|finding| finding.severity == Severity::Error || !finding.stops.is_empty()) {
         finding.roots.iter().for_each(|root| by_root.entry(root).or_default().push(finding));
     }
+    let is_unsettled = |lock: &&Lock| {
+        let mut verdicts = lock.assessments.values().flat_map(|assessment| assessment.verdicts.values());
+        let is_skipped = !policy.platforms.is_empty() && lock.assessments.len() < lock.file.entries.len();
+        is_skipped || verdicts.any(|verdict| matches!(verdict, Verdict::Unknown(_)))
+    };
+    let unsettled: HashSet<&FilePath> =
+        model.locks.iter().filter(is_unsettled).filter_map(|lock| Some(&model.root(lock.root)?.dir)).collect();
     let status = |root: &Root| {
         let own = by_root.get(&root.dir).into_iter().flatten();
         let blocked_by: BTreeSet<RuleId> =
@@ -81,7 +90,9 @@ pub fn roots(model: &Model, findings: &[Finding]) -> Vec<RootStatus> {
             .filter(|stop| stop.version < root.release.version)
             .cloned()
             .collect();
-        let not_seen = not_seen(model, root);
+        let mut not_seen = not_seen(model, root);
+        not_seen.extend(unsettled.contains(&root.dir).then(|| "platforms".into()));
+        not_seen.extend(policy.is_narrowed.then(|| "the rules that were not selected".into()));
         let status = match (blocked_by.is_empty(), not_seen.is_empty()) {
             (false, _) => Status::Blocked,
             (true, false) => Status::NotChecked,

@@ -56,6 +56,9 @@ pub struct Change {
     pub outcome: Vec<String>,
     #[serde(skip)]
     pub is_state: bool,
+    /// What Terraform's commands act on.
+    #[serde(skip)]
+    pub command_scope: &'static str,
 }
 
 #[derive(Serialize)]
@@ -79,6 +82,7 @@ impl Change {
             notes: Vec::new(),
             outcome: Vec::new(),
             is_state: false,
+            command_scope: "for these addresses",
         }
     }
 }

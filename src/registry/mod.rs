@@ -23,7 +23,7 @@ use self::http::Http;
 pub use self::http::shown;
 use self::setup::Setup;
 use crate::config::cli_config::Place;
-use crate::model::evidence::{Hashes, Package, Role, Testimony, Trouble};
+use crate::model::evidence::{Hashes, Package, Releases, Role, Testimony, Trouble};
 use crate::value::addr::Provider;
 use crate::value::constraint::Constraint;
 use crate::value::memo::{Memo, locked};
@@ -202,10 +202,17 @@ impl Lookups {
         for url in &places.networks {
             sources.push(self.ask_mirror(url, question, &open(&sources), &setup));
         }
+        // A mirror that this run was not pointed at may hold other builds, so it counts only if the lock file is its own.
         if places.networks.is_empty() && !places.direct {
-            sources.extend(self.cached_mirrors(question));
+            let is_own = |mirror: &Testimony| !question.recorded.is_empty() && mirror.accounts_for(question.recorded);
+            sources.extend(self.cached_mirrors(question).into_iter().filter(is_own));
         }
-        sources.push(self.ask_registry(question, &open(&sources), &sources, &setup, places.direct));
+        let vendored =
+            around.vendored.as_ref().filter(|_| setup.config.installation.is_none()).map(|folder| self.index(folder));
+        sources.push(match vendored.filter(|index| index.of(question.provider).next().is_some()) {
+            Some(index) => sole_source(&index, question),
+            None => self.ask_registry(question, &open(&sources), &sources, &setup, places.direct),
+        });
         let installed = around.installed.iter().map(|folder| self.index(folder));
         for index in installed.chain(setup.plugin_cache.iter().map(|folder| self.index_at(folder))) {
             let mut unsettled = open(&sources);
@@ -239,6 +246,17 @@ impl Lookups {
     }
 }
 
+/// Terraform never asks the registry for a provider that the root vendors, so what is not there does not exist.
+fn sole_source(index: &Index, question: &Question) -> Testimony {
+    let mut releases = Releases::new();
+    for package in index.of(question.provider) {
+        releases.entry(package.version.clone()).or_default().insert(package.platform.clone());
+    }
+    let platforms = releases.get(question.version).cloned().unwrap_or_default();
+    let name = format!("{}, which hides the registry,", index.folder);
+    Testimony { name, published: Some((platforms, Arc::new(releases))), ..Testimony::default() }
+}
+
 /// Fetches the `wanted` packages, and then as many `others` as it takes to find a recorded hash:
 /// a lock file made on one platform is no reason to distrust the package for another.
 fn collect<'a>(
@@ -251,7 +269,10 @@ fn collect<'a>(
     let others = others.into_iter().filter(|platform| !wanted.contains(platform));
     for platform in wanted.iter().chain(others) {
         let is_wanted = wanted.contains(platform);
-        if !is_wanted && testimony.accounts_for(recorded) {
+        // With no zh to check a new folder against, every recorded h1 has to be placed.
+        let is_unchecked = |package: &Package| package.zh.is_none() && !recorded.contains(&package.h1);
+        let is_open = testimony.packages.values().any(is_unchecked) && testimony.leaves_h1_of(recorded);
+        if !is_wanted && testimony.accounts_for(recorded) && !is_open {
             break;
         }
         match fetch(platform) {

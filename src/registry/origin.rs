@@ -169,13 +169,12 @@ impl Lookups {
         })
     }
 
-    /// The release's checksums, from the cache or through the first of `platforms` that it has.
+    /// The release's checksums: through the first of `platforms` that it has if `live`, else from the cache.
     fn sums(&self, question: &Question, platforms: &[Platform], setup: &Setup, live: bool) -> Lookup<SignedSums> {
         let name = format!("{}/sums", cache::key(question.provider, Some(question.version)));
         self.registries.sums.get((question.provider.clone(), question.version.clone(), live), || {
-            let cached = self.cache.read(&name);
-            if cached.is_some() || !live {
-                return Ok(cached.map(Arc::new));
+            if !live {
+                return Ok(self.cache.read(&name).map(Arc::new));
             }
             let first = platforms
                 .iter()
@@ -285,7 +284,10 @@ impl Lookups {
         };
         available.sort_by_key(|platform| (!question.platforms.contains(platform), !is_common(platform)));
         let live = live && listing.is_ok();
-        let sums = match cached_sums.map_or_else(|| self.sums(question, &available, setup, live), |sums| Ok(Some(sums)))
+        // A platform can be added to a release later, so a cached list that lacks one is fetched again.
+        let sums = match cached_sums
+            .filter(|_| is_warm || !live)
+            .map_or_else(|| self.sums(question, &available, setup, live), |sums| Ok(Some(sums)))
         {
             Ok(Some(sums)) => sums,
             Ok(None) => return testimony,

@@ -1,7 +1,7 @@
 //! Puts a plan into words and diffs. A state's diff shows addresses only, and a configuration's has
 //! no context lines and masks every literal that the change leaves alone.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
 use similar::{DiffTag, TextDiff};
@@ -13,7 +13,7 @@ use crate::output::mask;
 use crate::output::report::{Change, Hunk};
 use crate::rules::{Cx, advice};
 use crate::state::rewrite::Difference;
-use crate::state::{ProviderField, Resource};
+use crate::state::{ProviderField, Resource, State};
 use crate::syntax::lexical::lex;
 use crate::value::constraint::{Constraint, Dialect};
 use crate::value::path::FilePath;
@@ -23,10 +23,10 @@ use crate::value::source::{Encoding, Source};
 pub fn changes(cx: &Cx, plan: &Plan) -> Vec<Change> {
     let files: HashMap<&FilePath, &StateFile> = cx.model.states.iter().rev().map(|file| (&file.path, file)).collect();
     let states = plan.overlay.states.iter().map(|(path, wanted)| state(cx, plan, files[path], wanted));
-    let texts = plan
-        .originals
-        .iter()
-        .map(|(path, old)| text(old, &Source::new(path.clone(), plan.overlay.files[path].clone())));
+    let locks: HashSet<&FilePath> = cx.model.locks.iter().map(|lock| &lock.file.source.path).collect();
+    let texts = plan.originals.iter().map(|(path, old)| {
+        text(old, &Source::new(path.clone(), plan.overlay.files[path].clone()), locks.contains(path))
+    });
     let executables = plan.executables.iter().map(|(path, (_, in_index))| {
         let place = if *in_index { ", also in git's index, for you to commit" } else { "" };
         Change { notes: vec![format!("becomes executable{place}")], ..Change::new(path) }
@@ -62,10 +62,14 @@ fn state(cx: &Cx, plan: &Plan, file: &StateFile, wanted: &Snapshot) -> Change {
     for (resource, old, new) in &difference.moved {
         moves.entry((&old.value.text, &new.value.text)).or_insert((old, new, Vec::new())).2.push(affected(resource));
     }
-    change.commands = commands(cx, file, moves.values().map(|(old, new, _)| (*old, *new))).unwrap_or_else(|why| {
-        change.notes.push(format!("`state replace-provider` cannot do the same: {why}"));
-        Vec::new()
-    });
+    change.commands =
+        commands(cx, file, after, moves.values().map(|(old, new, _)| (*old, *new))).unwrap_or_else(|why| {
+            change.notes.push(format!("`state replace-provider` cannot do the same: {why}"));
+            Vec::new()
+        });
+    if file.workspace.is_none() && !change.commands.is_empty() {
+        change.command_scope = "for the backend, root and workspace that this file was copied from";
+    }
     for ((old, new), (_, _, resources)) in moves {
         let basis = plan.bases.get(&(file.path.clone(), new.to_owned())).map_or("", String::as_str);
         change.hunks.push(Hunk {
@@ -95,6 +99,7 @@ fn state(cx: &Cx, plan: &Plan, file: &StateFile, wanted: &Snapshot) -> Change {
 fn commands<'a>(
     cx: &Cx,
     file: &StateFile,
+    after: &State,
     moves: impl Iterator<Item = (&'a ProviderField, &'a ProviderField)>,
 ) -> Result<Vec<String>, &'static str> {
     let (mut targets, mut commands) = (HashMap::new(), Vec::new());
@@ -102,24 +107,27 @@ fn commands<'a>(
     for (old, new) in moves {
         let from = old.reference().ok_or("it would drop the entries that it cannot parse")?;
         let to = new.reference().and_then(|to| to.provider(Tool::Terraform)).ok_or("the new address is invalid")?;
-        if from.legacy_name().is_some_and(|name| name.contains(|c: char| c == '_' || c.is_uppercase())) {
-            return Err("it does not accept that legacy name");
-        }
         match targets.insert(from.address(tool), to.clone()) {
             Some(earlier) if earlier != to => return Err("one name gets different addresses in different modules"),
             Some(_) => {}
-            None => commands.push(advice::replace_provider(cx, file, from, &to)),
+            None => commands.push(advice::replace_provider(cx, file, from, &to)?),
         }
+    }
+    let mut staying = after.fields().filter_map(|(_, field)| field.reference());
+    let mut seen = HashSet::new();
+    if staying
+        .any(|reference| seen.insert(std::ptr::from_ref(reference)) && targets.contains_key(&reference.address(tool)))
+    {
+        return Err("it would also move the entries that keep their address");
     }
     Ok(commands)
 }
 
-fn text(old: &Source, new: &Source) -> Change {
+fn text(old: &Source, new: &Source, is_lock: bool) -> Change {
     let mut change = Change::new(&old.path);
     change
         .notes
         .extend(reencoding(old.encoding, new.encoding).or(old.bytes().is_empty().then(|| "is created".to_owned())));
-    let is_lock = crate::lockfile::resembles(&new.text);
     let lexed = [old, new].map(|source| if is_lock { Default::default() } else { lex(&source.text) });
     // A literal that is there as often as before is not what the change is about.
     let mut surplus: HashMap<&str, isize> = HashMap::new();

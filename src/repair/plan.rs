@@ -14,6 +14,7 @@ use crate::model::{Model, resolve};
 use crate::rules;
 use crate::state::Content;
 use crate::state::rewrite::Difference;
+use crate::syntax::view::Tree;
 use crate::value::edit::{self, Edit};
 use crate::value::path::FilePath;
 use crate::value::release::Tool;
@@ -186,10 +187,13 @@ impl<'a> Round<'a> {
         for (module, declarations) in std::mem::take(&mut self.declarations).into_values() {
             declare::edits(module, &declarations).iter().for_each(|(source, edits)| self.add_edits(source, edits));
         }
-        let edited = self.edits.into_values().map(move |(source, edits)| {
+        let edited = self.edits.into_values().filter_map(move |(source, edits)| {
             let text = edit::apply(&source.text, edits);
             let bytes = if self.reencoded.contains(&source.path) { text.into() } else { source.encode(&text) };
-            (source, bytes)
+            // No edit may cost a file its syntax.
+            let is_sound = Tree::parse(&Source::new(source.path.clone(), Vec::clone(&bytes))).is_ok()
+                || Tree::parse(&source).is_err();
+            is_sound.then_some((source, bytes))
         });
         let locks = self
             .locks

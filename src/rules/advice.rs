@@ -6,6 +6,7 @@ use std::sync::Arc;
 use semver::Version;
 
 use super::Cx;
+use crate::config::s3::DEFAULT_WORKSPACE;
 use crate::lockfile::Entry;
 use crate::lockfile::change::Change;
 use crate::model::finding::{Finding, Fix, Location, Severity, StateFix};
@@ -67,12 +68,15 @@ pub fn unless_held(
         Some(Hold::Unresolved(name)) => {
             finding.help(format!("give an address for {name} with --map; until then the state is not written"))
         }
+        Some(Hold::Unread(span)) => finding
+            .related(Location::unquoted(span), "this may hold a pin or a source")
+            .help(format!("make {} readable first; until then the state is not written", span.source.path)),
         Some(Hold::Pinned(span)) => finding.related(span, "this allows no release from 0.13 on").help(format!(
             "lift the pin in {} first: no release that it allows could read the rewritten state",
             span.source.path
         )),
         Some(Hold::OldFormat) => {
-            let command = manual.and_then(|(field, to)| Some(replace_provider(cx, file, field.reference()?, to)));
+            let command = manual.and_then(|(field, to)| replace_provider(cx, file, field.reference()?, to).ok());
             command.into_iter().fold(
                 finding
                     .help("this format is never rewritten; apply with 0.12.31 and 0.13.7, or let Terraform convert it"),
@@ -82,28 +86,49 @@ pub fn unless_held(
     }
 }
 
-/// The `state replace-provider` command for one move. A state that is not at a root's own path is
-/// taken for a copy of one in a backend, so its command is for that root's folder.
-pub fn replace_provider(cx: &Cx, file: &StateFile, from: &ProviderRef, to: &Provider) -> String {
+/// A command of the root's tool that acts on one state in a backend. It names the workspace, since
+/// it would otherwise act on whichever is selected.
+pub fn on_state(cx: &Cx, file: &StateFile, tool: Tool, arguments: &[&str]) -> String {
     let (shell, root) = (cx.policy.shell, cx.model.root(file.root));
+    let words = root.map_or(vec![tool.command().to_owned()], |root| root.command_words_of(tool));
+    let command = shell.command(words.iter().map(String::as_str).chain(arguments.iter().copied()));
+    let workspace = file.workspace.as_deref().or(cx.policy.workspace.as_deref()).or(root.map(|_| DEFAULT_WORKSPACE));
+    workspace.map_or(command.clone(), |name| shell.with_variable("TF_WORKSPACE", name, &command))
+}
+
+/// The `state replace-provider` command for one move, or why none is safe. A file that is not at a
+/// root's own path is taken for a copy of a state in a backend.
+pub fn replace_provider(cx: &Cx, file: &StateFile, from: &ProviderRef, to: &Provider) -> Result<String, &'static str> {
+    let fields = || file.state().into_iter().flat_map(|state| state.fields()).map(|(_, field)| field);
     // Each tool refuses, or drops, the other's literal spelling of a legacy address.
-    let literal = |tool: Tool| {
-        let mut fields =
-            file.state().into_iter().flat_map(|state| state.fields()).filter_map(|(_, field)| field.reference());
-        fields
-            .any(|reference| reference.legacy_name().is_some() && reference.host() == Some(tool.registry()))
-            .then_some(tool)
+    let has_literal = |tool: &Tool| {
+        fields()
+            .filter_map(ProviderField::reference)
+            .any(|found| found.legacy_name().is_some() && found.host() == Some(tool.registry()))
     };
-    let tool = literal(Tool::Tofu).or(literal(Tool::Terraform)).unwrap_or(cx.release_of(file).tool);
-    let is_local = file.workspace.is_some() && file.snapshot.remote.is_none();
-    let mut words = vec![tool.command().to_owned()];
-    words.extend(root.filter(|_| !is_local).into_iter().flat_map(|root| root.command_words().split_off(1)));
-    words.extend(["state", "replace-provider", "-auto-approve"].map(String::from));
-    words.extend(is_local.then(|| format!("-state={}", file.path)));
-    let command = shell.command(words.into_iter().chain([from.address(tool), to.to_string()]));
-    match file.workspace.as_ref().filter(|name| !is_local && *name != crate::config::s3::DEFAULT_WORKSPACE) {
-        Some(name) => shell.with_variable("TF_WORKSPACE", name, &command),
-        None => command,
+    let literal: Vec<Tool> = [Tool::Tofu, Tool::Terraform].into_iter().filter(has_literal).collect();
+    let tool = literal.first().copied().unwrap_or(cx.release_of(file).tool);
+    let is_odd = |name: &str| name.contains(|c: char| c == '_' || c.is_uppercase());
+    let is_lost = |field: &ProviderField| {
+        field.reference().is_none_or(|found| found.legacy_name().is_some_and(is_odd))
+            || field.on_instance && tool == Tool::Terraform
+    };
+    if literal.len() > 1 || fields().any(is_lost) {
+        return Err("it would drop or refuse the entries whose provider strings it cannot parse");
+    }
+    let (from, to, state) = (from.address(tool), to.to_string(), format!("-state={}", file.path));
+    match (&file.workspace, &file.snapshot.remote) {
+        (None, Some(_)) => Err("it is not known which root and workspace own this object"),
+        (Some(_), None) => Ok(cx.policy.shell.command([
+            tool.command(),
+            "state",
+            "replace-provider",
+            "-auto-approve",
+            &state,
+            &from,
+            &to,
+        ])),
+        _ => Ok(on_state(cx, file, tool, &["state", "replace-provider", "-auto-approve", &from, &to])),
     }
 }
 
@@ -117,9 +142,12 @@ pub fn through_0_13(finding: Finding) -> Finding {
 
 pub fn providers_lock(cx: &Cx, lock: &Lock) -> String {
     let folder = lock.file.source.path.shown().rsplit_once('/').map(|(folder, _)| format!("-chdir={folder}"));
-    let words = [lock.release.tool.command().to_owned()]
+    let beside = [lock.release.tool.command().to_owned()].into_iter().chain(folder).collect();
+    let words = cx
+        .model
+        .root(lock.root)
+        .map_or(beside, Root::command_words)
         .into_iter()
-        .chain(folder)
         .chain(["providers", "lock"].map(String::from));
     cx.policy.shell.command(words.chain(cx.policy.platforms.iter().map(|platform| format!("-platform={platform}"))))
 }

@@ -38,7 +38,11 @@ fn check(_: &Cx, root: &Root) -> Vec<Finding> {
             .note("`init` fails on modules that nest without end")
             .help("remove one of the calls")
     });
-    root.tree.unreadable_files().map(report).chain(misencoded).chain(cycles).collect()
+    let foreign = (root.module().has_variants && root.module().files.is_empty()).then(|| {
+        Finding::new(Severity::Error, &root.dir, "this root has only .tofu files, which Terraform does not read")
+            .help("rename them to .tf, or give --target tofu")
+    });
+    root.tree.unreadable_files().map(report).chain(misencoded).chain(cycles).chain(foreign).collect()
 }
 
 /// The line is not shown: in a file that does not parse, a secret need not be inside quotes.

@@ -1,7 +1,8 @@
 use super::{Check, Cx, Rule};
 use crate::config::module::Module;
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::value::release::Release;
+use crate::value::source::Span;
 
 pub const RULE: Rule = Rule {
     id: RuleId("constraint-invalid"),
@@ -16,8 +17,10 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(_: &Cx, module: &Module, release: &Release) -> Vec<Finding> {
-    let invalid = |span, what: &str, why: &str, says: &str| {
-        Finding::new(Severity::Error, span, format!("invalid {what}: {why}"))
+    let invalid = |span: &Span, what: &str, why: &str, says: &str| {
+        // A URL given in the place of a source may hold a token.
+        let location = if span.text().contains(['@', '?']) { Location::unquoted(span) } else { span.into() };
+        Finding::new(Severity::Error, location, format!("invalid {what}: {why}"))
             .note(format!("`init` stops with \"{says}\""))
     };
     let mut findings = Vec::new();

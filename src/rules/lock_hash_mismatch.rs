@@ -16,15 +16,15 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(_: &Cx, lock: &Lock) -> Vec<Finding> {
-    let mismatches = lock
-        .assessed()
-        .flat_map(|(entry, assessment)| assessment.mismatches.iter().map(move |mismatch| (entry, mismatch)));
-    let findings = mismatches.map(|(entry, (platform, why))| {
-        Finding::new(Severity::Error, &entry.header, format!("{} {}: {why}", entry.provider.short(), entry.version))
-            .provider(&entry.provider)
-            .platform(platform.as_ref())
-            .note("`init` from that source stops with \"Failed to install provider\"")
-            .help("find out which side changed before you trust either; --online compares both with the registry")
-    });
-    findings.collect()
+    let mut findings = Vec::new();
+    for (location, provider, version, assessment) in lock.weighed() {
+        findings.extend(assessment.mismatches.iter().map(|(platform, why)| {
+            Finding::new(Severity::Error, location.clone(), format!("{} {version}: {why}", provider.short()))
+                .provider(provider)
+                .platform(platform.as_ref())
+                .note("`init` from that source stops with \"Failed to install provider\"")
+                .help("find out which side changed before you trust either; --online compares both with the registry")
+        }));
+    }
+    findings
 }

@@ -8,26 +8,40 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "no",
     summary: "The locked version was never published for a named platform",
-    explanation: "No hash can help: the registry has no such package. Many older releases lack `darwin_arm64`. Move to a \
+    explanation: "No hash can help: the registry has no such package, or the root vendors the provider without it, \
+        and Terraform then never asks the registry. Many older releases lack `darwin_arm64`. Move to a \
         version that has it, or run an `amd64` build of Terraform there.",
     check: Check::Lock(check),
 };
 
 fn check(_: &Cx, lock: &Lock) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (entry, assessment) in lock.assessed() {
+    for (location, provider, version, assessment) in lock.weighed() {
+        let new = |source: &str, what: String| {
+            Finding::new(
+                Severity::Error,
+                location.clone(),
+                format!("{source} has no {} {version}{what}", provider.short()),
+            )
+            .provider(provider)
+        };
+        if let Some(source) = &assessment.absent_from {
+            findings.push(
+                new(source, String::new())
+                    .note("`init` cannot install it")
+                    .help("run `init -upgrade` to lock a version that exists"),
+            );
+            continue;
+        }
         for (platform, verdict) in &assessment.verdicts {
             let Verdict::Unavailable { nearest } = verdict else { continue };
-            let message = format!("{} {} is not published for {platform}", entry.provider.short(), entry.version);
             let help = match nearest {
-                Some(version) => format!(
-                    "the nearest version that is published for it is {version}; allow that and run `init -upgrade`"
-                ),
-                None => "no version is; replace the provider, or leave that platform out".to_owned(),
+                Some(version) => {
+                    format!("the nearest version that has that platform is {version}; allow it and run `init -upgrade`")
+                }
+                None => "no version has that platform; replace the provider, or leave the platform out".to_owned(),
             };
-            let finding = Finding::new(Severity::Error, &entry.version_span, message)
-                .provider(&entry.provider)
-                .platform(Some(platform));
+            let finding = new(&assessment.publisher, format!(" for {platform}")).platform(Some(platform));
             findings.push(finding.note("there, `init` cannot install it").help(help));
         }
     }

@@ -17,7 +17,12 @@ pub const RULE: Rule = Rule {
 fn check(cx: &Cx, lock: &Lock) -> Vec<Finding> {
     let Some(root) = cx.model.root(lock.root) else { return Vec::new() };
     let report = |entry: &Entry| {
-        let (all, version) = (root.constraint(&entry.provider), &entry.version);
+        // OpenTofu carries the versions of HashiCorp's providers over to its own registry.
+        let is_carried = lock.is_on_wrong_registry(entry, Some(root)) && entry.provider.namespace() == "hashicorp";
+        let carried = Some(entry.provider.on_registry_of(Tool::Tofu))
+            .filter(|moved| is_carried && lock.file.entry(moved).is_none());
+        let provider = carried.as_ref().unwrap_or(&entry.provider);
+        let (all, version) = (root.constraint(provider), &entry.version);
         let is_lenient = !lock.release.is_from(Tool::Terraform, 1, 9);
         // If no version at all would do, `constraint-conflict` says so.
         if all.is_empty()
@@ -35,7 +40,7 @@ fn check(cx: &Cx, lock: &Lock) -> Vec<Finding> {
             .command(
                 cx.policy.shell.command(root.command_words().iter().map(String::as_str).chain(["init", "-upgrade"])),
             );
-        let broken = root.terms(&entry.provider).into_iter().filter(|term| !term.constraint.allows(version));
+        let broken = root.terms(provider).into_iter().filter(|term| !term.constraint.allows(version));
         Some(broken.fold(finding, |finding, term| {
             finding.related(term.span, format!("{} requires {}", term.node.path, term.constraint))
         }))

@@ -34,6 +34,11 @@ fn check(cx: &Cx, lock: &Lock) -> Vec<Finding> {
         .replacement(&provider)
         .note(format!("`tofu init` changes the file and drops {loss}; with -lockfile=readonly it fails"))
         .help(format!("lock {} on registry.opentofu.org", entry.version));
+        let finding = if cx.policy.platforms.is_empty() {
+            finding
+        } else {
+            finding.note("its platforms cannot be checked until it has moved")
+        };
         // A module that was not read may name Terraform's registry on purpose.
         let is_certain = root.is_none_or(|root| root.tree.is_complete() || root.needs.contains_key(&provider));
         let moved = NewEntry {

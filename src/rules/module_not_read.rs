@@ -30,6 +30,8 @@ fn summarise(cx: &Cx, parts: Vec<Finding>) -> Finding {
                 .help("install the modules of each root, which needs no backend credentials, and scan again")
                 .command(command)
         }
-        None => finding.help("check out what is missing; what Terragrunt generates is only checked by running it"),
+        None => finding.help(
+            "correct or check out any folder that is missing; generated files can only be checked by running the root",
+        ),
     }
 }

@@ -20,7 +20,9 @@ pub const RULE: Rule = Rule {
         `ignore_changes = [\"*\"]`. A call inside `try`, `can`, a conditional, a loop or a dynamic block may never \
         be evaluated, so it is only a warning. From 0.13: destroy provisioners that refer to anything but `self`, \
         `count.index`, `each.key`, `path` and `terraform`. From 0.12: a block where an argument belongs, as in \
-        `config { ... }`. `version` in a provider block is deprecated since 0.14, and refused in test files from \
+        `config { ... }`; \
+        for resources this is known only of `terraform_remote_state`, `null_resource` and `template_file`. \
+        `version` in a provider block is deprecated since 0.14, and refused in test files from \
         Terraform 1.9. OpenTofu 1.12 deprecates WinRM connections.\n\n\
         The fix turns `\"list\"` and `\"map\"` into `list(any)` and `map(any)`, which accept all that they did.",
     check: Check::Root(check),
@@ -35,12 +37,29 @@ fn check(_: &Cx, root: &Root) -> Vec<Finding> {
         .filter_map(|block| block.version_argument.as_ref());
     let in_tests =
         versions.filter_map(|span| removed(Construct::TestProviderVersion, span.into(), None, &root.release));
-    root.tree.nodes.iter().flat_map(|node| in_module(root, &node.module)).chain(in_tests).collect()
+    let nodes = root.tree.nodes.iter().enumerate();
+    nodes.flat_map(|(index, node)| in_module(root, &node.module, index >= root.tree.called)).chain(in_tests).collect()
 }
 
-fn in_module(root: &Root, module: &Arc<Module>) -> Vec<Finding> {
+fn in_module(root: &Root, module: &Arc<Module>, only_in_tests: bool) -> Vec<Finding> {
     let release = &root.release;
-    let sites = module.files.iter().flat_map(|file| &file.old_syntax).filter_map(|site| report(site, release));
+    let guard = |file: &ConfigFile, site: &Site| {
+        let mut overrides = module.files.iter().filter(|other| other.is_override && !file.is_override);
+        let is_call = !site.argument.is_empty();
+        let is_replaced = is_call && overrides.any(|other| other.sets(&site.argument));
+        let guard = site.guard.or(is_replaced.then_some("an argument that an override file also sets"));
+        guard.or((is_call && only_in_tests).then_some("a module that only tests call"))
+    };
+    let sites = module
+        .files
+        .iter()
+        .flat_map(|file| file.old_syntax.iter().filter_map(|site| report(site, guard(file, site), release)));
+    let ordinary = module.files.iter().filter(|file| !file.is_override);
+    let later = ordinary
+        .flat_map(|file| file.requirement_blocks.iter().map(|block| file.source.span(block.start..block.start)))
+        .skip(1);
+    let sites = sites
+        .chain(later.filter_map(|span| removed(Construct::SecondRequiredProviders, (&span).into(), None, release)));
     let blocks = module.files.iter().flat_map(|file| file.provider_blocks.iter().map(move |block| (file, block)));
     sites.chain(blocks.filter_map(|(file, block)| provider_version(root, module, file, block))).collect()
 }
@@ -61,6 +80,14 @@ fn words(construct: Construct) -> (&'static str, &'static str, &'static str) {
         }
         Construct::IgnoreChangesStar => {
             ("\"*\" in ignore_changes", "Invalid ignore_changes wildcard", "write ignore_changes = all")
+        }
+        Construct::IgnoreChangesMixed => (
+            "\"*\" beside other names in ignore_changes",
+            "Invalid ignore_changes ruleset",
+            "write ignore_changes = all",
+        ),
+        Construct::SecondRequiredProviders => {
+            ("having two required_providers blocks", "Duplicate required providers configuration", "join them into one")
         }
         Construct::DestroyReference => (
             "referring to other objects from a destroy provisioner",
@@ -98,12 +125,12 @@ fn removed(construct: Construct, location: Location, guard: Option<&str>, releas
     Some(if construct == Construct::BlockForArgument { advice::through_0_12(finding) } else { finding })
 }
 
-fn report(site: &Site, release: &Release) -> Option<Finding> {
+fn report(site: &Site, guard: Option<&str>, release: &Release) -> Option<Finding> {
     let Feature::Syntax(construct) = site.feature else { return None };
     // A reference in JSON lies somewhere in a string, whose other text must not be shown.
-    let is_in_string = site.span.text().starts_with('"') && site.span.text().contains("${");
+    let is_in_string = site.span.text().starts_with('"') && site.span.text().contains('{');
     let location = if is_in_string { Location::unquoted(&site.span) } else { (&site.span).into() };
-    Some(removed(construct, location, site.guard, release)?.fix(Fix::edits(&site.span.source, site.edits.clone())))
+    Some(removed(construct, location, guard, release)?.fix(Fix::edits(&site.span.source, site.edits.clone())))
 }
 
 fn provider_version(root: &Root, module: &Arc<Module>, file: &ConfigFile, block: &ProviderBlock) -> Option<Finding> {

@@ -29,13 +29,15 @@ fn check(cx: &Cx, file: &StateFile) -> Vec<Finding> {
     vec![match resolve::hold(cx.model, cx.policy, file) {
         _ if document.lossy => finding.help("some of its bytes are invalid in that encoding; download it again"),
         Some(Hold::DigestMismatch) => advice::unless_held(cx, file, finding, StateFix::Reencode, None),
-        Some(Hold::Pinned(_) | Hold::Unresolved(_)) if judges_addresses => finding.command(cx.policy.shell.command([
-            "terraform-doctor",
-            "fix",
-            &file.path.argument(),
-            "--select",
-            RULE.id.0,
-        ])),
+        Some(Hold::Pinned(_) | Hold::Unread(_) | Hold::Unresolved(_)) if judges_addresses => {
+            finding.command(cx.policy.shell.command([
+                "terraform-doctor",
+                "fix",
+                &file.path.argument(),
+                "--select",
+                RULE.id.0,
+            ]))
+        }
         _ => finding.fix(Fix::State(file.path.clone(), StateFix::Reencode)),
     }]
 }

@@ -1,5 +1,4 @@
-use super::{Check, Cx, Rule};
-use crate::config::s3::DEFAULT_WORKSPACE;
+use super::{Check, Cx, Rule, advice};
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::stored::StateFile;
 
@@ -21,20 +20,8 @@ fn check(cx: &Cx, file: &StateFile) -> Vec<Finding> {
     if file.snapshot.remote.is_none() {
         return vec![finding.help("wait for that process to end, which frees the lock; `force-unlock` cannot")];
     }
-    let workspace = file
-        .workspace
-        .as_ref()
-        .filter(|name| *name != DEFAULT_WORKSPACE)
-        .map(|name| format!(" in the workspace {name}"));
-    let words = cx.model.root(file.root).map_or(vec!["terraform".to_owned()], |root| root.command_words());
     let id = if holder.id.is_empty() || holder.id.starts_with('-') { "LOCK-ID" } else { &holder.id };
-    let command = cx.policy.shell.command(words.iter().map(String::as_str).chain(["force-unlock", id]));
-    vec![
-        finding
-            .help(format!(
-                "wait; or, if you are sure that this run is dead, unlock it{}",
-                workspace.unwrap_or_default()
-            ))
-            .command(command),
-    ]
+    let command = advice::on_state(cx, file, cx.release_of(file).tool, &["force-unlock", id]);
+    let place = if file.workspace.is_none() { " in its root and workspace" } else { "" };
+    vec![finding.help(format!("wait; or, if you are sure that this run is dead, unlock it{place}")).command(command)]
 }

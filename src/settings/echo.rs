@@ -38,7 +38,7 @@ pub fn fix_words(Arguments { inputs, judging, looking_up, place, writing }: &Arg
             .map_or(text.clone(), |url| crate::registry::shown(&url))
     });
     let listed = |items: String| Some(items).filter(|items| !items.is_empty()).into_iter().collect();
-    let valued: [(&str, Vec<String>); 16] = [
+    let valued: [(&str, Vec<String>); 17] = [
         (
             "--target",
             judging.target.iter().map(|target| format!("{}@{}", target.tool.command(), target.version)).collect(),
@@ -63,6 +63,7 @@ pub fn fix_words(Arguments { inputs, judging, looking_up, place, writing }: &Arg
         ("--backend-config", backend_config.collect()),
         ("--s3-location", place.s3_location.iter().map(|url| format!("s3://{}/{}", url.bucket, url.key)).collect()),
         ("--dynamodb-table", place.dynamodb_table.iter().cloned().collect()),
+        ("--acl", place.acl.iter().cloned().collect()),
         ("--backup-dir", writing.backup_dir.iter().map(path).collect()),
         ("--out", writing.out.iter().map(path).collect()),
     ];

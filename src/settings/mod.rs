@@ -131,6 +131,7 @@ fn options(Arguments { inputs: typed, judging, looking_up, place, writing }: &Ar
         workspace: place.workspace.clone(),
         table: place.dynamodb_table.clone(),
         use_lockfile: place.use_lockfile,
+        acl: place.acl.clone(),
         parallelism: place.parallelism.into(),
         data_dir: env::var_os("TF_DATA_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from),
         lookups: registry::Options {
@@ -171,6 +172,8 @@ fn policy(arguments: &Arguments, file: SettingsFile, options: &load::Options) ->
         readonly: judging.lockfile.or(file.lockfile) == Some(LockfileMode::Readonly),
         prune_empty: judging.prune_empty,
         online: arguments.looking_up.online,
+        is_narrowed: !judging.select.is_empty(),
+        workspace: options.workspace.clone(),
         shell: arguments.place.shell,
         rules: rules(judging, &file)?,
         scope,

@@ -127,7 +127,10 @@ impl FromStr for ProviderRef {
     fn from_str(text: &str) -> Result<Self, Invalid> {
         let invalid = |why: &str, meant: Option<Self>| Invalid { why: why.to_owned(), meant: meant.map(Box::new) };
         let unwrapped = || {
-            let source = text.parse().ok().filter(|_| text.contains('/'));
+            let source = text
+                .parse()
+                .ok()
+                .filter(|_| text.contains('/') && !text.contains("provider.") && !text.starts_with("module."));
             let meant = source.map(|source| Self {
                 module: ModulePath::default(),
                 named: Named::Bracketed(source),
@@ -211,7 +214,16 @@ mod tests {
         assert_eq!(meant("hashicorp/aws").unwrap(), r#"provider["hashicorp/aws"]"#);
         assert_eq!(meant(r#"module.a[0].provider["a/b"].c"#).unwrap(), r#"module.a.provider["a/b"].c"#);
         assert_eq!(meant(r#"provider["registry.terraform.io/-/my_thing"]"#).unwrap(), "provider.my_thing");
-        for text in ["", "aws", "aws.west", r#"provider["my_org/aws"]"#, "provider.a.b.c", "provider[0]"] {
+        for text in [
+            "",
+            "aws",
+            "aws.west",
+            r#"provider["my_org/aws"]"#,
+            "provider.a.b.c",
+            "provider.registry.terraform.io/a/b",
+            "module.m.x.io/a/b",
+            "provider[0]",
+        ] {
             assert_eq!(meant(text), None, "{text}");
         }
     }

@@ -84,12 +84,19 @@ impl From<Result<String, String>> for Value {
 pub trait Scope {
     /// The value of `root.name`.
     fn variable(&self, root: &str, name: &str) -> Value {
-        Value::Unknown(format!("{root}.{name}").trim_end_matches('.').to_owned())
+        unknown_variable(root, name)
     }
 
     fn call(&self, name: &str, _arguments: Vec<Value>) -> Value {
         Value::Unknown(format!("{name}()"))
     }
+}
+
+/// Only a real reference is named: a bare word is more likely a credential that lacks its quotes.
+pub fn unknown_variable(root: &str, name: &str) -> Value {
+    let is_reference =
+        ["var", "local", "include", "dependency", "values", "feature", "path", "terraform"].contains(&root);
+    Value::Unknown(if is_reference { format!("{root}.{name}") } else { "a word that is not in quotes".into() })
 }
 
 struct Nothing;

@@ -73,7 +73,7 @@ fn stdin_goes_to_stdout_even_if_nothing_is_wrong() {
         assert!(run.stdout == repaired() && run.stderr.contains("silently drops"));
     }
     let unknown = OLD.replace("provider.random", "provider.obscure");
-    assert_eq!(Run::of(&mut project.command("fix -"), unknown.as_bytes()).exits(1).stdout, "");
+    assert_eq!(Run::of(&mut project.command("fix - --fail-on never"), unknown.as_bytes()).exits(1).stdout, "");
     assert_eq!(Run::of(&mut project.command("fix -"), b"").fails_with("it is empty").stdout, "");
     let lock = "provider \"a.test/b/c\" {\n  version = \"v1\"\n}\n";
     assert_eq!(Run::of(&mut project.command("fix -"), lock.as_bytes()).exits(0).stdout, lock.replace("v1", "1.0.0"));
@@ -154,4 +154,55 @@ fn a_closed_pipe_is_quiet() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     assert_eq!(Run::of(project.command("scan").stdout(writer), b"").exits(1).stderr, "");
+}
+
+#[test]
+fn a_state_is_not_written_while_its_configuration_leaves_the_address_in_doubt() {
+    let requires =
+        |source: &str| format!("terraform {{\n required_providers {{\n null = {{ source = \"{source}\" }}\n}}\n}}\n");
+    let call = "module \"m\" { source = \"./m\" }\n";
+    let pinned = "terraform_version_constraint = \"= 0.12.31\"\n";
+    for files in [
+        [("main.tf", call), ("versions.tf", &(requires("acme/null") + "locals {"))],
+        [("main.tf", call), ("versions.tf", &requires("my_org/null"))],
+        [("main.tf", call), ("m/main.tf", &requires("acme/null"))],
+        [("main.tf", call), ("terragrunt.hcl", pinned)],
+    ] {
+        let project = Project::new(&files);
+        project.write(STATE, OLD);
+        project.run("fix --yes").exits(1);
+        assert_eq!(project.read(STATE), OLD, "{files:?}");
+    }
+    let generate = format!("generate \"v\" {{\n contents = <<E\n{}E\n}}\n", requires("acme/null"));
+    let project = Project::new(&[("main.tf", ""), ("terragrunt.hcl", &generate), (STATE, OLD)]);
+    assert_eq!(
+        project.json("scan --select state-legacy")["findings"][0]["replacement"],
+        "registry.terraform.io/acme/null"
+    );
+}
+
+#[test]
+fn no_command_is_printed_that_would_drop_or_move_other_entries() {
+    let broken = OLD.replace("provider.random", r#"provider[\"my_org/random\"]"#);
+    assert_eq!(Project::new(&[(STATE, &broken)]).json("plan")["changes"][0]["commands"], json!([]));
+    let module = "terraform {\n required_providers {\n null = { source = \"acme/null\" }\n}\n}\nresource \"null_resource\" \"inner\" {}\n";
+    let project = Project::new(&[
+        (STATE, &repaired()),
+        ("main.tf", "module \"a\" { source = \"./a\" }\n"),
+        ("a/main.tf", module),
+    ]);
+    assert_eq!(project.json("plan --select state-provider-mismatch")["changes"][0]["commands"], json!([]));
+}
+
+#[test]
+fn a_root_is_ready_only_if_nothing_was_left_out() {
+    let project = Project::new(&[
+        ("main.tf", "locals {}\n"),
+        ("terraform.tfstate.d/prod/terraform.tfstate", r#"{"version": 4}"#),
+    ]);
+    let status = |arguments: &str| project.json(&format!("scan {arguments}"))["roots"][0]["status"].clone();
+    assert_eq!(
+        ["", "--workspace prdo", "--select lock", "--exclude *.tfstate"].map(status),
+        ["ready", "not-checked", "not-checked", "not-checked"]
+    );
 }

@@ -12,7 +12,7 @@ fn no_output_holds_a_planted_secret() {
         terraform {
           backend "s3" { lock_table = "t" } # hunter2
         }
-        provider "aws" {
+        provider "aws" { // looks/like a lock entry
           version    = "~> 3.0" # hunter2
           secret_key = "hunter2"
         }
@@ -38,10 +38,14 @@ fn no_output_holds_a_planted_secret() {
         ("a/.terraform/terraform.tfstate", pointer),
         (
             "a/more.tf.json",
-            r#"{"locals": {"c": "hunter2 ${list(1)}", "d": "hunter2"}, "provider": {"null": {"version": "1", "token": "hunter2"}}}"#,
+            r#"{"locals": {"c": "hunter2 ${list(1)}", "d": "hunter2 %{ if list(1) }%{ endif }"}, "provider": {"null": {"version": "1", "token": "hunter2"}}}"#,
         ),
         ("b/main.tf", role),
         ("c/main.tf", "locals {\n  password = hunter2 hunter2\n}\n"),
+        (
+            "e/main.tf",
+            "terraform {\n backend \"s3\" {\n bucket = \"b\"\n key = \"k\"\n token = hunter2\n}\n required_providers {\n a = { source = \"https://u:hunter2@h/a\" }\n}\n}\n",
+        ),
         ("c/cut.tf", "locals {\n  password = \"hunter2\n}\n"),
         ("c/broken.tf.json", r#"{"password": hunter2}"#),
         (
@@ -64,6 +68,7 @@ fn no_output_holds_a_planted_secret() {
     let others = [
         format!("fix --yes line.tfstate --config-dir b {options}"),
         format!("scan {options}"),
+        "digest line.tfstate --config-dir e".into(),
         "digest line.tfstate --config-dir b".into(),
     ];
     for arguments in runs.chain(others).chain(["scan --write-baseline baseline".into()]) {

@@ -131,6 +131,31 @@ CASES = {
     "0.11 quoted name": Case("config-unreadable", 'locals {\n  "a" = 1\n}\n'),
     "0.11 percent sign": Case("config-unreadable", output('"%{Referer}i"')),
     "repeated argument": Case("config-unreadable", "locals {\n  a = 1\n  a = 2\n}\n"),
+    "two required_providers": Case("removed-syntax", needs(">= 2.0") + terraform_block()),
+    "star beside a name": Case(
+        "removed-syntax", resource('lifecycle { ignore_changes = ["*", triggers] }'), fixable=True
+    ),
+    "triggers block": Case("removed-syntax", resource("triggers {\n a = 1\n}"), fixable=True),
+    "call that is overridden": Case(None, "locals { a = list(1) }\n", {"override.tf": "locals { a = 1 }\n"}),
+    "call in a test's module": Case(
+        None, RESOURCE, {"a.tftest.hcl": 'run "a" {\n module { source = "./m" }\n}\n', "m/main.tf": output("list(1)")}
+    ),
+    "call with a comment": Case("removed-syntax", output('map("a", 1 # why\n, "b", 2)')),
+    "call with a broken line": Case("removed-syntax", output('map("a", !\ntrue)'), fixable=True),
+    "destroy in a removed block": Case(
+        "removed-syntax",
+        'variable "a" { default = 1 }\nremoved {\n from = null_resource.a\n'
+        ' provisioner "local-exec" {\n when = destroy\n command = var.a\n }\n}\n',
+        targets=["1.15.5", TOFU],
+    ),
+    "provider version for two tools": Case(
+        None, 'provider "null" { version = "2.1.2" }\n', {"a.tofu": terraform_block()}, fixable=True
+    ),
+    "lock carried over and behind": Case(
+        "lock-version-mismatch",
+        needs(">= 2.1") + RESOURCE,
+        locked('version = "2.0.0"', "registry.terraform.io/hashicorp/null"),
+    ),
     "0.11 commas": Case("config-unreadable", "locals {\n  a = 1,\n  b = 2,\n}\n"),
     "utf-16 configuration": Case("config-unreadable", utf16(RESOURCE), fixable=True),
     "json with a bom": Case("config-unreadable", "", {"a.tf.json": '\ufeff{"locals": {"a": 1}}'}, fixable=True),

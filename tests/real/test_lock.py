@@ -4,7 +4,7 @@ import shutil
 import time
 
 import pytest
-from sandbox import DOCTOR, MODERN, TOFU, launcher, rules, terraform_block, write
+from sandbox import DOCTOR, MODERN, TOFU, launcher, rules, stock, terraform_block, write
 
 from registry import pack
 
@@ -248,3 +248,60 @@ def test_the_printed_providers_lock_command_works(box, registry, demo, target):
     assert registry.requests == []
     box.shell(finding["help"].split("\n")[1], target)
     assert rules(box.doctor("scan", "--target", target, "--online", *PLATFORMS)) == set()
+
+
+def test_a_mirror_from_an_earlier_run_does_not_speak_for_the_registry(box, registry, demo):
+    write(box.work, {LOCK: lock_text([])})
+    box.doctor("scan", "--mirror", f"https://{registry.host}/mirror/", "--platform", "linux_amd64")
+    assert box.doctor("plan", "--platform", "linux_amd64")["changes"] == []
+    write(box.work, {LOCK: lock_text(["h1:the-registrys", "zh:build"])})
+    assert rules(box.doctor("scan", "--platform", "linux_amd64")) == {"lock-platform-unknown"}
+
+
+def test_a_changed_folder_does_not_displace_the_recorded_hash(box, registry, demo):
+    _, options = use_source(box, registry, "unpacked")
+    write(box.base / "unpacked", {f"{DEMO}/1.0.0/linux_amd64/extra": "changed"})
+    hashes = [demo[platform]["h1"] for platform in NAMED]
+    write(box.work, {LOCK: lock_text([*hashes, *registry.signed("acme/demo", "1.0.0")])})
+    assert box.doctor("fix", "--yes", *PLATFORMS, *options, ok=1)["changes"] == []
+
+
+def test_a_mirror_of_other_platforms_disputes_nothing(box, registry, demo):
+    _, options = use_source(box, registry, "unpacked")
+    shutil.rmtree(box.base / "unpacked" / DEMO / "1.0.0/linux_amd64")
+    write(box.work, {LOCK: lock_text([demo["linux_amd64"]["h1"]])})
+    assert "lock-platform-unknown" in rules(box.doctor("scan", "--platform", "linux_amd64", *options))
+
+
+def test_a_vendored_provider_hides_the_registry(box, registry, demo):
+    write(box.home, {"cli.tfrc": registry.host_blocks()})
+    program = stock(box.work / "terraform.d/plugins", DEMO, "1.0.0", "null")
+    box.terraform("1.15.5", "init")
+    box.doctor("scan", "--online", "--platform", "linux_amd64")
+    program.parent.rename(program.parent.with_name("darwin_arm64"))
+    write(box.work, {LOCK: lock_text([demo["linux_amd64"]["h1"], *registry.signed("acme/demo", "1.0.0")])})
+    assert not works_read_only(box, "1.15.5")
+    report = box.doctor("scan", "--online", "--platform", "linux_amd64", ok=1)
+    assert rules(report, "error") == {"lock-platform-unavailable"} and registry.requests == []
+
+
+def test_what_keeps_an_entry_from_being_added_is_reported(box, registry, demo):
+    write(box.work, {LOCK: ""})
+    assert rules(box.doctor("fix", "--yes", "--online", "--platform", "freebsd_arm", ok=1), "error") == {
+        "lock-platform-unavailable"
+    }
+    registry.fault = lambda path, body: b"other" if path.endswith(".zip") else None
+    assert rules(box.doctor("fix", "--yes", "--online", ok=1), "error") == {"lock-hash-mismatch"}
+
+
+def test_a_locked_version_that_does_not_exist(box, registry, demo):
+    write(box.work, {LOCK: lock_text(["h1:a", "zh:b"], version="1.0.1")})
+    assert rules(box.doctor("scan", "--online", ok=1)) == {"lock-platform-unavailable"}
+    box.terraform("1.15.5", "init", ok=1)
+
+
+def test_a_platform_that_is_added_to_a_release_later(box, registry):
+    write(box.work, {"main.tf": MAIN, LOCK: lock_text([])})
+    for platforms in (NAMED[1:], NAMED):
+        registry.publish("acme/demo", "1.0.0", b"", platforms)
+        assert box.doctor("fix", "--yes", "--online", "--platform", ",".join(platforms))["changes"]

@@ -119,6 +119,10 @@ def test_a_terragrunt_unit(box, moto, bucket, target):
     box.env["STATE_BUCKET"] = bucket
     terragrunt = tool("terragrunt-1.0.6/bin", "terragrunt")
     assert "Invalid legacy provider address" in box.run(terragrunt, "init", cwd="live/app", ok=1).stderr
+    box.env["PATH"] += f":{terragrunt.parent}"
+    box.shell(box.doctor("plan", "--remote", ok=1)["changes"][0]["commands"][0], target)
+    assert box.doctor("plan", "--remote")["changes"] == []
+    stored.put(old)
     report = box.doctor("fix", "--yes", "--remote")
     assert [change["path"] for change in report["changes"]] == [stored.url]
     assert [root["path"] for root in report["roots"]] == ["live/app"]
@@ -254,7 +258,13 @@ def test_a_prefix_is_listed_whole_and_states_are_told_by_content(box, moto, buck
         "p/a.json": b'{"version": 1}',
         "p/big": b"x" * (2 << 20),
     }
-    for key, data in {**others, "p/z/no-ending": OLD, "p/cut": OLD[:500], "q/outside.tfstate": OLD}.items():
+    for key, data in {
+        **others,
+        "p/z/no-ending": OLD,
+        "p/cut": OLD[:500],
+        "q/outside.tfstate": OLD,
+        "p/a.tfstate.bak": OLD,
+    }.items():
         moto.s3.put_object(Bucket=bucket, Key=key, Body=data)
     report = box.doctor("scan", f"s3://{bucket}/p/", ok=1)
     assert {finding["path"].split("/p/")[1] for finding in report["findings"]} == {"z/no-ending", "cut"}
@@ -341,7 +351,7 @@ def test_an_object_that_changes_meanwhile_is_left_alone(box, stored, proxy, mome
 
 
 @pytest.mark.parametrize("shell", ["sh", "powershell"])
-@pytest.mark.parametrize("meanwhile", ["nothing", "an apply", "a lock"])
+@pytest.mark.parametrize("meanwhile", ["nothing", "half an upload", "an apply", "a lock", "a lost write"])
 def test_the_printed_upload_works_when_pasted(box, moto, bucket, shell, meanwhile):
     options = 'use_lockfile = true\nencrypt = true\nkms_key_id = "key-1"'
     stored = Stored(moto, bucket, f"env:/it's é/{KEY}").put(OLD)
@@ -350,6 +360,11 @@ def test_the_printed_upload_works_when_pasted(box, moto, bucket, shell, meanwhil
     [script] = box.doctor("fix", "--yes", "--select", "state-legacy", *arguments)["changes"][0]["commands"]
     if meanwhile == "an apply":
         stored.put(OLD + b"\n")
+    if meanwhile == "half an upload":
+        stored.put(NEW, digest=False)
+        meanwhile = "nothing"
+    if meanwhile == "a lost write":
+        stored.put_item("-md5", Digest=md5(b"newer"))
     if meanwhile == "a lock":
         stored.put_item("", Info='{"ID": "theirs"}')
     expected = (NEW, md5(NEW), []) if meanwhile == "nothing" else (stored.body(), stored.digest(), stored.locks())
@@ -379,3 +394,27 @@ def test_a_local_run_makes_no_request(box, bucket, proxy):
     write(box.work, {"main.tf": backend(bucket), "old.tfstate": OLD})
     assert box.doctor("fix", "--yes", "--config-dir", ".", "--select", "state-legacy")["changes"][0]["commands"]
     assert proxy.requests == []
+
+
+def test_the_commands_for_a_download_name_its_workspace(box, moto, bucket, stored):
+    old = state(entry("provider.null")).encode()
+    other = Stored(moto, bucket, f"env:/staging/{KEY}").put(old)
+    stored.put(old)
+    write(box.work, {"main.tf": backend(bucket) + RESOURCES, "../download": old})
+    box.terraform("1.15.5", "init", ok=1)
+    report = box.doctor("plan", "../download", "--config-dir", ".", "--workspace", "staging", ok=1)
+    box.shell(report["changes"][0]["commands"][0])
+    assert stored.body() == old != other.body()
+    assert box.doctor("plan", stored.url, ok=1)["changes"][0]["commands"] == []
+
+
+def test_the_table_is_not_lost_to_other_options(box, bucket, stored):
+    stored.put(OLD)
+    write(box.work, {"main.tf": backend(bucket).replace(f'key = "{KEY}"', "")})
+    box.doctor("fix", "--yes", stored.url, "--config-dir", ".", "--select", "state-legacy")
+    assert (stored.body(), stored.digest()) == (NEW, md5(NEW))
+    stored.put(OLD)
+    write(box.work, {"main.tf": backend(bucket, "use_lockfile = true").replace(f'dynamodb_table = "{bucket}"', "")})
+    box.terraform("1.15.5", "init", f"-backend-config=dynamodb_table={bucket}", ok=1)
+    box.doctor("fix", "--yes", "--remote", "--backend-config", "region=us-east-1", "--select", "state-legacy")
+    assert (stored.body(), stored.digest()) == (NEW, md5(NEW))

@@ -21,7 +21,7 @@ impl Page {
         }
         change.notes.iter().for_each(|note| self.line(format_args!("  * {}", printable(note))));
         if with_commands && !change.commands.is_empty() {
-            self.line("  Terraform's own commands for these addresses, which also work on a remote backend:");
+            self.line(format_args!("  Terraform's own commands, {}:", change.command_scope));
             change.commands.iter().for_each(|command| self.line(format_args!("    {}", printable(command))));
         }
         self.line("");
