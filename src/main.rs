@@ -26,6 +26,11 @@ use clap::Parser;
 
 use crate::commands::Exit;
 
+/// Parsing is mostly small allocations on many threads, and a state is one huge one. Both are much
+/// quicker with this than with glibc's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let exit = commands::run(&cli::Cli::parse().command).unwrap_or_else(|error| {
         commands::complain("", &value::words::printable(&format!("{error:#}")));

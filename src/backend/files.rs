@@ -38,11 +38,11 @@ pub fn inspect(path: &Path, what: &str, limit: u64) -> Result<Metadata> {
     Ok(metadata)
 }
 
-/// Reads to the end, expecting `size` bytes.
+/// Reads to the end, expecting `size` bytes. The spare room costs nothing until a rewrite grows into it.
 pub fn read_all(reader: impl Read, size: u64, what: &str, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     bytes
-        .try_reserve_exact(usize::try_from(size)? + 1)
+        .try_reserve_exact(usize::try_from(size + size / 4)? + 1)
         .map_err(|_| anyhow!("there is not enough memory to read it"))?;
     reader.take(limit + 1).read_to_end(&mut bytes).map_err(explain)?;
     ensure!(bytes.len() as u64 <= limit, too_large(what, limit));

@@ -57,12 +57,13 @@ pub fn fix(arguments: &Run) -> Result<Exit> {
     }
     let lock_timeout = arguments.writing.lock_timeout.unwrap_or_default();
     let options = apply::Options { out, lock_timeout, back_up_text: !arguments.writing.no_backup, home };
-    let Report { mut changes, notices, .. } = report;
+    let (mut changes, notices) = (std::mem::take(&mut report.changes), std::mem::take(&mut report.notices));
+    let after = after.filter(|_| options.out.is_some());
+    // The findings of a large state take room that its rewrite needs.
+    drop((report, now.findings));
     let failures = apply::apply(&session, &now.model, &plan, &mut changes, &options);
     // What went to --out is not on disk where it was read, so only the plan knows what remains.
-    let left = after
-        .filter(|_| options.out.is_some() && failures.is_empty())
-        .unwrap_or_else(|| Diagnosis::of(&session, &Overlay::default()));
+    let left = after.filter(|_| failures.is_empty()).unwrap_or_else(|| Diagnosis::of(&session, &Overlay::default()));
     let mut report = Report { notices, ..reporter.report(Stage::Applied, &left, None, changes) };
     report.failures = [now.model.failures.clone(), failures].concat();
     report.failures.sort();

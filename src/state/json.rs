@@ -33,7 +33,8 @@ impl Visitor<'_> for FieldIndex {
     }
 
     fn visit_bytes<E>(self, key: &[u8]) -> Result<Self::Value, E> {
-        let known = self.0.iter().find(|name| name.trim_start_matches("r#").as_bytes().eq_ignore_ascii_case(key));
+        let known =
+            self.0.iter().find(|name| name.strip_prefix("r#").unwrap_or(name).as_bytes().eq_ignore_ascii_case(key));
         Ok(known.unwrap_or(&""))
     }
 }
@@ -90,7 +91,7 @@ go_struct!(Entry<'a> {
     r#type: &'a RawValue,
     name: &'a RawValue,
     provider: &'a RawValue,
-    instances: Option<Vec<Instance<'a>>>,
+    instances: Option<Box<[Instance<'a>]>>,
 });
 
 go_struct!(Instance<'a> { index_key: &'a RawValue, deposed: &'a RawValue, provider: &'a RawValue });
