@@ -12,6 +12,7 @@ use tempfile::NamedTempFile;
 use crate::system;
 use crate::value::limits::{TEXT_BYTES, too_large};
 use crate::value::path::FilePath;
+use crate::value::path::slashed;
 
 pub const CHANGED: &str = "it changed after it was read, so nothing was written; run fix again";
 
@@ -117,7 +118,7 @@ pub fn with_ending(path: &Path, ending: &str) -> PathBuf {
 /// The name in reports of a file beside `path`. It lies beside the target if `path` is a link.
 pub fn shown_with_ending(path: &FilePath, ending: &str) -> String {
     let is_direct = !Path::new(path.shown()).is_symlink();
-    format!("{}{ending}", if is_direct { path.shown().to_owned() } else { crate::value::path::slashed(path.real()) })
+    format!("{}{ending}", if is_direct { path.shown().to_owned() } else { slashed(path.real()) })
 }
 
 /// Writes a new file that only its owner can read, in place of any that is there.

@@ -9,6 +9,7 @@ pub mod local;
 pub mod redirect;
 #[cfg_attr(not(feature = "s3"), path = "no_s3.rs")]
 pub mod s3;
+pub mod upload;
 
 use std::path::PathBuf;
 use std::thread;

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use colored::Colorize;
 
 use crate::progress;
+use crate::system::enable_colour;
 use crate::value::words::printable;
 
 #[derive(Clone, Copy)]
@@ -25,8 +26,7 @@ impl Stream {
             Self::Stdout => io::stdout().is_terminal(),
             Self::Stderr => io::stderr().is_terminal(),
         };
-        let is_capable =
-            is_terminal && env::var_os("TERM").is_none_or(|term| term != "dumb") && crate::system::enable_colour();
+        let is_capable = is_terminal && env::var_os("TERM").is_none_or(|term| term != "dumb") && enable_colour();
         colored::control::set_override(!is_set("NO_COLOR") && (is_set("CLICOLOR_FORCE") || is_capable));
     }
 

@@ -9,6 +9,7 @@ use crate::backend::aws_cli;
 use crate::cli::{Digest, DigestFormat, Place};
 use crate::config::s3::Location;
 use crate::load::{Input, Session};
+use crate::output::to_json;
 use crate::settings::{Arguments, Settings};
 use crate::state::{self, Content, Document};
 use crate::value::hash::StateDigest;
@@ -52,7 +53,7 @@ pub fn digest(arguments: &Digest) -> Result<Exit> {
     }
     .context(path)?;
     let text = match arguments.format {
-        DigestFormat::Json => crate::output::to_json(&answer),
+        DigestFormat::Json => to_json(&answer),
         DigestFormat::Text => {
             let fields = [("stored", &answer.stored), ("LockID", &answer.lock_id), ("table", &answer.table)];
             let fields = fields.into_iter().filter_map(|(name, value)| Some(format!("{name}: {}", value.as_ref()?)));

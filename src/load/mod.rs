@@ -1,10 +1,12 @@
 //! Turns inputs into the model: finds what is there, reads each thing once, and looks up evidence.
 
+mod backends;
 mod disk;
 mod inputs;
 mod locks;
 mod modules;
 pub mod naming;
+mod objects;
 mod pipelines;
 mod plugins;
 mod roots;

@@ -11,13 +11,14 @@ use crate::known;
 use crate::model::plugins::{Program, Stocked, Vendored};
 use crate::model::root::Root;
 use crate::system;
+use crate::value::addr::Provider;
 use crate::value::path::FilePath;
 
 impl Loader<'_> {
     pub fn add_plugins(&self, root: &mut Root, data_dir: Option<&FilePath>) {
         let (lookups, around) = (&self.session.lookups, self.surroundings(Some(root), root.release.tool));
         // Only doubtful providers are looked for, so that most scans never read a mirror.
-        let is_doubtful = |provider: &&crate::value::addr::Provider| {
+        let is_doubtful = |provider: &&Provider| {
             known::providers::archived(provider).is_some()
                 || !known::providers::named(provider.name()).is_some_and(|known| known.is_hashicorps())
         };

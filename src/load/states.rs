@@ -1,4 +1,4 @@
-//! Finds the states of each root, local and remote, and those that belong to none, and reads them.
+//! Finds the states of each root, and those that belong to none, and reads them.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -8,9 +8,8 @@ use rayon::prelude::*;
 use super::Loader;
 use super::disk::Kind;
 use super::inputs::Found;
-use crate::backend::Listed;
 use crate::config::names::STATE_FILE;
-use crate::config::s3::{DEFAULT_WORKSPACE, Location, S3Url};
+use crate::config::s3::{DEFAULT_WORKSPACE, Location};
 use crate::model::root::Root;
 use crate::model::stored::{Snapshot, StateFile};
 use crate::model::{Failure, Model, resolve};
@@ -22,31 +21,23 @@ use crate::value::release::Tool;
 /// Under a prefix, larger objects with other names than a state's are looked into before they are fetched.
 const PEEK_ABOVE: u64 = 1 << 20;
 
-struct Wanted {
-    path: FilePath,
-    location: Option<Location>,
-    root: Option<usize>,
-    workspace: Option<String>,
-    in_scope: bool,
-    expectation: Expectation,
+pub struct Wanted {
+    pub path: FilePath,
+    pub location: Option<Location>,
+    pub root: Option<usize>,
+    pub workspace: Option<String>,
+    pub in_scope: bool,
+    pub expectation: Expectation,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Expectation {
+pub enum Expectation {
     /// The user named it, so it must be a state.
     Named,
     /// Its name or place says that it is one.
     Likely,
     /// It is just an object under a prefix, of this size.
     Anything(u64),
-}
-
-/// A backup is someone's way back, and must stay as it is.
-fn is_lock_or_backup(key: &str) -> bool {
-    let mut endings = key.rsplit('/').next().unwrap_or(key).split('.').skip(1);
-    key.ends_with('~')
-        || !key.ends_with(".tfstate")
-            && endings.any(|ending| ["tflock", "backup", "bak", "old", "orig"].contains(&ending))
 }
 
 impl Loader<'_> {
@@ -155,76 +146,6 @@ impl Loader<'_> {
             }
         }
         states
-    }
-
-    fn list(&self, location: &Location, prefix: &str) -> Result<Arc<Vec<Listed>>, Failure> {
-        let path = location.with_key(prefix.to_owned()).path();
-        self.session.listings.get(path.clone(), || {
-            self.session.s3.list(location, prefix).map(Arc::new).map_err(|error| Failure::new(&path, error))
-        })
-    }
-
-    /// The objects of every root's S3 backend. A root whose state stays unread is given the reason.
-    fn remote_states(&self, model: &mut Model) -> Vec<Wanted> {
-        let of_root = |(index, root): (usize, &mut Root)| {
-            let Some(backend) = root.backend.as_ref().filter(|backend| !backend.is_local()) else { return Vec::new() };
-            let is_asked = self.options.remote && root.in_scope;
-            let location = match self.s3_location(root).filter(|_| is_asked) {
-                Some(Ok(location)) => location,
-                other => {
-                    root.state_not_read =
-                        Some(other.and_then(Result::err).unwrap_or(format!("it is in the {} backend", backend.kind)));
-                    return Vec::new();
-                }
-            };
-            let mut workspaces = vec![self.options.workspace.clone().unwrap_or(DEFAULT_WORKSPACE.into())];
-            match self.options.workspace.is_none().then(|| self.list(&location, &location.listing_prefix())) {
-                Some(Ok(listed)) => workspaces
-                    .extend(listed.iter().filter_map(|object| location.workspace_at(&object.key)).map(str::to_owned)),
-                Some(Err(failure)) => {
-                    root.state_not_read = Some("its workspaces could not be listed".into());
-                    self.disk.record(failure);
-                }
-                None => root.state_not_read = Some("--workspace leaves its other workspaces out".into()),
-            }
-            let wanted = |workspace: String| {
-                let location = location.of_workspace(&workspace);
-                let expectation = Expectation::Likely;
-                Wanted {
-                    path: location.path(),
-                    location: Some(location),
-                    root: Some(index),
-                    workspace: Some(workspace),
-                    in_scope: true,
-                    expectation,
-                }
-            };
-            workspaces.into_iter().map(wanted).collect()
-        };
-        let mut all = || model.roots.par_iter_mut().enumerate().flat_map_iter(of_root).collect();
-        if self.options.remote { self.session.on_s3_pool(all) } else { all() }
-    }
-
-    /// The objects that an `s3://` input stands for.
-    fn objects(&self, url: &S3Url) -> Vec<(FilePath, Option<Location>, Expectation)> {
-        let refuse =
-            |error| self.disk.fail(&FilePath::virtual_file(&format!("s3://{}/{}", url.bucket, url.key)), error);
-        let Ok(location) = self.session.location_of(url).map_err(refuse) else { return Vec::new() };
-        if !url.is_prefix() {
-            return vec![(location.path(), Some(location), Expectation::Named)];
-        }
-        let listed = self.list(&location, &url.key).map_err(|failure| self.disk.record(failure)).unwrap_or_default();
-        let candidates = listed.iter().filter(|object| !object.key.ends_with('/') && !is_lock_or_backup(&object.key));
-        let candidates = candidates.filter(|object| {
-            !self.policy.scope.is_excluded(&self.options.naming.here.join(&object.key[url.key.len()..]))
-        });
-        let object = |object: &Listed| {
-            let location = location.with_key(object.key.clone());
-            let expectation =
-                if object.key.ends_with(".tfstate") { Expectation::Likely } else { Expectation::Anything(object.size) };
-            (location.path(), Some(location), expectation)
-        };
-        candidates.map(object).collect()
     }
 
     /// None for something that turned out not to be a state, and need not have been one.

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use semver::Version;
 
 use super::{Entry, LockFile, parse};
+use crate::syntax::lexical::lex;
 use crate::value::addr::Provider;
 use crate::value::edit::{self, Edit};
 use crate::value::hash::PackageHash;
@@ -147,7 +148,7 @@ pub(super) fn add_hashes(source: &Source, entry: &Entry, hashes: &BTreeSet<Packa
             add_argument(source, entry, after, &hashes_argument(new, newline))
         };
     };
-    let has_comments = !crate::syntax::lexical::lex(&source.text[argument.clone()]).comments.is_empty();
+    let has_comments = !lex(&source.text[argument.clone()]).comments.is_empty();
     let is_tidy = layout.items.is_sorted_by(|a, b| a.0 < b.0) && source.text[argument.clone()].contains('\n');
     if !has_comments && !is_tidy {
         return vec![Edit::replace(argument.clone(), hashes_argument(hashes.union(&entry.hashes), newline))];

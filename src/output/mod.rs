@@ -13,6 +13,7 @@ mod sarif;
 pub mod text;
 
 use self::report::Report;
+use crate::value::words::is_unprintable;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -43,7 +44,7 @@ pub fn render(report: &Report, format: Format, all: bool) -> String {
 /// JSON escapes the C0 controls only. The others are escaped too, since it may be read on a terminal.
 pub fn to_json(value: &impl serde::Serialize) -> String {
     let text = serde_json::to_string_pretty(value).expect("reports hold only strings, numbers and lists") + "\n";
-    let is_raw = |c: char| c != '\n' && crate::value::words::is_unprintable(c);
+    let is_raw = |c: char| c != '\n' && is_unprintable(c);
     if !text.contains(is_raw) {
         return text;
     }

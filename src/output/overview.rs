@@ -9,6 +9,7 @@ use crate::model::coverage::Verdict;
 use crate::model::finding::{Finding, RuleId, Severity, Stop};
 use crate::model::lock::Lock;
 use crate::model::policy::Policy;
+use crate::model::root::GapKind;
 use crate::model::root::Root;
 use crate::value::path::FilePath;
 use crate::value::platform::Platform;
@@ -58,7 +59,7 @@ impl RootStatus {
 
 fn not_seen(model: &Model, root: &Root) -> Vec<String> {
     let (gaps, files) = (root.tree.gaps.len(), root.tree.unreadable_files().count());
-    let is_terragrunt = root.tree.gaps.iter().any(|gap| gap.kind == crate::model::root::GapKind::Generated);
+    let is_terragrunt = root.tree.gaps.iter().any(|gap| gap.kind == GapKind::Generated);
     let modules = if is_terragrunt { "what Terragrunt adds".to_owned() } else { count(gaps, "module") };
     let parts = [
         (model.unread_state(root).is_some(), "state".to_owned()),

@@ -6,6 +6,8 @@ use super::overview::{CoverageRow, RootStatus};
 use crate::model::Failure;
 use crate::model::finding::{Affected, Finding, Severity};
 use crate::value::path::FilePath;
+use crate::value::words::join;
+use crate::value::words::printable;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stage {
@@ -98,6 +100,6 @@ impl Finding {
         let related = self.related.iter().take(5).map(|(location, message)| format!("{location}: {message}"));
         let lines = [self.message.clone(), self.label.clone()].into_iter().chain(related).chain(self.notes.clone());
         let lines = lines.chain([self.help.clone()]).chain(self.commands.clone()).filter(|line| !line.is_empty());
-        crate::value::words::join(lines.map(|line| crate::value::words::printable(&line).into_owned()), "\n")
+        join(lines.map(|line| printable(&line).into_owned()), "\n")
     }
 }

@@ -253,7 +253,7 @@ fn sole_source(index: &Index, question: &Question) -> Testimony {
         releases.entry(package.version.clone()).or_default().insert(package.platform.clone());
     }
     let platforms = releases.get(question.version).cloned().unwrap_or_default();
-    let name = format!("{}, which hides the registry,", index.folder);
+    let name = format!("{}, which hides the registry", index.folder);
     Testimony { name, published: Some((platforms, Arc::new(releases))), ..Testimony::default() }
 }
 

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
 use super::plan::{Plan, rewrites};
-use crate::backend::aws_cli::Upload;
 use crate::backend::redirect::Destination;
+use crate::backend::upload::Upload;
 use crate::backend::{self, Replaced, Replacement, files, git, s3};
 use crate::config::s3::Location;
 use crate::load::Session;

@@ -5,6 +5,7 @@ use crate::lockfile::Entry;
 use crate::lockfile::change::Change;
 use crate::model::finding::{Finding, Fix, RuleId, Severity};
 use crate::model::lock::Lock;
+use crate::model::root::Root;
 use crate::value::release::Tool;
 
 pub const RULE: Rule = Rule {
@@ -19,7 +20,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(cx: &Cx, lock: &Lock) -> Vec<Finding> {
-    let is_known = |root: &&crate::model::root::Root| root.tree.is_complete() && cx.model.unread_state(root).is_none();
+    let is_known = |root: &&Root| root.tree.is_complete() && cx.model.unread_state(root).is_none();
     let Some(root) = cx.model.root(lock.root).filter(is_known).filter(|_| lock.file.is_valid() && !lock.shared) else {
         return Vec::new();
     };

@@ -53,9 +53,9 @@ fn check(cx: &Cx, lock: &Lock) -> Vec<Finding> {
 
 fn consequence(has_zh: Option<bool>) -> &'static str {
     match has_zh {
-        Some(false) => "there, `init` stops with \"Failed to install provider\"",
+        Some(false) => "on that platform, `init` stops with \"Failed to install provider\"",
         Some(true) | None => {
-            "there, `init` changes the file; with -lockfile=readonly, `plan` stops with \"Required plugins are not installed\"; \
+            "on that platform, `init` changes the file; with -lockfile=readonly, `plan` stops with \"Required plugins are not installed\"; \
              from an unpacked mirror or an old plugin cache, `init` fails"
         }
     }

@@ -21,7 +21,7 @@ fn check(_: &Cx, lock: &Lock) -> Vec<Finding> {
             Finding::new(
                 Severity::Error,
                 location.clone(),
-                format!("{source} has no {} {version}{what}", provider.short()),
+                format!("{} {version} is not available{what} from {source}", provider.short()),
             )
             .provider(provider)
         };
@@ -42,7 +42,7 @@ fn check(_: &Cx, lock: &Lock) -> Vec<Finding> {
                 None => "no version has that platform; replace the provider, or leave the platform out".to_owned(),
             };
             let finding = new(&assessment.publisher, format!(" for {platform}")).platform(Some(platform));
-            findings.push(finding.note("there, `init` cannot install it").help(help));
+            findings.push(finding.note("on that platform, `init` cannot install it").help(help));
         }
     }
     findings

@@ -37,7 +37,7 @@ fn check(cx: &Cx, root: &Root) -> Vec<Finding> {
             .platform(unbuilt)
             .help(known.replacement.unwrap_or("move to a maintained provider"));
             if unbuilt.is_some() {
-                finding.note("there, `init` stops with \"Incompatible provider version\"")
+                finding.note("on that platform, `init` stops with \"Incompatible provider version\"")
             } else {
                 finding
             }

@@ -8,6 +8,7 @@ use crate::model::resolve;
 use crate::model::root::{Node, Root};
 use crate::value::addr::{MapFrom, Provider};
 use crate::value::release::Tool;
+use crate::value::words::join;
 
 pub const RULE: Rule = Rule {
     id: RuleId("provider-source-missing"),
@@ -77,8 +78,7 @@ fn report(cx: &Cx, root: &Root, node: &Node, name: &str, implied: &Provider) -> 
     .provider(implied.on_registry_of(Tool::Terraform))
     .note(consequence);
     let Some(home) = home else {
-        let guesses =
-            crate::value::words::join(known.iter().flat_map(|known| &known.addresses).map(Provider::short), " or ");
+        let guesses = join(known.iter().flat_map(|known| &known.addresses).map(Provider::short), " or ");
         let finding = if guesses.is_empty() { finding } else { finding.label(format!("it may be {guesses}")) };
         let command = cx.policy.fix_command(&["--map", &format!("{name}=NAMESPACE/{name}")]);
         return Some(finding.help("give its `source` in this module's `required_providers`").command(command));

@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use super::{Check, Cx, Rule, advice};
 use crate::config::declare::{self, Declaration};
+use crate::config::file::WrittenConstraint;
 use crate::config::file::{ConfigFile, ProviderBlock};
 use crate::config::module::Module;
 use crate::config::old_syntax::Site;
@@ -136,9 +137,7 @@ fn report(site: &Site, guard: Option<&str>, release: &Release) -> Option<Finding
 fn provider_version(root: &Root, module: &Arc<Module>, file: &ConfigFile, block: &ProviderBlock) -> Option<Finding> {
     let (argument, version, name) = (block.version_argument.as_ref()?, block.version.as_ref()?, &block.name);
     let finding = removed(Construct::ProviderVersion, argument.into(), None, &root.release)?.provider(name);
-    let is_plain = |written: &crate::config::file::WrittenConstraint| {
-        written.value.is_ok() && written.span.text().starts_with('"')
-    };
+    let is_plain = |written: &WrittenConstraint| written.value.is_ok() && written.span.text().starts_with('"');
     let is_simple =
         module.providers[name].constraints().all(is_plain) && module.files.iter().all(|file| !file.is_override);
     // Releases before 0.12.26 reject the object form of an entry.

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::{Check, Cx, RULES, Rule, ignore};
 use crate::model::Model;
 use crate::model::finding::{Finding, Fix, Severity};
+use crate::model::lock::Lock;
 use crate::model::policy::Policy;
 use crate::model::root::Root;
 
@@ -45,7 +46,7 @@ fn run_rule(cx: &Cx, rule: &Rule) -> Vec<Finding> {
             files.flat_map_iter(|file| keep(check(cx, file), model.root(file.root))).collect()
         }
         Check::Lock(check) => {
-            let of_lock = |lock: &crate::model::lock::Lock| {
+            let of_lock = |lock: &Lock| {
                 // 0.13 does not read lock files.
                 let most = if lock.release.is_0_13() { Severity::Warning } else { Severity::Error };
                 keep(check(cx, lock), model.root(lock.root))

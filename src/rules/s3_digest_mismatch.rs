@@ -1,6 +1,7 @@
 use super::{Check, Cx, Rule};
 use crate::model::finding::{Finding, Fix, RuleId, Severity, StateFix};
 use crate::model::stored::StateFile;
+use crate::state::Content;
 
 pub const RULE: Rule = Rule {
     id: RuleId("s3-digest-mismatch"),
@@ -36,7 +37,7 @@ fn check(cx: &Cx, file: &StateFile) -> Vec<Finding> {
         .note("Terraform stops with \"state data in S3 does not have the expected content\"");
     finding.notes.extend(remote.describe(file.state()));
     let fix = Fix::State(file.path.clone(), StateFix::Digest);
-    vec![if matches!(file.content(), crate::state::Content::Damaged(_) | crate::state::Content::Other(_)) {
+    vec![if matches!(file.content(), Content::Damaged(_) | Content::Other(_)) {
         finding.help("restore an earlier version of the object first: this one is not a sound state")
     } else if remote.unfinished {
         finding.help("finish the repair that wrote this object").fix(fix)

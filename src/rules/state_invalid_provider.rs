@@ -3,8 +3,10 @@ use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::resolve::{self, Resolved};
 use crate::model::stored::StateFile;
 use crate::state::ProviderField;
+use crate::state::provider_ref::ProviderRef;
 use crate::value::addr::Provider;
 use crate::value::release::{Release, Tool};
+use crate::value::words::clip;
 use crate::value::words::count;
 
 pub const RULE: Rule = Rule {
@@ -44,7 +46,7 @@ fn check(cx: &Cx, file: &StateFile) -> Vec<Finding> {
         let message = format!("unusable provider string in {}", count(entries.len(), "state entry"));
         let finding = Finding::new(Severity::Error, Location::provider_field(&file.path, field), message)
             .label(why)
-            .provider(crate::value::words::clip(&field.value.text, 200))
+            .provider(clip(&field.value.text, 200))
             .resources(entries.iter().map(|(resource, _)| *resource))
             .note(consequence);
         Some(match meant(cx, file, field).filter(|_| !is_old) {
@@ -62,7 +64,7 @@ fn check(cx: &Cx, file: &StateFile) -> Vec<Finding> {
     groups.into_iter().filter_map(report).collect()
 }
 
-fn is_old_builtin(reference: &crate::state::provider_ref::ProviderRef) -> bool {
+fn is_old_builtin(reference: &ProviderRef) -> bool {
     reference.provider(Tool::Terraform).is_some_and(|provider| provider.short() == "hashicorp/terraform")
 }
 

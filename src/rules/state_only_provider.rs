@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 
 use super::{Check, Cx, Rule, advice};
 use crate::model::finding::{Finding, Location, RuleId, Severity, StateFix};
+use crate::model::root::Root;
 use crate::model::stored::StateFile;
 use crate::value::words::count;
 
@@ -28,9 +29,7 @@ fn check(cx: &Cx, file: &StateFile) -> Vec<Finding> {
         by_type.entry(address.rsplit('/').next().unwrap_or_default().to_owned()).or_default().extend(entries);
     }
     let is_needed = |name: &str| {
-        let by_local_name = |root: &crate::model::root::Root| {
-            root.tree.nodes.iter().any(|node| node.module.providers.contains_key(name))
-        };
+        let by_local_name = |root: &Root| root.tree.nodes.iter().any(|node| node.module.providers.contains_key(name));
         ["", "terraform"].contains(&name)
             || root.is_some_and(|root| by_local_name(root) || root.needs.keys().any(|need| need.name() == name))
     };

@@ -2,6 +2,7 @@ use super::{Check, Cx, Rule, advice};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::root::{Lookup, Root};
 use crate::model::stored::StateFile;
+use crate::state::ProviderField;
 use crate::state::Resource;
 use crate::state::provider_ref::ProviderRef;
 use crate::value::addr::{Mode, ModulePath};
@@ -21,7 +22,7 @@ pub const RULE: Rule = Rule {
 
 fn check(cx: &Cx, file: &StateFile) -> Vec<Finding> {
     let Some(root) = cx.model.root(file.root) else { return Vec::new() };
-    let report = |(field, mut entries): (&crate::state::ProviderField, advice::Entries)| {
+    let report = |(field, mut entries): (&ProviderField, advice::Entries)| {
         let reference = field.reference().filter(|reference| is_gone(root, reference))?;
         entries.retain(|(resource, _)| resource.instances > 0 && is_orphan(root, resource));
         let location = Location::provider_field(&file.path, entries.first()?.1);

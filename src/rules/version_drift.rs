@@ -4,6 +4,7 @@ use crate::config::pipeline::Job;
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::root::Root;
 use crate::value::constraint::{Constraint, Dialect};
+use crate::value::path::FilePath;
 use crate::value::release::Release;
 
 pub const RULE: Rule = Rule {
@@ -52,11 +53,7 @@ fn check(cx: &Cx, root: &Root) -> Vec<Finding> {
     findings
 }
 
-fn newer_writer<'a>(
-    cx: &'a Cx,
-    root: &'a Root,
-    allowed: &Constraint,
-) -> Option<(&'a crate::value::path::FilePath, &'a semver::Version)> {
+fn newer_writer<'a>(cx: &'a Cx, root: &'a Root, allowed: &Constraint) -> Option<(&'a FilePath, &'a semver::Version)> {
     let mut writers = cx.model.states_of(root).filter_map(|file| Some((&file.path, file.state()?.writer.as_ref()?)));
     writers.find(|(_, writer)| allowed.lowest().is_some() && allowed.lowest_from(writer).is_none())
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::Arguments;
 use crate::cli::LockfileMode;
+use crate::registry::shown;
 use crate::value::words::join;
 
 /// Backend arguments that only say where a state is.
@@ -32,10 +33,7 @@ pub fn fix_words(Arguments { inputs, judging, looking_up, place, writing }: &Arg
         _ => text.clone(),
     });
     let mirrors = looking_up.mirror.iter().map(|text| {
-        url::Url::parse(text)
-            .ok()
-            .filter(|_| text.contains("://"))
-            .map_or(text.clone(), |url| crate::registry::shown(&url))
+        url::Url::parse(text).ok().filter(|_| text.contains("://")).map_or(text.clone(), |url| shown(&url))
     });
     let listed = |items: String| Some(items).filter(|items| !items.is_empty()).into_iter().collect();
     let valued: [(&str, Vec<String>); 17] = [

@@ -25,10 +25,16 @@ pub fn parse(text: &str) -> Result<Body, SyntaxError> {
             Err(next) => error = next,
         }
     }
-    Err(SyntaxError { message: message(&error), offset: error.location().offset() })
+    let is_old_mac = text.contains('\r') && !text.contains('\n');
+    let message = if is_old_mac {
+        "its lines end with a carriage return alone; save it with LF or CRLF".into()
+    } else {
+        message(&error)
+    };
+    Err(SyntaxError { message, offset: error.location().offset() })
 }
 
-/// The parser's words, up to where it would start to quote the file.
+/// The parser's words, except for the one message that may quote the file.
 fn message(error: &Error) -> String {
     if is_repeated_key(error) { "an object has the same key twice".to_owned() } else { error.message().to_owned() }
 }
@@ -102,6 +108,11 @@ mod tests {
             let body = parse(&text).unwrap_or_else(|error| panic!("{text}: {error:?}"));
             assert_eq!(&text[range_of(body.get_attribute("last").unwrap())], "last = 1");
         }
+    }
+
+    #[test]
+    fn lone_carriage_returns_are_named() {
+        assert!(parse("a {\r  b = 1\r}\r").unwrap_err().message.contains("carriage return"));
     }
 
     #[test]

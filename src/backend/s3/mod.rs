@@ -18,7 +18,9 @@ use self::client::Clients;
 use self::object::Object;
 use super::{Listed, S3Options, Store};
 use crate::config::s3::{Access, Location};
+use crate::progress::say;
 use crate::value::memo::Memo;
+use crate::value::source::decode;
 
 pub struct S3 {
     options: S3Options,
@@ -54,7 +56,7 @@ impl S3 {
     /// Whether the first bytes of an object could be those of a state.
     pub fn may_be_state(&self, location: &Location) -> Result<bool> {
         let head = self.object(location)?.head_bytes()?;
-        let text = crate::value::source::decode(&head);
+        let text = decode(&head);
         Ok(text.trim_start().starts_with('{') && ["\"version\"", "\"serial\""].iter().any(|field| text.contains(field)))
     }
 }
@@ -68,7 +70,7 @@ fn defer_interrupts() {
     INSTALL.call_once(|| {
         // It fails only if a handler is already there.
         let _ = ctrlc::set_handler(|| match INTERRUPTS.fetch_add(1, Ordering::SeqCst) {
-            0 | 1 => crate::progress::say("stopping: finishing writes and releasing locks"),
+            0 | 1 => say("stopping: finishing writes and releasing locks"),
             _ => std::process::exit(130),
         });
     });

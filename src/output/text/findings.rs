@@ -9,6 +9,7 @@ use colored::{Color, Colorize};
 use super::{Page, SHOWN};
 use crate::model::finding::{Excerpt, Finding, Location, Severity};
 use crate::output::mask;
+use crate::rules::RULES;
 use crate::syntax::lexical::lex;
 use crate::value::words::{clip, count, printable};
 
@@ -46,7 +47,7 @@ impl Page {
     pub(super) fn findings(&mut self, findings: &[Finding]) {
         let mut rules: BTreeMap<_, BTreeMap<_, Vec<&Finding>>> = BTreeMap::new();
         for finding in findings {
-            let place = crate::rules::RULES.iter().position(|rule| rule.id == finding.rule);
+            let place = RULES.iter().position(|rule| rule.id == finding.rule);
             // Each list of resources deserves to be seen.
             let apart =
                 (!finding.resources.is_empty()).then_some((finding.location.path.shown(), finding.location.position));

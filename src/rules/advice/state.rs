@@ -1,25 +1,17 @@
-//! The next steps and fixes that several rules share.
+//! Fixes for states, and Terraform's own commands for them.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use semver::Version;
-
-use super::Cx;
 use crate::config::s3::DEFAULT_WORKSPACE;
-use crate::lockfile::Entry;
-use crate::lockfile::change::Change;
-use crate::model::finding::{Finding, Fix, Location, Severity, StateFix};
-use crate::model::lock::Lock;
-use crate::model::plugins::Stocked;
+use crate::model::finding::{Finding, Fix, Location, StateFix};
 use crate::model::resolve::{self, Hold, Resolved};
-use crate::model::root::{Root, Term};
 use crate::model::stored::StateFile;
+use crate::rules::Cx;
 use crate::state::provider_ref::ProviderRef;
 use crate::state::{ProviderField, ProviderText, Resource};
 use crate::value::addr::Provider;
 use crate::value::release::Tool;
-use crate::value::words::{and, count};
 
 pub type Entries<'a> = Vec<(&'a Resource, &'a ProviderField)>;
 
@@ -130,104 +122,4 @@ pub fn replace_provider(cx: &Cx, file: &StateFile, from: &ProviderRef, to: &Prov
         ])),
         _ => Ok(on_state(cx, file, tool, &["state", "replace-provider", "-auto-approve", &from, &to])),
     }
-}
-
-pub fn through_0_12(finding: Finding) -> Finding {
-    finding.stop(Version::new(0, 12, 31), "run `0.12upgrade`, and apply")
-}
-
-pub fn through_0_13(finding: Finding) -> Finding {
-    finding.stop(Version::new(0, 13, 7), "apply, or repair the state with `terraform-doctor fix` instead")
-}
-
-pub fn providers_lock(cx: &Cx, lock: &Lock) -> String {
-    let folder = lock.file.source.path.shown().rsplit_once('/').map(|(folder, _)| format!("-chdir={folder}"));
-    let beside = [lock.release.tool.command().to_owned()].into_iter().chain(folder).collect();
-    let words = cx
-        .model
-        .root(lock.root)
-        .map_or(beside, Root::command_words)
-        .into_iter()
-        .chain(["providers", "lock"].map(String::from));
-    cx.policy.shell.command(words.chain(cx.policy.platforms.iter().map(|platform| format!("-platform={platform}"))))
-}
-
-/// Any change to a lock file also brings its other entries up to date, as `providers lock` does.
-pub fn lock_fix(cx: &Cx, lock: &Lock, changes: Vec<Change>) -> Fix {
-    let changes = [lock.refresh(cx.model.root(lock.root)), changes].concat();
-    Fix::Lock { source: Arc::clone(&lock.file.source), tool: lock.release.tool, changes }
-}
-
-/// The next step where there is no evidence to repair a lock file from.
-pub fn by_hand(cx: &Cx, lock: &Lock, finding: Finding) -> Finding {
-    let help = if cx.policy.online {
-        "record the hashes"
-    } else {
-        "run `fix` with --online or --mirror, or record the hashes"
-    };
-    finding.help(format!("{help} with {}", lock.release.tool)).command(providers_lock(cx, lock))
-}
-
-pub fn add_hashes(cx: &Cx, lock: &Lock, finding: Finding, has_evidence: bool) -> Finding {
-    if has_evidence {
-        finding.help("add the hashes").fix(lock_fix(cx, lock, Vec::new()))
-    } else {
-        by_hand(cx, lock, finding)
-    }
-}
-
-/// Points to a lock file that has more h1 hashes for the same release. They carry no label, so none is copied.
-pub fn with_sibling(cx: &Cx, entry: &Entry, finding: Finding) -> Finding {
-    match cx
-        .model
-        .fullest_entry(&entry.provider, &entry.version)
-        .filter(|other| other.h1().count() > entry.h1().count())
-    {
-        Some(other) => finding.related(
-            &other.header,
-            format!("has {} for this version, so this root may be behind", count(other.h1().count(), "h1 hash")),
-        ),
-        None => finding,
-    }
-}
-
-/// Constraints that no version satisfies together, reported at the deepest of them.
-pub fn clash(what: &str, terms: &[Term]) -> Option<Finding> {
-    let (last, others) = terms.split_last()?;
-    let requires = |term: &Term| format!("{} requires {}", term.node.path, term.span.text());
-    let message = format!("no version of {what} satisfies {}", and(terms.iter().map(|term| term.span.text())));
-    let finding = Finding::new(Severity::Error, last.span, message).label(requires(last));
-    Some(others.iter().fold(finding, |finding, term| finding.related(term.span, requires(term))))
-}
-
-/// One line of a summary. It names the root unless the place already does.
-pub fn part(root: &Root, location: Location, reason: &str) -> Finding {
-    let is_inside = location.path.real() == root.dir.real() || location.path.real().parent() == Some(root.dir.real());
-    Finding::new(
-        Severity::Warning,
-        location,
-        if is_inside { reason.to_owned() } else { format!("for {}, {reason}", root.dir) },
-    )
-}
-
-/// One finding that lists the others, at the place of the first.
-pub fn summary(parts: Vec<Finding>, message: impl Fn(usize) -> String) -> Finding {
-    let mut roots: Vec<_> = parts.iter().flat_map(|part| part.roots.clone()).collect();
-    roots.sort();
-    roots.dedup();
-    let finding = Finding::new(parts[0].severity, parts[0].location.clone(), message(roots.len()));
-    Finding { roots, related: parts.into_iter().map(|part| (part.location, part.message)).collect(), ..finding }
-}
-
-/// Whether `init` would pick this vendored package on a platform that matters.
-pub fn is_used(cx: &Cx, root: &Root, package: &Stocked) -> bool {
-    let allowed = root.constraint(&package.provider);
-    let stock =
-        root.vendored.packages.iter().map(|(other, _)| other).filter(|other| other.provider == package.provider);
-    let locked = root.lock.as_ref().filter(|_| !root.release.is_0_13()).and_then(|lock| lock.entry(&package.provider));
-    let picked = locked
-        .map(|entry| &entry.version)
-        .or(stock.map(|other| &other.version).filter(|version| allowed.allows(version)).max());
-    let matters = cx.policy.platforms.is_empty() || cx.policy.platforms.contains(&package.platform);
-    root.needs.contains_key(&package.provider) && picked == Some(&package.version) && matters
 }
