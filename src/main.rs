@@ -1,6 +1,9 @@
 //! terraform-doctor finds and repairs what breaks a Terraform or OpenTofu upgrade.
 //! `docs/architecture.md` shows how the modules fit together.
 
+// What only the S3 backend uses is left unused in a build without it.
+#![cfg_attr(not(feature = "s3"), allow(dead_code))]
+
 mod backend;
 mod cli;
 mod commands;

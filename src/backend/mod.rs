@@ -57,7 +57,6 @@ pub trait Locked: Send {
 }
 
 #[derive(Clone)]
-#[cfg_attr(not(feature = "s3"), expect(dead_code))]
 pub struct S3Options {
     pub backup_dir: Option<PathBuf>,
     /// False for `--lock=false`.

@@ -243,6 +243,7 @@ def test_pins_survive_the_move_to_opentofu(box, registry):
 
 @pytest.mark.parametrize("target", MODERN)
 def test_the_printed_providers_lock_command_works(box, registry, demo, target):
+    (box.work / "main.tf").unlink()
     write(box.work / "it's here", {"main.tf": MAIN, LOCK: lock_text([demo["darwin_arm64"]["h1"]])})
     finding = box.doctor("scan", "--target", target, "--select", "lock-platform", *PLATFORMS, ok=1)["findings"][0]
     assert registry.requests == []

@@ -370,7 +370,6 @@ def test_the_printed_upload_works_when_pasted(box, moto, bucket, shell, meanwhil
     expected = (NEW, md5(NEW), []) if meanwhile == "nothing" else (stored.body(), stored.digest(), stored.locks())
     box.env |= {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off", "LANG": "C.UTF-8"}
     box.env |= {
-        "DOTNET_ROOT": str(tool("powershell-7.6.6/lib", "dotnet").parent),
         "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
     }
     interpreter = ["sh", "-c"] if shell == "sh" else [tool("powershell-7.6.6/bin", "pwsh"), "-NoProfile", "-Command"]

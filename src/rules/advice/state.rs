@@ -82,7 +82,11 @@ pub fn unless_held(
 /// it would otherwise act on whichever is selected.
 pub fn on_state(cx: &Cx, file: &StateFile, tool: Tool, arguments: &[&str]) -> String {
     let (shell, root) = (cx.policy.shell, cx.model.root(file.root));
-    let words = root.map_or(vec![tool.command().to_owned()], |root| root.command_words_of(tool));
+    let mut words = root.map_or(vec![tool.command().to_owned()], |root| root.command_words_of(tool));
+    if root.is_some_and(|root| root.unit.is_some()) {
+        // Terragrunt would run `init` first, and stop at the very error that the command is to mend.
+        words.insert(2, "--no-auto-init".into());
+    }
     let command = shell.command(words.iter().map(String::as_str).chain(arguments.iter().copied()));
     let workspace = file.workspace.as_deref().or(cx.policy.workspace.as_deref()).or(root.map(|_| DEFAULT_WORKSPACE));
     workspace.map_or(command.clone(), |name| shell.with_variable("TF_WORKSPACE", name, &command))
