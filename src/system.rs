@@ -54,6 +54,17 @@ pub fn enable_colour() -> bool {
     true
 }
 
+/// Runs something that fills one huge buffer. Huge pages halve the time that takes, but for the small
+/// allocations that follow they would waste a quarter of an 80 MB state's size, so they end with it.
+pub fn filling_huge_buffer<T>(fill: impl FnOnce() -> T) -> T {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(false);
+    let filled = fill();
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
+    filled
+}
+
 pub use self::imp::*;
 
 #[cfg(unix)]

@@ -91,7 +91,7 @@ go_struct!(Entry<'a> {
     r#type: &'a RawValue,
     name: &'a RawValue,
     provider: &'a RawValue,
-    instances: Option<Box<[Instance<'a>]>>,
+    instances: Option<Vec<Instance<'a>>>,
 });
 
 go_struct!(Instance<'a> { index_key: &'a RawValue, deposed: &'a RawValue, provider: &'a RawValue });

@@ -3,6 +3,7 @@
 //! The model never holds an attribute or output value, and no error quotes the input, so nothing
 //! built on it can leak one.
 
+mod entries;
 mod json;
 pub mod lock_info;
 mod old_format;

@@ -1,17 +1,13 @@
-//! Tells what a file is, and builds the model of a format 4 state.
+//! Tells what a file is, and reads the top level of a state.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
 use serde::de::IgnoredAny;
 use serde_json::error::Category;
 
-use super::json::{self, Cursor, Entry, Raw, Top};
-use super::{
-    Address, Content, Damage, Document, Kind, Layout, ProviderField, ProviderText, Resource, State, old_format,
-};
-use crate::value::addr::{Mode, ResourceAddr};
+use super::entries::Entries;
+use super::json::{self, Cursor, Raw, Top};
+use super::{Content, Damage, Document, Kind, Layout, Resource, State, old_format};
 use crate::value::constraint::parse_version;
 use crate::value::hash::Fingerprint;
 use crate::value::source::{Encoding, Position};
@@ -42,8 +38,8 @@ fn content(bytes: &[u8]) -> Result<Content, Damage> {
     if bytes.starts_with(b"PK\x03\x04") {
         return Ok(Content::Other(Kind::PlanFile));
     }
-    match serde_json::from_slice::<Top<Vec<Entry>>>(bytes) {
-        Ok(top) => classify(bytes, top, |entries| resources(bytes, entries.unwrap_or_default())),
+    match serde_json::from_slice::<Top<Entries>>(bytes) {
+        Ok(top) => classify(bytes, top, |entries| entries.unwrap_or_default().locate(bytes)),
         // Another format or another kind of file may give `resources` any shape.
         Err(mismatch) if mismatch.is_data() => {
             let top = serde_json::from_slice::<Top<IgnoredAny>>(bytes).map_err(|error| unparsable(bytes, &error))?;
@@ -132,53 +128,6 @@ pub(super) fn unparsable(bytes: &[u8], error: &serde_json::Error) -> Damage {
         position: Some(Position { line: error.line().max(1), column: error.column().max(1) }),
         resembles_state,
     }
-}
-
-fn resources(bytes: &[u8], entries: Vec<Entry>) -> Result<Vec<Resource>, Damage> {
-    let mut cursor = Cursor::new(bytes);
-    let mut texts: HashMap<&str, Arc<ProviderText>> = HashMap::new();
-    let mut seen = HashSet::new();
-    let mut resources = Vec::with_capacity(entries.len());
-    for (index, entry) in entries.into_iter().enumerate() {
-        let start = entry.r#type.or(entry.name).map_or(0, |raw| json::range(bytes, raw).start);
-        let broken = |cause: String| damage(cause, Some(Cursor::new(bytes).advance(start)));
-        let string =
-            |raw: Raw| json::string(raw).ok_or_else(|| broken("a resource field has the wrong JSON type".into()));
-        let mode = match string(entry.mode)?.as_str() {
-            "managed" => Mode::Managed,
-            "data" => Mode::Data,
-            _ => return Err(broken("a resource has a `mode` other than managed and data".into())),
-        };
-        let resource = ResourceAddr::new(mode, &string(entry.r#type)?, &string(entry.name)?);
-        let address = Address { module: string(entry.module)?.into(), resource };
-        let instances = entry.instances.flatten().unwrap_or_default();
-        let shown = address.to_string();
-        for instance in &instances {
-            let key = instance.index_key.map_or("null", |raw| raw.get());
-            let identity =
-                [shown.as_bytes(), b"\0", key.as_bytes(), b"\0", string(instance.deposed)?.as_bytes()].concat();
-            if !seen.insert(Fingerprint::of(&identity)) {
-                return Err(broken(format!("it holds an instance of {address} twice")));
-            }
-        }
-        let on_instances = instances.iter().filter_map(|instance| instance.provider).map(|raw| (Some(raw), true));
-        let mut fields: Vec<(Raw, bool)> = on_instances.collect();
-        if entry.provider.is_some() || fields.is_empty() {
-            fields.insert(0, (entry.provider, false));
-        }
-        let mut providers = Vec::with_capacity(fields.len());
-        for (raw, on_instance) in fields {
-            let key = raw.map_or("", |raw| raw.get());
-            if !texts.contains_key(key) {
-                texts.insert(key, ProviderText::new(string(raw)?));
-            }
-            let range = raw.map_or(start..start, |raw| json::range(bytes, raw));
-            let position = cursor.advance(range.start);
-            providers.push(ProviderField { value: Arc::clone(&texts[key]), position, on_instance, range });
-        }
-        resources.push(Resource { index, address: Arc::new(address), instances: instances.len(), providers });
-    }
-    Ok(resources)
 }
 
 #[cfg(test)]
