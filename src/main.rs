@@ -35,6 +35,7 @@ use crate::commands::Exit;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    system::use_huge_pages(false);
     let exit = commands::run(&cli::Cli::parse().command).unwrap_or_else(|error| {
         commands::complain("", &value::words::printable(&format!("{error:#}")));
         Exit::Failed

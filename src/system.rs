@@ -54,15 +54,13 @@ pub fn enable_colour() -> bool {
     true
 }
 
-/// Runs something that fills one huge buffer. Huge pages halve the time that takes, but for the small
-/// allocations that follow they would waste a quarter of an 80 MB state's size, so they end with it.
-pub fn filling_huge_buffer<T>(fill: impl FnOnce() -> T) -> T {
+/// Lets the allocator use huge pages, or not. They halve the time it takes to fill much memory, but
+/// they slow a small run, and beside a large state they would waste a quarter of its size.
+pub fn use_huge_pages(wanted: bool) {
     #[cfg(target_os = "linux")]
-    let _ = rustix::thread::disable_transparent_huge_pages(false);
-    let filled = fill();
-    #[cfg(target_os = "linux")]
-    let _ = rustix::thread::disable_transparent_huge_pages(true);
-    filled
+    let _ = rustix::thread::disable_transparent_huge_pages(!wanted);
+    #[cfg(not(target_os = "linux"))]
+    let _ = wanted;
 }
 
 pub use self::imp::*;

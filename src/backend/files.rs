@@ -47,8 +47,14 @@ pub fn read_all(reader: impl Read, size: u64, what: &str, limit: u64) -> Result<
     bytes
         .try_reserve_exact(usize::try_from(size + size / 4)? + 1)
         .map_err(|_| anyhow!("there is not enough memory to read it"))?;
-    let fill = || reader.take(limit + 1).read_to_end(&mut bytes).map_err(explain);
-    if size < HUGE { fill() } else { system::filling_huge_buffer(fill) }?;
+    if size >= HUGE {
+        system::use_huge_pages(true);
+    }
+    let read = reader.take(limit + 1).read_to_end(&mut bytes);
+    if size >= HUGE {
+        system::use_huge_pages(false);
+    }
+    read.map_err(explain)?;
     ensure!(bytes.len() as u64 <= limit, too_large(what, limit));
     Ok(bytes)
 }

@@ -25,6 +25,10 @@ struct Calls<'a> {
 }
 
 pub fn find(source: &Arc<Source>, body: Body) -> Vec<Site> {
+    let text = source.text.as_bytes();
+    if memchr::memmem::find(text, b"list").or_else(|| memchr::memmem::find(text, b"map")).is_none() {
+        return Vec::new();
+    }
     let mut calls = Calls { source, guard: None, string: None, argument: String::new(), sites: Vec::new() };
     match body {
         Body::Native(body) => calls.visit_body(body),

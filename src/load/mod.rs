@@ -36,10 +36,12 @@ use crate::model::stored::Snapshot;
 use crate::model::{Failure, Model};
 use crate::registry::{self, Lookups};
 use crate::syntax::eval::Value;
+use crate::system;
 use crate::value::memo::Memo;
 use crate::value::path::FilePath;
 
 const DOWNLOADS: usize = 8;
+const MANY_FOLDERS: usize = 600;
 
 #[derive(Clone)]
 pub enum Input {
@@ -142,6 +144,7 @@ impl<'a> Session<'a> {
     pub fn load(&self, overlay: &Overlay) -> Model {
         let (mut model, failures) = self.with_loader(overlay, |loader| {
             let found: Found = loader.find();
+            system::use_huge_pages(found.folders.len() > MANY_FOLDERS);
             let mut model = Model { roots: loader.roots(&found), ..Model::default() };
             loader.add_states(&mut model, &found);
             loader.add_locks(&mut model, &found);
