@@ -24,6 +24,8 @@ use crate::value::hash::{Fingerprint, StateDigest};
 use crate::value::shell::Shell;
 use crate::value::source::{Encoding, decode};
 
+pub const INTERRUPTED: &str = "interrupted, so it was not written";
+
 pub trait Store: Send + Sync {
     /// Reads the state without locking it.
     fn read(&self) -> Result<Snapshot>;
@@ -140,7 +142,7 @@ fn replace_locked(
     let before = &before.document;
     ensure!(Fingerprint::of(&original) == before.fingerprint, files::CHANGED);
     let Some(wanted) = wanted else {
-        let digest = (!original.is_empty()).then(|| StateDigest::of(&original));
+        let digest = digest_of(&original);
         return Ok(Replaced {
             receipt: locked.mend_digest()?,
             document: before.clone(),
@@ -156,6 +158,11 @@ fn replace_locked(
         beside(|| StateDigest::of(&new), || beside(|| rewrite::verify(&new, before, wanted), || locked.stage(&new)));
     let document = staged.and(document)?;
     Ok(Replaced { receipt: locked.commit(new, digest)?, document, digest: Some(digest), original_digests })
+}
+
+/// An empty object has no digest.
+fn digest_of(bytes: &[u8]) -> Option<StateDigest> {
+    (!bytes.is_empty()).then(|| StateDigest::of(bytes))
 }
 
 /// PowerShell's `>` changes both the encoding and the line endings of what it downloads.

@@ -1,7 +1,5 @@
 //! Takes the place of the S3 backend in a build without the `s3` feature, and says so.
 
-use std::sync::Arc;
-
 use anyhow::{Result, bail};
 
 use super::{Listed, S3Options, Store};
@@ -16,7 +14,7 @@ impl S3 {
         Self
     }
 
-    pub fn store(self: &Arc<Self>, _: Location) -> Result<Box<dyn Store>> {
+    pub fn store(&self, _: Location) -> Result<Box<dyn Store>> {
         bail!(ABSENT)
     }
 

@@ -15,7 +15,7 @@ use crate::value::addr::Provider;
 use crate::value::path::FilePath;
 
 impl Loader<'_> {
-    pub fn add_plugins(&self, root: &mut Root, data_dir: Option<&FilePath>) {
+    pub fn add_plugins(&self, root: &mut Root) {
         let (lookups, around) = (&self.session.lookups, self.surroundings(Some(root), root.release.tool));
         // Only doubtful providers are looked for, so that most scans never read a mirror.
         let is_doubtful = |provider: &&Provider| {
@@ -34,9 +34,7 @@ impl Loader<'_> {
                 index.packages.iter().map(|package| (package.clone(), self.program(package, &bits))).collect();
             root.vendored = Vendored { packages, strays: index.strays.clone() };
         }
-        if let Some((lock, installed)) =
-            root.lock.as_ref().zip(around.installed.as_ref()).filter(|_| data_dir.is_some())
-        {
+        if let Some((lock, installed)) = root.lock.as_ref().zip(around.installed.as_ref()) {
             let index = lookups.index(installed);
             let absent = lock
                 .entries

@@ -125,7 +125,7 @@ impl Loader<'_> {
             mirrored: BTreeMap::new(),
             not_installed: Vec::new(),
         };
-        self.add_plugins(&mut root, data_dir.as_ref());
+        self.add_plugins(&mut root);
         root
     }
 

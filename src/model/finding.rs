@@ -113,6 +113,12 @@ pub struct Affected {
     pub instances: usize,
 }
 
+impl Affected {
+    pub fn of(resource: &Resource) -> Self {
+        Self { address: resource.address.to_string(), instances: resource.instances }
+    }
+}
+
 /// A release that a root must pass through on its way to the target.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Stop {
@@ -254,9 +260,7 @@ impl Finding {
     }
 
     pub fn resources<'a>(mut self, resources: impl IntoIterator<Item = &'a Resource>) -> Self {
-        let affected =
-            |resource: &Resource| Affected { address: resource.address.to_string(), instances: resource.instances };
-        self.resources = resources.into_iter().map(affected).collect();
+        self.resources = resources.into_iter().map(Affected::of).collect();
         self.resources.dedup_by(|a, b| a.address == b.address);
         self
     }

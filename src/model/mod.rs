@@ -68,7 +68,7 @@ impl Model {
         let files =
             self.states_of(root).filter(|file| every_workspace || file.workspace.as_deref() == Some(DEFAULT_WORKSPACE));
         let mut seen = BTreeSet::new();
-        let fields = files.filter_map(StateFile::state).flat_map(|state| state.fields());
+        let fields = files.flat_map(StateFile::fields);
         let distinct = fields.filter(|(_, field)| seen.insert(field.value.text.as_str()));
         let providers = distinct.filter_map(|(_, field)| field.reference()?.provider(root.release.tool));
         providers.filter(|provider| !provider.is_builtin()).map(|provider| root.translate(provider)).collect()

@@ -7,6 +7,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use super::finding::{RuleId, Severity};
 use crate::value::addr::Mapping;
+use crate::value::path::FilePath;
 use crate::value::platform::Platform;
 use crate::value::release::{Release, Tool};
 use crate::value::shell::Shell;
@@ -98,6 +99,11 @@ impl Scope {
             inside.filter(|part| !part.as_os_str().is_empty()).any(|part| globs.is_match(part))
                 || path.ancestors().any(absolute)
         })
+    }
+
+    /// What is not on this disk was named as an input, or is the state of one.
+    pub fn may_fix(&self, path: &FilePath) -> bool {
+        path.real().is_relative() || self.may_write(path.real())
     }
 
     /// Whether a fix may change the file at this real path. Installed modules are `init`'s copies.

@@ -98,8 +98,8 @@ pub fn intended(field: &ProviderField) -> Option<&ProviderRef> {
 /// The legacy names in a state for which no address is known.
 pub fn unresolved<'a>(model: &Model, policy: &Policy, file: &'a StateFile) -> Vec<&'a str> {
     let mut seen = HashSet::new();
-    let fields = file.state().into_iter().flat_map(|state| state.fields());
-    let staying = fields
+    let staying = file
+        .fields()
         .filter(|(resource, field)| (resource.instances > 0 || !policy.prune_empty) && seen.insert(&field.value.text));
     let legacy = staying
         .filter_map(|(_, field)| intended(field))

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::plugins::Vendored;
 use crate::config::backend::Backend;
 use crate::config::file::ConfigFile;
+use crate::config::file::WrittenConstraint;
 use crate::config::module::{LocalProvider, Module};
 use crate::config::pins::Pin;
 use crate::config::terragrunt::Unit;
@@ -86,6 +87,12 @@ pub struct Term<'a> {
     pub node: &'a Node,
     pub span: &'a Span,
     pub constraint: &'a Constraint,
+}
+
+impl<'a> Term<'a> {
+    fn valid((node, written): (&'a Node, &'a WrittenConstraint)) -> Option<Self> {
+        Some(Self { node, span: &written.span, constraint: written.value.as_ref().ok()? })
+    }
 }
 
 impl Tree {
@@ -176,11 +183,7 @@ impl Root {
     pub fn terms(&self, provider: &Provider) -> Vec<Term<'_>> {
         let written =
             self.uses(provider).flat_map(|(node, local)| local.constraints().map(move |written| (node, written)));
-        written
-            .filter_map(|(node, written)| {
-                Some(Term { node, span: &written.span, constraint: written.value.as_ref().ok()? })
-            })
-            .collect()
+        written.filter_map(Term::valid).collect()
     }
 
     pub fn constraint(&self, provider: &Provider) -> Constraint {
@@ -194,11 +197,7 @@ impl Root {
             .nodes
             .iter()
             .flat_map(|node| node.module.core_constraints(&self.release).map(move |written| (node, written)));
-        written
-            .filter_map(|(node, written)| {
-                Some(Term { node, span: &written.span, constraint: written.value.as_ref().ok()? })
-            })
-            .collect()
+        written.filter_map(Term::valid).collect()
     }
 
     /// The `required_version` or version file that allows nothing from 0.13 on. No release could

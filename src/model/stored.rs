@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::config::s3::Location;
 use crate::state::lock_info::LockInfo;
-use crate::state::{Content, Document, State};
+use crate::state::{Content, Document, ProviderField, Resource, State};
 use crate::value::hash::StateDigest;
 use crate::value::path::FilePath;
 
@@ -59,6 +59,11 @@ impl StateFile {
 
     pub fn state(&self) -> Option<&State> {
         self.snapshot.document.state()
+    }
+
+    /// The provider strings of its entries, if it is a state that could be read.
+    pub fn fields(&self) -> impl Iterator<Item = (&Resource, &ProviderField)> {
+        self.state().into_iter().flat_map(State::fields)
     }
 
     /// Whether it may hold providers that cannot be seen.

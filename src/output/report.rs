@@ -36,6 +36,13 @@ pub struct Report {
     pub fix_command: String,
 }
 
+impl Report {
+    /// The findings that a plan would leave, or else all of them.
+    pub fn outstanding(&self) -> &[Finding] {
+        self.remaining.as_ref().unwrap_or(&self.findings)
+    }
+}
+
 pub fn tally(findings: &[Finding], severity: Severity) -> usize {
     findings.iter().filter(|finding| finding.severity == severity).count()
 }

@@ -58,6 +58,10 @@ fn cache_stem(question: &Question, mirror: &str) -> String {
     format!("{}/mirror-{}", cache::key(question.provider, Some(question.version)), &sha256_hex(mirror.as_bytes())[..16])
 }
 
+fn listed_hashes(stock: &Stock) -> BTreeMap<Platform, Vec<PackageHash>> {
+    stock.iter().map(|(platform, (_, hashes))| (platform.clone(), hashes.clone())).collect()
+}
+
 impl Lookups {
     /// A mirror gets the token of its own host, for its JSON only.
     fn mirror_json<T: DeserializeOwned>(&self, base: &Url, path: &str, setup: &Setup) -> Answer<Option<(T, Url)>> {
@@ -91,7 +95,7 @@ impl Lookups {
                     archive.hashes.into_iter().flatten().filter_map(|hash| hash.parse().ok()).collect();
                 archives.extend(platform.parse::<Platform>().ok().zip(Some((join(&last, &archive.url)?, hashes))));
             }
-            let hashes = archives.iter().map(|(platform, (_, hashes))| (platform.clone(), hashes.clone())).collect();
+            let hashes = listed_hashes(&archives);
             self.cache.write(&stem, &Listing { mirror: mirror.clone(), hashes });
             Ok(Arc::new(archives))
         });
@@ -104,7 +108,7 @@ impl Lookups {
                 };
             }
         };
-        let listed = archives.iter().map(|(platform, (_, hashes))| (platform.clone(), hashes.clone())).collect();
+        let listed = listed_hashes(&archives);
         let mut testimony = Testimony { name: mirror, listed, ..Testimony::default() };
         // A listed hash is enough to confirm a platform. One that is to be added is computed from the zip.
         let is_needed =

@@ -69,7 +69,7 @@ impl Applier<'_> {
     fn write(&self, change: &mut Change) -> Result<()> {
         let path = &change.path.clone();
         change.commands.clear();
-        ensure!(!s3::was_interrupted(), "interrupted, so it was not written");
+        ensure!(!s3::was_interrupted(), backend::INTERRUPTED);
         if path.real().is_absolute() && self.options.out.is_none() {
             // A folder on the way may be a link.
             let folder =

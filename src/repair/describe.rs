@@ -13,7 +13,7 @@ use crate::output::mask;
 use crate::output::report::{Change, Hunk};
 use crate::rules::{Cx, advice};
 use crate::state::rewrite::Difference;
-use crate::state::{ProviderField, Resource, State};
+use crate::state::{ProviderField, State};
 use crate::syntax::lexical::lex;
 use crate::value::constraint::{Constraint, Dialect};
 use crate::value::path::FilePath;
@@ -36,10 +36,6 @@ pub fn changes(cx: &Cx, plan: &Plan) -> Vec<Change> {
     changes
 }
 
-fn affected(resource: &Resource) -> Affected {
-    Affected { address: resource.address.to_string(), instances: resource.instances }
-}
-
 fn reencoding(old: Encoding, new: Encoding) -> Option<String> {
     (old != new).then(|| format!("is converted from {old} to {new}"))
 }
@@ -60,7 +56,11 @@ fn state(cx: &Cx, plan: &Plan, file: &StateFile, wanted: &Snapshot) -> Change {
     let difference = Difference::between(before, after);
     let mut moves: BTreeMap<(&str, &str), (&ProviderField, &ProviderField, Vec<Affected>)> = BTreeMap::new();
     for (resource, old, new) in &difference.moved {
-        moves.entry((&old.value.text, &new.value.text)).or_insert((old, new, Vec::new())).2.push(affected(resource));
+        moves
+            .entry((&old.value.text, &new.value.text))
+            .or_insert((old, new, Vec::new()))
+            .2
+            .push(Affected::of(resource));
     }
     change.commands =
         commands(cx, file, after, moves.values().map(|(old, new, _)| (*old, *new))).unwrap_or_else(|why| {
@@ -80,7 +80,7 @@ fn state(cx: &Cx, plan: &Plan, file: &StateFile, wanted: &Snapshot) -> Change {
         });
     }
     if !difference.dropped.is_empty() {
-        let resources = difference.dropped.iter().copied().map(affected).collect();
+        let resources = difference.dropped.iter().copied().map(Affected::of).collect();
         change.hunks.push(Hunk {
             heading: "entries with no instances are dropped".into(),
             removed: Vec::new(),

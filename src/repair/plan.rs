@@ -89,8 +89,7 @@ impl Plan {
         let policy = session.policy;
         for file in model.states.iter().filter(|file| file.in_scope) {
             let mut fixes = state_fixes.remove(&file.path).unwrap_or_default();
-            let is_writable = file.path.real().is_relative() || policy.scope.may_write(file.path.real());
-            if policy.prune_empty && is_writable && resolve::hold(model, policy, file).is_none() {
+            if policy.prune_empty && policy.scope.may_fix(&file.path) && resolve::hold(model, policy, file).is_none() {
                 fixes.push(&StateFix::Prune);
             }
             changed |= !fixes.is_empty() && self.change_state(file, &fixes);

@@ -25,7 +25,7 @@ fn check(cx: &Cx, lock: &Lock) -> Vec<Finding> {
         return Vec::new();
     };
     let in_state = cx.model.state_providers(root, true);
-    let fields = cx.model.states_of(root).filter_map(|file| file.state()).flat_map(|state| state.fields());
+    let fields = cx.model.states_of(root).flat_map(|file| file.fields());
     let legacy: Vec<&str> = fields.filter_map(|(_, field)| field.reference()?.legacy_name()).collect();
     let is_used = |entry: &Entry| {
         // A pin from the other registry, or one that a legacy address will need, is worth keeping.

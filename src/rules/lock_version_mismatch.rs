@@ -1,4 +1,4 @@
-use super::{Check, Cx, Rule};
+use super::{Check, Cx, Rule, advice};
 use crate::lockfile::Entry;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::lock::Lock;
@@ -37,9 +37,7 @@ fn check(cx: &Cx, lock: &Lock) -> Vec<Finding> {
             .provider(&entry.provider)
             .note("`init` stops with \"Failed to query available provider packages\"")
             .help("relax the constraint, or choose new versions")
-            .command(
-                cx.policy.shell.command(root.command_words().iter().map(String::as_str).chain(["init", "-upgrade"])),
-            );
+            .command(advice::in_root(cx, root, &["init", "-upgrade"]));
         let broken = root.terms(provider).into_iter().filter(|term| !term.constraint.allows(version));
         Some(broken.fold(finding, |finding, term| {
             finding.related(term.span, format!("{} requires {}", term.node.path, term.constraint))

@@ -91,7 +91,7 @@ impl Cx<'_> {
     pub fn release_of(&self, file: &StateFile) -> Release {
         self.model.root(file.root).map_or_else(
             || {
-                let mut fields = file.state().into_iter().flat_map(|state| state.fields());
+                let mut fields = file.fields();
                 let is_tofus = fields
                     .any(|(_, field)| field.reference().and_then(|found| found.host()) == Some(Tool::Tofu.registry()));
                 self.policy.release(if is_tofus { Tool::Tofu } else { Tool::Terraform })

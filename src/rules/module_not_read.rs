@@ -25,7 +25,7 @@ fn summarise(cx: &Cx, parts: Vec<Finding>) -> Finding {
     let mut roots = cx.model.roots.iter().filter(|root| finding.roots.binary_search(&root.dir).is_ok());
     match roots.find(|root| root.tree.gaps.iter().any(|gap| gap.kind == GapKind::NotInstalled)) {
         Some(root) => {
-            let command = cx.policy.shell.command(root.command_words().into_iter().chain(["get".to_owned()]));
+            let command = advice::in_root(cx, root, &["get"]);
             finding
                 .help("install the modules of each root, which needs no backend credentials, and scan again")
                 .command(command)

@@ -1,4 +1,4 @@
-use super::{Check, Cx, Rule};
+use super::{Check, Cx, Rule, advice};
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::root::Root;
 use crate::value::addr::Provider;
@@ -24,7 +24,7 @@ fn check(cx: &Cx, root: &Root) -> Vec<Finding> {
         .provider(provider)
         .note("in this working copy, `plan` stops with \"Required plugins are not installed\"")
         .help("initialise the root again");
-        Some(finding.command(cx.policy.shell.command(root.command_words().into_iter().chain(["init".to_owned()]))))
+        Some(finding.command(advice::in_root(cx, root, &["init"])))
     };
     root.not_installed.iter().filter_map(report).collect()
 }

@@ -1,4 +1,4 @@
-use super::{Check, Cx, Rule};
+use super::{Check, Cx, Rule, advice};
 use crate::config::backend::Backend;
 use crate::known::removals::{self, Feature, Successor};
 use crate::model::finding::{Finding, Fix, Location, RuleId, Severity};
@@ -30,8 +30,7 @@ fn check(cx: &Cx, root: &Root) -> Vec<Finding> {
             .map(|pointer| of_backend(root, pointer))
             .unwrap_or_default(),
     );
-    let reconfigure =
-        || cx.policy.shell.command(root.command_words().iter().map(String::as_str).chain(["init", "-reconfigure"]));
+
     // A pointer that lists removed names no longer matches its block, even if they were never set.
     let is_stale = |pointer: &&Backend| {
         pointer.arguments.keys().any(|name| {
@@ -51,7 +50,7 @@ fn check(cx: &Cx, root: &Root) -> Vec<Finding> {
         )
         .note("in this working copy, `init` stops with \"Backend configuration changed\"; a clean checkout is fine")
         .help("initialise it afresh");
-        findings.push(finding.command(reconfigure()));
+        findings.push(finding.command(advice::in_root(cx, root, &["init", "-reconfigure"])));
     }
     findings
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Check, Cx, RULES, Rule, ignore};
 use crate::model::Model;
-use crate::model::finding::{Finding, Fix, Severity};
+use crate::model::finding::{Finding, Severity};
 use crate::model::lock::Lock;
 use crate::model::policy::Policy;
 use crate::model::root::Root;
@@ -100,10 +100,9 @@ fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
 
 fn settle(policy: &Policy, fix_command: &str, mut finding: Finding) -> Finding {
     finding.severity = policy.rules[&finding.rule].severity.unwrap_or(finding.severity);
-    // What is not on this disk was named as an input, or is the state of one.
-    let is_writable = |fix: &Fix| fix.path().real().is_relative() || policy.scope.may_write(fix.path().real());
+
     match finding.fix.take() {
-        Some(fix) if is_writable(&fix) => {
+        Some(fix) if policy.scope.may_fix(fix.path()) => {
             finding.help += "; `fix` can do this";
             Finding { commands: vec![fix_command.to_owned()], fix: Some(fix), ..finding }
         }

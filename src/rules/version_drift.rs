@@ -32,7 +32,8 @@ fn check(cx: &Cx, root: &Root) -> Vec<Finding> {
     let jobs: Vec<&Job> = cx.model.jobs.iter().filter(applies).collect();
     let pins: Vec<&Pin> = root.pins.iter().chain(jobs.iter().flat_map(|job| &job.pins)).collect();
     let mut findings: Vec<Finding> = pins.iter().filter_map(|pin| drift(cx, root, pin, &pins)).collect();
-    for term in root.core_terms().iter().filter(|_| pins.is_empty()) {
+    let required = root.core_terms();
+    for term in required.iter().filter(|_| pins.is_empty()) {
         let message =
             |writer| format!("required_version {} excludes {writer}, which last wrote the state", term.span.text());
         findings.extend(newer_writer(cx, root, term.constraint).map(|(path, writer)| {
@@ -41,7 +42,7 @@ fn check(cx: &Cx, root: &Root) -> Vec<Finding> {
                 .help("find the run that uses the newer release")
         }));
     }
-    let is_exact = root.core_terms().iter().any(|term| term.constraint.is_exact());
+    let is_exact = required.iter().any(|term| term.constraint.is_exact());
     findings.extend(jobs.iter().filter(|job| job.floats && !is_exact).map(|job| {
         Finding::new(
             Severity::Note,

@@ -26,7 +26,7 @@ pub struct Clients {
     pub dynamodb: aws_sdk_dynamodb::Client,
 }
 
-fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 

@@ -44,7 +44,7 @@ impl S3 {
         Object::new(location.clone(), clients, runtime.handle().clone())
     }
 
-    pub fn store(self: &Arc<Self>, location: Location) -> Result<Box<dyn Store>> {
+    pub fn store(&self, location: Location) -> Result<Box<dyn Store>> {
         Ok(Box::new(store::S3Store { object: self.object(&location)?, options: self.options.clone() }))
     }
 

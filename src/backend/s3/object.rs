@@ -1,6 +1,5 @@
 //! The single requests that concern one state object and its DynamoDB items.
 
-use std::env;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,7 +16,7 @@ use md5::Md5;
 use sha2::{Digest, Sha256};
 use tokio::runtime::Handle;
 
-use super::client::{Clients, PATIENCE};
+use super::client::{Clients, PATIENCE, variable};
 use super::error::Refusal;
 use crate::backend::Listed;
 use crate::config::s3::Location;
@@ -38,7 +37,7 @@ pub fn text(value: impl Into<String>) -> AttributeValue {
 
 impl Object {
     pub fn new(location: Location, clients: Arc<Clients>, runtime: Handle) -> Result<Self> {
-        let from_environment = env::var("AWS_SSE_CUSTOMER_KEY").ok().filter(|key| !key.is_empty());
+        let from_environment = variable("AWS_SSE_CUSTOMER_KEY");
         let key =
             location.customer_key.clone().or(from_environment).filter(|_| location.encrypt || !location.from_backend);
         let with_md5 = |key: String| {

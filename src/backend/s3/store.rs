@@ -9,12 +9,10 @@ use super::object::{Object, size};
 use super::{defer_interrupts, was_interrupted};
 use crate::backend::budget::{self, Share};
 use crate::backend::files::CHANGED;
-use crate::backend::{Locked, Receipt, S3Options, Store, aws_cli};
+use crate::backend::{INTERRUPTED, Locked, Receipt, S3Options, Store, aws_cli, digest_of};
 use crate::model::stored::{Remote, Snapshot};
 use crate::state::{self, lock_info::LockInfo};
 use crate::value::hash::StateDigest;
-
-const INTERRUPTED: &str = "interrupted, so it was not written";
 
 pub struct S3Store {
     pub object: Object,
@@ -57,10 +55,6 @@ impl S3Store {
             Remote { location: location.clone(), exists: headers.is_some(), modified, computed, stored, unfinished };
         Ok(Snapshot { document, holder: self.object.holder()?, remote: Some(remote) })
     }
-}
-
-fn digest_of(bytes: &[u8]) -> Option<StateDigest> {
-    (!bytes.is_empty()).then(|| StateDigest::of(bytes))
 }
 
 impl Store for S3Store {

@@ -68,7 +68,7 @@ pub fn render(report: &Report, all: bool) -> String {
             Stage::Scanned | Stage::Planned => page.planned(change, true),
         }
     }
-    page.findings(report.remaining.as_ref().unwrap_or(&report.findings));
+    page.findings(report.outstanding());
     page.coverage(&report.coverage);
     page.overview(report);
     page.closing(report);

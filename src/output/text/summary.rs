@@ -13,7 +13,7 @@ use crate::value::words::{and, count, join, printable};
 
 /// What was looked at and what was found, in one sentence.
 pub fn totals(report: &Report) -> String {
-    let findings = report.remaining.as_ref().unwrap_or(&report.findings);
+    let findings = report.outstanding();
     let found = [Severity::Error, Severity::Warning, Severity::Note]
         .map(|severity| count(tally(findings, severity), severity.name()));
     let seen =
@@ -79,7 +79,7 @@ impl Page {
     }
 
     pub(super) fn closing(&mut self, report: &Report) {
-        let findings = report.remaining.as_ref().unwrap_or(&report.findings);
+        let findings = report.outstanding();
         let worst = findings.iter().map(|finding| finding.severity).max().filter(|worst| *worst > Severity::Note);
         self.line(totals(report).color(worst.map_or(colored::Color::Green, colour)).bold());
         let (files, command) = (count(report.changes.len(), "file"), printable(&report.fix_command));

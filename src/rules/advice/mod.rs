@@ -22,6 +22,11 @@ pub fn through_0_13(finding: Finding) -> Finding {
     finding.stop(Version::new(0, 13, 7), "apply, or repair the state with `terraform-doctor fix` instead")
 }
 
+/// A command line that runs the release in this root.
+pub fn in_root(cx: &Cx, root: &Root, arguments: &[&str]) -> String {
+    cx.policy.shell.command(root.command_words().iter().map(String::as_str).chain(arguments.iter().copied()))
+}
+
 /// Constraints that no version satisfies together, reported at the deepest of them.
 pub fn clash(what: &str, terms: &[Term]) -> Option<Finding> {
     let (last, others) = terms.split_last()?;

@@ -18,7 +18,7 @@ pub type Entries<'a> = Vec<(&'a Resource, &'a ProviderField)>;
 /// A state's entries by their provider string, each group with its first field.
 pub fn by_string(file: &StateFile) -> Vec<(&ProviderField, Entries<'_>)> {
     let (mut groups, mut places) = (Vec::<(&ProviderField, Entries)>::new(), HashMap::new());
-    for (resource, field) in file.state().into_iter().flat_map(|state| state.fields()) {
+    for (resource, field) in file.fields() {
         let place = *places.entry((&field.value.text, field.on_instance)).or_insert(groups.len());
         if place == groups.len() {
             groups.push((field, Vec::new()));
@@ -95,7 +95,7 @@ pub fn on_state(cx: &Cx, file: &StateFile, tool: Tool, arguments: &[&str]) -> St
 /// The `state replace-provider` command for one move, or why none is safe. A file that is not at a
 /// root's own path is taken for a copy of a state in a backend.
 pub fn replace_provider(cx: &Cx, file: &StateFile, from: &ProviderRef, to: &Provider) -> Result<String, &'static str> {
-    let fields = || file.state().into_iter().flat_map(|state| state.fields()).map(|(_, field)| field);
+    let fields = || file.fields().map(|(_, field)| field);
     // Each tool refuses, or drops, the other's literal spelling of a legacy address.
     let has_literal = |tool: &Tool| {
         fields()
