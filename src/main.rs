@@ -4,30 +4,28 @@
 // What only the S3 backend uses is left unused in a build without it.
 #![cfg_attr(not(feature = "s3"), allow(dead_code))]
 
-mod backend;
+mod backends;
 mod cli;
-mod commands;
 mod config;
+mod io;
 mod known;
 mod load;
 mod lockfile;
 mod model;
+mod modules;
 mod output;
-mod progress;
-mod registry;
+mod providers;
 mod repair;
 mod rules;
-mod settings;
 mod state;
 mod syntax;
-mod system;
 mod value;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::commands::Exit;
+use crate::cli::Exit;
 
 /// Parsing is mostly small allocations on many threads, and a state is one huge one. Both are much
 /// quicker with this than with glibc's allocator.
@@ -35,9 +33,9 @@ use crate::commands::Exit;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    system::use_huge_pages(false);
-    let exit = commands::run(&cli::Cli::parse().command).unwrap_or_else(|error| {
-        commands::complain("", &value::words::printable(&format!("{error:#}")));
+    io::system::use_huge_pages(false);
+    let exit = cli::run(&cli::arguments::Cli::parse().command).unwrap_or_else(|error| {
+        cli::complain("", &value::words::printable(&format!("{error:#}")));
         Exit::Failed
     });
     ExitCode::from(exit as u8)

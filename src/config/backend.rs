@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::syntax::eval::Value;
-use crate::syntax::view::{Attribute, Block, Body, Expr, Tree};
+use crate::syntax::view::{Attribute, Block, Body, Expr, SyntaxTree};
 use crate::syntax::{SyntaxError, json};
 use crate::value::source::{Source, Span};
 
 #[derive(Clone)]
-pub struct Backend {
+pub struct BackendConfig {
     /// `s3`, `local` and so on; `cloud` for a `cloud` block.
     pub kind: String,
     pub span: Span,
@@ -31,24 +31,42 @@ pub struct Argument {
 
 fn arguments(source: &Arc<Source>, attributes: Vec<Attribute>) -> Arguments {
     let argument = |attribute: Attribute| {
-        let written = Some((source.span(attribute.name_range), source.span(attribute.value.range())));
-        (attribute.name.to_owned(), Argument { value: attribute.value.constant(), written })
+        let written = Some((
+            source.span(attribute.name_range),
+            source.span(attribute.value.range()),
+        ));
+        (
+            attribute.name.to_owned(),
+            Argument {
+                value: attribute.value.constant(),
+                written,
+            },
+        )
     };
     attributes.into_iter().map(argument).collect()
 }
 
 /// The settings in a file given to `-backend-config`.
 pub fn parse_arguments(source: &Arc<Source>) -> Result<Arguments, SyntaxError> {
-    Ok(arguments(source, Tree::parse(source)?.body().attributes()))
+    Ok(arguments(
+        source,
+        SyntaxTree::parse(source)?.body().attributes(),
+    ))
 }
 
 /// The value in `-backend-config=NAME=VALUE`: text, unless it is an object or a list.
 pub fn parse_value(text: &str) -> Value {
-    let structured = text.starts_with(['{', '[']).then(|| hcl::edit::parser::parse_expr(text).ok()).flatten();
-    structured.map_or_else(|| Value::String(text.to_owned()), |expression| Expr::Native(&expression).constant())
+    let structured = text
+        .starts_with(['{', '['])
+        .then(|| hcl::edit::parser::parse_expr(text).ok())
+        .flatten();
+    structured.map_or_else(
+        || Value::String(text.to_owned()),
+        |expression| Expr::Native(&expression).constant(),
+    )
 }
 
-impl Backend {
+impl BackendConfig {
     /// The backend in the body of a `terraform` block.
     pub fn from_settings(source: &Arc<Source>, settings: Body) -> Option<Self> {
         let backend = |kind: &str, block: Block| Self {
@@ -56,16 +74,32 @@ impl Backend {
             span: source.span(block.header),
             arguments: arguments(source, block.body.attributes()),
         };
-        (settings.blocks("backend", 1).pop().map(|block| backend(block.labels[0], block)))
-            .or_else(|| settings.blocks("cloud", 0).pop().map(|block| backend("cloud", block)))
-            .or_else(|| settings.blocks("state_store", 1).pop().map(|block| backend("state_store", block)))
+        (settings
+            .blocks("backend", 1)
+            .pop()
+            .map(|block| backend(block.labels[0], block)))
+        .or_else(|| {
+            settings
+                .blocks("cloud", 0)
+                .pop()
+                .map(|block| backend("cloud", block))
+        })
+        .or_else(|| {
+            settings
+                .blocks("state_store", 1)
+                .pop()
+                .map(|block| backend("state_store", block))
+        })
     }
 
     /// The backend that the last `init` recorded. It lists every argument, `null` if unset.
-    pub fn from_pointer(source: &Arc<Source>) -> Option<Self> {
+    pub fn from_cache(source: &Arc<Source>) -> Option<Self> {
         let json = json::parse(&source.text).ok()?;
         let backend = Body::Json(&json).nested("backend").next()?;
-        let config = backend.attribute("config").map(|config| config.value).and_then(Expr::entries);
+        let config = backend
+            .attribute("config")
+            .map(|config| config.value)
+            .and_then(Expr::entries);
         Some(Self {
             kind: backend.string("type")?,
             span: source.span(backend.attribute("type")?.range()),
@@ -75,7 +109,10 @@ impl Backend {
 
     /// An argument that has a value.
     pub fn get(&self, name: &str) -> Option<&Value> {
-        self.arguments.get(name).map(|argument| &argument.value).filter(|value| **value != Value::Null)
+        self.arguments
+            .get(name)
+            .map(|argument| &argument.value)
+            .filter(|value| **value != Value::Null)
     }
 
     /// An argument's text, unless it is unset, empty or unknown.

@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::backend::Backend;
+use super::backend::BackendConfig;
 use super::old_syntax::{self, Site};
 use super::unreadable::Unreadable;
 use super::{cloudinit, names};
 use crate::syntax::eval::Value;
-use crate::syntax::view::{Attribute, Block, Body, Expr, Tree};
+use crate::syntax::view::{Attribute, Block, Body, Expr, SyntaxTree};
 use crate::value::addr::{Mode, ProviderSource, ResourceAddr};
 use crate::value::constraint::{Constraint, Dialect};
 use crate::value::source::{Source, Span, Spanned};
@@ -29,10 +29,10 @@ pub struct ConfigFile {
     pub requirements: Vec<Requirement>,
     pub provider_blocks: Vec<ProviderBlock>,
     pub resources: Vec<ResourceBlock>,
-    pub calls: Vec<Call>,
+    pub calls: Vec<ModuleCall>,
     /// The `from` of each `moved` and `removed` block, name by name.
     pub departures: Vec<Vec<String>>,
-    pub backend: Option<Backend>,
+    pub backend: Option<BackendConfig>,
     pub old_syntax: Vec<Site>,
     pub cloudinit: cloudinit::Facts,
 }
@@ -87,13 +87,15 @@ pub struct ResourceBlock {
 
 impl ResourceBlock {
     pub fn local_name(&self) -> &str {
-        self.provider.as_deref().unwrap_or(self.address.implied_provider())
+        self.provider
+            .as_deref()
+            .unwrap_or(self.address.implied_provider())
     }
 }
 
 /// A `module` block, or the one in a test's `run` block.
 #[derive(Clone)]
-pub struct Call {
+pub struct ModuleCall {
     pub name: String,
     pub span: Span,
     /// None if it is not a constant. It may hold a token, so it is never printed unless it is local.
@@ -102,7 +104,7 @@ pub struct Call {
     pub passes_providers: bool,
 }
 
-impl Call {
+impl ModuleCall {
     pub fn local_source(&self) -> Option<String> {
         let source = self.source.as_ref()?.replace('\\', "/");
         (source.starts_with("./") || source.starts_with("../")).then_some(source)
@@ -133,15 +135,19 @@ impl ConfigFile {
 
     pub fn parse(source: Arc<Source>, name: &str) -> Self {
         let mut file = Self::blank(Arc::clone(&source), name);
-        match Tree::parse(&source) {
+        match SyntaxTree::parse(&source) {
             Err(error) => file.unreadable = Some(Unreadable::from_syntax(&source, error)),
             Ok(tree) if names::is_one_of(name, &names::TESTS) => file.read_test(tree.body()),
             Ok(tree) => {
                 file.read_settings(tree.body(), names::is_tofu_only(name));
                 file.read_providers(tree.body());
                 file.read_resources(tree.body());
-                file.calls =
-                    tree.body().blocks("module", 1).iter().map(|block| file.call(block.labels[0], block)).collect();
+                file.calls = tree
+                    .body()
+                    .blocks("module", 1)
+                    .iter()
+                    .map(|block| file.call(block.labels[0], block))
+                    .collect();
                 file.old_syntax = old_syntax::find(&source, tree.body());
                 file.cloudinit = cloudinit::find(&source, tree.body());
             }
@@ -158,7 +164,10 @@ impl ConfigFile {
         let text = &self.source.text;
         text.match_indices(name).any(|(at, _)| {
             let is_whole = !text[..at].ends_with(|c: char| c.is_alphanumeric() || "_-".contains(c));
-            is_whole && text[at + name.len()..].trim_start_matches(['"', ' ', '\t']).starts_with(['=', ':'])
+            is_whole
+                && text[at + name.len()..]
+                    .trim_start_matches(['"', ' ', '\t'])
+                    .starts_with(['=', ':'])
         })
     }
 
@@ -173,30 +182,50 @@ impl ConfigFile {
 
     fn read_settings(&mut self, body: Body, tofu_only: bool) {
         for block in body.blocks("terraform", 0) {
-            let origin = if tofu_only { CoreOrigin::TofuFile } else { CoreOrigin::TerraformFile };
+            let origin = if tofu_only {
+                CoreOrigin::TofuFile
+            } else {
+                CoreOrigin::TerraformFile
+            };
             self.read_core_version(block.body.attribute("required_version"), origin);
             for requirements in block.body.blocks("required_providers", 0) {
-                let entries: Vec<_> =
-                    requirements.body.attributes().iter().map(|entry| self.requirement(entry)).collect();
+                let entries: Vec<_> = requirements
+                    .body
+                    .attributes()
+                    .iter()
+                    .map(|entry| self.requirement(entry))
+                    .collect();
                 self.requirements.extend(entries);
                 self.requirement_blocks.push(requirements.range);
             }
-            self.backend = Backend::from_settings(&self.source, block.body).or(self.backend.take());
+            self.backend =
+                BackendConfig::from_settings(&self.source, block.body).or(self.backend.take());
             self.settings_blocks.push(block.range);
         }
-        for block in body.nested("language").flat_map(|language| language.nested("compatible_with")) {
+        for block in body
+            .nested("language")
+            .flat_map(|language| language.nested("compatible_with"))
+        {
             self.read_core_version(block.attribute("opentofu"), CoreOrigin::LanguageBlock);
         }
     }
 
     fn read_core_version(&mut self, attribute: Option<Attribute>, origin: CoreOrigin) {
-        let constraint = attribute.and_then(|attribute| self.optional_constraint(attribute.value, Dialect::Core));
-        self.core_versions.extend(constraint.map(|constraint| CoreVersion { constraint, origin }));
+        let constraint = attribute
+            .and_then(|attribute| self.optional_constraint(attribute.value, Dialect::Core));
+        self.core_versions
+            .extend(constraint.map(|constraint| CoreVersion { constraint, origin }));
     }
 
     fn constraint(&self, expr: Expr, dialect: Dialect) -> WrittenConstraint {
-        let text = expr.constant().text().map_err(|_| "it must be a constant string".to_owned());
-        Spanned { value: text.and_then(|text| Constraint::parse(&text, dialect)), span: self.source.span(expr.range()) }
+        let text = expr
+            .constant()
+            .text()
+            .map_err(|_| "it must be a constant string".to_owned());
+        Spanned {
+            value: text.and_then(|text| Constraint::parse(&text, dialect)),
+            span: self.source.span(expr.range()),
+        }
     }
 
     /// Outside `required_providers`, `null` means no constraint.
@@ -206,7 +235,13 @@ impl ConfigFile {
 
     fn requirement(&self, entry: &Attribute) -> Requirement {
         let fields = entry.value.entries();
-        let field = |name: &str| fields.iter().flatten().rfind(|field| field.name == name).map(|field| field.value);
+        let field = |name: &str| {
+            fields
+                .iter()
+                .flatten()
+                .rfind(|field| field.name == name)
+                .map(|field| field.value)
+        };
         let version = match (&fields, field("version")) {
             (None, _) => Some(self.constraint(entry.value, Dialect::Provider)),
             (_, Some(expr)) if !matches!(expr.constant(), Value::String(_)) => Some(Spanned {
@@ -216,15 +251,24 @@ impl ConfigFile {
             (_, expr) => expr.map(|expr| self.constraint(expr, Dialect::Provider)),
         };
         let source = field("source").map(|expr| {
-            let text = expr.constant().text().map_err(|_| "it must be a constant string".to_owned());
-            let value =
-                text.and_then(|text| text.parse::<ProviderSource>()).and_then(|source| match source.is_legacy() {
+            let text = expr
+                .constant()
+                .text()
+                .map_err(|_| "it must be a constant string".to_owned());
+            let value = text
+                .and_then(|text| text.parse::<ProviderSource>())
+                .and_then(|source| match source.is_legacy() {
                     true => Err("the namespace `-` is only for states from before 0.13".to_owned()),
                     false => Ok(source),
                 });
-            Spanned { value, span: self.source.span(expr.range()) }
+            Spanned {
+                value,
+                span: self.source.span(expr.range()),
+            }
         });
-        let aliases = field("configuration_aliases").and_then(Expr::items).unwrap_or_default();
+        let aliases = field("configuration_aliases")
+            .and_then(Expr::items)
+            .unwrap_or_default();
         Requirement {
             name: entry.name.to_owned(),
             span: self.source.span(entry.name_range.clone()),
@@ -232,7 +276,10 @@ impl ConfigFile {
             is_object: fields.is_some(),
             source,
             version,
-            aliases: aliases.into_iter().filter_map(|alias| alias.reference().into_iter().nth(1)).collect(),
+            aliases: aliases
+                .into_iter()
+                .filter_map(|alias| alias.reference().into_iter().nth(1))
+                .collect(),
         }
     }
 
@@ -258,17 +305,34 @@ impl ConfigFile {
             ("ephemeral", Mode::Ephemeral),
             ("action", Mode::Action),
         ];
-        let top =
-            kinds.into_iter().flat_map(|(kind, mode)| body.blocks(kind, 2).into_iter().map(move |block| (mode, block)));
+        let top = kinds.into_iter().flat_map(|(kind, mode)| {
+            body.blocks(kind, 2)
+                .into_iter()
+                .map(move |block| (mode, block))
+        });
         let checks = body.blocks("check", 1);
-        let in_checks = checks.iter().flat_map(|check| check.body.blocks("data", 2)).map(|block| (Mode::Data, block));
+        let in_checks = checks
+            .iter()
+            .flat_map(|check| check.body.blocks("data", 2))
+            .map(|block| (Mode::Data, block));
         for (mode, block) in top.chain(in_checks) {
-            self.push_resource(ResourceAddr::new(mode, block.labels[0], block.labels[1]), block, false);
+            self.push_resource(
+                ResourceAddr::new(mode, block.labels[0], block.labels[1]),
+                block,
+                false,
+            );
         }
-        let departures = body.nested("moved").chain(body.nested("removed")).filter_map(|block| block.attribute("from"));
+        let departures = body
+            .nested("moved")
+            .chain(body.nested("removed"))
+            .filter_map(|block| block.attribute("from"));
         self.departures = departures.map(|from| from.value.reference()).collect();
         for block in body.blocks("import", 0) {
-            let to = block.body.attribute("to").map(|to| to.value.reference()).unwrap_or_default();
+            let to = block
+                .body
+                .attribute("to")
+                .map(|to| to.value.reference())
+                .unwrap_or_default();
             if let [kind, name] = &to[..]
                 && kind != "module"
             {
@@ -278,18 +342,28 @@ impl ConfigFile {
     }
 
     fn push_resource(&mut self, address: ResourceAddr, block: Block, is_import: bool) {
-        let provider =
-            block.body.attribute("provider").and_then(|provider| provider.value.reference().into_iter().next());
-        self.resources.push(ResourceBlock { address, provider, span: self.source.span(block.header), is_import });
+        let provider = block
+            .body
+            .attribute("provider")
+            .and_then(|provider| provider.value.reference().into_iter().next());
+        self.resources.push(ResourceBlock {
+            address,
+            provider,
+            span: self.source.span(block.header),
+            is_import,
+        });
     }
 
-    fn call(&self, name: &str, block: &Block) -> Call {
-        Call {
+    fn call(&self, name: &str, block: &Block) -> ModuleCall {
+        ModuleCall {
             name: name.to_owned(),
             span: self.source.span(block.header.clone()),
             source: block.body.string("source"),
             passes_providers: block.body.attribute("providers").is_some(),
-            version: block.body.string("version").and_then(|text| Constraint::parse(&text, Dialect::Core).ok()),
+            version: block
+                .body
+                .string("version")
+                .and_then(|text| Constraint::parse(&text, Dialect::Core).ok()),
         }
     }
 }
@@ -302,20 +376,36 @@ mod tests {
     fn constraint_expressions_agree_with_the_real_binaries() {
         let mut checked = 0;
         for row in include_str!("../../testdata/constraint-cases.tsv").lines() {
-            let [kind, expr, version, expected, ..] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
+            let [kind, expr, version, expected, ..] = row.split('\t').collect::<Vec<_>>()[..]
+            else {
+                panic!("{row}")
+            };
             let text = match kind {
                 "provider_object_expr" => {
-                    format!("terraform {{\nrequired_providers {{\na = {{ version = {expr} }}\n}}\n}}")
+                    format!(
+                        "terraform {{\nrequired_providers {{\na = {{ version = {expr} }}\n}}\n}}"
+                    )
                 }
-                "provider_legacy_expr" => format!("terraform {{\nrequired_providers {{\na = {expr}\n}}\n}}"),
+                "provider_legacy_expr" => {
+                    format!("terraform {{\nrequired_providers {{\na = {expr}\n}}\n}}")
+                }
                 "provider_block_expr" => format!("provider \"a\" {{ version = {expr} }}"),
                 "required_version_expr" => format!("terraform {{ required_version = {expr} }}"),
                 _ => continue,
             };
             let file = ConfigFile::parse(Source::of("a.tf", text), "a.tf");
-            let written = (file.requirements.first().and_then(|entry| entry.version.clone()))
-                .or(file.provider_blocks.first().and_then(|block| block.version.clone()))
-                .or(file.core_versions.first().map(|core| core.constraint.clone()));
+            let written = (file
+                .requirements
+                .first()
+                .and_then(|entry| entry.version.clone()))
+            .or(file
+                .provider_blocks
+                .first()
+                .and_then(|block| block.version.clone()))
+            .or(file
+                .core_versions
+                .first()
+                .map(|core| core.constraint.clone()));
             let result = match written.map(|written| written.value) {
                 Some(Err(_)) => "invalid",
                 Some(Ok(constraint)) if !constraint.allows(&version.parse().unwrap()) => "denied",
@@ -344,9 +434,18 @@ mod tests {
             "import": [{"to": "i_j.k[\"l\"]"}], "module": {"m": {"source": "./m"}}}"#;
         for (name, text) in [("a.tf", native), ("a.tf.json", json)] {
             let file = ConfigFile::parse(Source::of(name, text), name);
-            assert_eq!(file.requirements[0].source.as_ref().unwrap().span.text(), "\"acme/a\"");
+            assert_eq!(
+                file.requirements[0].source.as_ref().unwrap().span.text(),
+                "\"acme/a\""
+            );
             assert_eq!(file.requirements[0].aliases, ["x"]);
-            assert_eq!(file.resources.iter().map(ResourceBlock::local_name).collect::<Vec<_>>(), ["null", "f", "i"]);
+            assert_eq!(
+                file.resources
+                    .iter()
+                    .map(ResourceBlock::local_name)
+                    .collect::<Vec<_>>(),
+                ["null", "f", "i"]
+            );
             assert_eq!(file.calls[0].local_source().unwrap(), "./m");
         }
     }

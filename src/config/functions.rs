@@ -6,44 +6,67 @@ use crate::syntax::eval::{MISSING, Value};
 
 /// None if the function is not one of ours.
 pub fn call(name: &str, arguments: &[Value]) -> Option<Value> {
-    let text = |index: usize| arguments.get(index).map_or(Err(format!("{name}() with too few arguments")), Value::text);
+    let text = |index: usize| {
+        arguments
+            .get(index)
+            .map_or(Err(format!("{name}() with too few arguments")), Value::text)
+    };
     let one = |apply: fn(&str) -> &str| text(0).map(|text| apply(&text).to_owned()).into();
     let two = |apply: for<'a> fn(&'a str, &str) -> Option<&'a str>| {
-        text(0).and_then(|whole| Ok(apply(&whole, &text(1)?).unwrap_or(&whole).to_owned())).into()
+        text(0)
+            .and_then(|whole| Ok(apply(&whole, &text(1)?).unwrap_or(&whole).to_owned()))
+            .into()
     };
     let is_missing = |value: &Value| *value == Value::Unknown(MISSING.into());
     Some(match (name, arguments) {
         ("try", _) => arguments.iter().find(|value| !is_missing(value))?.clone(),
-        ("coalesce", _) => {
-            arguments.iter().find(|value| **value != Value::Null && value.text() != Ok(String::new()))?.clone()
+        ("coalesce", _) => arguments
+            .iter()
+            .find(|value| **value != Value::Null && value.text() != Ok(String::new()))?
+            .clone(),
+        ("lookup", [map, _, default @ ..]) => {
+            match text(1).map_or_else(Value::Unknown, |key| map.get(&key)) {
+                found if is_missing(&found) && !map.is_unknown() => default.first()?.clone(),
+                found => found,
+            }
         }
-        ("lookup", [map, _, default @ ..]) => match text(1).map_or_else(Value::Unknown, |key| map.get(&key)) {
-            found if is_missing(&found) && !map.is_unknown() => default.first()?.clone(),
-            found => found,
-        },
         ("element", [list, _]) => text(1).map_or_else(Value::Unknown, |index| list.get(&index)),
-        ("merge", _) => {
-            arguments.iter().cloned().fold(Value::Object(BTreeMap::new()), |base, over| merge(base, over, false))
-        }
+        ("merge", _) => arguments
+            .iter()
+            .cloned()
+            .fold(Value::Object(BTreeMap::new()), |base, over| {
+                merge(base, over, false)
+            }),
         ("tostring", _) => text(0).into(),
         ("lower", _) => text(0).map(|text| text.to_lowercase()).into(),
         ("upper", _) => text(0).map(|text| text.to_uppercase()).into(),
         ("trimspace", _) => one(str::trim),
-        ("basename", _) => one(|path| path.trim_end_matches('/').rsplit('/').next().unwrap_or(path)),
+        ("basename", _) => one(|path| {
+            path.trim_end_matches('/')
+                .rsplit('/')
+                .next()
+                .unwrap_or(path)
+        }),
         ("dirname", _) => one(|path| path.rsplit_once('/').map_or(".", |(parent, _)| parent)),
         ("trimprefix", _) => two(|text, prefix| text.strip_prefix(prefix)),
         ("trimsuffix", _) => two(|text, suffix| text.strip_suffix(suffix)),
         // A pattern between slashes is a regular expression.
         ("replace", _)
-            if !text(1)
-                .is_ok_and(|pattern| pattern.len() > 1 && pattern.starts_with('/') && pattern.ends_with('/')) =>
+            if !text(1).is_ok_and(|pattern| {
+                pattern.len() > 1 && pattern.starts_with('/') && pattern.ends_with('/')
+            }) =>
         {
-            text(0).and_then(|whole| Ok(whole.replace(&text(1)?, &text(2)?))).into()
+            text(0)
+                .and_then(|whole| Ok(whole.replace(&text(1)?, &text(2)?)))
+                .into()
         }
         ("split", _) => match (text(0), text(1)) {
-            (Ok(separator), Ok(whole)) => {
-                Value::List(whole.split(&separator).map(|part| Value::String(part.into())).collect())
-            }
+            (Ok(separator), Ok(whole)) => Value::List(
+                whole
+                    .split(&separator)
+                    .map(|part| Value::String(part.into()))
+                    .collect(),
+            ),
             (Err(why), _) | (_, Err(why)) => Value::Unknown(why),
         },
         ("join", [_, Value::List(items)]) => items
@@ -52,7 +75,9 @@ pub fn call(name: &str, arguments: &[Value]) -> Option<Value> {
             .collect::<Result<Vec<_>, _>>()
             .and_then(|items| Ok(items.join(&text(0)?)))
             .into(),
-        ("format", _) => text(0).and_then(|pattern| format(&pattern, &arguments[1..])).into(),
+        ("format", _) => text(0)
+            .and_then(|pattern| format(&pattern, &arguments[1..]))
+            .into(),
         _ => return None,
     })
 }
@@ -61,7 +86,10 @@ fn format(pattern: &str, arguments: &[Value]) -> Result<String, String> {
     let mut pieces = pattern.split('%');
     let mut text = pieces.next().unwrap_or_default().to_owned();
     for (index, piece) in pieces.enumerate() {
-        let (rest, argument) = piece.strip_prefix(['s', 'v', 'd']).zip(arguments.get(index)).ok_or("format()")?;
+        let (rest, argument) = piece
+            .strip_prefix(['s', 'v', 'd'])
+            .zip(arguments.get(index))
+            .ok_or("format()")?;
         text = text + &argument.text()? + rest;
     }
     Ok(text)

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::backend::Backend;
+use super::backend::BackendConfig;
 use super::file::{
-    Call, ConfigFile, CoreOrigin, CoreVersion, ProviderBlock, Requirement, ResourceBlock, WrittenConstraint,
+    ConfigFile, CoreOrigin, CoreVersion, ModuleCall, ProviderBlock, Requirement, ResourceBlock,
+    WrittenConstraint,
 };
 use crate::value::addr::{Provider, ProviderSource, ResourceAddr};
 use crate::value::path::FilePath;
@@ -22,8 +23,8 @@ pub struct Module {
     /// By local name. Nothing is inherited from a calling module.
     pub providers: BTreeMap<String, LocalProvider>,
     pub resources: HashMap<ResourceAddr, ResourceBlock>,
-    pub calls: BTreeMap<String, Call>,
-    pub backend: Option<Backend>,
+    pub calls: BTreeMap<String, ModuleCall>,
+    pub backend: Option<BackendConfig>,
 }
 
 pub struct LocalProvider {
@@ -35,16 +36,31 @@ pub struct LocalProvider {
 
 impl LocalProvider {
     pub fn has_source(&self) -> bool {
-        self.requirement.as_ref().is_some_and(|requirement| requirement.source.is_some())
+        self.requirement
+            .as_ref()
+            .is_some_and(|requirement| requirement.source.is_some())
     }
 
     pub fn source(&self) -> Option<&ProviderSource> {
-        self.requirement.as_ref()?.source.as_ref()?.value.as_ref().ok()
+        self.requirement
+            .as_ref()?
+            .source
+            .as_ref()?
+            .value
+            .as_ref()
+            .ok()
     }
 
     pub fn constraints(&self) -> impl Iterator<Item = &WrittenConstraint> {
-        let required = self.requirement.iter().filter_map(|requirement| requirement.version.as_ref());
-        required.chain(self.blocks.iter().filter_map(|block| block.version.as_ref()))
+        let required = self
+            .requirement
+            .iter()
+            .filter_map(|requirement| requirement.version.as_ref());
+        required.chain(
+            self.blocks
+                .iter()
+                .filter_map(|block| block.version.as_ref()),
+        )
     }
 }
 
@@ -66,7 +82,11 @@ impl Module {
         for block in files.iter().flat_map(|file| &file.resources) {
             let name = module.resources[&block.address].local_name();
             if !module.providers.contains_key(name) {
-                let local = LocalProvider { span: block.span.clone(), requirement: None, blocks: Vec::new() };
+                let local = LocalProvider {
+                    span: block.span.clone(),
+                    requirement: None,
+                    blocks: Vec::new(),
+                };
                 module.providers.insert(name.to_owned(), local);
             }
         }
@@ -74,7 +94,11 @@ impl Module {
     }
 
     fn local(&mut self, name: &str, span: &Span) -> &mut LocalProvider {
-        let new = || LocalProvider { span: span.clone(), requirement: None, blocks: Vec::new() };
+        let new = || LocalProvider {
+            span: span.clone(),
+            requirement: None,
+            blocks: Vec::new(),
+        };
         self.providers.entry(name.to_owned()).or_insert_with(new)
     }
 
@@ -82,14 +106,18 @@ impl Module {
         if file.is_override && !file.core_versions.is_empty() {
             self.core_versions.clear();
         }
-        self.core_versions.extend(file.core_versions.iter().cloned());
+        self.core_versions
+            .extend(file.core_versions.iter().cloned());
         for requirement in &file.requirements {
             let local = self.local(&requirement.name, &requirement.span);
             (local.span, local.requirement) = (requirement.span.clone(), Some(requirement.clone()));
         }
         for block in &file.provider_blocks {
             let blocks = &mut self.local(&block.name, &block.span).blocks;
-            match blocks.iter_mut().find(|base| file.is_override && base.alias == block.alias) {
+            match blocks
+                .iter_mut()
+                .find(|base| file.is_override && base.alias == block.alias)
+            {
                 Some(base) if block.version.is_some() => base.version.clone_from(&block.version),
                 Some(_) => {}
                 None => blocks.push(block.clone()),
@@ -98,12 +126,17 @@ impl Module {
         for block in &file.resources {
             match self.resources.get_mut(&block.address) {
                 Some(_) if block.is_import => {}
-                Some(base) if !base.is_import => base.provider = block.provider.clone().or(base.provider.take()),
+                Some(base) if !base.is_import => {
+                    base.provider = block.provider.clone().or(base.provider.take())
+                }
                 _ => drop(self.resources.insert(block.address.clone(), block.clone())),
             }
         }
         for call in &file.calls {
-            let merged = self.calls.entry(call.name.clone()).or_insert_with(|| call.clone());
+            let merged = self
+                .calls
+                .entry(call.name.clone())
+                .or_insert_with(|| call.clone());
             merged.source = call.source.clone().or(merged.source.take());
             merged.passes_providers |= call.passes_providers;
             merged.version = call.version.clone().or(merged.version.take());
@@ -126,10 +159,19 @@ impl Module {
 
     /// The constraints that `release` checks against its own version. From 1.12, OpenTofu takes a
     /// `required_version` in a `.tf` file to be about Terraform.
-    pub fn core_constraints(&self, release: &Release) -> impl Iterator<Item = &WrittenConstraint> + use<'_> {
-        let ignored =
-            if release.is_from(Tool::Tofu, 1, 12) { CoreOrigin::TerraformFile } else { CoreOrigin::LanguageBlock };
-        self.core_versions.iter().filter(move |core| core.origin != ignored).map(|core| &core.constraint)
+    pub fn core_constraints(
+        &self,
+        release: &Release,
+    ) -> impl Iterator<Item = &WrittenConstraint> + use<'_> {
+        let ignored = if release.is_from(Tool::Tofu, 1, 12) {
+            CoreOrigin::TerraformFile
+        } else {
+            CoreOrigin::LanguageBlock
+        };
+        self.core_versions
+            .iter()
+            .filter(move |core| core.origin != ignored)
+            .map(|core| &core.constraint)
     }
 
     /// Every constraint on the tool's version, whichever release would check it.
@@ -142,7 +184,9 @@ impl Module {
 impl Module {
     pub fn of(files: &[(&str, &str)]) -> Self {
         use crate::value::source::Source;
-        let files = files.iter().map(|(name, text)| Arc::new(ConfigFile::parse(Source::of(name, *text), name)));
+        let files = files
+            .iter()
+            .map(|(name, text)| Arc::new(ConfigFile::parse(Source::of(name, *text), name)));
         Self::new(FilePath::virtual_file("."), files.collect())
     }
 }
@@ -164,6 +208,9 @@ mod tests {
             ),
         ]);
         assert_eq!(module.providers.keys().collect::<Vec<_>>(), ["a"]);
-        assert_eq!(module.provider("a", Tool::Terraform).unwrap().short(), "hashicorp/a");
+        assert_eq!(
+            module.provider("a", Tool::Terraform).unwrap().short(),
+            "hashicorp/a"
+        );
     }
 }

@@ -26,10 +26,19 @@ struct Calls<'a> {
 
 pub fn find(source: &Arc<Source>, body: Body) -> Vec<Site> {
     let text = source.text.as_bytes();
-    if memchr::memmem::find(text, b"list").or_else(|| memchr::memmem::find(text, b"map")).is_none() {
+    if memchr::memmem::find(text, b"list")
+        .or_else(|| memchr::memmem::find(text, b"map"))
+        .is_none()
+    {
         return Vec::new();
     }
-    let mut calls = Calls { source, guard: None, string: None, argument: String::new(), sites: Vec::new() };
+    let mut calls = Calls {
+        source,
+        guard: None,
+        string: None,
+        argument: String::new(),
+        sites: Vec::new(),
+    };
     match body {
         Body::Native(body) => calls.visit_body(body),
         Body::Json(json) => each_template(json, &mut |expression, range| {
@@ -50,9 +59,17 @@ impl Calls<'_> {
 
     fn record(&mut self, construct: Construct, call: &FuncCall, whole: Range<usize>) {
         let name = whole.start..whole.start + call.name.name.as_str().len();
-        let edits = if self.string.is_none() { rewrite(&self.source.text, call, whole) } else { None };
+        let edits = if self.string.is_none() {
+            rewrite(&self.source.text, call, whole)
+        } else {
+            None
+        };
         self.sites.push(Site {
-            feature: Feature::Syntax(if call.args.is_empty() { Construct::EmptyCall } else { construct }),
+            feature: Feature::Syntax(if call.args.is_empty() {
+                Construct::EmptyCall
+            } else {
+                construct
+            }),
             span: self.source.span(self.string.clone().unwrap_or(name)),
             guard: self.guard,
             argument: self.argument.clone(),
@@ -66,8 +83,15 @@ impl Visit for Calls<'_> {
         match block.ident.as_str() {
             // `type = list(string)` is a type, not a call.
             "variable" | "output" => {
-                block.body.attributes().filter(|attribute| !attribute.has_key("type")).for_each(|a| self.visit_attr(a));
-                block.body.blocks().for_each(|inner| self.visit_block(inner));
+                block
+                    .body
+                    .attributes()
+                    .filter(|attribute| !attribute.has_key("type"))
+                    .for_each(|a| self.visit_attr(a));
+                block
+                    .body
+                    .blocks()
+                    .for_each(|inner| self.visit_block(inner));
             }
             "content" => self.guarded("a dynamic block", |calls| calls.visit_body(&block.body)),
             _ => self.visit_body(&block.body),
@@ -80,7 +104,9 @@ impl Visit for Calls<'_> {
     }
 
     fn visit_directive(&mut self, directive: &Directive) {
-        self.guarded("a template directive", |calls| visit::visit_directive(calls, directive));
+        self.guarded("a template directive", |calls| {
+            visit::visit_directive(calls, directive)
+        });
     }
 
     fn visit_expr(&mut self, expression: &Expression) {
@@ -89,9 +115,18 @@ impl Visit for Calls<'_> {
                 match call.name.name.as_str() {
                     "list" => self.record(Construct::ListFunction, call, range_of(expression)),
                     "map" => self.record(Construct::MapFunction, call, range_of(expression)),
-                    "try" | "can" => return self.guarded("try() or can()", |calls| calls.visit_func_args(&call.args)),
+                    "try" | "can" => {
+                        return self
+                            .guarded("try() or can()", |calls| calls.visit_func_args(&call.args));
+                    }
                     // Its second argument is a type.
-                    "convert" => return call.args.iter().take(1).for_each(|value| self.visit_expr(value)),
+                    "convert" => {
+                        return call
+                            .args
+                            .iter()
+                            .take(1)
+                            .for_each(|value| self.visit_expr(value));
+                    }
                     _ => {}
                 }
                 self.visit_func_args(&call.args);
@@ -104,12 +139,20 @@ impl Visit for Calls<'_> {
             }
             Expression::ForExpr(each) => {
                 self.visit_expr(&each.intro.collection_expr);
-                let parts =
-                    each.key_expr.iter().chain([&each.value_expr]).chain(each.cond.iter().map(|cond| &cond.expr));
-                self.guarded("a for expression", |calls| parts.for_each(|part| calls.visit_expr(part)));
+                let parts = each
+                    .key_expr
+                    .iter()
+                    .chain([&each.value_expr])
+                    .chain(each.cond.iter().map(|cond| &cond.expr));
+                self.guarded("a for expression", |calls| {
+                    parts.for_each(|part| calls.visit_expr(part))
+                });
             }
             Expression::BinaryOp(operation)
-                if matches!(operation.operator.value(), BinaryOperator::And | BinaryOperator::Or) =>
+                if matches!(
+                    operation.operator.value(),
+                    BinaryOperator::And | BinaryOperator::Or
+                ) =>
             {
                 self.guarded("&& or ||", |calls| calls.visit_binary_op(operation));
             }
@@ -125,16 +168,30 @@ fn ends_pair(after: &str) -> bool {
 
 fn rewrite(text: &str, call: &FuncCall, whole: Range<usize>) -> Option<Vec<Edit>> {
     let name = call.name.name.as_str();
-    let open = whole.start + text.get(whole.clone())?.strip_prefix(name)?.strip_suffix(')')?.find('(')? + name.len();
+    let open = whole.start
+        + text
+            .get(whole.clone())?
+            .strip_prefix(name)?
+            .strip_suffix(')')?
+            .find('(')?
+        + name.len();
     let (head, tail) = (whole.start..open + 1, whole.end - 1..whole.end);
     let arguments: Vec<&Expression> = call.args.iter().collect();
     if call.args.expand_final() {
-        let ([only], "list") = (&arguments[..], name) else { return None };
+        let ([only], "list") = (&arguments[..], name) else {
+            return None;
+        };
         let dots = range_of(*only).end + text[range_of(*only).end..whole.end].rfind("...")?;
-        return Some(vec![Edit::replace(head, "tolist("), Edit::delete(dots..dots + 3)]);
+        return Some(vec![
+            Edit::replace(head, "tolist("),
+            Edit::delete(dots..dots + 3),
+        ]);
     }
     if name == "list" {
-        return Some(vec![Edit::replace(head, "tolist(["), Edit::replace(tail, "])")]);
+        return Some(vec![
+            Edit::replace(head, "tolist(["),
+            Edit::replace(tail, "])"),
+        ]);
     }
     let mut edits = vec![Edit::replace(head, "tomap({")];
     for pair in arguments.chunks(2) {
@@ -146,13 +203,21 @@ fn rewrite(text: &str, call: &FuncCall, whole: Range<usize>) -> Option<Vec<Edit>
         if text[between.clone()].trim() != "," || !ends_pair(after) {
             return None;
         }
-        let bare_key =
-            !matches!(key, Expression::String(_) | Expression::StringTemplate(_) | Expression::Parenthesis(_));
-        let loose = value.is_conditional() || value.is_binary_op() || value.is_unary_op() || value.is_traversal();
+        let bare_key = !matches!(
+            key,
+            Expression::String(_) | Expression::StringTemplate(_) | Expression::Parenthesis(_)
+        );
+        let loose = value.is_conditional()
+            || value.is_binary_op()
+            || value.is_unary_op()
+            || value.is_traversal();
         let broken_value = loose && text[value_range.clone()].contains('\n');
         let wrap = |needed: bool, mark: &'static str| if needed { mark } else { "" };
         edits.push(Edit::insert(key_range.start, wrap(bare_key, "(")));
-        edits.push(Edit::replace(between, format!("{} = {}", wrap(bare_key, ")"), wrap(broken_value, "("))));
+        edits.push(Edit::replace(
+            between,
+            format!("{} = {}", wrap(bare_key, ")"), wrap(broken_value, "(")),
+        ));
         edits.push(Edit::insert(value_range.end, wrap(broken_value, ")")));
     }
     edits.push(Edit::replace(tail, "})"));
@@ -162,32 +227,53 @@ fn rewrite(text: &str, call: &FuncCall, whole: Range<usize>) -> Option<Vec<Edit>
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::syntax::view::Tree;
+    use crate::syntax::view::SyntaxTree;
     use crate::value::edit;
 
     fn sites(text: &str) -> Vec<Site> {
         let source = Source::of("a.tf", text);
-        find(&source, Tree::parse(&source).unwrap().body())
+        find(&source, SyntaxTree::parse(&source).unwrap().body())
     }
 
     #[test]
     fn calls_are_rewritten() {
         for (old, new) in [
             ("list()", "tolist([])"),
-            ("list(list(1), list(\"é\"))", "tolist([tolist([1]), tolist([\"é\"])])"),
+            (
+                "list(list(1), list(\"é\"))",
+                "tolist([tolist([1]), tolist([\"é\"])])",
+            ),
             ("list(var.x...)", "tolist(var.x)"),
             ("list(1)[0]", "tolist([1])[0]"),
-            ("map(\"a\", 1, var.k, list(2))", "tomap({\"a\" = 1, (var.k) = tolist([2])})"),
-            ("map(\n  \"a\", b ?\n 1 : 2,\n)", "tomap({\n  \"a\" = (b ?\n 1 : 2),\n})"),
-            ("\"${merge(x, map(\"a\", \"b\"))}\"", "\"${merge(x, tomap({\"a\" = \"b\"}))}\""),
-            ("<<-E\n    x ${list(1)}\n    E", "<<-E\n    x ${tolist([1])}\n    E"),
+            (
+                "map(\"a\", 1, var.k, list(2))",
+                "tomap({\"a\" = 1, (var.k) = tolist([2])})",
+            ),
+            (
+                "map(\n  \"a\", b ?\n 1 : 2,\n)",
+                "tomap({\n  \"a\" = (b ?\n 1 : 2),\n})",
+            ),
+            (
+                "\"${merge(x, map(\"a\", \"b\"))}\"",
+                "\"${merge(x, tomap({\"a\" = \"b\"}))}\"",
+            ),
+            (
+                "<<-E\n    x ${list(1)}\n    E",
+                "<<-E\n    x ${tolist([1])}\n    E",
+            ),
             ("map(\"a\")", "map(\"a\")"),
-            ("map(\"a\", 1 # c\n, \"b\", 2)", "map(\"a\", 1 # c\n, \"b\", 2)"),
+            (
+                "map(\"a\", 1 # c\n, \"b\", 2)",
+                "map(\"a\", 1 # c\n, \"b\", 2)",
+            ),
             ("map(\"a\", (!b))", "tomap({\"a\" = (!b)})"),
             ("map(\"a\", # why\n 1)", "map(\"a\", # why\n 1)"),
         ] {
             let text = format!("a = {old}\n");
-            let edits = sites(&text).into_iter().flat_map(|site| site.edits).collect();
+            let edits = sites(&text)
+                .into_iter()
+                .flat_map(|site| site.edits)
+                .collect();
             assert_eq!(edit::apply(&text, edits), format!("a = {new}\n"));
         }
     }
@@ -195,13 +281,20 @@ mod tests {
     #[test]
     fn types_are_not_calls_and_branches_are_guarded() {
         assert!(sites("variable \"a\" { type = map(list(string)) }").is_empty());
-        let guards: Vec<_> = sites("a = list(1) == b ? list(2) : try(map(), [for x in list() : list(x)])")
-            .iter()
-            .map(|s| s.guard)
-            .collect();
+        let guards: Vec<_> =
+            sites("a = list(1) == b ? list(2) : try(map(), [for x in list() : list(x)])")
+                .iter()
+                .map(|s| s.guard)
+                .collect();
         assert_eq!(
             guards,
-            [None, Some("a conditional"), Some("a conditional"), Some("a conditional"), Some("a conditional")]
+            [
+                None,
+                Some("a conditional"),
+                Some("a conditional"),
+                Some("a conditional"),
+                Some("a conditional")
+            ]
         );
     }
 }

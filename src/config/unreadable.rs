@@ -29,7 +29,10 @@ impl Unreadable {
         let (cause, reason) = if source.text[line.clone()].starts_with("<<<<<<< ") {
             (Cause::Invalid, "it holds Git conflict markers".to_owned())
         } else if error.message.contains("redefined attribute") {
-            (Cause::Invalid, "a block sets the same argument twice".to_owned())
+            (
+                Cause::Invalid,
+                "a block sets the same argument twice".to_owned(),
+            )
         } else if let Some(form) = form_of_0_11(&source.text, line.start, at, &error.message)
             && !source.path.name().ends_with(".json")
         {
@@ -37,7 +40,11 @@ impl Unreadable {
         } else {
             (Cause::Unsure, error.message)
         };
-        Self { span: source.span(at..at), reason, cause }
+        Self {
+            span: source.span(at..at),
+            reason,
+            cause,
+        }
     }
 }
 
@@ -46,16 +53,24 @@ fn form_of_0_11(text: &str, line_start: usize, at: usize, message: &str) -> Opti
     let (before, after) = (text[..at].trim_end(), text[at..].trim_start());
     let is_name = |c: char| c.is_alphanumeric() || "_-".contains(c);
     // What stands before `=` on the line, or after the `{` of a one-line block.
-    let key = line.split_once('=').map(|(key, _)| key.rsplit('{').next().unwrap_or(key).trim());
+    let key = line
+        .split_once('=')
+        .map(|(key, _)| key.rsplit('{').next().unwrap_or(key).trim());
     let at_key = !text[line_start..at].contains('=');
     let is_not_directive = |rest: &str| {
-        !["if", "else", "end", "for"].iter().any(|word| rest.trim_start_matches(['~', ' ']).starts_with(word))
+        !["if", "else", "end", "for"]
+            .iter()
+            .any(|word| rest.trim_start_matches(['~', ' ']).starts_with(word))
             && rest.contains('}')
     };
-    let is_header = |line: &str| line.starts_with(is_name) && !line.contains(['=', '{', '}', '(', '[']);
-    if at_key && key.is_some_and(|key| key.len() > 1 && key.starts_with('"') && key.ends_with('"')) {
+    let is_header =
+        |line: &str| line.starts_with(is_name) && !line.contains(['=', '{', '}', '(', '[']);
+    if at_key && key.is_some_and(|key| key.len() > 1 && key.starts_with('"') && key.ends_with('"'))
+    {
         Some("an argument name is in quotes")
-    } else if at_key && key.is_some_and(|key| key.contains(['.', '/', ':']) && !key.contains([' ', '"'])) {
+    } else if at_key
+        && key.is_some_and(|key| key.contains(['.', '/', ':']) && !key.contains([' ', '"']))
+    {
         Some("an argument name holds a character such as a dot")
     } else if after.starts_with(',')
         && before.ends_with(|c| is_name(c) || "\"]}".contains(c))
@@ -63,13 +78,18 @@ fn form_of_0_11(text: &str, line_start: usize, at: usize, message: &str) -> Opti
     {
         Some("arguments are separated by commas")
     } else if after.starts_with('{')
-        && text[before.len()..].trim_start_matches([' ', '\t', '\r']).starts_with('\n')
+        && text[before.len()..]
+            .trim_start_matches([' ', '\t', '\r'])
+            .starts_with('\n')
         && is_header(before.rsplit('\n').next()?.trim())
     {
         Some("a block's `{` is on the next line")
     } else if at_key && line.starts_with('"') && line.ends_with('{') && key.is_none() {
         Some("a block type is in quotes")
-    } else if line.contains("= \"") && !line.contains("%%{") && line.split("%{").skip(1).any(is_not_directive) {
+    } else if line.contains("= \"")
+        && !line.contains("%%{")
+        && line.split("%{").skip(1).any(is_not_directive)
+    {
         Some("a string holds `%{`, which now starts a directive and is written `%%{`")
     } else {
         None
@@ -97,7 +117,13 @@ mod tests {
         ] {
             assert!(cause(text) == Cause::Syntax011, "{text}");
         }
-        for text in ["t {\n  a = \n}", "t {", "a = b.01", "a = [1,,2]", "a = {\n\"b\" = )\n}"] {
+        for text in [
+            "t {\n  a = \n}",
+            "t {",
+            "a = b.01",
+            "a = [1,,2]",
+            "a = {\n\"b\" = )\n}",
+        ] {
             assert!(cause(text) == Cause::Unsure, "{text}");
         }
     }

@@ -21,9 +21,12 @@ pub struct Known {
 impl Known {
     /// The address, if it is sure enough to be written without asking.
     pub fn certain(&self) -> Option<&Provider> {
-        self.addresses
-            .first()
-            .filter(|_| matches!(self.class, "hashicorp" | "hashicorp-archived" | "builtin" | "moved"))
+        self.addresses.first().filter(|_| {
+            matches!(
+                self.class,
+                "hashicorp" | "hashicorp-archived" | "builtin" | "moved"
+            )
+        })
     }
 
     pub fn is_hashicorps(&self) -> bool {
@@ -32,16 +35,24 @@ impl Known {
 }
 
 static TABLE: LazyLock<HashMap<&str, Known>> = LazyLock::new(|| {
-    let rows = include_str!("providers.tsv").lines().filter(|line| !line.starts_with('#'));
+    let rows = include_str!("providers.tsv")
+        .lines()
+        .filter(|line| !line.starts_with('#'));
     rows.map(|row| {
         let cells: Vec<&str> = row.split('\t').collect();
         let list = |column: usize| cells[column].split(',').filter(|item| *item != "-");
-        let address = |text: &str| text.parse::<ProviderSource>().expect("checked by a test").resolve(Tool::Terraform);
+        let address = |text: &str| {
+            text.parse::<ProviderSource>()
+                .expect("checked by a test")
+                .resolve(Tool::Terraform)
+        };
         let known = Known {
             class: cells[1],
             addresses: list(2).map(address).collect(),
             hashicorp_installs: cells[3] == "yes",
-            never_built_for: list(4).map(|text| text.parse().expect("checked by a test")).collect(),
+            never_built_for: list(4)
+                .map(|text| text.parse().expect("checked by a test"))
+                .collect(),
             replacement: Some(cells[5]).filter(|text| *text != "-"),
         };
         (cells[0], known)
@@ -56,7 +67,10 @@ pub fn named(name: &str) -> Option<&'static Known> {
 /// The table's entry, if exactly this provider is no longer maintained.
 pub fn archived(provider: &Provider) -> Option<&'static Known> {
     let known = named(provider.name()).filter(|known| known.class.ends_with("archived"))?;
-    known.addresses.contains(&provider.on_registry_of(Tool::Terraform)).then_some(known)
+    known
+        .addresses
+        .contains(&provider.on_registry_of(Tool::Terraform))
+        .then_some(known)
 }
 
 /// Whether the Terraform registry is known to have no build of `provider` for `platform`.
@@ -73,10 +87,21 @@ mod tests {
     #[test]
     fn only_sure_addresses_are_certain() {
         let certain = |name| named(name).and_then(Known::certain).map(Provider::short);
-        assert_eq!(certain("openstack").unwrap(), "terraform-provider-openstack/openstack");
-        assert_eq!(certain("terraform").unwrap(), "terraform.io/builtin/terraform");
         assert_eq!(
-            [certain("kubectl"), certain("libvirt"), certain("mysql"), certain("nonesuch")],
+            certain("openstack").unwrap(),
+            "terraform-provider-openstack/openstack"
+        );
+        assert_eq!(
+            certain("terraform").unwrap(),
+            "terraform.io/builtin/terraform"
+        );
+        assert_eq!(
+            [
+                certain("kubectl"),
+                certain("libvirt"),
+                certain("mysql"),
+                certain("nonesuch")
+            ],
             [None, None, None, None]
         );
         assert_eq!(TABLE.len(), 173);

@@ -47,8 +47,12 @@ pub enum Effect {
 
 struct Row(Tool, (u64, u64, u64), Effect, &'static [Feature<'static>]);
 
-const VENDOR_PROVISIONERS: &[Feature] =
-    &[Provisioner("chef"), Provisioner("habitat"), Provisioner("puppet"), Provisioner("salt-masterless")];
+const VENDOR_PROVISIONERS: &[Feature] = &[
+    Provisioner("chef"),
+    Provisioner("habitat"),
+    Provisioner("puppet"),
+    Provisioner("salt-masterless"),
+];
 const OLD_SYNTAX: &[Feature] = &[
     Syntax(Construct::ListFunction),
     Syntax(Construct::MapFunction),
@@ -63,8 +67,13 @@ const OLD_BACKEND_NAMES: &[Feature] = &[
     Argument("azurerm", "arm_subscription_id"),
     Argument("azurerm", "arm_tenant_id"),
 ];
-const UNMAINTAINED_BACKENDS: &[Feature] =
-    &[Backend("artifactory"), Backend("etcd"), Backend("etcdv3"), Backend("manta"), Backend("swift")];
+const UNMAINTAINED_BACKENDS: &[Feature] = &[
+    Backend("artifactory"),
+    Backend("etcd"),
+    Backend("etcdv3"),
+    Backend("manta"),
+    Backend("swift"),
+];
 const FLAT_ROLE: &[Feature] = &[
     Argument("s3", "role_arn"),
     Argument("s3", "session_name"),
@@ -124,34 +133,53 @@ const TABLE: &[Row] = &[
 ];
 
 /// A release that deprecated or removed a feature.
-pub struct Change {
+pub struct Retirement {
     pub removed: bool,
     pub release: Release,
 }
 
-impl Change {
+impl Retirement {
     /// `was removed in Terraform 0.15`, `is deprecated since Terraform 0.13.4`.
     pub fn phrase(&self) -> String {
-        let verb = if self.removed { "was removed in" } else { "is deprecated since" };
+        let verb = if self.removed {
+            "was removed in"
+        } else {
+            "is deprecated since"
+        };
         let release = self.release.to_string();
         format!("{verb} {}", release.strip_suffix(".0").unwrap_or(&release))
     }
 
     /// The last release that came before this change.
     pub fn last_release_before(&self) -> Option<Version> {
-        self.release.tool.releases().rfind(|version| *version < self.release.version)
+        self.release
+            .tool
+            .releases()
+            .rfind(|version| *version < self.release.version)
     }
 }
 
 /// How `feature` stands in `target`, if it is deprecated or gone there.
-pub fn status(feature: Feature, target: &Release) -> Option<Change> {
-    let Row(tool, (major, minor, patch), effect, _) = TABLE.iter().rfind(|Row(tool, version, _, features)| {
-        let inherited = *tool == Terraform && *version < (1, 6, 0);
-        let reached = *version <= (target.version.major, target.version.minor, target.version.patch);
-        (*tool == target.tool || inherited) && reached && features.contains(&feature)
-    })?;
-    let release = Release { tool: *tool, version: Version::new(*major, *minor, *patch) };
-    (*effect != Restored).then_some(Change { removed: *effect == Removed, release })
+pub fn status(feature: Feature, target: &Release) -> Option<Retirement> {
+    let Row(tool, (major, minor, patch), effect, _) =
+        TABLE.iter().rfind(|Row(tool, version, _, features)| {
+            let inherited = *tool == Terraform && *version < (1, 6, 0);
+            let reached = *version
+                <= (
+                    target.version.major,
+                    target.version.minor,
+                    target.version.patch,
+                );
+            (*tool == target.tool || inherited) && reached && features.contains(&feature)
+        })?;
+    let release = Release {
+        tool: *tool,
+        version: Version::new(*major, *minor, *patch),
+    };
+    (*effect != Restored).then_some(Retirement {
+        removed: *effect == Removed,
+        release,
+    })
 }
 
 /// What took the place of a backend argument.
@@ -179,11 +207,15 @@ pub fn successor(argument: &str) -> Successor {
         "assume_role_policy_arns" => Role("policy_arns"),
         "assume_role_tags" => Role("tags"),
         "assume_role_transitive_tag_keys" => Role("transitive_tag_keys"),
-        "path" => Other("use `prefix`; the state is then PREFIX/default.tfstate, so copy the object there"),
-        "dynamodb_table" => {
-            Other("add `use_lockfile = true`, and drop the table once every client is on 1.10 or later")
+        "path" => Other(
+            "use `prefix`; the state is then PREFIX/default.tfstate, so copy the object there",
+        ),
+        "dynamodb_table" => Other(
+            "add `use_lockfile = true`, and drop the table once every client is on 1.10 or later",
+        ),
+        "dynamodb_endpoint" | "iam_endpoint" | "sts_endpoint" => {
+            Other("move it into `endpoints = { ... }`")
         }
-        "dynamodb_endpoint" | "iam_endpoint" | "sts_endpoint" => Other("move it into `endpoints = { ... }`"),
         "endpoint" => Other("for s3, write `endpoints = { s3 = ... }`; for azurerm, remove it"),
         "shared_credentials_file" => Other("write `shared_credentials_files = [...]`"),
         "msi_endpoint" => Other("set the MSI_ENDPOINT environment variable"),
@@ -203,16 +235,28 @@ mod tests {
     fn the_tools_part_ways_after_1_5() {
         let role = Argument("s3", "role_arn");
         assert_eq!(phrase(role, "1.5"), None);
-        assert_eq!(phrase(role, "1.10").unwrap(), "was removed in Terraform 1.10");
-        assert_eq!(phrase(role, "tofu").unwrap(), "is deprecated since OpenTofu 1.6");
+        assert_eq!(
+            phrase(role, "1.10").unwrap(),
+            "was removed in Terraform 1.10"
+        );
+        assert_eq!(
+            phrase(role, "tofu").unwrap(),
+            "is deprecated since OpenTofu 1.6"
+        );
         assert_eq!(phrase(Argument("s3", "dynamodb_table"), "tofu"), None);
-        assert_eq!(phrase(Backend("swift"), "tofu").unwrap(), "was removed in Terraform 1.3");
+        assert_eq!(
+            phrase(Backend("swift"), "tofu").unwrap(),
+            "was removed in Terraform 1.3"
+        );
     }
 
     #[test]
     fn patch_releases_and_restorations_count() {
         assert_eq!(phrase(Provisioner("chef"), "0.13.3"), None);
-        assert_eq!(phrase(Provisioner("chef"), "0.13.4").unwrap(), "is deprecated since Terraform 0.13.4");
+        assert_eq!(
+            phrase(Provisioner("chef"), "0.13.4").unwrap(),
+            "is deprecated since Terraform 0.13.4"
+        );
         assert!(phrase(ACCOUNT_ID[0], "1.5").is_some());
         assert_eq!(phrase(ACCOUNT_ID[0], "1.6"), None);
     }

@@ -10,15 +10,15 @@ use std::sync::{Arc, Mutex};
 
 use super::Overlay;
 use super::naming::Naming;
-use crate::backend::files;
 use crate::config::names;
+use crate::io::files;
 use crate::model::Failure;
 use crate::value::memo::{Memo, locked};
 use crate::value::path::FilePath;
 use crate::value::source::Source;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum EntryKind {
     File,
     Folder,
     Link,
@@ -26,7 +26,7 @@ pub enum Kind {
 
 pub struct Entry {
     pub name: OsString,
-    pub kind: Kind,
+    pub kind: EntryKind,
 }
 
 impl Entry {
@@ -54,7 +54,9 @@ impl Folder {
     }
 
     pub fn files<'a>(&'a self, endings: &'a names::Endings) -> impl Iterator<Item = &'a Entry> {
-        self.entries.iter().filter(|entry| entry.kind != Kind::Folder && names::is_one_of(&entry.text(), endings))
+        self.entries.iter().filter(|entry| {
+            entry.kind != EntryKind::Folder && names::is_one_of(&entry.text(), endings)
+        })
     }
 
     pub fn has_configuration(&self) -> bool {
@@ -62,18 +64,25 @@ impl Folder {
     }
 
     pub fn has_tofu_files(&self) -> bool {
-        self.files(&names::CONFIGURATION).any(|entry| names::is_tofu_only(&entry.text()))
+        self.files(&names::CONFIGURATION)
+            .any(|entry| names::is_tofu_only(&entry.text()))
     }
 
     /// The path of an entry. A link keeps its name and gets its target's real path.
     pub fn path_of(&self, entry: &Entry) -> FilePath {
         let path = self.path.join(&entry.name);
-        let target = (entry.kind == Kind::Link).then(|| dunce::canonicalize(path.real()).ok()).flatten();
-        target.map_or(path.clone(), |real| FilePath::new(real, path.shown().to_owned()))
+        let target = (entry.kind == EntryKind::Link)
+            .then(|| dunce::canonicalize(path.real()).ok())
+            .flatten();
+        target.map_or(path.clone(), |real| {
+            FilePath::new(real, path.shown().to_owned())
+        })
     }
 
     pub fn file(&self, name: &str) -> Option<FilePath> {
-        self.entry(name).filter(|entry| entry.kind != Kind::Folder).map(|entry| self.path_of(entry))
+        self.entry(name)
+            .filter(|entry| entry.kind != EntryKind::Folder)
+            .map(|entry| self.path_of(entry))
     }
 }
 
@@ -86,7 +95,12 @@ pub struct Disk<'a> {
 
 impl<'a> Disk<'a> {
     pub fn new(overlay: &'a Overlay, naming: &'a Naming) -> Self {
-        Self { overlay, naming, folders: Memo::default(), failures: Mutex::default() }
+        Self {
+            overlay,
+            naming,
+            folders: Memo::default(),
+            failures: Mutex::default(),
+        }
     }
 
     pub fn fail(&self, path: &FilePath, cause: impl Display) {
@@ -110,15 +124,29 @@ impl<'a> Disk<'a> {
                 }
                 Vec::new()
             });
-            let below = self.overlay.files.range(path.clone()..).map(|(file, _)| file.real());
+            let below = self
+                .overlay
+                .files
+                .range(path.clone()..)
+                .map(|(file, _)| file.real());
             let below = below.take_while(|file| {
-                file.as_os_str().as_encoded_bytes().starts_with(path.real().as_os_str().as_encoded_bytes())
+                file.as_os_str()
+                    .as_encoded_bytes()
+                    .starts_with(path.real().as_os_str().as_encoded_bytes())
             });
-            let planned = below.filter(|file| file.parent() == Some(path.real())).filter_map(Path::file_name);
-            entries.extend(planned.map(|name| Entry { name: name.to_owned(), kind: Kind::File }));
+            let planned = below
+                .filter(|file| file.parent() == Some(path.real()))
+                .filter_map(Path::file_name);
+            entries.extend(planned.map(|name| Entry {
+                name: name.to_owned(),
+                kind: EntryKind::File,
+            }));
             entries.sort_by(|a, b| a.name.cmp(&b.name));
             entries.dedup_by(|a, b| a.name == b.name);
-            Arc::new(Folder { path: path.clone(), entries })
+            Arc::new(Folder {
+                path: path.clone(),
+                entries,
+            })
         })
     }
 
@@ -129,13 +157,14 @@ impl<'a> Disk<'a> {
 
     fn list(&self, path: &FilePath) -> std::io::Result<Vec<Entry>> {
         let entry = |entry: std::io::Result<fs::DirEntry>| {
-            let (entry, kind) = entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?)))?;
+            let (entry, kind) =
+                entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?)))?;
             let kind = if kind.is_dir() {
-                Kind::Folder
+                EntryKind::Folder
             } else if kind.is_symlink() {
-                Kind::Link
+                EntryKind::Link
             } else {
-                Kind::File
+                EntryKind::File
             };
             Ok(Entry { name: entry, kind })
         };
@@ -144,12 +173,22 @@ impl<'a> Disk<'a> {
 
     /// A path with its links and `..` resolved, if it exists.
     pub fn resolve(&self, path: &Path) -> Option<FilePath> {
-        dunce::canonicalize(path).ok().map(|real| self.naming.name(real))
+        dunce::canonicalize(path)
+            .ok()
+            .map(|real| self.naming.name(real))
     }
 
     /// Reads a text file. A failure is recorded.
     pub fn read(&self, path: &FilePath) -> Option<Arc<Source>> {
-        let bytes = self.overlay.files.get(path).cloned().map_or_else(|| files::read_text(path.real()), Ok);
-        bytes.map_err(|error| self.fail(path, error)).ok().map(|bytes| Source::new(path.clone(), bytes))
+        let bytes = self
+            .overlay
+            .files
+            .get(path)
+            .cloned()
+            .map_or_else(|| files::read_text(path.real()), Ok);
+        bytes
+            .map_err(|error| self.fail(path, error))
+            .ok()
+            .map(|bytes| Source::new(path.clone(), bytes))
     }
 }

@@ -10,10 +10,10 @@ use anyhow::{Result, bail};
 use super::disk::{self, Folder};
 use super::walk::walk;
 use super::{Input, Loader};
-use crate::backend::files::{self, explain};
-use crate::backend::redirect::Origin;
+use crate::backends::redirect::Origin;
+use crate::backends::s3::location::S3Url;
 use crate::config::names;
-use crate::config::s3::S3Url;
+use crate::io::files::{self, explain};
 use crate::lockfile;
 use crate::model::Failure;
 use crate::value::limits::STATE_BYTES;
@@ -47,7 +47,10 @@ fn kind_of(origin: &Origin, name: &str) -> Result<Kind> {
         Origin::File(path) => {
             files::inspect(path.real(), "a state", STATE_BYTES)?;
             // Windows cannot read a state that is locked. Reading it as a state then says who has it.
-            let _ = File::open(path.real()).map_err(explain)?.take(1 << 16).read_to_end(&mut head);
+            let _ = File::open(path.real())
+                .map_err(explain)?
+                .take(1 << 16)
+                .read_to_end(&mut head);
         }
     }
     let text = decode(&head);
@@ -57,7 +60,9 @@ fn kind_of(origin: &Origin, name: &str) -> Result<Kind> {
     } else if (names::is_one_of(name, &names::CONFIGURATION) || name == names::TERRAGRUNT)
         && !text.contains("\"lineage\"")
     {
-        bail!("it is configuration, which is only understood as a whole module; give its folder instead")
+        bail!(
+            "it is configuration, which is only understood as a whole module; give its folder instead"
+        )
     } else {
         Ok(Kind::State)
     }
@@ -68,7 +73,11 @@ impl Loader<'_> {
         let mut found = Found::default();
         for input in &self.options.inputs {
             match input {
-                Input::Folder(path) => found.folders.extend(walk(self.disk, &self.policy.scope, path, 0)),
+                Input::Folder(path) => {
+                    found
+                        .folders
+                        .extend(walk(self.disk, &self.policy.scope, path, 0))
+                }
                 Input::File(path) if self.policy.scope.is_excluded(path.real()) => {}
                 Input::File(path) => self.add_named(&mut found, path),
                 Input::Stdin(_) => self.add_named(&mut found, &stdin_path()),
@@ -78,14 +87,22 @@ impl Loader<'_> {
         found.folders.sort_by(|a, b| a.path.cmp(&b.path));
         found.folders.dedup_by(|a, b| a.path == b.path);
         // Where a file is also reached through a link, it goes by its own name.
-        for kind in [disk::Kind::File, disk::Kind::Link] {
-            let entries =
-                found.folders.iter().flat_map(|folder| folder.entries.iter().map(move |entry| (folder, entry)));
+        for kind in [disk::EntryKind::File, disk::EntryKind::Link] {
+            let entries = found
+                .folders
+                .iter()
+                .flat_map(|folder| folder.entries.iter().map(move |entry| (folder, entry)));
             for (folder, entry) in entries.filter(|(_, entry)| entry.kind == kind) {
                 let name = entry.text();
                 let is_state = name.ends_with(".tfstate");
-                let is_wanted = (is_state || name.ends_with(names::LOCK_FILE)) && !name.starts_with("._");
-                if !is_wanted || self.policy.scope.is_excluded(&folder.path.real().join(&entry.name)) {
+                let is_wanted =
+                    (is_state || name.ends_with(names::LOCK_FILE)) && !name.starts_with("._");
+                if !is_wanted
+                    || self
+                        .policy
+                        .scope
+                        .is_excluded(&folder.path.real().join(&entry.name))
+                {
                     continue;
                 }
                 if is_state {
@@ -99,7 +116,10 @@ impl Loader<'_> {
     }
 
     fn add_named(&self, found: &mut Found, path: &FilePath) {
-        let sniff = || kind_of(&self.session.origin(path), path.name()).map_err(|error| Failure::new(path, error));
+        let sniff = || {
+            kind_of(&self.session.origin(path), path.name())
+                .map_err(|error| Failure::new(path, error))
+        };
         match self.session.kinds.get(path.clone(), sniff) {
             Ok(Kind::State) => drop(found.states.insert(path.clone(), true)),
             Ok(Kind::Lock) => drop(found.locks.insert(path.clone())),

@@ -25,18 +25,19 @@ use self::disk::Disk;
 use self::inputs::Found;
 use self::modules::Modules;
 use self::naming::Naming;
-use crate::backend::local::LocalStore;
-use crate::backend::redirect::{Destination, Origin, Redirect};
-use crate::backend::s3::S3;
-use crate::backend::{Listed, S3Options, Store};
-use crate::config::backend::{Argument, Backend};
-use crate::config::s3::{DEFAULT_WORKSPACE, Location, S3Url};
+use crate::backends::local::LocalStore;
+use crate::backends::redirect::{Destination, Origin, Redirect};
+use crate::backends::s3::S3;
+use crate::backends::s3::location::{Location, S3Url};
+use crate::backends::{Listed, S3Options, Store};
+use crate::config::backend::{Argument, BackendConfig};
+use crate::config::names::DEFAULT_WORKSPACE;
+use crate::io::system;
 use crate::model::policy::Policy;
 use crate::model::stored::Snapshot;
 use crate::model::{Failure, Model};
-use crate::registry::{self, Lookups};
+use crate::providers::{self, ProviderLookup};
 use crate::syntax::eval::Value;
-use crate::system;
 use crate::value::memo::Memo;
 use crate::value::path::FilePath;
 
@@ -51,7 +52,7 @@ pub enum Input {
     S3(S3Url),
 }
 
-pub enum BackendConfig {
+pub enum BackendFlag {
     Pair(String, String),
     File(PathBuf),
 }
@@ -63,7 +64,7 @@ pub struct Options {
     pub naming: Naming,
     pub config_dir: Option<FilePath>,
     pub remote: bool,
-    pub backend_config: Vec<BackendConfig>,
+    pub backend_config: Vec<BackendFlag>,
     pub workspace: Option<String>,
     pub table: Option<String>,
     pub use_lockfile: bool,
@@ -72,7 +73,7 @@ pub struct Options {
     pub parallelism: usize,
     /// `TF_DATA_DIR`.
     pub data_dir: Option<PathBuf>,
-    pub lookups: registry::Options,
+    pub lookups: providers::LookupOptions,
     pub s3: S3Options,
 }
 
@@ -88,7 +89,7 @@ pub struct Overlay {
 pub struct Session<'a> {
     pub options: &'a Options,
     pub policy: &'a Policy,
-    lookups: Lookups,
+    lookups: ProviderLookup,
     s3: S3,
     snapshots: Memo<FilePath, Result<Arc<Snapshot>, Failure>>,
     listings: Memo<FilePath, Result<Arc<Vec<Listed>>, Failure>>,
@@ -107,8 +108,18 @@ struct Loader<'a> {
 }
 
 /// Runs work that mostly waits on a pool with many threads, or on the ordinary one if none can be made.
-fn on_pool<T: Send>(pool: &OnceLock<Option<ThreadPool>>, threads: usize, work: impl FnOnce() -> T + Send) -> T {
-    match pool.get_or_init(|| ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build().ok()) {
+fn on_pool<T: Send>(
+    pool: &OnceLock<Option<ThreadPool>>,
+    threads: usize,
+    work: impl FnOnce() -> T + Send,
+) -> T {
+    match pool.get_or_init(|| {
+        ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .stack_size(8 << 20)
+            .build()
+            .ok()
+    }) {
         Some(pool) => pool.install(work),
         None => work(),
     }
@@ -119,7 +130,7 @@ impl<'a> Session<'a> {
         Self {
             options,
             policy,
-            lookups: Lookups::new(options.lookups.clone()),
+            lookups: ProviderLookup::new(options.lookups.clone()),
             s3: S3::new(options.s3.clone()),
             snapshots: Memo::default(),
             listings: Memo::default(),
@@ -129,7 +140,11 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn with_loader<T>(&self, overlay: &Overlay, work: impl FnOnce(&Loader) -> T) -> (T, Vec<Failure>) {
+    fn with_loader<T>(
+        &self,
+        overlay: &Overlay,
+        work: impl FnOnce(&Loader) -> T,
+    ) -> (T, Vec<Failure>) {
         let disk = Disk::new(overlay, &self.options.naming);
         let result = work(&Loader {
             session: self,
@@ -145,30 +160,48 @@ impl<'a> Session<'a> {
         let (mut model, failures) = self.with_loader(overlay, |loader| {
             let found: Found = loader.find();
             system::use_huge_pages(found.folders.len() > MANY_FOLDERS);
-            let mut model = Model { roots: loader.roots(&found), ..Model::default() };
+            let mut model = Model {
+                roots: loader.roots(&found),
+                ..Model::default()
+            };
             loader.add_states(&mut model, &found);
             loader.add_locks(&mut model, &found);
             loader.add_jobs(&mut model, &found);
             model
         });
-        model.failures.extend(self.options.failures.iter().cloned().chain(failures));
+        model
+            .failures
+            .extend(self.options.failures.iter().cloned().chain(failures));
         model.failures.sort();
         model.failures.dedup();
         model.notices.extend(self.lookups.notices());
         model
     }
 
-    fn configured_backend(&self) -> Option<(Backend, &FilePath)> {
+    fn configured_backend(&self) -> Option<(BackendConfig, &FilePath)> {
         let dir = self.options.config_dir.as_ref()?;
-        let backend = self.with_loader(&Overlay::default(), |loader| loader.root(dir, false).backend).0;
-        backend.filter(|backend| backend.kind == "s3").map(|backend| (backend, dir))
+        let backend = self
+            .with_loader(&Overlay::default(), |loader| {
+                loader.root(dir, false).backend
+            })
+            .0;
+        backend
+            .filter(|backend| backend.kind == "s3")
+            .map(|backend| (backend, dir))
     }
 
     /// Where `--config-dir`'s backend keeps the chosen workspace, if that backend is S3.
     pub fn configured_location(&self) -> Option<Result<Location, String>> {
         let (backend, dir) = self.configured_backend()?;
-        let selected = std::env::var("TF_WORKSPACE").ok().filter(|name| !name.is_empty());
-        let workspace = self.options.workspace.clone().or(selected).unwrap_or(DEFAULT_WORKSPACE.into());
+        let selected = std::env::var("TF_WORKSPACE")
+            .ok()
+            .filter(|name| !name.is_empty());
+        let workspace = self
+            .options
+            .workspace
+            .clone()
+            .or(selected)
+            .unwrap_or(DEFAULT_WORKSPACE.into());
         Some(
             Location::from_backend(&backend, dir.real())
                 .map(|location| self.with_flags(location).of_workspace(&workspace)),
@@ -177,9 +210,11 @@ impl<'a> Session<'a> {
 
     /// The location of an `s3://` address. `--config-dir` supplies the rest, unless its backend names another bucket.
     pub fn location_of(&self, url: &S3Url) -> Result<Location> {
-        let configured = self
-            .configured_backend()
-            .filter(|(backend, _)| backend.text("bucket").is_none_or(|bucket| bucket == url.bucket));
+        let configured = self.configured_backend().filter(|(backend, _)| {
+            backend
+                .text("bucket")
+                .is_none_or(|bucket| bucket == url.bucket)
+        });
         let Some((mut backend, dir)) = configured else {
             return Ok(self.with_flags(Location {
                 bucket: url.bucket.clone(),
@@ -188,28 +223,43 @@ impl<'a> Session<'a> {
             }));
         };
         for name in ["bucket", "key"] {
-            backend.arguments.insert(name.into(), Argument { value: Value::String(url.bucket.clone()), written: None });
+            backend.arguments.insert(
+                name.into(),
+                Argument {
+                    value: Value::String(url.bucket.clone()),
+                    written: None,
+                },
+            );
         }
-        let location =
-            Location::from_backend(&backend, dir.real()).map_err(|why| anyhow!("in the backend of {dir}, {why}"))?;
+        let location = Location::from_backend(&backend, dir.real())
+            .map_err(|why| anyhow!("in the backend of {dir}, {why}"))?;
         Ok(self.with_flags(location.with_key(url.key.clone())))
     }
 
     pub fn with_flags(&self, location: Location) -> Location {
         let table = location.table.clone().or(self.options.table.clone());
         let acl = location.acl.clone().or(self.options.acl.clone());
-        Location { table, acl, use_lockfile: location.use_lockfile || self.options.use_lockfile, ..location }
+        Location {
+            table,
+            acl,
+            use_lockfile: location.use_lockfile || self.options.use_lockfile,
+            ..location
+        }
     }
 
     pub fn origin(&self, path: &FilePath) -> Origin {
-        let piped = self
-            .options
-            .inputs
-            .iter()
-            .find_map(|input| if let Input::Stdin(bytes) = input { Some(bytes) } else { None });
+        let piped = self.options.inputs.iter().find_map(|input| {
+            if let Input::Stdin(bytes) = input {
+                Some(bytes)
+            } else {
+                None
+            }
+        });
         piped
             .filter(|_| *path == inputs::stdin_path())
-            .map_or(Origin::File(path.clone()), |bytes| Origin::Stdin(Arc::clone(bytes)))
+            .map_or(Origin::File(path.clone()), |bytes| {
+                Origin::Stdin(Arc::clone(bytes))
+            })
     }
 
     /// The store that holds a state, or that redirects its repair to `out`.
@@ -222,7 +272,10 @@ impl<'a> Session<'a> {
         Ok(match (location, self.origin(path), out) {
             (Some(location), ..) => self.s3.store(location.clone())?,
             (None, Origin::File(path), None) => Box::new(LocalStore(path)),
-            (None, from, to) => Box::new(Redirect { from, to: to.cloned().unwrap_or(Destination::Stdout) }),
+            (None, from, to) => Box::new(Redirect {
+                from,
+                to: to.cloned().unwrap_or(Destination::Stdout),
+            }),
         })
     }
 

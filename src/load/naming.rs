@@ -15,11 +15,16 @@ pub struct Naming {
 
 impl Naming {
     pub fn name(&self, real: PathBuf) -> FilePath {
-        let anchored = self
-            .anchors
-            .iter()
-            .find_map(|anchor| Some(Path::new(anchor.shown()).join(real.strip_prefix(anchor.real()).ok()?)));
-        let typed = anchored.unwrap_or_else(|| if self.absolute { real.clone() } else { relative(&real, &self.here) });
+        let anchored = self.anchors.iter().find_map(|anchor| {
+            Some(Path::new(anchor.shown()).join(real.strip_prefix(anchor.real()).ok()?))
+        });
+        let typed = anchored.unwrap_or_else(|| {
+            if self.absolute {
+                real.clone()
+            } else {
+                relative(&real, &self.here)
+            }
+        });
         FilePath::new(real, slashed(&typed))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::disk::{Disk, Folder, Kind};
+use super::disk::{Disk, EntryKind, Folder};
 use crate::model::policy::Scope;
 use crate::value::limits::FOLDER_DEPTH;
 use crate::value::path::FilePath;
@@ -21,12 +21,16 @@ pub fn walk(disk: &Disk, scope: &Scope, path: &FilePath, depth: usize) -> Vec<Ar
         return Vec::new();
     }
     let folder = disk.folder(path);
-    let inside = folder
-        .entries
-        .iter()
-        .filter(|entry| entry.kind == Kind::Folder && !PASSED_OVER.iter().any(|name| entry.name == *name));
-    let inside: Vec<FilePath> =
-        inside.map(|entry| path.join(&entry.name)).filter(|path| !scope.is_excluded(path.real())).collect();
-    let below: Vec<Arc<Folder>> = inside.par_iter().flat_map_iter(|path| walk(disk, scope, path, depth + 1)).collect();
+    let inside = folder.entries.iter().filter(|entry| {
+        entry.kind == EntryKind::Folder && !PASSED_OVER.iter().any(|name| entry.name == *name)
+    });
+    let inside: Vec<FilePath> = inside
+        .map(|entry| path.join(&entry.name))
+        .filter(|path| !scope.is_excluded(path.real()))
+        .collect();
+    let below: Vec<Arc<Folder>> = inside
+        .par_iter()
+        .flat_map_iter(|path| walk(disk, scope, path, depth + 1))
+        .collect();
     [vec![folder], below].concat()
 }

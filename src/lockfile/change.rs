@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use semver::Version;
 
-use super::{Entry, LockFile, parse};
+use super::{LockEntry, LockFile, parse};
 use crate::syntax::lexical::lex;
 use crate::value::addr::Provider;
 use crate::value::edit::{self, Edit};
@@ -17,7 +17,7 @@ use crate::value::source::Source;
 use crate::value::words::join;
 
 #[derive(Clone, PartialEq)]
-pub enum Change {
+pub enum LockChange {
     AddHashes(Provider, BTreeSet<PackageHash>),
     SetConstraints(Provider, String),
     Add(NewEntry),
@@ -33,7 +33,7 @@ pub struct NewEntry {
 }
 
 /// The text after `changes`. An empty file gets the header of `tool`.
-pub fn apply(source: &Arc<Source>, changes: &[Change], tool: Tool) -> String {
+pub fn apply(source: &Arc<Source>, changes: &[LockChange], tool: Tool) -> String {
     let mut text = source.text.clone();
     if text.is_empty() {
         let command = tool.command();
@@ -48,20 +48,37 @@ pub fn apply(source: &Arc<Source>, changes: &[Change], tool: Tool) -> String {
     text
 }
 
-fn edits(file: &LockFile, change: &Change) -> Option<Vec<Edit>> {
+fn edits(file: &LockFile, change: &LockChange) -> Option<Vec<Edit>> {
     let source = &file.source;
     Some(match change {
-        Change::AddHashes(provider, hashes) => add_hashes(source, file.entry(provider)?, hashes),
-        Change::SetConstraints(provider, constraints) => set_constraints(source, file.entry(provider)?, constraints),
-        Change::Remove(provider) => vec![remove(source, file.entry(provider)?)],
-        Change::Add(new) if file.entry(&new.provider).is_some() => return None,
-        Change::Add(new) => {
+        LockChange::AddHashes(provider, hashes) => {
+            add_hashes(source, file.entry(provider)?, hashes)
+        }
+        LockChange::SetConstraints(provider, constraints) => {
+            set_constraints(source, file.entry(provider)?, constraints)
+        }
+        LockChange::Remove(provider) => vec![remove(source, file.entry(provider)?)],
+        LockChange::Add(new) if file.entry(&new.provider).is_some() => return None,
+        LockChange::Add(new) => {
             let newline = source.newline();
             let block = render(new, newline);
-            vec![match file.entries.iter().position(|entry| entry.provider > new.provider) {
-                Some(0) => Edit::insert(file.entries[0].layout.block.start, format!("{block}{newline}{newline}")),
+            vec![match file
+                .entries
+                .iter()
+                .position(|entry| entry.provider > new.provider)
+            {
+                Some(0) => Edit::insert(
+                    file.entries[0].layout.block.start,
+                    format!("{block}{newline}{newline}"),
+                ),
                 Some(next) => {
-                    let end = source.line(source.position(file.entries[next - 1].layout.block.end).line).end;
+                    let end = source
+                        .line(
+                            source
+                                .position(file.entries[next - 1].layout.block.end)
+                                .line,
+                        )
+                        .end;
                     Edit::insert(end, format!("{newline}{newline}{block}"))
                 }
                 None => {
@@ -80,18 +97,31 @@ fn quoted(hash: &PackageHash) -> String {
 fn hashes_argument<'a>(hashes: impl IntoIterator<Item = &'a PackageHash>, newline: &str) -> String {
     format!(
         "hashes = [{newline}{}  ]",
-        join(hashes.into_iter().map(|hash| format!("    {},{newline}", quoted(hash))), "")
+        join(
+            hashes
+                .into_iter()
+                .map(|hash| format!("    {},{newline}", quoted(hash))),
+            ""
+        )
     )
 }
 
 /// An entry's block as Terraform writes it, with no line ending after it.
 pub(super) fn render(entry: &NewEntry, newline: &str) -> String {
-    let NewEntry { provider, version, constraints, hashes } = entry;
+    let NewEntry {
+        provider,
+        version,
+        constraints,
+        hashes,
+    } = entry;
     let mut lines = vec![format!("provider \"{provider}\" {{")];
     if constraints.is_empty() {
         lines.push(format!("  version = \"{version}\""));
     } else {
-        lines.extend([format!("  version     = \"{version}\""), format!("  constraints = \"{constraints}\"")]);
+        lines.extend([
+            format!("  version     = \"{version}\""),
+            format!("  constraints = \"{constraints}\""),
+        ]);
     }
     if !hashes.is_empty() {
         lines.push(format!("  {}", hashes_argument(hashes, newline)));
@@ -100,7 +130,7 @@ pub(super) fn render(entry: &NewEntry, newline: &str) -> String {
 }
 
 /// Takes an entry out with the blank line before it.
-pub(super) fn remove(source: &Source, entry: &Entry) -> Edit {
+pub(super) fn remove(source: &Source, entry: &LockEntry) -> Edit {
     let block = entry.layout.block.clone();
     let lines = source.whole_lines(block.clone()).unwrap_or(block);
     let blank = source.text[..lines.start].ends_with(&source.newline().repeat(2));
@@ -108,7 +138,12 @@ pub(super) fn remove(source: &Source, entry: &Entry) -> Edit {
 }
 
 /// Adds an argument on a line of its own after `after`, and opens up a block that has one line.
-fn add_argument(source: &Source, entry: &Entry, after: &Range<usize>, argument: &str) -> Vec<Edit> {
+fn add_argument(
+    source: &Source,
+    entry: &LockEntry,
+    after: &Range<usize>,
+    argument: &str,
+) -> Vec<Edit> {
     let (newline, Range { start, end }) = (source.newline(), entry.layout.block.clone());
     if source.text[start..end].contains('\n') {
         let line_end = source.line(source.position(after.end).line).end;
@@ -117,31 +152,56 @@ fn add_argument(source: &Source, entry: &Entry, after: &Range<usize>, argument: 
     let open = source.text[..after.start].trim_end().len();
     vec![
         Edit::replace(open..after.start, format!("{newline}  ")),
-        Edit::replace(after.end..end - 1, format!("{newline}  {argument}{newline}")),
+        Edit::replace(
+            after.end..end - 1,
+            format!("{newline}  {argument}{newline}"),
+        ),
     ]
 }
 
-fn set_constraints(source: &Source, entry: &Entry, new: &str) -> Vec<Edit> {
+fn set_constraints(source: &Source, entry: &LockEntry, new: &str) -> Vec<Edit> {
     let layout = &entry.layout;
-    let version = |pad: &str| Edit::replace(layout.version.clone(), format!("version {pad}= \"{}\"", entry.version));
+    let version = |pad: &str| {
+        Edit::replace(
+            layout.version.clone(),
+            format!("version {pad}= \"{}\"", entry.version),
+        )
+    };
     let argument = format!("constraints = \"{new}\"");
     match &layout.constraints {
-        _ if entry.constraints == new || !source.text[layout.block.clone()].contains('\n') => Vec::new(),
+        _ if entry.constraints == new || !source.text[layout.block.clone()].contains('\n') => {
+            Vec::new()
+        }
         Some(old) if new.is_empty() => {
             vec![version(""), Edit::delete(source.removal(old.clone()))]
         }
         Some(old) => vec![Edit::replace(old.clone(), argument)],
-        None => [vec![version("    ")], add_argument(source, entry, &layout.version, &argument)].concat(),
+        None => [
+            vec![version("    ")],
+            add_argument(source, entry, &layout.version, &argument),
+        ]
+        .concat(),
     }
 }
 
-pub(super) fn add_hashes(source: &Source, entry: &Entry, hashes: &BTreeSet<PackageHash>) -> Vec<Edit> {
+pub(super) fn add_hashes(
+    source: &Source,
+    entry: &LockEntry,
+    hashes: &BTreeSet<PackageHash>,
+) -> Vec<Edit> {
     let (layout, newline) = (&entry.layout, source.newline());
     let new: Vec<&PackageHash> = hashes.difference(&entry.hashes).collect();
-    let Some(((_, last), argument)) = layout.items.last().zip(layout.hashes.as_ref()).filter(|_| !new.is_empty())
+    let Some(((_, last), argument)) = layout
+        .items
+        .last()
+        .zip(layout.hashes.as_ref())
+        .filter(|_| !new.is_empty())
     else {
-        let after =
-            layout.constraints.as_ref().filter(|old| old.start > layout.version.start).unwrap_or(&layout.version);
+        let after = layout
+            .constraints
+            .as_ref()
+            .filter(|old| old.start > layout.version.start)
+            .unwrap_or(&layout.version);
         return if new.is_empty() {
             Vec::new()
         } else {
@@ -149,23 +209,33 @@ pub(super) fn add_hashes(source: &Source, entry: &Entry, hashes: &BTreeSet<Packa
         };
     };
     let has_comments = !lex(&source.text[argument.clone()]).comments.is_empty();
-    let is_tidy = layout.items.is_sorted_by(|a, b| a.0 < b.0) && source.text[argument.clone()].contains('\n');
+    let is_tidy =
+        layout.items.is_sorted_by(|a, b| a.0 < b.0) && source.text[argument.clone()].contains('\n');
     if !has_comments && !is_tidy {
-        return vec![Edit::replace(argument.clone(), hashes_argument(hashes.union(&entry.hashes), newline))];
+        return vec![Edit::replace(
+            argument.clone(),
+            hashes_argument(hashes.union(&entry.hashes), newline),
+        )];
     }
     let indent = source.indent(last.start);
     let mut edits = Vec::new();
     let mut needs_comma = !source.text[last.end..].trim_start().starts_with(',');
     for hash in new {
         if let Some((_, next)) = layout.items.iter().find(|(old, _)| old > hash) {
-            edits.push(Edit::insert(next.start, format!("{},{newline}{indent}", quoted(hash))));
+            edits.push(Edit::insert(
+                next.start,
+                format!("{},{newline}{indent}", quoted(hash)),
+            ));
             continue;
         }
         if std::mem::take(&mut needs_comma) {
             edits.push(Edit::insert(last.end, ","));
         }
         let end = source.text[..argument.end - 1].trim_end().len();
-        edits.push(Edit::insert(end, format!("{newline}{indent}{},", quoted(hash))));
+        edits.push(Edit::insert(
+            end,
+            format!("{newline}{indent}{},", quoted(hash)),
+        ));
     }
     edits
 }
@@ -187,16 +257,23 @@ mod tests {
 
     fn written(entries: &[NewEntry], newline: &str) -> String {
         let header = apply(&Source::of("l", ""), &[], Tool::Terraform).replace('\n', newline);
-        entries.iter().fold(header, |text, entry| format!("{text}{newline}{}{newline}", render(entry, newline)))
+        entries.iter().fold(header, |text, entry| {
+            format!("{text}{newline}{}{newline}", render(entry, newline))
+        })
     }
 
     #[test]
     fn comments_and_odd_layouts_survive() {
-        let NewEntry { provider, hashes, .. } = entry("a", "", &["h1:a", "h1:c"].map(String::from).into());
-        let changes = [Change::AddHashes(provider, hashes)];
+        let NewEntry {
+            provider, hashes, ..
+        } = entry("a", "", &["h1:a", "h1:c"].map(String::from).into());
+        let changes = [LockChange::AddHashes(provider, hashes)];
         let extended = |body: &str| {
             let text = apply(
-                &Source::of("l", format!("provider \"registry.terraform.io/hashicorp/a\" {body}")),
+                &Source::of(
+                    "l",
+                    format!("provider \"registry.terraform.io/hashicorp/a\" {body}"),
+                ),
                 &changes,
                 Tool::Terraform,
             );
@@ -225,10 +302,10 @@ mod tests {
             let start = [entry("b", &before, &old), entry("d", "", &old), entry("f", "", &old)];
             let extended = entry("b", &after, &old.union(&new).cloned().collect());
             let changes = [
-                Change::AddHashes(extended.provider.clone(), entry("b", "", &new).hashes),
-                Change::SetConstraints(extended.provider.clone(), after),
-                Change::Remove(start[2].provider.clone()),
-                Change::Add(entry(&added, "", &new)),
+                LockChange::AddHashes(extended.provider.clone(), entry("b", "", &new).hashes),
+                LockChange::SetConstraints(extended.provider.clone(), after),
+                LockChange::Remove(start[2].provider.clone()),
+                LockChange::Add(entry(&added, "", &new)),
             ];
             let mut end = [extended, start[1].clone(), entry(&added, "", &new)];
             end.sort_by_key(|entry| entry.provider.clone());

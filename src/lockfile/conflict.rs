@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::change::{self, Change, NewEntry};
+use super::change::{self, LockChange, NewEntry};
 use super::parse;
 use crate::value::release::Tool;
 use crate::value::source::{Source, Span};
@@ -15,14 +15,26 @@ pub struct Conflict {
 }
 
 fn marker(line: &str) -> Option<u8> {
-    let first = *line.as_bytes().first().filter(|first| b"<|=>".contains(first))?;
+    let first = *line
+        .as_bytes()
+        .first()
+        .filter(|first| b"<|=>".contains(first))?;
     let rest = line.as_bytes().strip_prefix(&[first; 7])?;
-    rest.first().is_none_or(u8::is_ascii_whitespace).then_some(first)
+    rest.first()
+        .is_none_or(u8::is_ascii_whitespace)
+        .then_some(first)
 }
 
 pub(super) fn find(source: &Arc<Source>) -> Option<Conflict> {
-    let line = source.text.lines().position(|line| marker(line).is_some())? + 1;
-    Some(Conflict { span: source.span(source.line(line)), merged: merge(source) })
+    let line = source
+        .text
+        .lines()
+        .position(|line| marker(line).is_some())?
+        + 1;
+    Some(Conflict {
+        span: source.span(source.line(line)),
+        merged: merge(source),
+    })
 }
 
 /// Our side and theirs, each as a whole file. The base of a diff3 conflict is left out.
@@ -55,14 +67,16 @@ fn merge(source: &Source) -> Result<String, String> {
     let changes = theirs.entries.iter().map(|entry| {
         let (provider, hashes) = (entry.provider.clone(), entry.hashes.clone());
         match ours.entry(&provider) {
-            Some(own) if own.version == entry.version => Ok(Change::AddHashes(provider, hashes)),
+            Some(own) if own.version == entry.version => {
+                Ok(LockChange::AddHashes(provider, hashes))
+            }
             Some(own) => Err(format!(
                 "one side locks {} at {} and the other at {}",
                 provider.short(),
                 own.version,
                 entry.version
             )),
-            None => Ok(Change::Add(NewEntry {
+            None => Ok(LockChange::Add(NewEntry {
                 provider,
                 hashes,
                 version: entry.version.clone(),
@@ -70,7 +84,11 @@ fn merge(source: &Source) -> Result<String, String> {
             })),
         }
     });
-    Ok(change::apply(&ours.source, &changes.collect::<Result<Vec<_>, _>>()?, Tool::Terraform))
+    Ok(change::apply(
+        &ours.source,
+        &changes.collect::<Result<Vec<_>, _>>()?,
+        Tool::Terraform,
+    ))
 }
 
 #[cfg(test)]
@@ -80,7 +98,12 @@ mod tests {
     use super::*;
 
     fn merged(inside: &str) -> Result<String, String> {
-        find(&Source::of("l", format!("provider \"a.test/b/c\" {{\n{inside}}}\n"))).unwrap().merged
+        find(&Source::of(
+            "l",
+            format!("provider \"a.test/b/c\" {{\n{inside}}}\n"),
+        ))
+        .unwrap()
+        .merged
     }
 
     #[test]
@@ -96,9 +119,14 @@ mod tests {
 
     #[test]
     fn different_versions_are_not_merged() {
-        let error =
-            merged("<<<<<<< HEAD\n  version = \"1.0.0\"\n=======\n  version = \"2.0.0\"\n>>>>>>> other\n").unwrap_err();
-        assert_eq!(error, "one side locks a.test/b/c at 1.0.0 and the other at 2.0.0");
+        let error = merged(
+            "<<<<<<< HEAD\n  version = \"1.0.0\"\n=======\n  version = \"2.0.0\"\n>>>>>>> other\n",
+        )
+        .unwrap_err();
+        assert_eq!(
+            error,
+            "one side locks a.test/b/c at 1.0.0 and the other at 2.0.0"
+        );
     }
 
     proptest! {

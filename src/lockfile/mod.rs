@@ -19,7 +19,7 @@ use crate::value::source::{Source, Span};
 pub struct LockFile {
     pub source: Arc<Source>,
     /// The entries whose address and version could be made out, even in a file with problems.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<LockEntry>,
     /// What makes Terraform refuse the file.
     pub problems: Vec<Problem>,
     pub conflict: Option<conflict::Conflict>,
@@ -30,12 +30,14 @@ impl LockFile {
         self.problems.is_empty() && self.conflict.is_none()
     }
 
-    pub fn entry(&self, provider: &Provider) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.provider == *provider)
+    pub fn entry(&self, provider: &Provider) -> Option<&LockEntry> {
+        self.entries
+            .iter()
+            .find(|entry| entry.provider == *provider)
     }
 }
 
-pub struct Entry {
+pub struct LockEntry {
     pub provider: Provider,
     pub version: Version,
     pub constraints: String,
@@ -55,7 +57,7 @@ struct Layout {
     items: Vec<(PackageHash, Range<usize>)>,
 }
 
-impl Entry {
+impl LockEntry {
     pub fn h1(&self) -> impl Iterator<Item = &PackageHash> {
         self.hashes.iter().filter(|hash| hash.is_h1())
     }
@@ -78,9 +80,12 @@ pub struct Problem {
 pub fn resembles(text: &str) -> bool {
     let mut lines = text.lines().map(str::trim);
     let is_entry = |line: &str| {
-        let label =
-            line.strip_prefix("provider").and_then(|rest| rest.trim_start().strip_prefix('"')?.split('"').next());
+        let label = line
+            .strip_prefix("provider")
+            .and_then(|rest| rest.trim_start().strip_prefix('"')?.split('"').next());
         label.is_some_and(|label| label.contains('/'))
     };
-    lines.any(|line| line.starts_with("# This file is maintained automatically by") || is_entry(line))
+    lines.any(|line| {
+        line.starts_with("# This file is maintained automatically by") || is_entry(line)
+    })
 }

@@ -42,7 +42,10 @@ pub struct SignedSums(pub BTreeMap<String, PackageHash>);
 impl SignedSums {
     pub fn of(&self, platform: &Platform) -> Option<&PackageHash> {
         let ending = format!("_{platform}.zip");
-        self.0.iter().find(|(name, _)| name.ends_with(&ending)).map(|(_, hash)| hash)
+        self.0
+            .iter()
+            .find(|(name, _)| name.ends_with(&ending))
+            .map(|(_, hash)| hash)
     }
 
     pub fn contains(&self, hash: &PackageHash) -> bool {
@@ -52,7 +55,7 @@ impl SignedSums {
 
 /// Why a source gave no answer.
 #[derive(Clone, Debug)]
-pub enum Trouble {
+pub enum LookupError {
     /// It could not be asked. That never means that something is absent.
     Unknown(String),
     /// What it served contradicts its own checksums or signature.
@@ -60,20 +63,20 @@ pub enum Trouble {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Role {
+pub enum SourceKind {
     Registry,
     #[default]
     Mirror,
     /// The plugin cache or `.terraform/providers`. Stray files there change the hash, so it may
     /// confirm a recorded one and never supplies or disputes one.
-    Witness,
+    LocalCache,
 }
 
 /// What one source shows.
 #[derive(Default)]
-pub struct Testimony {
+pub struct SourceHashes {
     pub name: String,
-    pub role: Role,
+    pub role: SourceKind,
     pub packages: BTreeMap<Platform, Package>,
     /// The hashes that a network mirror lists, which were not checked against its zips.
     pub listed: BTreeMap<Platform, Vec<PackageHash>>,
@@ -81,16 +84,20 @@ pub struct Testimony {
     /// Of a registry: the platforms that the release has, and the provider's other releases.
     pub published: Option<(BTreeSet<Platform>, Arc<Releases>)>,
     /// By platform, or for the whole release.
-    pub troubles: BTreeMap<Option<Platform>, Trouble>,
+    pub troubles: BTreeMap<Option<Platform>, LookupError>,
     /// Whether it has packages that were not looked at.
     pub partial: bool,
 }
 
-impl Testimony {
+impl SourceHashes {
     /// Every hash that it shows to belong to the release.
     pub fn hashes(&self) -> impl Iterator<Item = &PackageHash> {
         let signed = self.signed.iter().flat_map(|signed| signed.0.values());
-        self.packages.values().flat_map(Package::hashes).chain(self.listed.values().flatten()).chain(signed)
+        self.packages
+            .values()
+            .flat_map(Package::hashes)
+            .chain(self.listed.values().flatten())
+            .chain(signed)
     }
 
     /// Whether something that is recorded is its own, so that the lock file is about the same release.
@@ -100,13 +107,20 @@ impl Testimony {
 
     /// Whether some recorded h1 is not its own.
     pub fn leaves_h1_of(&self, recorded: &Hashes) -> bool {
-        recorded.iter().any(|hash| hash.is_h1() && self.hashes().all(|own| own != hash))
+        recorded
+            .iter()
+            .any(|hash| hash.is_h1() && self.hashes().all(|own| own != hash))
     }
 
     pub fn confirms(&self, platform: &Platform, recorded: &Hashes) -> bool {
         match self.packages.get(platform) {
             Some(package) => package.works_with(recorded),
-            None => self.listed.get(platform).into_iter().flatten().any(|hash| hash.is_h1() && recorded.contains(hash)),
+            None => self
+                .listed
+                .get(platform)
+                .into_iter()
+                .flatten()
+                .any(|hash| hash.is_h1() && recorded.contains(hash)),
         }
     }
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::declare::Declaration;
 use crate::config::module::Module;
-use crate::lockfile::change::Change;
+use crate::lockfile::change::LockChange;
 use crate::state::{ProviderField, ProviderText, Resource};
 use crate::value::edit::Edit;
 use crate::value::path::FilePath;
@@ -70,25 +70,42 @@ pub enum Excerpt {
 
 impl Location {
     pub fn at(path: &FilePath, position: Option<Position>) -> Self {
-        Self { path: path.clone(), position, excerpt: Excerpt::Nothing }
+        Self {
+            path: path.clone(),
+            position,
+            excerpt: Excerpt::Nothing,
+        }
     }
 
     pub fn provider_field(path: &FilePath, field: &ProviderField) -> Self {
         const NAME: &str = "\"provider\": ";
-        let line = format!("{NAME}{}", serde_json::Value::from(clip(&field.value.text, 200)));
+        let line = format!(
+            "{NAME}{}",
+            serde_json::Value::from(clip(&field.value.text, 200))
+        );
         let value = NAME.len()..line.len();
-        Self { path: path.clone(), position: Some(field.position), excerpt: Excerpt::Made(line, value) }
+        Self {
+            path: path.clone(),
+            position: Some(field.position),
+            excerpt: Excerpt::Made(line, value),
+        }
     }
 
     /// The place of a span, with nothing of its line shown.
     pub fn unquoted(span: &Span) -> Self {
-        Self { excerpt: Excerpt::Withheld(span.clone()), ..Self::at(&span.source.path, Some(span.position())) }
+        Self {
+            excerpt: Excerpt::Withheld(span.clone()),
+            ..Self::at(&span.source.path, Some(span.position()))
+        }
     }
 }
 
 impl From<&Span> for Location {
     fn from(span: &Span) -> Self {
-        Self { excerpt: Excerpt::Code(span.clone()), ..Self::unquoted(span) }
+        Self {
+            excerpt: Excerpt::Code(span.clone()),
+            ..Self::unquoted(span)
+        }
     }
 }
 
@@ -108,20 +125,23 @@ impl Display for Location {
 }
 
 #[derive(Clone, Serialize)]
-pub struct Affected {
+pub struct AffectedResource {
     pub address: String,
     pub instances: usize,
 }
 
-impl Affected {
+impl AffectedResource {
     pub fn of(resource: &Resource) -> Self {
-        Self { address: resource.address.to_string(), instances: resource.instances }
+        Self {
+            address: resource.address.to_string(),
+            instances: resource.instances,
+        }
     }
 }
 
 /// A release that a root must pass through on its way to the target.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Stop {
+pub struct UpgradeStop {
     pub version: Version,
     pub action: &'static str,
 }
@@ -142,10 +162,10 @@ pub struct Finding {
     pub provider: Option<String>,
     pub replacement: Option<String>,
     pub platform: Option<Platform>,
-    pub resources: Vec<Affected>,
+    pub resources: Vec<AffectedResource>,
     /// The roots that it affects.
     pub roots: Vec<FilePath>,
-    pub stops: Vec<Stop>,
+    pub stops: Vec<UpgradeStop>,
     pub fix: Option<Fix>,
 }
 
@@ -165,9 +185,9 @@ pub enum Fix {
     Lock {
         source: Arc<Source>,
         tool: Tool,
-        changes: Vec<Change>,
+        changes: Vec<LockChange>,
     },
-    State(FilePath, StateFix),
+    State(FilePath, StateEdit),
     MakeExecutable {
         path: FilePath,
         on_disk: bool,
@@ -176,7 +196,7 @@ pub enum Fix {
 }
 
 #[derive(Clone)]
-pub enum StateFix {
+pub enum StateEdit {
     /// Each entry's index, its provider string and the new one; and where the new address came from.
     Move(Vec<(usize, Arc<ProviderText>, Arc<ProviderText>)>, String),
     Prune,
@@ -189,7 +209,9 @@ impl Fix {
     /// The file or folder that it changes.
     pub fn path(&self) -> &FilePath {
         match self {
-            Self::Edit(source, _) | Self::Reencode(source) | Self::Lock { source, .. } => &source.path,
+            Self::Edit(source, _) | Self::Reencode(source) | Self::Lock { source, .. } => {
+                &source.path
+            }
             Self::Declare { module, .. } => &module.dir,
             Self::State(path, _) | Self::MakeExecutable { path, .. } => path,
         }
@@ -203,7 +225,11 @@ impl Fix {
 
 impl Finding {
     /// The rule's id and the roots are filled in by whoever runs the rule.
-    pub fn new(severity: Severity, location: impl Into<Location>, message: impl Into<String>) -> Self {
+    pub fn new(
+        severity: Severity,
+        location: impl Into<Location>,
+        message: impl Into<String>,
+    ) -> Self {
         Self {
             rule: RuleId(""),
             severity,
@@ -225,7 +251,10 @@ impl Finding {
     }
 
     pub fn label(self, label: impl Into<String>) -> Self {
-        Self { label: label.into(), ..self }
+        Self {
+            label: label.into(),
+            ..self
+        }
     }
 
     pub fn note(mut self, note: impl Into<String>) -> Self {
@@ -234,7 +263,10 @@ impl Finding {
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: help.into(), ..self }
+        Self {
+            help: help.into(),
+            ..self
+        }
     }
 
     pub fn command(mut self, command: String) -> Self {
@@ -248,40 +280,61 @@ impl Finding {
     }
 
     pub fn provider(self, provider: impl Display) -> Self {
-        Self { provider: Some(provider.to_string()), ..self }
+        Self {
+            provider: Some(provider.to_string()),
+            ..self
+        }
     }
 
     pub fn replacement(self, provider: impl Display) -> Self {
-        Self { replacement: Some(provider.to_string()), ..self }
+        Self {
+            replacement: Some(provider.to_string()),
+            ..self
+        }
     }
 
     pub fn platform(self, platform: Option<&Platform>) -> Self {
-        Self { platform: platform.cloned(), ..self }
+        Self {
+            platform: platform.cloned(),
+            ..self
+        }
     }
 
     pub fn resources<'a>(mut self, resources: impl IntoIterator<Item = &'a Resource>) -> Self {
-        self.resources = resources.into_iter().map(Affected::of).collect();
+        self.resources = resources.into_iter().map(AffectedResource::of).collect();
         self.resources.dedup_by(|a, b| a.address == b.address);
         self
     }
 
     pub fn stop(mut self, version: Version, action: &'static str) -> Self {
-        self.stops.push(Stop { version, action });
+        self.stops.push(UpgradeStop { version, action });
         self
     }
 
     pub fn fix(self, fix: impl Into<Option<Fix>>) -> Self {
-        Self { fix: fix.into(), ..self }
+        Self {
+            fix: fix.into(),
+            ..self
+        }
     }
 
     /// What tells it from the other findings of its rule in its file, wherever its line moves and
     /// however the message is worded. Baselines store a hash of it, so it must never change.
     pub fn subject(&self) -> String {
         let code = match &self.location.excerpt {
-            Excerpt::Code(span) if self.provider.is_none() => span.text().split_whitespace().collect(),
+            Excerpt::Code(span) if self.provider.is_none() => {
+                span.text().split_whitespace().collect()
+            }
             _ => String::new(),
         };
-        let platform = self.platform.as_ref().map(Platform::to_string).unwrap_or_default();
-        format!("{}\n{platform}\n{code}", self.provider.as_deref().unwrap_or_default())
+        let platform = self
+            .platform
+            .as_ref()
+            .map(Platform::to_string)
+            .unwrap_or_default();
+        format!(
+            "{}\n{platform}\n{code}",
+            self.provider.as_deref().unwrap_or_default()
+        )
     }
 }

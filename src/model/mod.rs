@@ -20,9 +20,9 @@ use serde::Serialize;
 use self::lock::Lock;
 use self::root::Root;
 use self::stored::StateFile;
+use crate::config::names::DEFAULT_WORKSPACE;
 use crate::config::pipeline::Job;
-use crate::config::s3::DEFAULT_WORKSPACE;
-use crate::lockfile::Entry;
+use crate::lockfile::LockEntry;
 use crate::value::addr::Provider;
 use crate::value::path::FilePath;
 
@@ -50,7 +50,10 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(path: &FilePath, cause: impl Display) -> Self {
-        Self { path: path.shown().to_owned(), message: format!("{cause:#}") }
+        Self {
+            path: path.shown().to_owned(),
+            message: format!("{cause:#}"),
+        }
     }
 }
 
@@ -65,38 +68,52 @@ impl Model {
 
     /// The providers in a root's states, as its tool sees them: of every workspace, or of `default` only.
     pub fn state_providers(&self, root: &Root, every_workspace: bool) -> BTreeSet<Provider> {
-        let files =
-            self.states_of(root).filter(|file| every_workspace || file.workspace.as_deref() == Some(DEFAULT_WORKSPACE));
+        let files = self
+            .states_of(root)
+            .filter(|file| every_workspace || file.workspace.as_deref() == Some(DEFAULT_WORKSPACE));
         let mut seen = BTreeSet::new();
         let fields = files.flat_map(StateFile::fields);
         let distinct = fields.filter(|(_, field)| seen.insert(field.value.text.as_str()));
-        let providers = distinct.filter_map(|(_, field)| field.reference()?.provider(root.release.tool));
-        providers.filter(|provider| !provider.is_builtin()).map(|provider| root.translate(provider)).collect()
+        let providers =
+            distinct.filter_map(|(_, field)| field.reference()?.provider(root.release.tool));
+        providers
+            .filter(|provider| !provider.is_builtin())
+            .map(|provider| root.translate(provider))
+            .collect()
     }
 
     /// Of all the entries for one release, the first that has the most h1 hashes.
-    pub fn fullest_entry(&self, provider: &Provider, version: &Version) -> Option<&Entry> {
+    pub fn fullest_entry(&self, provider: &Provider, version: &Version) -> Option<&LockEntry> {
         let entry = |(lock, index): (usize, usize)| &self.locks[lock].file.entries[index];
         let fullest = self.fullest.get_or_init(|| {
-            let places = self
-                .locks
-                .iter()
-                .enumerate()
-                .flat_map(|(at, lock)| (0..lock.file.entries.len()).map(move |index| (at, index)));
+            let places =
+                self.locks.iter().enumerate().flat_map(|(at, lock)| {
+                    (0..lock.file.entries.len()).map(move |index| (at, index))
+                });
             let mut places: Vec<_> = places.collect();
             places.sort_by_key(|place| (entry(*place).h1().count(), std::cmp::Reverse(*place)));
             places
                 .into_iter()
-                .map(|place| ((entry(place).provider.clone(), entry(place).version.clone()), place))
+                .map(|place| {
+                    (
+                        (entry(place).provider.clone(), entry(place).version.clone()),
+                        place,
+                    )
+                })
                 .collect()
         });
-        fullest.get(&(provider.clone(), version.clone())).copied().map(entry)
+        fullest
+            .get(&(provider.clone(), version.clone()))
+            .copied()
+            .map(entry)
     }
 
     /// Why a root's state was not seen, if it was not.
     pub fn unread_state(&self, root: &Root) -> Option<String> {
         let opaque = || {
-            self.states_of(root).find(|file| file.is_opaque()).map(|file| format!("{} cannot be inspected", file.path))
+            self.states_of(root)
+                .find(|file| file.is_opaque())
+                .map(|file| format!("{} cannot be inspected", file.path))
         };
         root.state_not_read.clone().or_else(opaque)
     }

@@ -8,7 +8,7 @@ use crate::value::platform::Platform;
 
 /// A package in a place where Terraform finds it.
 #[derive(Clone)]
-pub struct Stocked {
+pub struct MirrorPackage {
     pub provider: Provider,
     pub version: Version,
     pub platform: Platform,
@@ -19,7 +19,7 @@ pub struct Stocked {
 
 /// Something in a mirror folder that looks like a provider and that Terraform passes over.
 #[derive(Clone)]
-pub struct Stray {
+pub struct MisplacedFile {
     pub path: FilePath,
     pub provider: Option<Provider>,
     pub why: &'static str,
@@ -27,8 +27,8 @@ pub struct Stray {
 
 #[derive(Default)]
 pub struct Vendored {
-    pub packages: Vec<(Stocked, Program)>,
-    pub strays: Vec<Stray>,
+    pub packages: Vec<(MirrorPackage, Program)>,
+    pub misplaced: Vec<MisplacedFile>,
 }
 
 /// What Terraform would start from a package.

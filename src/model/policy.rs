@@ -51,7 +51,12 @@ impl Policy {
 
     /// A command line that runs `fix` as this run was made, with `more` added.
     pub fn fix_command(&self, more: &[&str]) -> String {
-        self.shell.command(self.fix_words.iter().map(String::as_str).chain(more.iter().copied()))
+        self.shell.command(
+            self.fix_words
+                .iter()
+                .map(String::as_str)
+                .chain(more.iter().copied()),
+        )
     }
 
     pub fn scan_command(&self, more: &[&str]) -> String {
@@ -60,7 +65,11 @@ impl Policy {
 
     /// The platforms that a repaired entry should cover: as in `providers lock`, this one if none is named.
     pub fn platforms_to_lock(&self) -> Vec<Platform> {
-        if self.platforms.is_empty() { vec![Platform::current()] } else { self.platforms.clone() }
+        if self.platforms.is_empty() {
+            vec![Platform::current()]
+        } else {
+            self.platforms.clone()
+        }
     }
 }
 
@@ -74,29 +83,47 @@ pub struct Scope {
 impl Scope {
     /// Leaves out what `patterns` match, from any of `bases`. As in `.gitignore`, a pattern with no
     /// slash matches at any depth, and a folder takes its contents with it.
-    pub fn exclude(&mut self, bases: Vec<PathBuf>, patterns: &[String]) -> Result<(), globset::Error> {
+    pub fn exclude(
+        &mut self,
+        bases: Vec<PathBuf>,
+        patterns: &[String],
+    ) -> Result<(), globset::Error> {
         let mut set = GlobSetBuilder::new();
         for pattern in patterns {
             let pattern = pattern.replace(std::path::MAIN_SEPARATOR, "/");
-            let bare = pattern.trim_start_matches("./").trim_end_matches("/**").trim_end_matches('/');
+            let bare = pattern
+                .trim_start_matches("./")
+                .trim_end_matches("/**")
+                .trim_end_matches('/');
             let anchored = pattern.trim_end_matches('/').contains('/');
             set.add(
-                GlobBuilder::new(&if anchored { bare.to_owned() } else { format!("**/{bare}") })
-                    .literal_separator(true)
-                    .build()?,
+                GlobBuilder::new(&if anchored {
+                    bare.to_owned()
+                } else {
+                    format!("**/{bare}")
+                })
+                .literal_separator(true)
+                .build()?,
             );
         }
-        self.excludes.extend(Some((bases, set.build()?)).filter(|_| !patterns.is_empty()));
+        self.excludes
+            .extend(Some((bases, set.build()?)).filter(|_| !patterns.is_empty()));
         Ok(())
     }
 
     pub fn is_excluded(&self, path: &Path) -> bool {
         self.excludes.iter().any(|(bases, globs)| {
-            let inside = bases.iter().filter_map(|base| path.strip_prefix(base).ok()).flat_map(Path::ancestors);
+            let inside = bases
+                .iter()
+                .filter_map(|base| path.strip_prefix(base).ok())
+                .flat_map(Path::ancestors);
             let absolute = |candidate: &Path| {
-                globs.is_match(candidate) && !globs.is_match(candidate.file_name().unwrap_or_default())
+                globs.is_match(candidate)
+                    && !globs.is_match(candidate.file_name().unwrap_or_default())
             };
-            inside.filter(|part| !part.as_os_str().is_empty()).any(|part| globs.is_match(part))
+            inside
+                .filter(|part| !part.as_os_str().is_empty())
+                .any(|part| globs.is_match(part))
                 || path.ancestors().any(absolute)
         })
     }
@@ -108,8 +135,14 @@ impl Scope {
 
     /// Whether a fix may change the file at this real path. Installed modules are `init`'s copies.
     pub fn may_write(&self, path: &Path) -> bool {
-        let mut inside = self.inputs.iter().filter_map(|input| path.strip_prefix(input).ok());
-        inside.any(|rest| rest.iter().all(|part| part != ".terraform" && part != ".git")) && !self.is_excluded(path)
+        let mut inside = self
+            .inputs
+            .iter()
+            .filter_map(|input| path.strip_prefix(input).ok());
+        inside.any(|rest| {
+            rest.iter()
+                .all(|part| part != ".terraform" && part != ".git")
+        }) && !self.is_excluded(path)
     }
 }
 
@@ -121,7 +154,10 @@ mod tests {
     fn patterns_work_as_in_gitignore() {
         let mut scope = Scope::default();
         scope
-            .exclude(vec!["/work/r".into()], &["old", "./envs/dev/", "x/**", "*.tfstate", "work"].map(String::from))
+            .exclude(
+                vec!["/work/r".into()],
+                &["old", "./envs/dev/", "x/**", "*.tfstate", "work"].map(String::from),
+            )
             .unwrap();
         for (path, excluded) in [
             ("a/old/main.tf", true),
@@ -131,7 +167,11 @@ mod tests {
             ("a/envs/dev", false),
             ("older", false),
         ] {
-            assert_eq!(scope.is_excluded(&Path::new("/work/r").join(path)), excluded, "{path}");
+            assert_eq!(
+                scope.is_excluded(&Path::new("/work/r").join(path)),
+                excluded,
+                "{path}"
+            );
         }
     }
 }

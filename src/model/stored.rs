@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::config::s3::Location;
+use crate::backends::s3::location::Location;
 use crate::state::lock_info::LockInfo;
-use crate::state::{Content, Document, ProviderField, Resource, State};
+use crate::state::{Content, ProviderField, Resource, State, StateDocument};
 use crate::value::hash::StateDigest;
 use crate::value::path::FilePath;
 
@@ -22,7 +22,7 @@ pub struct StateFile {
 /// One reading of a stored state.
 #[derive(Clone)]
 pub struct Snapshot {
-    pub document: Document,
+    pub document: StateDocument,
     pub holder: Option<LockInfo>,
     pub remote: Option<Remote>,
 }
@@ -43,8 +43,12 @@ pub struct Remote {
 impl Remote {
     /// What a person needs in order to judge whether the object is the latest state.
     pub fn describe(&self, state: Option<&State>) -> Option<String> {
-        let serial = state.map(|state| format!("has serial {} and ", state.serial)).unwrap_or_default();
-        self.modified.as_ref().map(|time| format!("the object {serial}was written at {time}"))
+        let serial = state
+            .map(|state| format!("has serial {} and ", state.serial))
+            .unwrap_or_default();
+        self.modified
+            .as_ref()
+            .map(|time| format!("the object {serial}was written at {time}"))
     }
 
     pub fn digest_mismatch(&self) -> bool {

@@ -5,16 +5,27 @@ use crate::model::finding::{Finding, Severity};
 use crate::value::words::printable;
 
 fn data(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
 }
 
 fn property(text: &str) -> String {
-    data(&printable(text)).replace(':', "%3A").replace(',', "%2C")
+    data(&printable(text))
+        .replace(':', "%3A")
+        .replace(',', "%2C")
 }
 
 fn annotation(finding: &Finding) -> String {
-    let level = if finding.severity == Severity::Note { "notice" } else { finding.severity.name() };
-    let position = finding.location.position.map(|position| format!(",line={},col={}", position.line, position.column));
+    let level = if finding.severity == Severity::Note {
+        "notice"
+    } else {
+        finding.severity.name()
+    };
+    let position = finding
+        .location
+        .position
+        .map(|position| format!(",line={},col={}", position.line, position.column));
     let file = property(finding.location.path.shown());
     format!(
         "::{level} file={file}{},title={}::{}\n",
@@ -26,11 +37,16 @@ fn annotation(finding: &Finding) -> String {
 
 /// GitHub shows only the first few annotations of a step, so errors come first.
 pub fn render(report: &Report) -> String {
-    let failures = report
-        .failures
-        .iter()
-        .map(|failure| format!("::error file={}::{}\n", property(&failure.path), data(&printable(&failure.message))));
+    let failures = report.failures.iter().map(|failure| {
+        format!(
+            "::error file={}::{}\n",
+            property(&failure.path),
+            data(&printable(&failure.message))
+        )
+    });
     let mut findings: Vec<&Finding> = report.findings.iter().collect();
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-    failures.chain(findings.into_iter().map(annotation)).collect()
+    failures
+        .chain(findings.into_iter().map(annotation))
+        .collect()
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::overview::RootStatus;
 use super::report::{Change, Report, tally};
 use crate::model::Failure;
-use crate::model::finding::{Affected, Finding, Location, RuleId, Severity};
+use crate::model::finding::{AffectedResource, Finding, Location, RuleId, Severity};
 use crate::value::path::FilePath;
 use crate::value::platform::Platform;
 
@@ -33,7 +33,7 @@ struct Item<'a> {
     fixable: bool,
     provider: &'a Option<String>,
     replacement: &'a Option<String>,
-    resources: &'a [Affected],
+    resources: &'a [AffectedResource],
     platform: &'a Option<Platform>,
     related: Vec<Related<'a>>,
     roots: &'a [FilePath],
@@ -67,7 +67,11 @@ fn item(finding: &Finding) -> Item<'_> {
         severity: finding.severity,
         message: &finding.message,
         help: finding.next_step(),
-        notes: [&finding.label].into_iter().filter(|label| !label.is_empty()).chain(&finding.notes).collect(),
+        notes: [&finding.label]
+            .into_iter()
+            .filter(|label| !label.is_empty())
+            .chain(&finding.notes)
+            .collect(),
         path: &finding.location.path,
         line: line(&finding.location),
         column: finding.location.position.map(|position| position.column),
@@ -79,16 +83,25 @@ fn item(finding: &Finding) -> Item<'_> {
         related: finding
             .related
             .iter()
-            .map(|(location, message)| Related { path: &location.path, line: line(location), message })
+            .map(|(location, message)| Related {
+                path: &location.path,
+                line: line(location),
+                message,
+            })
             .collect(),
         roots: &finding.roots,
     }
 }
 
 pub fn render(report: &Report) -> String {
-    let [errors, warnings, notes] =
-        [Severity::Error, Severity::Warning, Severity::Note].map(|severity| tally(&report.findings, severity));
-    let Report { states, lock_files, baselined, .. } = *report;
+    let [errors, warnings, notes] = [Severity::Error, Severity::Warning, Severity::Note]
+        .map(|severity| tally(&report.findings, severity));
+    let Report {
+        states,
+        lock_files,
+        baselined,
+        ..
+    } = *report;
     super::to_json(&Document {
         schema_version: 1,
         findings: report.findings.iter().map(item).collect(),
@@ -96,6 +109,14 @@ pub fn render(report: &Report) -> String {
         failures: &report.failures,
         notices: &report.notices,
         roots: &report.roots,
-        summary: Summary { roots: report.roots.len(), states, lock_files, errors, warnings, notes, baselined },
+        summary: Summary {
+            roots: report.roots.len(),
+            states,
+            lock_files,
+            errors,
+            warnings,
+            notes,
+            baselined,
+        },
     })
 }

@@ -21,7 +21,15 @@ fn code(text: &str) -> String {
 fn table(head: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
     let row = |cells: &[String]| format!("| {} |\n", cells.join(" | "));
     let body: String = rows.map(|cells| row(&cells)).collect();
-    if body.is_empty() { body } else { format!("\n| {} |\n|{}\n{body}", head.join(" | "), " --- |".repeat(head.len())) }
+    if body.is_empty() {
+        body
+    } else {
+        format!(
+            "\n| {} |\n|{}\n{body}",
+            head.join(" | "),
+            " --- |".repeat(head.len())
+        )
+    }
 }
 
 pub fn render(report: &Report, all: bool) -> String {
@@ -31,20 +39,38 @@ pub fn render(report: &Report, all: bool) -> String {
     page += &table(
         &["Root", "Status", "Blocked by, or not seen", "Upgrade stops"],
         roots.iter().map(|root| {
-            vec![code(root.path.shown()), root.status.name().into(), root.reason(), root.route().unwrap_or_default()]
+            vec![
+                code(root.path.shown()),
+                root.status.name().into(),
+                root.reason(),
+                root.route().unwrap_or_default(),
+            ]
         }),
     );
     page += &table(
         &["Could not be done", "Why"],
-        report.failures.iter().map(|failure| vec![code(&failure.path), code(&failure.message)]),
+        report
+            .failures
+            .iter()
+            .map(|failure| vec![code(&failure.path), code(&failure.message)]),
     );
-    let changes = report
-        .changes
-        .iter()
-        .map(|change| vec![code(change.path.shown()), if change.applied { "written" } else { "not written" }.into()]);
+    let changes = report.changes.iter().map(|change| {
+        vec![
+            code(change.path.shown()),
+            if change.applied {
+                "written"
+            } else {
+                "not written"
+            }
+            .into(),
+        ]
+    });
     page += &table(&["Change", "Status"], changes);
-    let mut findings: Vec<&Finding> =
-        report.findings.iter().filter(|finding| all || finding.severity > Severity::Note).collect();
+    let mut findings: Vec<&Finding> = report
+        .findings
+        .iter()
+        .filter(|finding| all || finding.severity > Severity::Note)
+        .collect();
     findings.sort_by_key(|finding| Reverse(finding.severity));
     findings.truncate(if all { usize::MAX } else { MOST_FINDINGS });
     let row = |finding: &&Finding| {
@@ -55,9 +81,15 @@ pub fn render(report: &Report, all: bool) -> String {
             code(&finding.message),
         ]
     };
-    page += &table(&["Severity", "Rule", "Where", "What"], findings.iter().map(row));
+    page += &table(
+        &["Severity", "Rule", "Where", "What"],
+        findings.iter().map(row),
+    );
     if findings.len() < report.findings.len() {
-        page += &format!("\n`--all` shows {}.\n", count(report.findings.len() - findings.len(), "more finding"));
+        page += &format!(
+            "\n`--all` shows {}.\n",
+            count(report.findings.len() - findings.len(), "more finding")
+        );
     }
     page
 }

@@ -6,7 +6,6 @@ mod gitlab;
 mod json;
 pub mod manual;
 mod markdown;
-pub mod mask;
 pub mod overview;
 pub mod report;
 mod sarif;
@@ -43,10 +42,20 @@ pub fn render(report: &Report, format: Format, all: bool) -> String {
 
 /// JSON escapes the C0 controls only. The others are escaped too, since it may be read on a terminal.
 pub fn to_json(value: &impl serde::Serialize) -> String {
-    let text = serde_json::to_string_pretty(value).expect("reports hold only strings, numbers and lists") + "\n";
+    let text = serde_json::to_string_pretty(value)
+        .expect("reports hold only strings, numbers and lists")
+        + "\n";
     let is_raw = |c: char| c != '\n' && is_unprintable(c);
     if !text.contains(is_raw) {
         return text;
     }
-    text.chars().map(|c| if is_raw(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() }).collect()
+    text.chars()
+        .map(|c| {
+            if is_raw(c) {
+                format!("\\u{:04x}", u32::from(c))
+            } else {
+                c.to_string()
+            }
+        })
+        .collect()
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::overview::{CoverageRow, RootStatus};
 use crate::model::Failure;
-use crate::model::finding::{Affected, Finding, Severity};
+use crate::model::finding::{AffectedResource, Finding, Severity};
 use crate::value::path::FilePath;
 use crate::value::words::join;
 use crate::value::words::printable;
@@ -44,7 +44,10 @@ impl Report {
 }
 
 pub fn tally(findings: &[Finding], severity: Severity) -> usize {
-    findings.iter().filter(|finding| finding.severity == severity).count()
+    findings
+        .iter()
+        .filter(|finding| finding.severity == severity)
+        .count()
 }
 
 #[derive(Serialize)]
@@ -75,7 +78,7 @@ pub struct Hunk {
     pub heading: String,
     pub removed: Vec<String>,
     pub added: Vec<String>,
-    pub resources: Vec<Affected>,
+    pub resources: Vec<AffectedResource>,
 }
 
 impl Change {
@@ -99,14 +102,29 @@ impl Change {
 impl Finding {
     /// The next step, with each command on a line of its own.
     pub fn next_step(&self) -> String {
-        [&self.help].into_iter().chain(&self.commands).map(String::as_str).collect::<Vec<_>>().join("\n")
+        [&self.help]
+            .into_iter()
+            .chain(&self.commands)
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     /// The message and all that goes with it, for formats that have one text field.
     pub fn full_text(&self) -> String {
-        let related = self.related.iter().take(5).map(|(location, message)| format!("{location}: {message}"));
-        let lines = [self.message.clone(), self.label.clone()].into_iter().chain(related).chain(self.notes.clone());
-        let lines = lines.chain([self.help.clone()]).chain(self.commands.clone()).filter(|line| !line.is_empty());
+        let related = self
+            .related
+            .iter()
+            .take(5)
+            .map(|(location, message)| format!("{location}: {message}"));
+        let lines = [self.message.clone(), self.label.clone()]
+            .into_iter()
+            .chain(related)
+            .chain(self.notes.clone());
+        let lines = lines
+            .chain([self.help.clone()])
+            .chain(self.commands.clone())
+            .filter(|line| !line.is_empty());
         join(lines.map(|line| printable(&line).into_owned()), "\n")
     }
 }

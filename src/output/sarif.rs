@@ -14,15 +14,28 @@ const MOST_RELATED: usize = 100;
 fn uri(path: &str) -> String {
     let (scheme, path) = match path.strip_prefix("s3://") {
         Some(rest) => ("s3://", rest),
-        None if std::path::Path::new(path).is_absolute() => {
-            (if path.starts_with('/') { "file://" } else { "file:///" }, path)
-        }
+        None if std::path::Path::new(path).is_absolute() => (
+            if path.starts_with('/') {
+                "file://"
+            } else {
+                "file:///"
+            },
+            path,
+        ),
         None => ("", path),
     };
-    let is_plain =
-        |byte: u8| byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) || byte == b':' && !scheme.is_empty();
-    let escaped =
-        path.bytes().map(|byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") });
+    let is_plain = |byte: u8| {
+        byte.is_ascii_alphanumeric()
+            || b"/-._~".contains(&byte)
+            || byte == b':' && !scheme.is_empty()
+    };
+    let escaped = path.bytes().map(|byte| {
+        if is_plain(byte) {
+            char::from(byte).to_string()
+        } else {
+            format!("%{byte:02X}")
+        }
+    });
     [scheme.to_owned()].into_iter().chain(escaped).collect()
 }
 
@@ -32,7 +45,9 @@ fn message(text: &str) -> Value {
 }
 
 fn place(location: &Location) -> Value {
-    let (line, column) = location.position.map_or((1, 1), |position| (position.line, position.column));
+    let (line, column) = location
+        .position
+        .map_or((1, 1), |position| (position.line, position.column));
     json!({ "artifactLocation": { "uri": uri(location.path.shown()) }, "region": { "startLine": line, "startColumn": column } })
 }
 
@@ -72,8 +87,14 @@ pub fn render(report: &Report) -> String {
         "columnKind": "unicodeCodePoints",
         "invocations": [{ "executionSuccessful": report.failures.is_empty(), "toolExecutionNotifications": failures.collect::<Vec<_>>() }],
     });
-    run["results"] = report.findings.iter().zip(fingerprint::all(&report.findings)).map(result).collect();
-    let mut log = json!({ "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0" });
+    run["results"] = report
+        .findings
+        .iter()
+        .zip(fingerprint::all(&report.findings))
+        .map(result)
+        .collect();
+    let mut log =
+        json!({ "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0" });
     log["runs"] = Value::Array(vec![run]);
     super::to_json(&log)
 }

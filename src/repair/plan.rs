@@ -7,14 +7,14 @@ use std::sync::Arc;
 use crate::config::declare::{self, Declaration};
 use crate::config::module::Module;
 use crate::load::{Overlay, Session};
-use crate::lockfile::change::{self, Change};
-use crate::model::finding::{Finding, Fix, StateFix};
+use crate::lockfile::change::{self, LockChange};
+use crate::model::finding::{Finding, Fix, StateEdit};
 use crate::model::stored::{Snapshot, StateFile};
 use crate::model::{Model, resolve};
 use crate::rules;
 use crate::state::Content;
 use crate::state::rewrite::Difference;
-use crate::syntax::view::Tree;
+use crate::syntax::view::SyntaxTree;
 use crate::value::edit::{self, Edit};
 use crate::value::path::FilePath;
 use crate::value::release::Tool;
@@ -32,7 +32,10 @@ pub struct Diagnosis {
 impl Diagnosis {
     pub fn of(session: &Session, overlay: &Overlay) -> Self {
         let model = session.load(overlay);
-        Self { findings: rules::run(&model, session.policy), model }
+        Self {
+            findings: rules::run(&model, session.policy),
+            model,
+        }
     }
 }
 
@@ -57,7 +60,8 @@ impl Plan {
             }
             after = Some(Diagnosis::of(session, &plan.overlay));
         }
-        plan.originals.retain(|path, original| original.bytes() != plan.overlay.files[path]);
+        plan.originals
+            .retain(|path, original| original.bytes() != plan.overlay.files[path]);
         (plan, after)
     }
 
@@ -68,12 +72,16 @@ impl Plan {
     /// Takes in the fixes of one diagnosis, and says whether anything changed.
     fn absorb(&mut self, session: &Session, Diagnosis { model, findings }: &Diagnosis) -> bool {
         let mut round = Round::default();
-        let mut state_fixes: BTreeMap<&FilePath, Vec<&StateFix>> = BTreeMap::new();
+        let mut state_fixes: BTreeMap<&FilePath, Vec<&StateEdit>> = BTreeMap::new();
         let known_executables = self.executables.len();
         for fix in findings.iter().filter_map(|finding| finding.fix.as_ref()) {
             match fix {
                 Fix::State(path, fix) => state_fixes.entry(path).or_default().push(fix),
-                Fix::MakeExecutable { path, on_disk, in_index } => {
+                Fix::MakeExecutable {
+                    path,
+                    on_disk,
+                    in_index,
+                } => {
                     self.executables.insert(path.clone(), (*on_disk, *in_index));
                 }
                 _ => round.add(fix),
@@ -81,7 +89,10 @@ impl Plan {
         }
         self.overlay.executable = self.executables.keys().cloned().collect();
         let mut changed = self.executables.len() > known_executables;
-        for (source, bytes) in round.results().filter(|(source, bytes)| source.bytes() != bytes) {
+        for (source, bytes) in round
+            .results()
+            .filter(|(source, bytes)| source.bytes() != bytes)
+        {
             self.overlay.files.insert(source.path.clone(), bytes);
             self.originals.entry(source.path.clone()).or_insert(source);
             changed = true;
@@ -89,35 +100,42 @@ impl Plan {
         let policy = session.policy;
         for file in model.states.iter().filter(|file| file.in_scope) {
             let mut fixes = state_fixes.remove(&file.path).unwrap_or_default();
-            if policy.prune_empty && policy.scope.may_fix(&file.path) && resolve::hold(model, policy, file).is_none() {
-                fixes.push(&StateFix::Prune);
+            if policy.prune_empty
+                && policy.scope.may_fix(&file.path)
+                && resolve::write_blocker(model, policy, file).is_none()
+            {
+                fixes.push(&StateEdit::Prune);
             }
             changed |= !fixes.is_empty() && self.change_state(file, &fixes);
         }
         changed
     }
 
-    fn change_state(&mut self, file: &StateFile, fixes: &[&StateFix]) -> bool {
+    fn change_state(&mut self, file: &StateFile, fixes: &[&StateEdit]) -> bool {
         let mut new = Snapshot::clone(&file.snapshot);
         for fix in fixes {
             match (fix, &mut new.document.content) {
-                (StateFix::Move(moves, basis), Content::State(state)) => {
+                (StateEdit::Move(moves, basis), Content::State(state)) => {
                     let mut seen = BTreeSet::new();
                     for (index, from, to) in moves {
                         state.replace_provider(*index, &from.text, to);
                         if seen.insert(&to.text) {
-                            self.bases.insert((file.path.clone(), to.text.clone()), basis.clone());
+                            self.bases
+                                .insert((file.path.clone(), to.text.clone()), basis.clone());
                         }
                     }
                 }
-                (StateFix::Prune, Content::State(state)) => state.drop_empty_entries(),
-                (StateFix::Digest, _) => new.remote.iter_mut().for_each(|remote| remote.stored = remote.computed),
-                (StateFix::Reencode, _) => new.document.encoding = Encoding::Utf8,
-                (StateFix::Move(..) | StateFix::Prune, _) => {}
+                (StateEdit::Prune, Content::State(state)) => state.drop_empty_entries(),
+                (StateEdit::Digest, _) => new
+                    .remote
+                    .iter_mut()
+                    .for_each(|remote| remote.stored = remote.computed),
+                (StateEdit::Reencode, _) => new.document.encoding = Encoding::Utf8,
+                (StateEdit::Move(..) | StateEdit::Prune, _) => {}
             }
         }
         let differs = rewrites(&file.snapshot, &new);
-        let changed = differs || fixes.iter().any(|fix| matches!(fix, StateFix::Digest));
+        let changed = differs || fixes.iter().any(|fix| matches!(fix, StateEdit::Digest));
         if differs {
             new.document.encoding = Encoding::Utf8;
         }
@@ -141,7 +159,7 @@ struct Round<'a> {
     edits: BTreeMap<FilePath, (Arc<Source>, Vec<Edit>)>,
     reencoded: BTreeSet<FilePath>,
     declarations: BTreeMap<&'a FilePath, (&'a Module, BTreeMap<String, Declaration>)>,
-    locks: BTreeMap<&'a FilePath, (&'a Arc<Source>, Tool, Vec<Change>)>,
+    locks: BTreeMap<&'a FilePath, (&'a Arc<Source>, Tool, Vec<LockChange>)>,
 }
 
 impl<'a> Round<'a> {
@@ -152,7 +170,12 @@ impl<'a> Round<'a> {
                 self.add_edits(source, &[]);
                 self.reencoded.insert(source.path.clone());
             }
-            Fix::Declare { module, name, declaration, moved } => {
+            Fix::Declare {
+                module,
+                name,
+                declaration,
+                moved,
+            } => {
                 let entry = self
                     .declarations
                     .entry(&module.dir)
@@ -163,12 +186,26 @@ impl<'a> Round<'a> {
                 entry.source = entry.source.take().or(declaration.source.clone());
                 entry.versions.extend(declaration.versions.iter().cloned());
                 if let Some(span) = moved {
-                    self.add_edits(&span.source, &[Edit::delete(span.source.removal(span.range.clone()))]);
+                    self.add_edits(
+                        &span.source,
+                        &[Edit::delete(span.source.removal(span.range.clone()))],
+                    );
                 }
             }
-            Fix::Lock { source, tool, changes } => {
-                let (_, _, all) = self.locks.entry(&source.path).or_insert((source, *tool, Vec::new()));
-                let new: Vec<Change> = changes.iter().filter(|change| !all.contains(change)).cloned().collect();
+            Fix::Lock {
+                source,
+                tool,
+                changes,
+            } => {
+                let (_, _, all) =
+                    self.locks
+                        .entry(&source.path)
+                        .or_insert((source, *tool, Vec::new()));
+                let new: Vec<LockChange> = changes
+                    .iter()
+                    .filter(|change| !all.contains(change))
+                    .cloned()
+                    .collect();
                 all.extend(new);
             }
             Fix::State(..) | Fix::MakeExecutable { .. } => {}
@@ -176,28 +213,43 @@ impl<'a> Round<'a> {
     }
 
     fn add_edits(&mut self, source: &Arc<Source>, edits: &[Edit]) {
-        let (_, all) = self.edits.entry(source.path.clone()).or_insert((Arc::clone(source), Vec::new()));
-        if !edits.iter().any(|edit| all.iter().any(|earlier| earlier.overlaps(edit))) {
+        let (_, all) = self
+            .edits
+            .entry(source.path.clone())
+            .or_insert((Arc::clone(source), Vec::new()));
+        if !edits
+            .iter()
+            .any(|edit| all.iter().any(|earlier| earlier.overlaps(edit)))
+        {
             all.extend(edits.iter().cloned());
         }
     }
 
     fn results(mut self) -> impl Iterator<Item = (Arc<Source>, Vec<u8>)> {
         for (module, declarations) in std::mem::take(&mut self.declarations).into_values() {
-            declare::edits(module, &declarations).iter().for_each(|(source, edits)| self.add_edits(source, edits));
+            declare::edits(module, &declarations)
+                .iter()
+                .for_each(|(source, edits)| self.add_edits(source, edits));
         }
         let edited = self.edits.into_values().filter_map(move |(source, edits)| {
             let text = edit::apply(&source.text, edits);
-            let bytes = if self.reencoded.contains(&source.path) { text.into() } else { source.encode(&text) };
+            let bytes = if self.reencoded.contains(&source.path) {
+                text.into()
+            } else {
+                source.encode(&text)
+            };
             // No edit may cost a file its syntax.
-            let is_sound = Tree::parse(&Source::new(source.path.clone(), Vec::clone(&bytes))).is_ok()
-                || Tree::parse(&source).is_err();
+            let is_sound = SyntaxTree::parse(&Source::new(source.path.clone(), Vec::clone(&bytes)))
+                .is_ok()
+                || SyntaxTree::parse(&source).is_err();
             is_sound.then_some((source, bytes))
         });
-        let locks = self
-            .locks
-            .into_values()
-            .map(|(source, tool, changes)| (Arc::clone(source), source.encode(&change::apply(source, &changes, tool))));
+        let locks = self.locks.into_values().map(|(source, tool, changes)| {
+            (
+                Arc::clone(source),
+                source.encode(&change::apply(source, &changes, tool)),
+            )
+        });
         edited.chain(locks)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 
-use super::{Check, Cx, RULES, Rule, ignore};
+use super::{Check, Context, RULES, Rule, ignore};
 use crate::model::Model;
 use crate::model::finding::{Finding, Severity};
 use crate::model::lock::Lock;
@@ -13,24 +13,44 @@ use crate::model::policy::Policy;
 use crate::model::root::Root;
 
 pub fn run(model: &Model, policy: &Policy) -> Vec<Finding> {
-    let cx = Cx { model, policy };
-    let rules: Vec<&Rule> = RULES.iter().filter(|rule| policy.rules.contains_key(&rule.id)).collect();
-    let mut findings: Vec<Finding> = rules.par_iter().flat_map_iter(|rule| run_rule(&cx, rule)).collect();
+    let cx = Context { model, policy };
+    let rules: Vec<&Rule> = RULES
+        .iter()
+        .filter(|rule| policy.rules.contains_key(&rule.id))
+        .collect();
+    let mut findings: Vec<Finding> = rules
+        .par_iter()
+        .flat_map_iter(|rule| run_rule(&cx, rule))
+        .collect();
     findings.par_sort_by(|a, b| {
-        let key = |finding: &Finding| (Reverse(finding.severity), finding.location.position, finding.rule);
-        a.location.path.shown().cmp(b.location.path.shown()).then_with(|| key(a).cmp(&key(b)))
+        let key = |finding: &Finding| {
+            (
+                Reverse(finding.severity),
+                finding.location.position,
+                finding.rule,
+            )
+        };
+        a.location
+            .path
+            .shown()
+            .cmp(b.location.path.shown())
+            .then_with(|| key(a).cmp(&key(b)))
     });
     findings
 }
 
-fn run_rule(cx: &Cx, rule: &Rule) -> Vec<Finding> {
-    let Cx { model, policy } = *cx;
+fn run_rule(cx: &Context, rule: &Rule) -> Vec<Finding> {
+    let Context { model, policy } = *cx;
     let keep = |findings: Vec<Finding>, root: Option<&Root>| {
         let roots: Vec<_> = root.iter().map(|root| root.dir.clone()).collect();
-        let labelled =
-            findings.into_iter().map(move |finding| Finding { rule: rule.id, roots: roots.clone(), ..finding });
-        labelled
-            .filter(|finding| !policy.scope.is_excluded(finding.location.path.real()) && !ignore::is_ignored(finding))
+        let labelled = findings.into_iter().map(move |finding| Finding {
+            rule: rule.id,
+            roots: roots.clone(),
+            ..finding
+        });
+        labelled.filter(|finding| {
+            !policy.scope.is_excluded(finding.location.path.real()) && !ignore::is_ignored(finding)
+        })
     };
     let each_root = |check: &(dyn Fn(&Root) -> Vec<Finding> + Sync)| {
         model
@@ -43,28 +63,49 @@ fn run_rule(cx: &Cx, rule: &Rule) -> Vec<Finding> {
     let findings = match rule.check {
         Check::State(check) => {
             let files = model.states.par_iter().filter(|file| file.in_scope);
-            files.flat_map_iter(|file| keep(check(cx, file), model.root(file.root))).collect()
+            files
+                .flat_map_iter(|file| keep(check(cx, file), model.root(file.root)))
+                .collect()
         }
         Check::Lock(check) => {
             let of_lock = |lock: &Lock| {
                 // 0.13 does not read lock files.
-                let most = if lock.release.is_0_13() { Severity::Warning } else { Severity::Error };
-                keep(check(cx, lock), model.root(lock.root))
-                    .map(move |finding| Finding { severity: finding.severity.min(most), ..finding })
+                let most = if lock.release.is_0_13() {
+                    Severity::Warning
+                } else {
+                    Severity::Error
+                };
+                keep(check(cx, lock), model.root(lock.root)).map(move |finding| Finding {
+                    severity: finding.severity.min(most),
+                    ..finding
+                })
             };
             model.locks.par_iter().flat_map_iter(of_lock).collect()
         }
         Check::Root(check) => each_root(&|root| check(cx, root)),
-        Check::Module(check) => {
-            each_root(&|root| root.tree.nodes.iter().flat_map(|node| check(cx, &node.module, &root.release)).collect())
-        }
+        Check::Module(check) => each_root(&|root| {
+            root.tree
+                .nodes
+                .iter()
+                .flat_map(|node| check(cx, &node.module, &root.release))
+                .collect()
+        }),
         Check::Once(check, summarise) => {
             let parts = Some(each_root(&|root| check(cx, root))).filter(|parts| !parts.is_empty());
-            parts.map(|parts| Finding { rule: rule.id, ..summarise(cx, parts) }).into_iter().collect()
+            parts
+                .map(|parts| Finding {
+                    rule: rule.id,
+                    ..summarise(cx, parts)
+                })
+                .into_iter()
+                .collect()
         }
     };
     let command = policy.fix_command(&[]);
-    merge(findings).into_iter().map(|finding| settle(policy, &command, finding)).collect()
+    merge(findings)
+        .into_iter()
+        .map(|finding| settle(policy, &command, finding))
+        .collect()
 }
 
 /// Makes one finding of those that differ only in their root. It keeps its fix only if every root offers one.
@@ -89,7 +130,10 @@ fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
         }
         is_same
     });
-    for finding in findings.iter_mut().filter(|finding| finding.roots.len() > 1) {
+    for finding in findings
+        .iter_mut()
+        .filter(|finding| finding.roots.len() > 1)
+    {
         let mut seen = HashSet::new();
         finding.roots.retain(|root| seen.insert(root.clone()));
         finding.stops.sort();
@@ -99,7 +143,9 @@ fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
 }
 
 fn settle(policy: &Policy, fix_command: &str, mut finding: Finding) -> Finding {
-    finding.severity = policy.rules[&finding.rule].severity.unwrap_or(finding.severity);
+    finding.severity = policy.rules[&finding.rule]
+        .severity
+        .unwrap_or(finding.severity);
 
     match finding.fix.take() {
         Some(fix) if policy.scope.may_fix(fix.path()) => {

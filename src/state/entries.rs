@@ -9,7 +9,7 @@ use serde::de::{Deserialize, Deserializer, SeqAccess, Visitor};
 
 use super::json::{self, Cursor, Entry, Raw};
 use super::parse::damage;
-use super::{Address, Damage, ProviderField, ProviderText, Resource};
+use super::{AbsResourceAddr, Damage, ProviderField, ProviderText, Resource};
 use crate::value::addr::{Mode, ResourceAddr};
 use crate::value::hash::Fingerprint;
 use crate::value::source::Position;
@@ -39,7 +39,10 @@ impl<'a> Visitor<'a> for Entries<'a> {
 
     fn visit_seq<A: SeqAccess<'a>>(mut self, mut entries: A) -> Result<Self, A::Error> {
         while let Some(entry) = entries.next_element::<Entry>()? {
-            let place = entry.r#type.or(entry.name).map_or(0, |raw| raw.get().as_ptr().addr());
+            let place = entry
+                .r#type
+                .or(entry.name)
+                .map_or(0, |raw| raw.get().as_ptr().addr());
             if let Err(cause) = self.add(entry, place) {
                 self.fault.get_or_insert((cause, place));
             }
@@ -60,15 +63,29 @@ impl<'a> Entries<'a> {
             _ => return Err("a resource has a `mode` other than managed and data".into()),
         };
         let resource = ResourceAddr::new(mode, &string(entry.r#type)?, &string(entry.name)?);
-        let address = Address { module: string(entry.module)?.into(), resource };
-        let (instances, shown) = (entry.instances.flatten().unwrap_or_default(), address.to_string());
+        let address = AbsResourceAddr {
+            module: string(entry.module)?.into(),
+            resource,
+        };
+        let (instances, shown) = (
+            entry.instances.flatten().unwrap_or_default(),
+            address.to_string(),
+        );
         for instance in &instances {
-            let (key, deposed) = (instance.index_key.map_or("null", |raw| raw.get()), string(instance.deposed)?);
-            if !self.instances.insert(Fingerprint::of([&shown, key, &deposed].join("\0").as_bytes())) {
+            let (key, deposed) = (
+                instance.index_key.map_or("null", |raw| raw.get()),
+                string(instance.deposed)?,
+            );
+            if !self.instances.insert(Fingerprint::of(
+                [&shown, key, &deposed].join("\0").as_bytes(),
+            )) {
                 return Err(format!("it holds an instance of {address} twice"));
             }
         }
-        let on_instances = instances.iter().filter_map(|instance| instance.provider).map(|raw| (Some(raw), true));
+        let on_instances = instances
+            .iter()
+            .filter_map(|instance| instance.provider)
+            .map(|raw| (Some(raw), true));
         let mut fields: Vec<(Raw, bool)> = on_instances.collect();
         if entry.provider.is_some() || fields.is_empty() {
             fields.insert(0, (entry.provider, false));
@@ -79,7 +96,10 @@ impl<'a> Entries<'a> {
             if !self.texts.contains_key(text) {
                 self.texts.insert(text, ProviderText::new(string(raw)?));
             }
-            let (start, position) = (raw.map_or(place, |_| text.as_ptr().addr()), Position { line: 1, column: 1 });
+            let (start, position) = (
+                raw.map_or(place, |_| text.as_ptr().addr()),
+                Position { line: 1, column: 1 },
+            );
             providers.push(ProviderField {
                 value: Arc::clone(&self.texts[text]),
                 position,
@@ -98,12 +118,17 @@ impl<'a> Entries<'a> {
 
     /// The resources, with their places in `buffer`, from which they were read.
     pub fn locate(mut self, buffer: &[u8]) -> Result<Vec<Resource>, Damage> {
-        let (mut cursor, offset) =
-            (Cursor::new(buffer), |address: usize| address.saturating_sub(buffer.as_ptr().addr()));
+        let (mut cursor, offset) = (Cursor::new(buffer), |address: usize| {
+            address.saturating_sub(buffer.as_ptr().addr())
+        });
         if let Some((cause, place)) = self.fault {
             return Err(damage(cause, Some(cursor.advance(offset(place)))));
         }
-        for field in self.resources.iter_mut().flat_map(|resource| &mut resource.providers) {
+        for field in self
+            .resources
+            .iter_mut()
+            .flat_map(|resource| &mut resource.providers)
+        {
             field.range = offset(field.range.start)..offset(field.range.end);
             field.position = cursor.advance(field.range.start);
         }

@@ -33,8 +33,12 @@ impl Visitor<'_> for FieldIndex {
     }
 
     fn visit_bytes<E>(self, key: &[u8]) -> Result<Self::Value, E> {
-        let known =
-            self.0.iter().find(|name| name.strip_prefix("r#").unwrap_or(name).as_bytes().eq_ignore_ascii_case(key));
+        let known = self.0.iter().find(|name| {
+            name.strip_prefix("r#")
+                .unwrap_or(name)
+                .as_bytes()
+                .eq_ignore_ascii_case(key)
+        });
         Ok(known.unwrap_or(&""))
     }
 }
@@ -98,7 +102,9 @@ go_struct!(Instance<'a> { index_key: &'a RawValue, deposed: &'a RawValue, provid
 
 /// The text of a JSON string; empty for `null` or an absent field, and `None` for any other type.
 pub fn string(raw: Raw) -> Option<String> {
-    let parsed = raw.map_or(Ok(None), |raw| serde_json::from_str::<Option<String>>(raw.get()));
+    let parsed = raw.map_or(Ok(None), |raw| {
+        serde_json::from_str::<Option<String>>(raw.get())
+    });
     parsed.ok().map(Option::unwrap_or_default)
 }
 
@@ -117,7 +123,11 @@ pub struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub fn new(buffer: &'a [u8]) -> Self {
-        Self { buffer, offset: 0, position: Position { line: 1, column: 1 } }
+        Self {
+            buffer,
+            offset: 0,
+            position: Position { line: 1, column: 1 },
+        }
     }
 
     /// An offset that lies behind gets the position that was last reached.
@@ -125,8 +135,10 @@ impl<'a> Cursor<'a> {
         let mut passed = self.buffer.get(self.offset..offset).unwrap_or_default();
         self.offset += passed.len();
         if let Some(last) = memchr::memrchr(b'\n', passed) {
-            self.position =
-                Position { line: self.position.line + memchr::memchr_iter(b'\n', passed).count(), column: 1 };
+            self.position = Position {
+                line: self.position.line + memchr::memchr_iter(b'\n', passed).count(),
+                column: 1,
+            };
             passed = &passed[last + 1..];
         }
         self.position.column += String::from_utf8_lossy(passed).chars().count();

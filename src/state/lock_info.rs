@@ -28,7 +28,9 @@ impl LockInfo {
             info: String::new(),
             who,
             version: env!("CARGO_PKG_VERSION").into(),
-            created: jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
+            created: jiff::Timestamp::now()
+                .strftime("%Y-%m-%dT%H:%M:%SZ")
+                .to_string(),
             path,
         }
     }
@@ -39,7 +41,11 @@ impl LockInfo {
 
     /// `ann@laptop since 2024-01-02T03:04:05Z (OperationTypeApply)`, with what is known of that.
     pub fn holder(&self) -> String {
-        let mut text = if self.who.is_empty() { "another process".to_owned() } else { self.who.clone() };
+        let mut text = if self.who.is_empty() {
+            "another process".to_owned()
+        } else {
+            self.who.clone()
+        };
         if !self.created.is_empty() {
             text += &format!(" since {}", self.created);
         }

@@ -25,7 +25,7 @@ use crate::value::source::{Encoding, Position};
 
 /// What was read from something that was expected to be a state.
 #[derive(Clone)]
-pub struct Document {
+pub struct StateDocument {
     pub content: Content,
     pub encoding: Encoding,
     /// Whether decoding had to replace bytes, so that writing the text back would lose them.
@@ -33,7 +33,7 @@ pub struct Document {
     pub fingerprint: Fingerprint,
 }
 
-impl Document {
+impl StateDocument {
     pub fn state(&self) -> Option<&State> {
         match &self.content {
             Content::State(state) => Some(state),
@@ -51,7 +51,7 @@ pub enum Content {
     Encrypted,
     Damaged(Damage),
     /// A sound file of another kind.
-    Other(Kind),
+    Other(OtherContent),
 }
 
 #[derive(Clone, Debug)]
@@ -63,17 +63,19 @@ pub struct Damage {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    BackendPointer,
+pub enum OtherContent {
+    CachedBackend,
     ShowJson,
     PlanJson,
     PlanFile,
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for OtherContent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::BackendPointer => "a backend pointer, in which `init` notes where the state is kept",
+            Self::CachedBackend => {
+                "a backend pointer, in which `init` notes where the state is kept"
+            }
             Self::ShowJson => "the output of `terraform show -json`",
             Self::PlanJson => "a plan printed by `terraform show -json`",
             Self::PlanFile => "a saved plan or another zip archive",
@@ -103,26 +105,26 @@ struct Layout {
 pub struct Resource {
     /// Its place in the file, which stays the same when other entries are dropped.
     pub index: usize,
-    pub address: Arc<Address>,
+    pub address: Arc<AbsResourceAddr>,
     pub instances: usize,
     /// One, except where OpenTofu's provider `for_each` puts one on each instance.
     pub providers: Vec<ProviderField>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Address {
+pub struct AbsResourceAddr {
     /// As written, with instance keys; empty in the root module.
     pub module: Box<str>,
     pub resource: ResourceAddr,
 }
 
-impl Address {
+impl AbsResourceAddr {
     pub fn module_path(&self) -> Option<ModulePath> {
         provider_ref::module_path(&self.module)
     }
 }
 
-impl fmt::Display for Address {
+impl fmt::Display for AbsResourceAddr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let dot = if self.module.is_empty() { "" } else { "." };
         write!(f, "{}{dot}{}", self.module, self.resource)
@@ -153,20 +155,35 @@ pub struct ProviderText {
 
 impl ProviderText {
     pub fn new(text: String) -> Arc<Self> {
-        Arc::new(Self { parsed: text.parse(), text })
+        Arc::new(Self {
+            parsed: text.parse(),
+            text,
+        })
     }
 }
 
 impl State {
     /// Every `provider` string with its entry.
     pub fn fields(&self) -> impl Iterator<Item = (&Resource, &ProviderField)> {
-        self.resources.iter().flat_map(|resource| resource.providers.iter().map(move |field| (resource, field)))
+        self.resources.iter().flat_map(|resource| {
+            resource
+                .providers
+                .iter()
+                .map(move |field| (resource, field))
+        })
     }
 
     /// Gives the entry at `index` in the file the provider string `to` wherever it has `from`.
     pub fn replace_provider(&mut self, index: usize, from: &str, to: &Arc<ProviderText>) {
-        if let Ok(at) = self.resources.binary_search_by_key(&index, |resource| resource.index) {
-            for field in self.resources[at].providers.iter_mut().filter(|field| field.value.text == from) {
+        if let Ok(at) = self
+            .resources
+            .binary_search_by_key(&index, |resource| resource.index)
+        {
+            for field in self.resources[at]
+                .providers
+                .iter_mut()
+                .filter(|field| field.value.text == from)
+            {
                 field.value = Arc::clone(to);
             }
         }

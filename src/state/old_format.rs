@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::json::{self, Cursor};
 use super::parse::unparsable;
-use super::{Address, Damage, ProviderField, ProviderText, Resource};
+use super::{AbsResourceAddr, Damage, ProviderField, ProviderText, Resource};
 use crate::value::addr::{Mode, ModulePath, ResourceAddr};
 
 #[derive(Deserialize)]
@@ -38,25 +38,57 @@ pub fn resources(bytes: &[u8]) -> Result<Vec<Resource>, Damage> {
     let mut cursor = Cursor::new(bytes);
     let mut resources: Vec<Resource> = Vec::new();
     for module in top.modules.unwrap_or_default() {
-        let prefix = ModulePath(module.path.unwrap_or_default().into_iter().skip(1).collect()).prefix();
+        let prefix = ModulePath(
+            module
+                .path
+                .unwrap_or_default()
+                .into_iter()
+                .skip(1)
+                .collect(),
+        )
+        .prefix();
         for (key, instance) in module.resources.unwrap_or_default() {
-            let (mode, key) = key.strip_prefix("data.").map_or((Mode::Managed, key.as_str()), |key| (Mode::Data, key));
+            let (mode, key) = key
+                .strip_prefix("data.")
+                .map_or((Mode::Managed, key.as_str()), |key| (Mode::Data, key));
             let mut parts = key.split('.');
-            let resource = ResourceAddr::new(mode, parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
-            let address = Address { module: prefix.trim_end_matches('.').into(), resource };
+            let resource = ResourceAddr::new(
+                mode,
+                parts.next().unwrap_or_default(),
+                parts.next().unwrap_or_default(),
+            );
+            let address = AbsResourceAddr {
+                module: prefix.trim_end_matches('.').into(),
+                resource,
+            };
             if let Some(last) = resources.last_mut().filter(|last| *last.address == address) {
                 last.instances += 1;
                 continue;
             }
             let text = match json::string(instance.provider).unwrap_or_default() {
-                text if text.is_empty() => format!("provider.{}", address.resource.implied_provider()),
+                text if text.is_empty() => {
+                    format!("provider.{}", address.resource.implied_provider())
+                }
                 text if text.contains("provider.") || text.contains('[') => text,
                 text => format!("provider.{text}"),
             };
-            let range = instance.provider.or(instance.kind).map_or(0..0, |raw| json::range(bytes, raw));
+            let range = instance
+                .provider
+                .or(instance.kind)
+                .map_or(0..0, |raw| json::range(bytes, raw));
             let position = cursor.advance(range.start);
-            let providers = vec![ProviderField { value: ProviderText::new(text), position, on_instance: false, range }];
-            resources.push(Resource { index: resources.len(), address: Arc::new(address), instances: 1, providers });
+            let providers = vec![ProviderField {
+                value: ProviderText::new(text),
+                position,
+                on_instance: false,
+                range,
+            }];
+            resources.push(Resource {
+                index: resources.len(),
+                address: Arc::new(address),
+                instances: 1,
+                providers,
+            });
         }
     }
     Ok(resources)

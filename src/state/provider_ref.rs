@@ -64,13 +64,20 @@ impl ProviderRef {
     pub fn address(&self, tool: Tool) -> String {
         match (self.provider(tool), self.legacy_name()) {
             (Some(provider), _) => provider.to_string(),
-            (None, name) => format!("{}/-/{}", self.host().unwrap_or(tool.registry()), name.unwrap_or_default()),
+            (None, name) => format!(
+                "{}/-/{}",
+                self.host().unwrap_or(tool.registry()),
+                name.unwrap_or_default()
+            ),
         }
     }
 
     /// The same configuration, with module and alias kept, of another provider.
     pub fn moved_to(&self, provider: &Provider) -> Self {
-        Self { named: Named::Bracketed(provider.into()), ..self.clone() }
+        Self {
+            named: Named::Bracketed(provider.into()),
+            ..self.clone()
+        }
     }
 }
 
@@ -87,12 +94,17 @@ fn steps(text: &str) -> Option<Vec<Step>> {
         _ => return None,
     };
     let first = Step::Name(traversal.expr.as_variable()?.to_string());
-    let rest = traversal.operators.iter().map(|operator| match operator.value() {
-        TraversalOperator::GetAttr(name) => Some(Step::Name(name.as_str().to_owned())),
-        TraversalOperator::Index(Expression::String(text)) => Some(Step::Text(text.value().clone())),
-        TraversalOperator::Index(Expression::Number(_)) => Some(Step::Number),
-        _ => None,
-    });
+    let rest = traversal
+        .operators
+        .iter()
+        .map(|operator| match operator.value() {
+            TraversalOperator::GetAttr(name) => Some(Step::Name(name.as_str().to_owned())),
+            TraversalOperator::Index(Expression::String(text)) => {
+                Some(Step::Text(text.value().clone()))
+            }
+            TraversalOperator::Index(Expression::Number(_)) => Some(Step::Number),
+            _ => None,
+        });
     [Some(first)].into_iter().chain(rest).collect()
 }
 
@@ -125,20 +137,25 @@ impl FromStr for ProviderRef {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let invalid = |why: &str, meant: Option<Self>| Invalid { why: why.to_owned(), meant: meant.map(Box::new) };
+        let invalid = |why: &str, meant: Option<Self>| Invalid {
+            why: why.to_owned(),
+            meant: meant.map(Box::new),
+        };
         let unwrapped = || {
-            let source = text
-                .parse()
-                .ok()
-                .filter(|_| text.contains('/') && !text.contains("provider.") && !text.starts_with("module."));
+            let source = text.parse().ok().filter(|_| {
+                text.contains('/') && !text.contains("provider.") && !text.starts_with("module.")
+            });
             let meant = source.map(|source| Self {
                 module: ModulePath::default(),
                 named: Named::Bracketed(source),
                 alias: None,
                 key: None,
             });
-            let why =
-                if text.is_empty() { "it is empty" } else { "it is not of the form provider[\"HOST/NAMESPACE/TYPE\"]" };
+            let why = if text.is_empty() {
+                "it is empty"
+            } else {
+                "it is not of the form provider[\"HOST/NAMESPACE/TYPE\"]"
+            };
             invalid(why, meant)
         };
         let steps = steps(text).ok_or_else(unwrapped)?;
@@ -152,18 +169,33 @@ impl FromStr for ProviderRef {
             }
             _ => return Err(unwrapped()),
         };
-        let with = |named| Self { module: module.clone(), named, alias: alias.clone(), key: key.clone() };
+        let with = |named| Self {
+            module: module.clone(),
+            named,
+            alias: alias.clone(),
+            key: key.clone(),
+        };
         let reference = match name {
             Step::Name(name) => with(Named::Dotted(name.clone())),
             Step::Number => return Err(unwrapped()),
-            Step::Text(source) => with(Named::Bracketed(source.parse().map_err(|why: String| {
-                // 0.13 writes `provider.my_thing` back as `/-/my_thing`, which it cannot read.
-                let legacy = source.rsplit_once("-/").filter(|(host, _)| host.is_empty() || host.ends_with('/'));
-                invalid(&why, legacy.map(|(_, name)| with(Named::Dotted(name.to_owned()))))
-            })?)),
+            Step::Text(source) => with(Named::Bracketed(source.parse().map_err(
+                |why: String| {
+                    // 0.13 writes `provider.my_thing` back as `/-/my_thing`, which it cannot read.
+                    let legacy = source
+                        .rsplit_once("-/")
+                        .filter(|(host, _)| host.is_empty() || host.ends_with('/'));
+                    invalid(
+                        &why,
+                        legacy.map(|(_, name)| with(Named::Dotted(name.to_owned()))),
+                    )
+                },
+            )?)),
         };
         if keyed {
-            return Err(invalid("its module path has an instance key", Some(reference)));
+            return Err(invalid(
+                "its module path has an instance key",
+                Some(reference),
+            ));
         }
         Ok(reference)
     }
@@ -194,7 +226,12 @@ mod tests {
 
     #[test]
     fn both_spellings_are_legacy_and_the_built_in_provider_is_not() {
-        let legacy = |text: &str| text.parse::<ProviderRef>().unwrap().legacy_name().map(str::to_owned);
+        let legacy = |text: &str| {
+            text.parse::<ProviderRef>()
+                .unwrap()
+                .legacy_name()
+                .map(str::to_owned)
+        };
         for text in [
             "provider.aws",
             "module.a.provider.aws.b",
@@ -210,10 +247,24 @@ mod tests {
 
     #[test]
     fn a_broken_string_has_a_meaning_only_when_it_is_certain() {
-        let meant = |text: &str| text.parse::<ProviderRef>().unwrap_err().meant.map(|meant| meant.to_string());
-        assert_eq!(meant("hashicorp/aws").unwrap(), r#"provider["hashicorp/aws"]"#);
-        assert_eq!(meant(r#"module.a[0].provider["a/b"].c"#).unwrap(), r#"module.a.provider["a/b"].c"#);
-        assert_eq!(meant(r#"provider["registry.terraform.io/-/my_thing"]"#).unwrap(), "provider.my_thing");
+        let meant = |text: &str| {
+            text.parse::<ProviderRef>()
+                .unwrap_err()
+                .meant
+                .map(|meant| meant.to_string())
+        };
+        assert_eq!(
+            meant("hashicorp/aws").unwrap(),
+            r#"provider["hashicorp/aws"]"#
+        );
+        assert_eq!(
+            meant(r#"module.a[0].provider["a/b"].c"#).unwrap(),
+            r#"module.a.provider["a/b"].c"#
+        );
+        assert_eq!(
+            meant(r#"provider["registry.terraform.io/-/my_thing"]"#).unwrap(),
+            "provider.my_thing"
+        );
         for text in [
             "",
             "aws",

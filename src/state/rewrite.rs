@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::json::{self, Top};
 use super::parse::{decoded, parse};
-use super::{Content, Document, ProviderField, Resource, State};
+use super::{Content, ProviderField, Resource, State, StateDocument};
 use crate::value::edit::{self, Edit};
 use crate::value::hash::Fingerprint;
 use crate::value::release::V0_13;
@@ -37,13 +37,21 @@ impl<'a> Difference<'a> {
             };
             let pairs = resource.providers.iter().zip(&after.providers);
             moved.extend(
-                pairs.filter(|(old, new)| old.value.text != new.value.text).map(|(old, new)| (resource, old, new)),
+                pairs
+                    .filter(|(old, new)| old.value.text != new.value.text)
+                    .map(|(old, new)| (resource, old, new)),
             );
         }
         let too_old = before.writer.as_ref().is_none_or(|writer| *writer < V0_13);
         let writer = (too_old && !moved.is_empty()).then_some(V0_13);
-        let serial = (!moved.is_empty() || !dropped.is_empty()).then(|| before.serial.wrapping_add(1));
-        Self { moved, dropped, serial, writer }
+        let serial =
+            (!moved.is_empty() || !dropped.is_empty()).then(|| before.serial.wrapping_add(1));
+        Self {
+            moved,
+            dropped,
+            serial,
+            writer,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -53,52 +61,100 @@ impl<'a> Difference<'a> {
 
 /// Rewrites `bytes`, from which `before` was parsed, within their own buffer. Nothing may be
 /// stored until [`verify`] has passed on the result.
-pub fn rewrite(mut bytes: Vec<u8>, before: &Document, wanted: &Document) -> Result<Vec<u8>> {
-    ensure!(!before.lossy, "it is not valid {}, so converting it would lose characters", before.encoding);
+pub fn rewrite(
+    mut bytes: Vec<u8>,
+    before: &StateDocument,
+    wanted: &StateDocument,
+) -> Result<Vec<u8>> {
+    ensure!(
+        !before.lossy,
+        "it is not valid {}, so converting it would lose characters",
+        before.encoding
+    );
     match before.encoding {
         Encoding::Utf8 => {}
         Encoding::Utf8Bom => drop(bytes.drain(.."\u{feff}".len())),
         Encoding::Utf16 => bytes = decoded(&bytes).0.into_owned(),
     }
-    let Some((before, wanted)) = before.state().zip(wanted.state()) else { return Ok(bytes) };
+    let Some((before, wanted)) = before.state().zip(wanted.state()) else {
+        return Ok(bytes);
+    };
     let edits = edits(&bytes, before, &Difference::between(before, wanted))?;
     let kept = edit::kept(bytes.len(), &edits);
     let untouched = Fingerprint::of_parts(kept.iter().map(|(range, _)| &bytes[range.clone()]));
     edit::splice(&mut bytes, &edits);
     let found = Fingerprint::of_parts(kept.iter().map(|(range, to)| &bytes[*to..to + range.len()]));
-    ensure!(untouched == found, "the rewrite would have changed other bytes, which is a bug in terraform-doctor");
+    ensure!(
+        untouched == found,
+        "the rewrite would have changed other bytes, which is a bug in terraform-doctor"
+    );
     Ok(bytes)
 }
 
 /// Parses rewritten bytes afresh, and returns the result if it is exactly the wanted state.
-pub fn verify(bytes: &[u8], before: &Document, wanted: &Document) -> Result<Document> {
+pub fn verify(
+    bytes: &[u8],
+    before: &StateDocument,
+    wanted: &StateDocument,
+) -> Result<StateDocument> {
     let document = parse(bytes);
     let same = match (document.state(), before.state().zip(wanted.state())) {
         (Some(found), Some((before, wanted))) => {
             let difference = Difference::between(before, wanted);
-            let same_entry = |(a, b): (&Resource, &Resource)| a.address == b.address && a.instances == b.instances;
+            let same_entry = |(a, b): (&Resource, &Resource)| {
+                a.address == b.address && a.instances == b.instances
+            };
             found.serial == difference.serial.unwrap_or(before.serial)
                 && found.writer == difference.writer.or(before.writer.clone())
                 && found.resources.len() == wanted.resources.len()
-                && found.resources.iter().zip(&wanted.resources).all(same_entry)
-                && found.fields().map(|(_, f)| &f.value.text).eq(wanted.fields().map(|(_, f)| &f.value.text))
+                && found
+                    .resources
+                    .iter()
+                    .zip(&wanted.resources)
+                    .all(same_entry)
+                && found
+                    .fields()
+                    .map(|(_, f)| &f.value.text)
+                    .eq(wanted.fields().map(|(_, f)| &f.value.text))
         }
         (_, expected) => expected.is_none() && matches!(document.content, Content::Encrypted),
     };
-    ensure!(same, "the rewrite did not read back as intended, which is a bug in terraform-doctor");
+    ensure!(
+        same,
+        "the rewrite did not read back as intended, which is a bug in terraform-doctor"
+    );
     Ok(document)
 }
 
 fn edits(bytes: &[u8], before: &State, difference: &Difference) -> Result<Vec<Edit>> {
-    let Some(serial) = difference.serial else { return Ok(Vec::new()) };
-    ensure!(before.format == 4, "format {} cannot hold provider source addresses", before.format);
-    ensure!(serial > before.serial, "its serial cannot be raised any further");
+    let Some(serial) = difference.serial else {
+        return Ok(Vec::new());
+    };
+    ensure!(
+        before.format == 4,
+        "format {} cannot hold provider source addresses",
+        before.format
+    );
+    ensure!(
+        serial > before.serial,
+        "its serial cannot be raised any further"
+    );
     let mut edits = removals(bytes, &difference.dropped)?;
     for (resource, old, new) in &difference.moved {
-        if old.range.is_empty() || new.reference().is_none_or(|reference| reference.legacy_name().is_some()) {
-            bail!("{} would get a provider string that Terraform cannot use", resource.address);
+        if old.range.is_empty()
+            || new
+                .reference()
+                .is_none_or(|reference| reference.legacy_name().is_some())
+        {
+            bail!(
+                "{} would get a provider string that Terraform cannot use",
+                resource.address
+            );
         }
-        edits.push(Edit::replace(old.range.clone(), serde_json::to_string(&new.value.text)?));
+        edits.push(Edit::replace(
+            old.range.clone(),
+            serde_json::to_string(&new.value.text)?,
+        ));
     }
     let mut set = |name: &str, range: &Option<Range<usize>>, value: String| {
         edits.push(match range {
@@ -107,7 +163,11 @@ fn edits(bytes: &[u8], before: &State, difference: &Difference) -> Result<Vec<Ed
         });
     };
     if let Some(writer) = &difference.writer {
-        set("terraform_version", &before.layout.writer, format!("\"{writer}\""));
+        set(
+            "terraform_version",
+            &before.layout.writer,
+            format!("\"{writer}\""),
+        );
     }
     set("serial", &before.layout.serial, serial.to_string());
     edit::sort(&mut edits);
@@ -120,16 +180,28 @@ fn removals(bytes: &[u8], dropped: &[&Resource]) -> Result<Vec<Edit>> {
         return Ok(Vec::new());
     }
     let top = serde_json::from_slice::<Top<Vec<&RawValue>>>(bytes).ok();
-    let entries = top.and_then(|top| top.resources.flatten()).context("it holds bytes that are not UTF-8")?;
+    let entries = top
+        .and_then(|top| top.resources.flatten())
+        .context("it holds bytes that are not UTF-8")?;
     let range = |index: usize| json::range(bytes, entries[index]);
-    let leading = dropped.iter().enumerate().take_while(|(place, resource)| *place == resource.index).count();
+    let leading = dropped
+        .iter()
+        .enumerate()
+        .take_while(|(place, resource)| *place == resource.index)
+        .count();
     if leading == entries.len() {
         let (start, end) = (range(0).start, range(leading - 1).end);
-        let inside = bytes[..start].trim_ascii_end().len()..bytes.len() - bytes[end..].trim_ascii_start().len();
+        let inside = bytes[..start].trim_ascii_end().len()
+            ..bytes.len() - bytes[end..].trim_ascii_start().len();
         return Ok(vec![Edit::delete(inside)]);
     }
-    let later = dropped[leading..].iter().map(|resource| range(resource.index - 1).end..range(resource.index).end);
-    Ok(later.chain(Some(range(0).start..range(leading).start)).map(Edit::delete).collect())
+    let later = dropped[leading..]
+        .iter()
+        .map(|resource| range(resource.index - 1).end..range(resource.index).end);
+    Ok(later
+        .chain(Some(range(0).start..range(leading).start))
+        .map(Edit::delete)
+        .collect())
 }
 
 #[cfg(test)]
@@ -148,13 +220,20 @@ mod tests {
             let reference = field.reference().unwrap();
             if let Some(name) = reference.legacy_name() {
                 let to = reference.moved_to(&Provider::implied(name, Tool::Terraform));
-                state.replace_provider(resource.index, &field.value.text, &ProviderText::new(to.to_string()));
+                state.replace_provider(
+                    resource.index,
+                    &field.value.text,
+                    &ProviderText::new(to.to_string()),
+                );
             }
         }
         if prune {
             state.drop_empty_entries();
         }
-        let wanted = Document { content: Content::State(state), ..before.clone() };
+        let wanted = StateDocument {
+            content: Content::State(state),
+            ..before.clone()
+        };
         let result = rewrite(bytes.to_vec(), &before, &wanted).unwrap();
         verify(&result, &before, &wanted).unwrap();
         result
@@ -163,19 +242,32 @@ mod tests {
     #[test]
     fn matches_the_edit_that_real_releases_accept() {
         let expected = include_str!("../../testdata/state-samples/minimal-edit-of-0.12.31.tfstate");
-        let result = repaired(include_bytes!("../../testdata/state-samples/v4-0.12.31.tfstate"), false);
-        assert_eq!(String::from_utf8(result).unwrap(), expected.replace("0.12.31", "0.13.0"));
+        let result = repaired(
+            include_bytes!("../../testdata/state-samples/v4-0.12.31.tfstate"),
+            false,
+        );
+        assert_eq!(
+            String::from_utf8(result).unwrap(),
+            expected.replace("0.12.31", "0.13.0")
+        );
     }
 
     #[test]
     fn a_missing_version_is_added_so_that_0_12_refuses_the_file() {
-        let entry =
-            |provider| format!(r#""resources":[{{"mode":"data","type":"a","name":"b","provider":"{provider}"}}]}}"#);
-        let result = repaired(format!(r#"{{"version":4,{}"#, entry("provider.a")).as_bytes(), false);
+        let entry = |provider| {
+            format!(
+                r#""resources":[{{"mode":"data","type":"a","name":"b","provider":"{provider}"}}]}}"#
+            )
+        };
+        let result = repaired(
+            format!(r#"{{"version":4,{}"#, entry("provider.a")).as_bytes(),
+            false,
+        );
         let entry = entry(r#"provider[\"registry.terraform.io/hashicorp/a\"]"#);
         assert_eq!(
             result,
-            format!(r#"{{"version":4, "terraform_version": "0.13.0", "serial": 1,{entry}"#).into_bytes()
+            format!(r#"{{"version":4, "terraform_version": "0.13.0", "serial": 1,{entry}"#)
+                .into_bytes()
         );
     }
 
@@ -190,7 +282,11 @@ mod tests {
     type Entry = (String, usize, String, usize, String);
 
     fn render(entries: &[Entry], gap: &str, version: &str, serial: u64, done: bool) -> String {
-        let spellings = ["provider.aws", r#"provider[\"-/aws\"]"#, r#"provider[\"registry.terraform.io/-/aws\"]"#];
+        let spellings = [
+            "provider.aws",
+            r#"provider[\"-/aws\"]"#,
+            r#"provider[\"registry.terraform.io/-/aws\"]"#,
+        ];
         let entries = entries.iter().map(|(prefix, spelling, alias, count, decoy)| {
             let provider = match spellings.get(*spelling) {
                 Some(_) if done => r#"provider[\"registry.terraform.io/hashicorp/aws\"]"#,

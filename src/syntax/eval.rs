@@ -24,7 +24,10 @@ pub enum Value {
 
 impl Value {
     pub fn number(text: &str) -> Self {
-        Self::Number(text.parse::<f64>().map_or_else(|_| text.to_owned(), |number| number.to_string()))
+        Self::Number(
+            text.parse::<f64>()
+                .map_or_else(|_| text.to_owned(), |number| number.to_string()),
+        )
     }
 
     /// The value converted to a string, or what stands in the way.
@@ -33,7 +36,9 @@ impl Value {
             Self::Bool(value) => Ok(value.to_string()),
             Self::Number(text) | Self::String(text) => Ok(text.clone()),
             Self::Unknown(why) => Err(why.clone()),
-            Self::Null | Self::List(_) | Self::Object(_) => Err("a value that is not a string".into()),
+            Self::Null | Self::List(_) | Self::Object(_) => {
+                Err("a value that is not a string".into())
+            }
         }
     }
 
@@ -52,7 +57,9 @@ impl Value {
             Self::List(items) => key.parse().ok().and_then(|index: usize| items.get(index)),
             _ => None,
         };
-        found.cloned().unwrap_or_else(|| Self::Unknown(MISSING.into()))
+        found
+            .cloned()
+            .unwrap_or_else(|| Self::Unknown(MISSING.into()))
     }
 
     pub fn is_unknown(&self) -> bool {
@@ -66,7 +73,10 @@ impl Value {
                 Self::Null | Self::Bool(_) => 0,
                 Self::Number(text) | Self::String(text) | Self::Unknown(text) => text.len(),
                 Self::List(items) => items.iter().map(Self::size).sum(),
-                Self::Object(entries) => entries.iter().map(|(key, value)| key.len() + value.size()).sum(),
+                Self::Object(entries) => entries
+                    .iter()
+                    .map(|(key, value)| key.len() + value.size())
+                    .sum(),
             }
     }
 }
@@ -94,9 +104,22 @@ pub trait Scope {
 
 /// Only a real reference is named: a bare word is more likely a credential that lacks its quotes.
 pub fn unknown_variable(root: &str, name: &str) -> Value {
-    let is_reference =
-        ["var", "local", "include", "dependency", "values", "feature", "path", "terraform"].contains(&root);
-    Value::Unknown(if is_reference { format!("{root}.{name}") } else { "a word that is not in quotes".into() })
+    let is_reference = [
+        "var",
+        "local",
+        "include",
+        "dependency",
+        "values",
+        "feature",
+        "path",
+        "terraform",
+    ]
+    .contains(&root);
+    Value::Unknown(if is_reference {
+        format!("{root}.{name}")
+    } else {
+        "a word that is not in quotes".into()
+    })
 }
 
 struct Nothing;
@@ -126,7 +149,9 @@ pub fn evaluate(expression: &Expression, scope: &dyn Scope) -> Value {
                 ObjectKey::Ident(name) => Ok((name.as_str().to_owned(), value(item.expr()))),
                 ObjectKey::Expression(key) => Ok((value(key).text()?, value(item.expr()))),
             });
-            entries.collect::<Result<_, _>>().map_or_else(Value::Unknown, Value::Object)
+            entries
+                .collect::<Result<_, _>>()
+                .map_or_else(Value::Unknown, Value::Object)
         }
         Expression::StringTemplate(template) => match template.as_single_element() {
             Some(Element::Interpolation(only)) => value(&only.expr),
@@ -136,19 +161,34 @@ pub fn evaluate(expression: &Expression, scope: &dyn Scope) -> Value {
         Expression::Parenthesis(inner) => value(inner.inner()),
         Expression::Variable(name) => scope.variable(name.as_str(), ""),
         Expression::Conditional(choice) => decided(value(&choice.cond_expr), &|truth| {
-            value(if truth { &choice.true_expr } else { &choice.false_expr })
+            value(if truth {
+                &choice.true_expr
+            } else {
+                &choice.false_expr
+            })
         }),
-        Expression::FuncCall(call) if call.args.expand_final() => unsupported("an argument expanded with ..."),
-        Expression::FuncCall(call) => scope.call(call.name.name.as_str(), call.args.iter().map(value).collect()),
+        Expression::FuncCall(call) if call.args.expand_final() => {
+            unsupported("an argument expanded with ...")
+        }
+        Expression::FuncCall(call) => scope.call(
+            call.name.name.as_str(),
+            call.args.iter().map(value).collect(),
+        ),
         Expression::Traversal(traversal) => {
-            let mut keys = traversal.operators.iter().map(|operator| match operator.value() {
-                TraversalOperator::GetAttr(name) => Ok(name.as_str().to_owned()),
-                TraversalOperator::Index(key) => value(key).text(),
-                TraversalOperator::LegacyIndex(index) => Ok(index.value().to_string()),
-                _ => Err("a splat expression".to_owned()),
-            });
+            let mut keys = traversal
+                .operators
+                .iter()
+                .map(|operator| match operator.value() {
+                    TraversalOperator::GetAttr(name) => Ok(name.as_str().to_owned()),
+                    TraversalOperator::Index(key) => value(key).text(),
+                    TraversalOperator::LegacyIndex(index) => Ok(index.value().to_string()),
+                    _ => Err("a splat expression".to_owned()),
+                });
             let start = match traversal.expr.as_variable() {
-                Some(root) => keys.next().unwrap_or(Ok(String::new())).map(|name| scope.variable(root.as_str(), &name)),
+                Some(root) => keys
+                    .next()
+                    .unwrap_or(Ok(String::new()))
+                    .map(|name| scope.variable(root.as_str(), &name)),
                 None => Ok(value(&traversal.expr)),
             };
             start
@@ -165,8 +205,20 @@ pub fn evaluate(expression: &Expression, scope: &dyn Scope) -> Value {
                 _ if right.is_unknown() => right,
                 BinaryOperator::Eq => Value::Bool(left == right),
                 BinaryOperator::NotEq => Value::Bool(left != right),
-                BinaryOperator::And => decided(left, &|truth| if truth { right.clone() } else { Value::Bool(false) }),
-                BinaryOperator::Or => decided(left, &|truth| if truth { Value::Bool(true) } else { right.clone() }),
+                BinaryOperator::And => decided(left, &|truth| {
+                    if truth {
+                        right.clone()
+                    } else {
+                        Value::Bool(false)
+                    }
+                }),
+                BinaryOperator::Or => decided(left, &|truth| {
+                    if truth {
+                        Value::Bool(true)
+                    } else {
+                        right.clone()
+                    }
+                }),
                 _ => unsupported("arithmetic"),
             }
         }

@@ -11,10 +11,10 @@ use crate::value::limits::NESTING;
 
 pub struct Json {
     pub range: Range<usize>,
-    pub kind: Kind,
+    pub kind: JsonValue,
 }
 
-pub enum Kind {
+pub enum JsonValue {
     Null,
     Bool(bool),
     Number(String),
@@ -54,9 +54,21 @@ impl<'a> Visitor<'a> for RawMembers<'a> {
 
 pub fn parse(text: &str) -> Result<Json, SyntaxError> {
     let whole = serde_json::from_str(text).map_err(|error| {
-        let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-        let message = error.to_string().split(" at line ").next().unwrap_or_default().to_owned();
-        SyntaxError { message, offset: line_start + error.column().saturating_sub(1) }
+        let line_start: usize = text
+            .split_inclusive('\n')
+            .take(error.line().saturating_sub(1))
+            .map(str::len)
+            .sum();
+        let message = error
+            .to_string()
+            .split(" at line ")
+            .next()
+            .unwrap_or_default()
+            .to_owned();
+        SyntaxError {
+            message,
+            offset: line_start + error.column().saturating_sub(1),
+        }
     })?;
     build(text, whole, 0)
 }
@@ -67,28 +79,45 @@ fn build(text: &str, raw: &RawValue, depth: usize) -> Result<Json, SyntaxError> 
         start..start + raw.get().len()
     };
     let range = range_of(raw);
-    let refuse = |message: String| SyntaxError { message, offset: range.start };
+    let refuse = |message: String| SyntaxError {
+        message,
+        offset: range.start,
+    };
     let invalid = |_| refuse("invalid escape in a string".into());
     if depth > NESTING {
-        return Err(refuse(format!("nested deeper than the limit of {NESTING} levels")));
+        return Err(refuse(format!(
+            "nested deeper than the limit of {NESTING} levels"
+        )));
     }
     let kind = match raw.get().as_bytes().first() {
         Some(b'{') => {
-            let members =
-                serde_json::from_str::<RawMembers>(raw.get()).map_err(invalid)?.0.into_iter().map(|(key, value)| {
+            let members = serde_json::from_str::<RawMembers>(raw.get())
+                .map_err(invalid)?
+                .0
+                .into_iter()
+                .map(|(key, value)| {
                     let name = serde_json::from_str(key.get()).map_err(invalid)?;
-                    Ok(Member { key: name, key_range: range_of(key), value: build(text, value, depth + 1)? })
+                    Ok(Member {
+                        key: name,
+                        key_range: range_of(key),
+                        value: build(text, value, depth + 1)?,
+                    })
                 });
-            Kind::Object(members.collect::<Result<_, _>>()?)
+            JsonValue::Object(members.collect::<Result<_, _>>()?)
         }
         Some(b'[') => {
             let items = serde_json::from_str::<Vec<&RawValue>>(raw.get()).map_err(invalid)?;
-            Kind::Array(items.into_iter().map(|item| build(text, item, depth + 1)).collect::<Result<_, _>>()?)
+            JsonValue::Array(
+                items
+                    .into_iter()
+                    .map(|item| build(text, item, depth + 1))
+                    .collect::<Result<_, _>>()?,
+            )
         }
-        Some(b'"') => Kind::String(serde_json::from_str(raw.get()).map_err(invalid)?),
-        Some(b'n') => Kind::Null,
-        Some(first @ (b't' | b'f')) => Kind::Bool(*first == b't'),
-        _ => Kind::Number(raw.get().to_owned()),
+        Some(b'"') => JsonValue::String(serde_json::from_str(raw.get()).map_err(invalid)?),
+        Some(b'n') => JsonValue::Null,
+        Some(first @ (b't' | b'f')) => JsonValue::Bool(*first == b't'),
+        _ => JsonValue::Number(raw.get().to_owned()),
     };
     Ok(Json { range, kind })
 }

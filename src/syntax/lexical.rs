@@ -19,23 +19,29 @@ enum Within<'a> {
 
 pub fn lex(text: &str) -> Lexed {
     let bytes = text.as_bytes();
-    let line_end = |at: usize| memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |length| at + length);
+    let line_end =
+        |at: usize| memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |length| at + length);
     let (mut lexed, mut stack, mut at) = (Lexed::default(), Vec::new(), 0);
     while at < bytes.len() {
         let rest = &bytes[at..];
         let within = stack.last().copied().unwrap_or(Within::Braces);
         at = match (within, rest) {
             (Within::Braces, [b'#', ..] | [b'/', b'/', ..]) => {
-                lexed.comments.push(at..at + bytes[at..line_end(at)].trim_ascii_end().len());
+                lexed
+                    .comments
+                    .push(at..at + bytes[at..line_end(at)].trim_ascii_end().len());
                 line_end(at)
             }
             (Within::Braces, [b'/', b'*', inside @ ..]) => {
-                let end = memchr::memmem::find(inside, b"*/").map_or(bytes.len(), |length| at + length + 4);
+                let end = memchr::memmem::find(inside, b"*/")
+                    .map_or(bytes.len(), |length| at + length + 4);
                 lexed.comments.push(at..end);
                 end
             }
             (Within::Braces, [b'<', b'<', ..]) => {
-                stack.push(Within::Heredoc(text[at + 2..line_end(at)].trim_start_matches('-').trim()));
+                stack.push(Within::Heredoc(
+                    text[at + 2..line_end(at)].trim_start_matches('-').trim(),
+                ));
                 line_end(at)
             }
             (Within::Braces, [first, ..]) => {
@@ -51,7 +57,9 @@ pub fn lex(text: &str) -> Lexed {
                 stack.pop();
                 at + 1
             }
-            (Within::Heredoc(delimiter), [b'\n', ..]) if text[at + 1..line_end(at + 1)].trim() == delimiter => {
+            (Within::Heredoc(delimiter), [b'\n', ..])
+                if text[at + 1..line_end(at + 1)].trim() == delimiter =>
+            {
                 stack.pop();
                 line_end(at + 1)
             }
@@ -62,7 +70,12 @@ pub fn lex(text: &str) -> Lexed {
             }
             _ => {
                 let end = at + literal_length(rest, matches!(within, Within::Quotes));
-                lexed.literals.push(at..at + bytes[at..end].strip_suffix(b"\r").map_or(end - at, <[u8]>::len));
+                lexed.literals.push(
+                    at..at
+                        + bytes[at..end]
+                            .strip_suffix(b"\r")
+                            .map_or(end - at, <[u8]>::len),
+                );
                 end
             }
         };
@@ -93,7 +106,12 @@ mod tests {
     fn finds_text_in_templates_and_heredocs() {
         let text = "a = \"x\\\"${f(\"y\")}$${z}\" # c\nb = <<-E\n # h ${v}\n E\nc = 1 /* d */";
         let lexed = lex(text);
-        let texts = |ranges: Vec<Range<usize>>| ranges.into_iter().map(|range| &text[range]).collect::<Vec<_>>();
+        let texts = |ranges: Vec<Range<usize>>| {
+            ranges
+                .into_iter()
+                .map(|range| &text[range])
+                .collect::<Vec<_>>()
+        };
         assert_eq!(texts(lexed.literals), ["x\\\"", "y", "$${z}", " # h "]);
         assert_eq!(texts(lexed.comments), ["# c", "/* d */"]);
     }

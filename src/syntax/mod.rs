@@ -3,6 +3,7 @@
 pub mod eval;
 pub mod json;
 pub mod lexical;
+pub mod mask;
 pub mod native;
 pub mod view;
 pub mod yaml;

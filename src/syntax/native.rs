@@ -18,7 +18,9 @@ pub fn parse(text: &str) -> Result<Body, SyntaxError> {
     };
     let (mut copy, mut error) = (text.to_owned(), first);
     for attempt in 0..(RETRY_BYTES / text.len()).clamp(4, 256) {
-        let Some((at, replacement)) = remedy(&copy, &error, attempt) else { break };
+        let Some((at, replacement)) = remedy(&copy, &error, attempt) else {
+            break;
+        };
         copy.replace_range(at..at + replacement.len(), &replacement);
         match parse_body(&copy) {
             Ok(body) => return Ok(body),
@@ -31,17 +33,26 @@ pub fn parse(text: &str) -> Result<Body, SyntaxError> {
     } else {
         message(&error)
     };
-    Err(SyntaxError { message, offset: error.location().offset() })
+    Err(SyntaxError {
+        message,
+        offset: error.location().offset(),
+    })
 }
 
 /// The parser's words, except for the one message that may quote the file.
 fn message(error: &Error) -> String {
-    if is_repeated_key(error) { "an object has the same key twice".to_owned() } else { error.message().to_owned() }
+    if is_repeated_key(error) {
+        "an object has the same key twice".to_owned()
+    } else {
+        error.message().to_owned()
+    }
 }
 
 fn is_repeated_key(error: &Error) -> bool {
     error.message().contains("object key")
-        && ["duplicate", "redefined"].iter().any(|word| error.message().contains(word))
+        && ["duplicate", "redefined"]
+            .iter()
+            .any(|word| error.message().contains(word))
 }
 
 fn remedy(text: &str, error: &Error, attempt: usize) -> Option<(usize, String)> {
@@ -75,7 +86,8 @@ fn joined_lines(text: &str, at: usize) -> Option<(usize, String)> {
         || text[end..].starts_with(['?', ':', '&', '|', '+', '*', '>']);
     let last_line = text[..start].rsplit('\n').next().unwrap_or_default();
     let commented = last_line.contains('#') || last_line.contains(" //");
-    (text[start..end].contains('\n') && continues && !commented).then(|| (start, " ".repeat(end - start)))
+    (text[start..end].contains('\n') && continues && !commented)
+        .then(|| (start, " ".repeat(end - start)))
 }
 
 /// A heredoc line that starts with the delimiter and goes on.
@@ -84,8 +96,17 @@ fn disguised_delimiter(text: &str, at: usize) -> Option<(usize, String)> {
     let line = text[line_start..].lines().next()?;
     let (_, opener) = text[..line_start].rsplit_once("<<")?;
     let delimiter = opener.trim_start_matches('-').lines().next()?;
-    let longer = !delimiter.is_empty() && line.trim().strip_prefix(delimiter).is_some_and(|rest| !rest.is_empty());
-    longer.then(|| (line_start + line.len() - line.trim_start().len(), "?".repeat(delimiter.len())))
+    let longer = !delimiter.is_empty()
+        && line
+            .trim()
+            .strip_prefix(delimiter)
+            .is_some_and(|rest| !rest.is_empty());
+    longer.then(|| {
+        (
+            line_start + line.len() - line.trim_start().len(),
+            "?".repeat(delimiter.len()),
+        )
+    })
 }
 
 #[cfg(test)]
@@ -106,19 +127,35 @@ mod tests {
         ] {
             let text = format!("a = {expression}\nlast = 1\n");
             let body = parse(&text).unwrap_or_else(|error| panic!("{text}: {error:?}"));
-            assert_eq!(&text[range_of(body.get_attribute("last").unwrap())], "last = 1");
+            assert_eq!(
+                &text[range_of(body.get_attribute("last").unwrap())],
+                "last = 1"
+            );
         }
     }
 
     #[test]
     fn lone_carriage_returns_are_named() {
-        assert!(parse("a {\r  b = 1\r}\r").unwrap_err().message.contains("carriage return"));
+        assert!(
+            parse("a {\r  b = 1\r}\r")
+                .unwrap_err()
+                .message
+                .contains("carriage return")
+        );
     }
 
     #[test]
     fn invalid_files_stay_invalid_and_are_not_quoted() {
-        for text in ["a = {", "a = \"hunter2\nb = 1", "a = hunter2 hunter2", "a = 1\na = \"hunter2\""] {
-            assert!(!parse(text).unwrap_err().message.contains("hunter2"), "{text}");
+        for text in [
+            "a = {",
+            "a = \"hunter2\nb = 1",
+            "a = hunter2 hunter2",
+            "a = 1\na = \"hunter2\"",
+        ] {
+            assert!(
+                !parse(text).unwrap_err().message.contains("hunter2"),
+                "{text}"
+            );
         }
     }
 }

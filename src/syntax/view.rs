@@ -7,16 +7,16 @@ use hcl::edit::expr::{Expression, ObjectKey, TraversalOperator};
 use hcl::edit::structure;
 
 use super::eval::{self, Value};
-use super::json::{self, Json, Kind, Member};
+use super::json::{self, Json, JsonValue, Member};
 use super::{SyntaxError, native, range_of};
 use crate::value::source::Source;
 
-pub enum Tree {
+pub enum SyntaxTree {
     Native(structure::Body),
     Json(Json),
 }
 
-impl Tree {
+impl SyntaxTree {
     /// Parses a file in the syntax that its name implies.
     pub fn parse(source: &Source) -> Result<Self, SyntaxError> {
         if source.path.name().ends_with(".json") {
@@ -69,20 +69,24 @@ pub enum Expr<'a> {
 /// The members of an object, or of every object in an array. `"//"` is a comment.
 fn members(json: &Json) -> Vec<&Member> {
     match &json.kind {
-        Kind::Object(members) => members.iter().filter(|member| member.key != "//").collect(),
-        Kind::Array(items) => items.iter().flat_map(members).collect(),
+        JsonValue::Object(members) => members.iter().filter(|member| member.key != "//").collect(),
+        JsonValue::Array(items) => items.iter().flat_map(members).collect(),
         _ => Vec::new(),
     }
 }
 
 fn json_blocks<'a>(member: &'a Member, labels: Vec<&'a str>, wanted: usize) -> Vec<Block<'a>> {
     if labels.len() < wanted {
-        let deeper = |inner: &'a Member| json_blocks(inner, [&labels[..], &[&inner.key]].concat(), wanted);
-        return members(&member.value).into_iter().flat_map(deeper).collect();
+        let deeper =
+            |inner: &'a Member| json_blocks(inner, [&labels[..], &[&inner.key]].concat(), wanted);
+        return members(&member.value)
+            .into_iter()
+            .flat_map(deeper)
+            .collect();
     }
     let bodies = match &member.value.kind {
-        Kind::Array(items) => items.iter().collect(),
-        Kind::Object(_) => vec![&member.value],
+        JsonValue::Array(items) => items.iter().collect(),
+        JsonValue::Object(_) => vec![&member.value],
         _ => Vec::new(),
     };
     let block = |body: &'a Json| Block {
@@ -99,7 +103,11 @@ impl<'a> Block<'a> {
         let ident = range_of(&block.ident);
         Self {
             labels: block.labels.iter().map(|label| label.as_str()).collect(),
-            header: ident.start..block.labels.last().map_or(ident.end, |label| range_of(label).end),
+            header: ident.start
+                ..block
+                    .labels
+                    .last()
+                    .map_or(ident.end, |label| range_of(label).end),
             range: range_of(block),
             body: Body::Native(&block.body),
         }
@@ -116,7 +124,11 @@ impl<'a> Attribute<'a> {
     }
 
     fn json(member: &'a Member) -> Self {
-        Self { name: &member.key, name_range: member.key_range.clone(), value: Expr::Json(&member.value) }
+        Self {
+            name: &member.key,
+            name_range: member.key_range.clone(),
+            value: Expr::Json(&member.value),
+        }
     }
 }
 
@@ -130,8 +142,12 @@ impl<'a> Body<'a> {
                 .map(Block::native)
                 .collect(),
             Self::Json(json) => {
-                let of_kind = members(json).into_iter().filter(|member| member.key == kind);
-                of_kind.flat_map(|member| json_blocks(member, Vec::new(), labels)).collect()
+                let of_kind = members(json)
+                    .into_iter()
+                    .filter(|member| member.key == kind);
+                of_kind
+                    .flat_map(|member| json_blocks(member, Vec::new(), labels))
+                    .collect()
             }
         }
     }
@@ -151,7 +167,10 @@ impl<'a> Body<'a> {
     pub fn attribute(self, name: &str) -> Option<Attribute<'a>> {
         match self {
             Self::Native(body) => body.get_attribute(name).map(Attribute::native),
-            Self::Json(json) => members(json).into_iter().find(|member| member.key == name).map(Attribute::json),
+            Self::Json(json) => members(json)
+                .into_iter()
+                .find(|member| member.key == name)
+                .map(Attribute::json),
         }
     }
 
@@ -174,24 +193,36 @@ impl<'a> Expr<'a> {
         match self {
             Self::Native(expression) => eval::constant(expression),
             Self::Json(json) => match &json.kind {
-                Kind::Null => Value::Null,
-                Kind::Bool(value) => Value::Bool(*value),
-                Kind::Number(text) => Value::number(text),
-                Kind::String(text) => Value::String(text.clone()),
-                Kind::Array(_) => {
-                    Value::List(self.items().unwrap_or_default().into_iter().map(Self::constant).collect())
-                }
-                Kind::Object(members) => {
-                    Value::Object(members.iter().map(|m| (m.key.clone(), Self::Json(&m.value).constant())).collect())
-                }
+                JsonValue::Null => Value::Null,
+                JsonValue::Bool(value) => Value::Bool(*value),
+                JsonValue::Number(text) => Value::number(text),
+                JsonValue::String(text) => Value::String(text.clone()),
+                JsonValue::Array(_) => Value::List(
+                    self.items()
+                        .unwrap_or_default()
+                        .into_iter()
+                        .map(Self::constant)
+                        .collect(),
+                ),
+                JsonValue::Object(members) => Value::Object(
+                    members
+                        .iter()
+                        .map(|m| (m.key.clone(), Self::Json(&m.value).constant()))
+                        .collect(),
+                ),
             },
         }
     }
 
     pub fn items(self) -> Option<Vec<Self>> {
         match self {
-            Self::Native(Expression::Array(items)) => Some(items.iter().map(Self::Native).collect()),
-            Self::Json(Json { kind: Kind::Array(items), .. }) => Some(items.iter().map(Self::Json).collect()),
+            Self::Native(Expression::Array(items)) => {
+                Some(items.iter().map(Self::Native).collect())
+            }
+            Self::Json(Json {
+                kind: JsonValue::Array(items),
+                ..
+            }) => Some(items.iter().map(Self::Json).collect()),
             _ => None,
         }
     }
@@ -205,11 +236,20 @@ impl<'a> Expr<'a> {
                         ObjectKey::Ident(name) => name.as_str(),
                         ObjectKey::Expression(expression) => expression.as_str()?,
                     };
-                    Some(Attribute { name, name_range: range_of(key), value: Self::Native(value.expr()) })
+                    Some(Attribute {
+                        name,
+                        name_range: range_of(key),
+                        value: Self::Native(value.expr()),
+                    })
                 });
                 Some(entries.collect())
             }
-            Self::Json(json @ Json { kind: Kind::Object(_), .. }) => Some(Body::Json(json).attributes()),
+            Self::Json(
+                json @ Json {
+                    kind: JsonValue::Object(_),
+                    ..
+                },
+            ) => Some(Body::Json(json).attributes()),
             _ => None,
         }
     }
@@ -218,11 +258,20 @@ impl<'a> Expr<'a> {
     pub fn reference(self) -> Vec<String> {
         let quoted = match self {
             Self::Native(Expression::String(text)) => text.value(),
-            Self::Native(expression) => return names(expression).into_iter().map(str::to_owned).collect(),
-            Self::Json(Json { kind: Kind::String(text), .. }) => text,
+            Self::Native(expression) => {
+                return names(expression).into_iter().map(str::to_owned).collect();
+            }
+            Self::Json(Json {
+                kind: JsonValue::String(text),
+                ..
+            }) => text,
             Self::Json(_) => return Vec::new(),
         };
-        let path = quoted.trim_start_matches("${").split(['[', '}']).next().unwrap_or_default();
+        let path = quoted
+            .trim_start_matches("${")
+            .split(['[', '}'])
+            .next()
+            .unwrap_or_default();
         path.split('.').map(str::to_owned).collect()
     }
 }
@@ -236,10 +285,12 @@ pub fn names(expression: &Expression) -> Vec<&str> {
         Expression::Traversal(traversal) => {
             let mut found = names(&traversal.expr);
             if !found.is_empty() {
-                found.extend(traversal.operators.iter().filter_map(|operator| match operator.value() {
-                    TraversalOperator::GetAttr(name) => Some(name.as_str()),
-                    _ => None,
-                }));
+                found.extend(traversal.operators.iter().filter_map(
+                    |operator| match operator.value() {
+                        TraversalOperator::GetAttr(name) => Some(name.as_str()),
+                        _ => None,
+                    },
+                ));
             }
             found
         }

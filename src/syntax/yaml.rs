@@ -11,10 +11,10 @@ use crate::value::limits::NESTING;
 const MOST_NODES: usize = 1_000_000;
 
 #[derive(Clone)]
-pub enum Node {
+pub enum YamlNode {
     Scalar(Scalar),
-    Sequence(Vec<Node>),
-    Mapping(Vec<(String, Node)>),
+    Sequence(Vec<YamlNode>),
+    Mapping(Vec<(String, YamlNode)>),
 }
 
 #[derive(Clone)]
@@ -23,18 +23,31 @@ pub struct Scalar {
     pub range: Range<usize>,
 }
 
-impl Node {
+impl YamlNode {
     pub fn get(&self, key: &str) -> Option<&Self> {
-        let Self::Mapping(entries) = self else { return None };
-        entries.iter().find(|(name, _)| name == key).map(|(_, value)| value)
+        let Self::Mapping(entries) = self else {
+            return None;
+        };
+        entries
+            .iter()
+            .find(|(name, _)| name == key)
+            .map(|(_, value)| value)
     }
 
     pub fn items(&self) -> &[Self] {
-        if let Self::Sequence(items) = self { items } else { &[] }
+        if let Self::Sequence(items) = self {
+            items
+        } else {
+            &[]
+        }
     }
 
     pub fn scalar(&self) -> Option<&Scalar> {
-        if let Self::Scalar(scalar) = self { Some(scalar) } else { None }
+        if let Self::Scalar(scalar) = self {
+            Some(scalar)
+        } else {
+            None
+        }
     }
 
     /// How many nodes it has, and how deep they go.
@@ -55,7 +68,10 @@ impl Node {
         let (mut entries, mut merged) = (Vec::new(), Vec::new());
         let mut items = items.into_iter();
         while let Some((key, value)) = items.next().zip(items.next()) {
-            match (key.scalar().map(|key| key.text.clone()).unwrap_or_default(), value) {
+            match (
+                key.scalar().map(|key| key.text.clone()).unwrap_or_default(),
+                value,
+            ) {
                 (key, Self::Mapping(more)) if key == "<<" => merged.extend(more),
                 (key, value) => entries.push((key, value)),
             }
@@ -66,17 +82,23 @@ impl Node {
 }
 
 /// The documents in a file.
-pub fn parse(text: &str) -> Result<Vec<Node>, String> {
+pub fn parse(text: &str) -> Result<Vec<YamlNode>, String> {
     // The parser counts characters.
     let offsets: Vec<usize> = text.char_indices().map(|(offset, _)| offset).collect();
     let offset = |index: usize| offsets.get(index).copied().unwrap_or(text.len());
-    let (mut documents, mut open, mut anchors) =
-        (Vec::new(), Vec::<(usize, Vec<Node>)>::new(), HashMap::<usize, Node>::new());
+    let (mut documents, mut open, mut anchors) = (
+        Vec::new(),
+        Vec::<(usize, Vec<YamlNode>)>::new(),
+        HashMap::<usize, YamlNode>::new(),
+    );
     let mut nodes = 0;
     for event in Parser::new_from_str(text) {
-        let (event, span) = event.map_err(|error| format!("it is not valid YAML at line {}", error.marker().line()))?;
+        let (event, span) = event
+            .map_err(|error| format!("it is not valid YAML at line {}", error.marker().line()))?;
         let (anchor, node) = match event {
-            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) if open.len() < NESTING => {
+            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _)
+                if open.len() < NESTING =>
+            {
                 open.push((anchor, Vec::new()));
                 continue;
             }
@@ -85,14 +107,30 @@ pub fn parse(text: &str) -> Result<Vec<Node>, String> {
             }
             Event::SequenceEnd | Event::MappingEnd => {
                 let (anchor, items) = open.pop().unwrap_or_default();
-                (anchor, if event == Event::SequenceEnd { Node::Sequence(items) } else { Node::mapping(items) })
+                (
+                    anchor,
+                    if event == Event::SequenceEnd {
+                        YamlNode::Sequence(items)
+                    } else {
+                        YamlNode::mapping(items)
+                    },
+                )
             }
             Event::Scalar(value, _, anchor, _) => {
                 let range = offset(span.start.index())..offset(span.end.index());
-                (anchor, Node::Scalar(Scalar { text: value.into_owned(), range }))
+                (
+                    anchor,
+                    YamlNode::Scalar(Scalar {
+                        text: value.into_owned(),
+                        range,
+                    }),
+                )
             }
             Event::Alias(anchor) => {
-                let node = anchors.get(&anchor).cloned().unwrap_or(Node::Sequence(Vec::new()));
+                let node = anchors
+                    .get(&anchor)
+                    .cloned()
+                    .unwrap_or(YamlNode::Sequence(Vec::new()));
                 let (count, depth) = node.extent();
                 nodes += count;
                 if nodes > MOST_NODES || open.len() + depth > NESTING {
@@ -105,7 +143,9 @@ pub fn parse(text: &str) -> Result<Vec<Node>, String> {
         if anchor > 0 {
             anchors.insert(anchor, node.clone());
         }
-        open.last_mut().map_or(&mut documents, |(_, items)| items).push(node);
+        open.last_mut()
+            .map_or(&mut documents, |(_, items)| items)
+            .push(node);
     }
     Ok(documents)
 }

@@ -16,7 +16,11 @@ pub struct Provider {
 impl Provider {
     /// The provider of `terraform_remote_state` and `terraform_data`.
     pub fn builtin() -> Self {
-        Self { host: "terraform.io".into(), namespace: "builtin".into(), name: "terraform".into() }
+        Self {
+            host: "terraform.io".into(),
+            namespace: "builtin".into(),
+            name: "terraform".into(),
+        }
     }
 
     /// What a local name with no `source` means.
@@ -24,7 +28,11 @@ impl Provider {
         if name == "terraform" {
             return Self::builtin();
         }
-        Self { host: tool.registry().into(), namespace: "hashicorp".into(), name: name.to_lowercase() }
+        Self {
+            host: tool.registry().into(),
+            namespace: "hashicorp".into(),
+            name: name.to_lowercase(),
+        }
     }
 
     pub fn host(&self) -> &str {
@@ -45,18 +53,31 @@ impl Provider {
 
     /// Whether the host is the public registry of either tool.
     pub fn is_public(&self) -> bool {
-        [Tool::Terraform, Tool::Tofu].iter().any(|tool| tool.registry() == self.host)
+        [Tool::Terraform, Tool::Tofu]
+            .iter()
+            .any(|tool| tool.registry() == self.host)
     }
 
     /// The same provider on the registry of `tool`, if it is on a public one.
     pub fn on_registry_of(&self, tool: Tool) -> Self {
-        let host = if self.is_public() { tool.registry() } else { &self.host };
-        Self { host: host.into(), ..self.clone() }
+        let host = if self.is_public() {
+            tool.registry()
+        } else {
+            &self.host
+        };
+        Self {
+            host: host.into(),
+            ..self.clone()
+        }
     }
 
     /// The address as a `source` would give it: without a public host.
     pub fn short(&self) -> String {
-        if self.is_public() { format!("{}/{}", self.namespace, self.name) } else { self.to_string() }
+        if self.is_public() {
+            format!("{}/{}", self.namespace, self.name)
+        } else {
+            self.to_string()
+        }
     }
 }
 
@@ -77,7 +98,11 @@ pub struct ProviderSource {
 impl ProviderSource {
     pub fn resolve(&self, tool: Tool) -> Provider {
         let host = self.host.as_deref().unwrap_or(tool.registry());
-        Provider { host: host.into(), namespace: self.namespace.clone(), name: self.name.clone() }
+        Provider {
+            host: host.into(),
+            namespace: self.namespace.clone(),
+            name: self.name.clone(),
+        }
     }
 
     pub fn host(&self) -> Option<&str> {
@@ -95,14 +120,21 @@ impl ProviderSource {
 
     /// Whether this names `provider`. With no host written, either public registry counts.
     pub fn names(&self, provider: &Provider) -> bool {
-        let host = self.host.as_ref().map_or(provider.is_public(), |host| *host == provider.host);
+        let host = self
+            .host
+            .as_ref()
+            .map_or(provider.is_public(), |host| *host == provider.host);
         host && self.namespace == provider.namespace && self.name == provider.name
     }
 }
 
 impl From<&Provider> for ProviderSource {
     fn from(provider: &Provider) -> Self {
-        Self { host: Some(provider.host.clone()), namespace: provider.namespace.clone(), name: provider.name.clone() }
+        Self {
+            host: Some(provider.host.clone()),
+            namespace: provider.namespace.clone(),
+            name: provider.name.clone(),
+        }
     }
 }
 
@@ -116,8 +148,16 @@ impl FromStr for ProviderSource {
             [host, namespace, name] => (Some(parse_host(host)?), namespace, name),
             _ => return Err("it has more than the three parts of HOST/NAMESPACE/TYPE".into()),
         };
-        let namespace = if namespace == "-" { "-".into() } else { parse_label(namespace, "namespace")? };
-        let source = Self { host, namespace, name: parse_label(name, "type")? };
+        let namespace = if namespace == "-" {
+            "-".into()
+        } else {
+            parse_label(namespace, "namespace")?
+        };
+        let source = Self {
+            host,
+            namespace,
+            name: parse_label(name, "type")?,
+        };
         if source.name.starts_with("terraform-") {
             return Err("a provider type may not start with `terraform-`".into());
         }
@@ -147,7 +187,9 @@ fn is_label(text: &str) -> bool {
 fn parse_label(text: &str, part: &str) -> Result<String, String> {
     let lower = text.to_lowercase();
     if !is_label(&lower) || lower.contains("--") {
-        return Err(format!("the {part} may hold only letters, digits and single dashes between them"));
+        return Err(format!(
+            "the {part} may hold only letters, digits and single dashes between them"
+        ));
     }
     Ok(lower)
 }
@@ -163,7 +205,11 @@ pub fn parse_host(text: &str) -> Result<String, String> {
     if !name.split('.').all(is_label) {
         return Err(invalid());
     }
-    Ok(if port == 443 { name.to_owned() } else { format!("{name}:{port}") })
+    Ok(if port == 443 {
+        name.to_owned()
+    } else {
+        format!("{name}:{port}")
+    })
 }
 
 /// The names of the module calls that lead to a module; empty for the root.
@@ -177,7 +223,10 @@ impl ModulePath {
 
     /// `module.a.module.b.`, or nothing for the root.
     pub fn prefix(&self) -> String {
-        self.0.iter().map(|call| format!("module.{call}.")).collect()
+        self.0
+            .iter()
+            .map(|call| format!("module.{call}."))
+            .collect()
     }
 }
 
@@ -205,7 +254,11 @@ pub struct ResourceAddr {
 
 impl ResourceAddr {
     pub fn new(mode: Mode, kind: &str, name: &str) -> Self {
-        Self { mode, kind: kind.into(), name: name.into() }
+        Self {
+            mode,
+            kind: kind.into(),
+            name: name.into(),
+        }
     }
 
     /// The local provider name of a resource that gives none: its type up to the first `_`.
@@ -244,18 +297,26 @@ impl FromStr for Mapping {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (from, to) = text.split_once('=').ok_or("write FROM=TO, for example openstack=acme/openstack")?;
+        let (from, to) = text
+            .split_once('=')
+            .ok_or("write FROM=TO, for example openstack=acme/openstack")?;
         let (from, to) = (from.trim(), to.trim());
         let address = |text: &str| {
-            text.parse::<ProviderSource>().map_err(|why| format!("`{text}` is not a provider address: {why}"))
+            text.parse::<ProviderSource>()
+                .map_err(|why| format!("`{text}` is not a provider address: {why}"))
         };
         let from = match from.split('/').collect::<Vec<_>>()[..] {
-            [name] | ["-", name] | [_, "-", name] if !name.is_empty() => MapFrom::Legacy(name.to_owned()),
+            [name] | ["-", name] | [_, "-", name] if !name.is_empty() => {
+                MapFrom::Legacy(name.to_owned())
+            }
             _ => MapFrom::Address(address(from)?),
         };
         let target = address(to)?;
         if !to.contains('/') || target.is_legacy() {
-            return Err(format!("`{to}` needs a namespace, as in NAMESPACE/{}", target.name()));
+            return Err(format!(
+                "`{to}` needs a namespace, as in NAMESPACE/{}",
+                target.name()
+            ));
         }
         Ok(Self { from, to: target })
     }
@@ -278,17 +339,33 @@ mod tests {
 
     #[test]
     fn sources_are_normalised() {
-        let full = |text: &str| text.parse::<ProviderSource>().unwrap().resolve(Tool::Terraform).to_string();
+        let full = |text: &str| {
+            text.parse::<ProviderSource>()
+                .unwrap()
+                .resolve(Tool::Terraform)
+                .to_string()
+        };
         assert_eq!(full("aws"), "registry.terraform.io/hashicorp/aws");
-        assert_eq!(full("Registry.Terraform.IO:443/HashiCorp/AWS"), "registry.terraform.io/hashicorp/aws");
+        assert_eq!(
+            full("Registry.Terraform.IO:443/HashiCorp/AWS"),
+            "registry.terraform.io/hashicorp/aws"
+        );
         assert_eq!(full("localhost:5610/acme/demo"), "localhost:5610/acme/demo");
     }
 
     #[test]
     fn what_terraform_rejects_is_rejected() {
-        for bad in
-            ["", "a//b", "a/b/c/d", "my_org/aws", "a/b--c", "a/terraform-x", "example.com/-/aws", "../a/b", "a.b/c"]
-        {
+        for bad in [
+            "",
+            "a//b",
+            "a/b/c/d",
+            "my_org/aws",
+            "a/b--c",
+            "a/terraform-x",
+            "example.com/-/aws",
+            "../a/b",
+            "a.b/c",
+        ] {
             assert!(bad.parse::<ProviderSource>().is_err(), "{bad}");
         }
     }
@@ -296,7 +373,10 @@ mod tests {
     #[test]
     fn a_map_never_guesses_the_namespace() {
         assert!("aws=aws".parse::<Mapping>().is_err());
-        assert_eq!("-/my_thing=acme/thing".parse::<Mapping>().unwrap().from, MapFrom::Legacy("my_thing".into()));
+        assert_eq!(
+            "-/my_thing=acme/thing".parse::<Mapping>().unwrap().from,
+            MapFrom::Legacy("my_thing".into())
+        );
     }
 
     proptest! {

@@ -54,15 +54,25 @@ pub fn parse_version(text: &str) -> Option<Version> {
 
 fn version_parts(text: &str, dialect: Dialect) -> Option<(Version, Vec<u64>)> {
     let core = dialect == Dialect::Core;
-    let text = if core { text.strip_prefix('v').unwrap_or(text) } else { text };
+    let text = if core {
+        text.strip_prefix('v').unwrap_or(text)
+    } else {
+        text
+    };
     let (text, build) = text.split_once('+').unwrap_or((text, ""));
-    let (numbers, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    let (numbers, rest) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit() && c != '.')
+            .unwrap_or(text.len()),
+    );
     let pre = match rest.strip_prefix('-') {
         Some(pre) => pre,
         None if core || rest.is_empty() => rest,
         None => return None,
     };
-    let parts: Vec<u64> = numbers.split('.').map(|n| n.parse::<i64>().ok()?.try_into().ok()).collect::<Option<_>>()?;
+    let parts: Vec<u64> = numbers
+        .split('.')
+        .map(|n| n.parse::<i64>().ok()?.try_into().ok())
+        .collect::<Option<_>>()?;
     let part = |index: usize| parts.get(index).copied().unwrap_or(0);
     let version = Version {
         pre: Prerelease::new(pre).ok()?,
@@ -78,15 +88,20 @@ impl Term {
         if text.is_empty() {
             return Err("a term is empty".into());
         }
-        let (operator, rest) = text.split_at(text.find(|c| !"=!<>~^".contains(c)).unwrap_or(text.len()));
+        let (operator, rest) =
+            text.split_at(text.find(|c| !"=!<>~^".contains(c)).unwrap_or(text.len()));
         let number = match dialect {
             Dialect::Core => rest.trim_start(),
             Dialect::Provider => rest.strip_prefix(' ').unwrap_or(rest),
         };
         let (version, parts) = version_parts(number, dialect).ok_or_else(|| match number {
-            _ if number.starts_with(char::is_whitespace) => "only one space may follow the operator".to_owned(),
+            _ if number.starts_with(char::is_whitespace) => {
+                "only one space may follow the operator".to_owned()
+            }
             _ if number.contains(' ') => "terms must be separated by commas".to_owned(),
-            _ if number.starts_with(['v', 'V']) => "the version may not start with that `v`".to_owned(),
+            _ if number.starts_with(['v', 'V']) => {
+                "the version may not start with that `v`".to_owned()
+            }
             _ => format!("`{number}` is not a version number"),
         })?;
         let op = match (operator, parts.len()) {
@@ -100,16 +115,32 @@ impl Term {
             ("~>", 1 | 2) => Op::SameMajor,
             ("~>", 3) => Op::SameMinor,
             ("~>", _) => Op::Never,
-            _ => return Err(format!("`{operator}` is not one of =, !=, >, >=, <, <= and ~>")),
+            _ => {
+                return Err(format!(
+                    "`{operator}` is not one of =, !=, >, >=, <, <= and ~>"
+                ));
+            }
         };
-        Ok(Self { op, version, beyond: parts.iter().skip(3).any(|&part| part > 0) })
+        Ok(Self {
+            op,
+            version,
+            beyond: parts.iter().skip(3).any(|&part| part > 0),
+        })
     }
 
     fn holds(&self, candidate: &Version, dialect: Dialect) -> bool {
         let bound = &self.version;
-        let order = candidate.cmp_precedence(bound).then(if self.beyond { Ordering::Less } else { Ordering::Equal });
+        let order = candidate.cmp_precedence(bound).then(if self.beyond {
+            Ordering::Less
+        } else {
+            Ordering::Equal
+        });
         let equal = order.is_eq() && (dialect == Dialect::Core || candidate.build == bound.build);
-        let below = |major, minor| candidate.cmp_precedence(&Version::new(major, minor, 0)).is_lt();
+        let below = |major, minor| {
+            candidate
+                .cmp_precedence(&Version::new(major, minor, 0))
+                .is_lt()
+        };
         match self.op {
             Op::Above => order.is_gt(),
             Op::AtLeast => order.is_ge(),
@@ -117,7 +148,9 @@ impl Term {
             Op::Not => !equal,
             Op::AtMost => order.is_le(),
             Op::Below => order.is_lt(),
-            Op::SameMinor | Op::SameMajor if dialect == Dialect::Core && !bound.pre.is_empty() => false,
+            Op::SameMinor | Op::SameMajor if dialect == Dialect::Core && !bound.pre.is_empty() => {
+                false
+            }
             Op::SameMinor => order.is_ge() && below(bound.major, bound.minor + 1),
             Op::SameMajor => order.is_ge() && below(bound.major + 1, 0),
             Op::Never => false,
@@ -127,11 +160,20 @@ impl Term {
 
 impl fmt::Display for Term {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Version { major, minor, patch, .. } = self.version;
+        let Version {
+            major,
+            minor,
+            patch,
+            ..
+        } = self.version;
         let full = self.version.to_string();
         let operator = match self.op {
             Op::SameMajor => {
-                return write!(f, "~> {major}.{minor}{}", &full[format!("{major}.{minor}.{patch}").len()..]);
+                return write!(
+                    f,
+                    "~> {major}.{minor}{}",
+                    &full[format!("{major}.{minor}.{patch}").len()..]
+                );
             }
             Op::Above => "> ",
             Op::AtLeast => ">= ",
@@ -147,13 +189,19 @@ impl fmt::Display for Term {
 
 impl Constraint {
     pub fn parse(text: &str, dialect: Dialect) -> Result<Self, String> {
-        let terms = text.split(',').map(|term| Term::parse(term, dialect)).collect::<Result<_, _>>()?;
+        let terms = text
+            .split(',')
+            .map(|term| Term::parse(term, dialect))
+            .collect::<Result<_, _>>()?;
         Ok(Self { dialect, terms })
     }
 
     /// All of `parts` at once, in the canonical order that a lock file demands.
     pub fn all<'a>(dialect: Dialect, parts: impl IntoIterator<Item = &'a Self>) -> Self {
-        let mut terms: Vec<Term> = parts.into_iter().flat_map(|part| part.terms.iter().cloned()).collect();
+        let mut terms: Vec<Term> = parts
+            .into_iter()
+            .flat_map(|part| part.terms.iter().cloned())
+            .collect();
         terms.sort_by(|a, b| a.version.cmp(&b.version).then(a.op.cmp(&b.op)));
         terms.dedup();
         Self { dialect, terms }
@@ -166,9 +214,15 @@ impl Constraint {
     pub fn allows(&self, version: &Version) -> bool {
         let selectable = match self.dialect {
             Dialect::Core => version.pre.is_empty(),
-            Dialect::Provider => *version != Version::new(0, 0, 0) && (version.pre.is_empty() || self.pins(version)),
+            Dialect::Provider => {
+                *version != Version::new(0, 0, 0) && (version.pre.is_empty() || self.pins(version))
+            }
         };
-        selectable && self.terms.iter().all(|term| term.holds(version, self.dialect))
+        selectable
+            && self
+                .terms
+                .iter()
+                .all(|term| term.holds(version, self.dialect))
     }
 
     /// Before Terraform 1.9, a term that names a prerelease overrode every other term.
@@ -177,16 +231,27 @@ impl Constraint {
     }
 
     fn pins(&self, version: &Version) -> bool {
-        self.terms.iter().any(|term| term.op == Op::Exactly && term.version == *version)
+        self.terms
+            .iter()
+            .any(|term| term.op == Op::Exactly && term.version == *version)
     }
 
     /// The lowest allowed version from `floor` on. It is `floor`, a term's version or the release
     /// after one, so those are all that need trying.
     pub fn lowest_from(&self, floor: &Version) -> Option<Version> {
         let near = |v: &Version| {
-            [v.clone(), Version::new(v.major, v.minor, v.patch), Version::new(v.major, v.minor, v.patch + 1)]
+            [
+                v.clone(),
+                Version::new(v.major, v.minor, v.patch),
+                Version::new(v.major, v.minor, v.patch + 1),
+            ]
         };
-        let candidates = self.terms.iter().map(|term| &term.version).chain([floor]).flat_map(near);
+        let candidates = self
+            .terms
+            .iter()
+            .map(|term| &term.version)
+            .chain([floor])
+            .flat_map(near);
         candidates.filter(|v| v >= floor && self.allows(v)).min()
     }
 
@@ -196,7 +261,9 @@ impl Constraint {
 
     /// Whether some term keeps out all versions above a certain one.
     pub fn is_capped(&self) -> bool {
-        self.terms.iter().any(|term| !matches!(term.op, Op::Above | Op::AtLeast | Op::Not))
+        self.terms
+            .iter()
+            .any(|term| !matches!(term.op, Op::Above | Op::AtLeast | Op::Not))
     }
 
     pub fn is_exact(&self) -> bool {
@@ -215,8 +282,16 @@ impl fmt::Display for Constraint {
 }
 
 /// If no version satisfies all of `items`, a subset that still clashes and has none to spare.
-pub fn clash<T>(dialect: Dialect, items: Vec<T>, constraint: impl Fn(&T) -> &Constraint) -> Option<Vec<T>> {
-    let impossible = |items: &[T]| Constraint::all(dialect, items.iter().map(&constraint)).lowest().is_none();
+pub fn clash<T>(
+    dialect: Dialect,
+    items: Vec<T>,
+    constraint: impl Fn(&T) -> &Constraint,
+) -> Option<Vec<T>> {
+    let impossible = |items: &[T]| {
+        Constraint::all(dialect, items.iter().map(&constraint))
+            .lowest()
+            .is_none()
+    };
     if !impossible(&items) {
         return None;
     }
@@ -240,8 +315,13 @@ mod tests {
     #[test]
     fn agrees_with_the_real_binaries() {
         let mut checked = 0;
-        for row in include_str!("../../testdata/constraint-cases.tsv").lines().skip(1) {
-            let [kind, text, version, expected, normalised, _] = row.split('\t').collect::<Vec<_>>()[..] else {
+        for row in include_str!("../../testdata/constraint-cases.tsv")
+            .lines()
+            .skip(1)
+        {
+            let [kind, text, version, expected, normalised, _] =
+                row.split('\t').collect::<Vec<_>>()[..]
+            else {
                 panic!("{row}")
             };
             let dialect = match kind {
@@ -256,15 +336,24 @@ mod tests {
             };
             let result = match &parsed {
                 Err(_) => "invalid",
-                Ok(c) if dialect == Dialect::Core && c.names_prerelease() && version.major >= 1 => "invalid",
-                Ok(c) if c.allows(&version) || (kind == "provider_before_1.9" && c.allows_before_1_9(&version)) => {
+                Ok(c) if dialect == Dialect::Core && c.names_prerelease() && version.major >= 1 => {
+                    "invalid"
+                }
+                Ok(c)
+                    if c.allows(&version)
+                        || (kind == "provider_before_1.9" && c.allows_before_1_9(&version)) =>
+                {
                     "allowed"
                 }
                 Ok(_) => "denied",
             };
             assert_eq!(result, expected, "{row}");
             if !normalised.is_empty() {
-                assert_eq!(Constraint::all(dialect, [&parsed.unwrap()]).to_string(), normalised, "{row}");
+                assert_eq!(
+                    Constraint::all(dialect, [&parsed.unwrap()]).to_string(),
+                    normalised,
+                    "{row}"
+                );
             }
             checked += 1;
         }
@@ -273,8 +362,8 @@ mod tests {
 
     #[test]
     fn a_clash_names_only_the_terms_responsible() {
-        let parts =
-            [">= 1.0", "~> 2.0", "!= 2.1.0", ">= 3.0"].map(|text| Constraint::parse(text, Dialect::Provider).unwrap());
+        let parts = [">= 1.0", "~> 2.0", "!= 2.1.0", ">= 3.0"]
+            .map(|text| Constraint::parse(text, Dialect::Provider).unwrap());
         let clashing = clash(Dialect::Provider, parts.to_vec(), |part| part).unwrap();
         assert_eq!(join(clashing, " | "), "~> 2.0 | >= 3.0.0");
     }

@@ -10,7 +10,10 @@ pub struct Edit {
 
 impl Edit {
     pub fn replace(range: Range<usize>, text: impl Into<String>) -> Self {
-        Self { range, text: text.into() }
+        Self {
+            range,
+            text: text.into(),
+        }
     }
 
     pub fn insert(at: usize, text: impl Into<String>) -> Self {
@@ -53,7 +56,10 @@ pub fn splice(bytes: &mut Vec<u8>, edits: &[Edit]) {
     // Stretches that move left go first to last and the others last to first, so that none is
     // overwritten before it has moved.
     let leftwards = stretches.iter().filter(|(range, to)| *to < range.start);
-    let rightwards = stretches.iter().rev().filter(|(range, to)| *to > range.start);
+    let rightwards = stretches
+        .iter()
+        .rev()
+        .filter(|(range, to)| *to > range.start);
     for (range, to) in leftwards.chain(rightwards) {
         bytes.copy_within(range.clone(), *to);
     }
@@ -67,7 +73,11 @@ pub fn splice(bytes: &mut Vec<u8>, edits: &[Edit]) {
 pub fn apply(text: &str, mut edits: Vec<Edit>) -> String {
     sort(&mut edits);
     let replacements = edits.iter().map(|edit| edit.text.as_str()).chain([""]);
-    kept(text.len(), &edits).into_iter().zip(replacements).flat_map(|((range, _), new)| [&text[range], new]).collect()
+    kept(text.len(), &edits)
+        .into_iter()
+        .zip(replacements)
+        .flat_map(|((range, _), new)| [&text[range], new])
+        .collect()
 }
 
 #[cfg(test)]

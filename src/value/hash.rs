@@ -30,7 +30,10 @@ impl PackageHash {
         for (path, sha256) in files {
             listing.update([hex::encode(sha256).as_bytes(), b"  ", &path, b"\n"].concat());
         }
-        Self(format!("h1:{}", base64::engine::general_purpose::STANDARD.encode(listing.finalize())))
+        Self(format!(
+            "h1:{}",
+            base64::engine::general_purpose::STANDARD.encode(listing.finalize())
+        ))
     }
 
     pub fn is_h1(&self) -> bool {

@@ -19,5 +19,8 @@ pub const FOLDER_DEPTH: usize = 256;
 
 /// The sentence that refuses something for its size.
 pub fn too_large(what: &str, limit: u64) -> String {
-    format!("it is larger than the limit of {} MiB for {what}", limit / MIB)
+    format!(
+        "it is larger than the limit of {} MiB for {what}",
+        limit / MIB
+    )
 }

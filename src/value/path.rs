@@ -93,8 +93,14 @@ impl serde::Serialize for FilePath {
 
 /// A path with `/` between its parts and no `.` parts; `.` if nothing is left.
 pub fn slashed(path: &Path) -> String {
-    let cleaned: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
-    match cleaned.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/") {
+    let cleaned: PathBuf = path
+        .components()
+        .filter(|part| *part != Component::CurDir)
+        .collect();
+    match cleaned
+        .to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
+    {
         text if text.is_empty() => ".".to_owned(),
         text => text,
     }
@@ -102,7 +108,11 @@ pub fn slashed(path: &Path) -> String {
 
 /// The way from the folder `base` to `path`, both absolute.
 pub fn relative(path: &Path, base: &Path) -> PathBuf {
-    let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
+    let shared = path
+        .components()
+        .zip(base.components())
+        .take_while(|(a, b)| a == b)
+        .count();
     if shared == 0 {
         return path.to_owned();
     }

@@ -7,8 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::words::did_you_mean;
 
-const SYSTEMS: [&str; 9] = ["linux", "darwin", "windows", "freebsd", "openbsd", "netbsd", "solaris", "illumos", "aix"];
-const ARCHITECTURES: [&str; 9] = ["amd64", "arm64", "arm", "386", "ppc64", "ppc64le", "s390x", "riscv64", "loong64"];
+const SYSTEMS: [&str; 9] = [
+    "linux", "darwin", "windows", "freebsd", "openbsd", "netbsd", "solaris", "illumos", "aix",
+];
+const ARCHITECTURES: [&str; 9] = [
+    "amd64", "arm64", "arm", "386", "ppc64", "ppc64le", "s390x", "riscv64", "loong64",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -20,7 +24,10 @@ pub struct Platform {
 impl Platform {
     /// The platform that this program runs on, in Go's words.
     pub fn current() -> Self {
-        Self { os: go_name(std::env::consts::OS).into(), arch: go_name(std::env::consts::ARCH).into() }
+        Self {
+            os: go_name(std::env::consts::OS).into(),
+            arch: go_name(std::env::consts::ARCH).into(),
+        }
     }
 
     /// Parses a platform that a user typed: a misspelt one would otherwise read as unpublished.
@@ -28,12 +35,22 @@ impl Platform {
         let lower = text.trim().to_lowercase();
         let (os, arch) = lower.split_once(['_', '/', '-']).unwrap_or((&lower, ""));
         if SYSTEMS.contains(&os) && ARCHITECTURES.contains(&arch) {
-            return Ok(Self { os: os.into(), arch: arch.into() });
+            return Ok(Self {
+                os: os.into(),
+                arch: arch.into(),
+            });
         }
-        let known: Vec<String> =
-            SYSTEMS.iter().flat_map(|os| ARCHITECTURES.map(|arch| format!("{os}_{arch}"))).collect();
-        let hint = did_you_mean(&format!("{}_{}", go_name(os), go_name(arch)), known.iter().map(String::as_str));
-        Err(format!("`{text}` is not a platform such as linux_amd64 or darwin_arm64{hint}"))
+        let known: Vec<String> = SYSTEMS
+            .iter()
+            .flat_map(|os| ARCHITECTURES.map(|arch| format!("{os}_{arch}")))
+            .collect();
+        let hint = did_you_mean(
+            &format!("{}_{}", go_name(os), go_name(arch)),
+            known.iter().map(String::as_str),
+        );
+        Err(format!(
+            "`{text}` is not a platform such as linux_amd64 or darwin_arm64{hint}"
+        ))
     }
 
     pub fn os(&self) -> &str {
@@ -59,9 +76,17 @@ impl FromStr for Platform {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let word = |part: &str| !part.is_empty() && part.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit());
+        let word = |part: &str| {
+            !part.is_empty()
+                && part
+                    .bytes()
+                    .all(|b| b.is_ascii_lowercase() || b.is_ascii_digit())
+        };
         match text.split_once('_') {
-            Some((os, arch)) if word(os) && word(arch) => Ok(Self { os: os.into(), arch: arch.into() }),
+            Some((os, arch)) if word(os) && word(arch) => Ok(Self {
+                os: os.into(),
+                arch: arch.into(),
+            }),
             _ => Err(format!("`{text}` is not of the form OS_ARCH")),
         }
     }

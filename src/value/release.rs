@@ -18,7 +18,15 @@ const TERRAFORM: &[(u64, u64, u64)] = &[
     (1, 4, 7), (1, 5, 7), (1, 6, 6), (1, 7, 5), (1, 8, 5), (1, 9, 8), (1, 10, 5), (1, 11, 4), (1, 12, 2),
     (1, 13, 5), (1, 14, 9), (1, 15, 9),
 ];
-const TOFU: &[(u64, u64, u64)] = &[(1, 6, 3), (1, 7, 10), (1, 8, 11), (1, 9, 4), (1, 10, 10), (1, 11, 14), (1, 12, 6)];
+const TOFU: &[(u64, u64, u64)] = &[
+    (1, 6, 3),
+    (1, 7, 10),
+    (1, 8, 11),
+    (1, 9, 4),
+    (1, 10, 10),
+    (1, 11, 14),
+    (1, 12, 6),
+];
 
 /// The first release that understands provider source addresses.
 pub const V0_13: Version = Version::new(0, 13, 0);
@@ -42,17 +50,29 @@ impl Tool {
     /// The last known release of each series, oldest first.
     pub fn releases(self) -> impl DoubleEndedIterator<Item = Version> {
         let table = if self == Self::Tofu { TOFU } else { TERRAFORM };
-        table.iter().map(|&(major, minor, patch)| Version::new(major, minor, patch))
+        table
+            .iter()
+            .map(|&(major, minor, patch)| Version::new(major, minor, patch))
     }
 
     pub fn newest(self) -> Release {
-        Release { tool: self, version: self.releases().next_back().expect("the tables are not empty") }
+        Release {
+            tool: self,
+            version: self
+                .releases()
+                .next_back()
+                .expect("the tables are not empty"),
+        }
     }
 }
 
 impl fmt::Display for Tool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Tofu { "OpenTofu" } else { "Terraform" })
+        f.write_str(if *self == Self::Tofu {
+            "OpenTofu"
+        } else {
+            "Terraform"
+        })
     }
 }
 
@@ -84,7 +104,8 @@ impl FromStr for Release {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let usage = || format!("`{text}` is not a release such as 1.9, terraform@1.9.8, tofu or tofu@1.11");
+        let usage =
+            || format!("`{text}` is not a release such as 1.9, terraform@1.9.8, tofu or tofu@1.11");
         let lower = text.trim().to_lowercase();
         let (tool, number) = match lower.split_once('@').unwrap_or((&lower, "")) {
             ("terraform", number) => (Tool::Terraform, number),
@@ -95,19 +116,35 @@ impl FromStr for Release {
         if number.is_empty() {
             return Ok(tool.newest());
         }
-        let parts: Result<Vec<u64>, _> = number.trim_start_matches('v').split('.').map(str::parse).collect();
+        let parts: Result<Vec<u64>, _> = number
+            .trim_start_matches('v')
+            .split('.')
+            .map(str::parse)
+            .collect();
         let version = match parts.map_err(|_| usage())?[..] {
-            [major] => tool.releases().rfind(|v| v.major == major).unwrap_or(Version::new(major, 0, 0)),
+            [major] => tool
+                .releases()
+                .rfind(|v| v.major == major)
+                .unwrap_or(Version::new(major, 0, 0)),
             [major, minor] => {
-                let known = tool.releases().find(|v| (v.major, v.minor) == (major, minor));
+                let known = tool
+                    .releases()
+                    .find(|v| (v.major, v.minor) == (major, minor));
                 known.unwrap_or(Version::new(major, minor, 0))
             }
             [major, minor, patch] => Version::new(major, minor, patch),
             _ => return Err(usage()),
         };
-        let oldest = if tool == Tool::Tofu { Version::new(1, 6, 0) } else { V0_13 };
+        let oldest = if tool == Tool::Tofu {
+            Version::new(1, 6, 0)
+        } else {
+            V0_13
+        };
         if version < oldest {
-            return Err(format!("the oldest {tool} target is {}.{}", oldest.major, oldest.minor));
+            return Err(format!(
+                "the oldest {tool} target is {}.{}",
+                oldest.major, oldest.minor
+            ));
         }
         Ok(Self { tool, version })
     }

@@ -60,7 +60,13 @@ impl Source {
         let text = decode(&bytes).into_owned();
         let encoding = Encoding::of(&bytes);
         let stored = (text.as_bytes() != bytes).then_some(bytes);
-        Arc::new(Self { path, text, encoding, stored, line_starts: OnceLock::new() })
+        Arc::new(Self {
+            path,
+            text,
+            encoding,
+            stored,
+            line_starts: OnceLock::new(),
+        })
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -70,12 +76,21 @@ impl Source {
     /// The bytes to store for an edited `text`. A UTF-8 byte order mark and stray bytes, such as a
     /// Latin-1 letter in a comment, are put back; UTF-16, which Terraform cannot read, becomes UTF-8.
     pub fn encode(&self, text: &str) -> Vec<u8> {
-        let (Some(stored), false) = (&self.stored, self.encoding == Encoding::Utf16) else { return text.into() };
+        let (Some(stored), false) = (&self.stored, self.encoding == Encoding::Utf16) else {
+            return text.into();
+        };
         let mut originals = stored.utf8_chunks().flat_map(|chunk| {
-            let genuine = chunk.valid().matches(char::REPLACEMENT_CHARACTER).map(str::as_bytes);
+            let genuine = chunk
+                .valid()
+                .matches(char::REPLACEMENT_CHARACTER)
+                .map(str::as_bytes);
             genuine.chain(Some(chunk.invalid()).filter(|bytes| !bytes.is_empty()))
         });
-        let mut bytes = if self.encoding == Encoding::Utf8Bom { "\u{feff}".into() } else { Vec::new() };
+        let mut bytes = if self.encoding == Encoding::Utf8Bom {
+            "\u{feff}".into()
+        } else {
+            Vec::new()
+        };
         for (index, piece) in text.split(char::REPLACEMENT_CHARACTER).enumerate() {
             if index > 0 {
                 bytes.extend(originals.next().unwrap_or("\u{fffd}".as_bytes()));
@@ -87,23 +102,38 @@ impl Source {
 
     /// The line ending that the file uses.
     pub fn newline(&self) -> &'static str {
-        if self.text.contains("\r\n") { "\r\n" } else { "\n" }
+        if self.text.contains("\r\n") {
+            "\r\n"
+        } else {
+            "\n"
+        }
     }
 
     fn line_starts(&self) -> &[usize] {
         let after_newlines = || memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at + 1);
-        self.line_starts.get_or_init(|| [0].into_iter().chain(after_newlines()).collect())
+        self.line_starts
+            .get_or_init(|| [0].into_iter().chain(after_newlines()).collect())
     }
 
     pub fn position(&self, offset: usize) -> Position {
         let offset = self.text.floor_char_boundary(offset);
         let line = self.line_starts().partition_point(|&start| start <= offset);
-        Position { line, column: self.text[self.line_starts()[line - 1]..offset].chars().count() + 1 }
+        Position {
+            line,
+            column: self.text[self.line_starts()[line - 1]..offset]
+                .chars()
+                .count()
+                + 1,
+        }
     }
 
     /// The range of a line, counted from 1, without its ending.
     pub fn line(&self, number: usize) -> Range<usize> {
-        let start = self.line_starts().get(number - 1).copied().unwrap_or(self.text.len());
+        let start = self
+            .line_starts()
+            .get(number - 1)
+            .copied()
+            .unwrap_or(self.text.len());
         start..start + self.text[start..].lines().next().map_or(0, str::len)
     }
 
@@ -116,22 +146,28 @@ impl Source {
     /// `range` widened to whole lines, if nothing else stands on them.
     pub fn whole_lines(&self, range: Range<usize>) -> Option<Range<usize>> {
         let start = self.line(self.position(range.start).line).start;
-        let end = self.text[range.end..].find('\n').map_or(self.text.len(), |at| range.end + at + 1);
-        let alone = self.text[start..range.start].trim().is_empty() && self.text[range.end..end].trim().is_empty();
+        let end = self.text[range.end..]
+            .find('\n')
+            .map_or(self.text.len(), |at| range.end + at + 1);
+        let alone = self.text[start..range.start].trim().is_empty()
+            && self.text[range.end..end].trim().is_empty();
         alone.then_some(start..end)
     }
 
     /// What to delete in order to be rid of `range`: its lines if it has them to itself, else the spaces around it too.
     pub fn removal(&self, range: Range<usize>) -> Range<usize> {
         let after = &self.text[range.end..];
-        let spaced =
-            self.text[..range.start].trim_end_matches(' ').len()..self.text.len() - after.trim_start_matches(' ').len();
+        let spaced = self.text[..range.start].trim_end_matches(' ').len()
+            ..self.text.len() - after.trim_start_matches(' ').len();
         self.whole_lines(range).unwrap_or(spaced)
     }
 
     pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
         let end = self.text.ceil_char_boundary(range.end);
-        Span { range: self.text.floor_char_boundary(range.start).min(end)..end, source: Arc::clone(self) }
+        Span {
+            range: self.text.floor_char_boundary(range.start).min(end)..end,
+            source: Arc::clone(self),
+        }
     }
 }
 
@@ -172,7 +208,10 @@ mod tests {
     #[test]
     fn an_edit_keeps_the_mark_and_stray_bytes() {
         let source = Source::of("a.tf", &b"\xef\xbb\xbf# caf\xe9 \xef\xbf\xbd\na = 1\n"[..]);
-        assert_eq!(source.encode(&source.text.replace('1', "2")), b"\xef\xbb\xbf# caf\xe9 \xef\xbf\xbd\na = 2\n");
+        assert_eq!(
+            source.encode(&source.text.replace('1', "2")),
+            b"\xef\xbb\xbf# caf\xe9 \xef\xbf\xbd\na = 2\n"
+        );
     }
 
     #[test]

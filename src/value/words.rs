@@ -77,7 +77,10 @@ mod tests {
 
     #[test]
     fn plurals_and_lists() {
-        assert_eq!([count(1, "entry"), count(2, "entry"), count(0, "hash")], ["1 entry", "2 entries", "0 hashes"]);
+        assert_eq!(
+            [count(1, "entry"), count(2, "entry"), count(0, "hash")],
+            ["1 entry", "2 entries", "0 hashes"]
+        );
         assert_eq!(and(["a", "b", "c"]), "a, b and c");
     }
 }

@@ -7,9 +7,18 @@ use crate::support::{OLD, Project, copy, repository};
 #[test]
 fn each_format_of_the_example() {
     let project = Project::new(&[]);
-    copy(&repository().join("testdata/example"), &project.path("example"));
+    copy(
+        &repository().join("testdata/example"),
+        &project.path("example"),
+    );
     for format in ["json", "github", "gitlab", "markdown"] {
-        insta::assert_snapshot!(format, project.run(&format!("scan --format {format}")).exits(1).stdout);
+        insta::assert_snapshot!(
+            format,
+            project
+                .run(&format!("scan --format {format}"))
+                .exits(1)
+                .stdout
+        );
     }
 }
 
@@ -17,8 +26,12 @@ fn each_format_of_the_example() {
 fn fingerprints_are_distinct_and_survive_moved_lines() {
     let text = "locals {\n  a = list(1)\n  b = list(2)\n}\n";
     let fingerprints = |text: &str| {
-        let log: Value =
-            serde_json::from_str(&Project::new(&[("main.tf", text)]).run("scan --format sarif").stdout).unwrap();
+        let log: Value = serde_json::from_str(
+            &Project::new(&[("main.tf", text)])
+                .run("scan --format sarif")
+                .stdout,
+        )
+        .unwrap();
         log["runs"][0]["results"]
             .as_array()
             .unwrap()
@@ -44,22 +57,31 @@ fn hostile_names_stay_text() {
         for format in ["text", "json", "sarif", "github", "gitlab", "markdown"] {
             let run = project.run(&format!("{command} --format {format}"));
             let output = run.stdout + &run.stderr;
-            assert!(!output.contains(|c: char| c.is_control() && c != '\n'), "{command} {format}");
+            assert!(
+                !output.contains(|c: char| c.is_control() && c != '\n'),
+                "{command} {format}"
+            );
             let is_ours = |line: &str| {
-                format == "github" && line.contains(r"file=a\n%3A%3Aerror%3A%3Ax") && line.contains("%2C%250A")
+                format == "github"
+                    && line.contains(r"file=a\n%3A%3Aerror%3A%3Ax")
+                    && line.contains("%2C%250A")
             };
             assert_eq!(
-                output.lines().find(|line| line.trim_start().starts_with("::") && !is_ours(line)),
+                output
+                    .lines()
+                    .find(|line| line.trim_start().starts_with("::") && !is_ours(line)),
                 None,
                 "{command} {format}"
             );
         }
     }
-    assert!(project.run("scan --format markdown").stdout.contains(r"| `` a\n::error::x\u{1b}[2J\u{9b}\|`<b>,%0A `` |"));
     assert!(
         project
-            .run("scan --format sarif")
+            .run("scan --format markdown")
             .stdout
-            .contains(r#""uri": "a%0A%3A%3Aerror%3A%3Ax%1B%5B2J%C2%9B%7C%60%3Cb%3E%2C%250A/x.tfstate""#)
+            .contains(r"| `` a\n::error::x\u{1b}[2J\u{9b}\|`<b>,%0A `` |")
     );
+    assert!(project.run("scan --format sarif").stdout.contains(
+        r#""uri": "a%0A%3A%3Aerror%3A%3Ax%1B%5B2J%C2%9B%7C%60%3Cb%3E%2C%250A/x.tfstate""#
+    ));
 }

@@ -6,7 +6,9 @@ const MARKER: &str = "hunter2";
 
 #[test]
 fn no_output_holds_a_planted_secret() {
-    let state = OLD.replace("5543007017670332", MARKER).replace("\\u003cx\\u003e", MARKER);
+    let state = OLD
+        .replace("5543007017670332", MARKER)
+        .replace("\\u003cx\\u003e", MARKER);
     let one_line = state.replace('\n', "");
     let configuration = r#"
         terraform {
@@ -52,18 +54,34 @@ fn no_output_holds_a_planted_secret() {
             "d/terragrunt.hcl",
             "terraform { source = \"git::https://u:hunter2@example.test/m\" }\ninputs = { password = \"hunter2\" }\n",
         ),
-        (".gitlab-ci.yml", "plan:\n  script:\n    - TOKEN=hunter2 terraform plan\n"),
+        (
+            ".gitlab-ci.yml",
+            "plan:\n  script:\n    - TOKEN=hunter2 terraform plan\n",
+        ),
         ("line.tfstate", &one_line),
-        ("cut.tfstate", &one_line[..one_line.find(MARKER).unwrap() + 7]),
+        (
+            "cut.tfstate",
+            &one_line[..one_line.find(MARKER).unwrap() + 7],
+        ),
         ("serial.tfstate", r#"{"version": 4, "serial": "hunter2"}"#),
-        ("writer.tfstate", r#"{"version": 4, "terraform_version": "hunter2"}"#),
-        ("type.tfstate", r#"{"version": 4, "resources": [{"instances": "hunter2"}]}"#),
-        ("page.tfstate", "<Error><Code>InvalidToken</Code><Token-0>hunter2</Token-0></Error>"),
+        (
+            "writer.tfstate",
+            r#"{"version": 4, "terraform_version": "hunter2"}"#,
+        ),
+        (
+            "type.tfstate",
+            r#"{"version": 4, "resources": [{"instances": "hunter2"}]}"#,
+        ),
+        (
+            "page.tfstate",
+            "<Error><Code>InvalidToken</Code><Token-0>hunter2</Token-0></Error>",
+        ),
     ];
     let options = "--all --backend-config secret_key=hunter2";
     let formats = ["text", "json", "sarif", "github", "gitlab", "markdown"];
     let runs = formats.iter().flat_map(|format| {
-        ["scan --all", "plan --all", "fix --yes"].map(|command| format!("{command} --format {format}"))
+        ["scan --all", "plan --all", "fix --yes"]
+            .map(|command| format!("{command} --format {format}"))
     });
     let others = [
         format!("fix --yes line.tfstate --config-dir b {options}"),
@@ -71,11 +89,20 @@ fn no_output_holds_a_planted_secret() {
         "digest line.tfstate --config-dir e".into(),
         "digest line.tfstate --config-dir b".into(),
     ];
-    for arguments in runs.chain(others).chain(["scan --write-baseline baseline".into()]) {
+    for arguments in runs
+        .chain(others)
+        .chain(["scan --write-baseline baseline".into()])
+    {
         let project = Project::new(&files);
         let run = project.run(&arguments);
-        let output = run.stdout + &run.stderr + &std::fs::read_to_string(project.path("baseline")).unwrap_or_default();
+        let output = run.stdout
+            + &run.stderr
+            + &std::fs::read_to_string(project.path("baseline")).unwrap_or_default();
         assert!(run.code < 2 && output.len() > 100, "{arguments}: {output}");
-        assert_eq!(output.lines().find(|line| line.contains(MARKER)), None, "{arguments}");
+        assert_eq!(
+            output.lines().find(|line| line.contains(MARKER)),
+            None,
+            "{arguments}"
+        );
     }
 }

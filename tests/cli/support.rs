@@ -11,7 +11,8 @@ pub const STATE: &str = "terraform.tfstate";
 
 /// `OLD` after its repair.
 pub fn repaired() -> String {
-    include_str!("../../testdata/state-samples/minimal-edit-of-0.12.31.tfstate").replace("0.12.31", "0.13.0")
+    include_str!("../../testdata/state-samples/minimal-edit-of-0.12.31.tfstate")
+        .replace("0.12.31", "0.13.0")
 }
 
 pub fn repository() -> &'static Path {
@@ -19,8 +20,10 @@ pub fn repository() -> &'static Path {
 }
 
 pub fn names(folder: &Path) -> Vec<String> {
-    let mut names: Vec<String> =
-        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().to_string_lossy().into()).collect();
+    let mut names: Vec<String> = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().to_string_lossy().into())
+        .collect();
     names.sort();
     names
 }
@@ -28,7 +31,9 @@ pub fn names(folder: &Path) -> Vec<String> {
 pub fn copy(from: &Path, to: &Path) {
     if from.is_dir() {
         fs::create_dir_all(to).unwrap();
-        names(from).iter().for_each(|name| copy(&from.join(name), &to.join(name)));
+        names(from)
+            .iter()
+            .for_each(|name| copy(&from.join(name), &to.join(name)));
     } else {
         fs::write(to, fs::read(from).unwrap()).unwrap();
     }
@@ -47,7 +52,9 @@ impl Project {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let project = Self(tempfile::tempdir().unwrap());
         fs::create_dir(project.path("")).unwrap();
-        files.iter().for_each(|(name, text)| project.write(name, text));
+        files
+            .iter()
+            .for_each(|(name, text)| project.write(name, text));
         project
     }
 
@@ -66,8 +73,16 @@ impl Project {
 
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_terraform-doctor"));
-        command.args(arguments.split_whitespace()).current_dir(self.path("")).env_clear().env("HOME", self.0.path());
-        command.env("XDG_DATA_DIRS", self.0.path()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(self.path(""))
+            .env_clear()
+            .env("HOME", self.0.path());
+        command
+            .env("XDG_DATA_DIRS", self.0.path())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -84,9 +99,18 @@ impl Project {
     pub fn verdict(&self, arguments: &str) -> Vec<String> {
         let report = self.json(arguments);
         let line = |finding: &Value| {
-            format!("{} {}", finding["severity"].as_str().unwrap(), finding["rule"].as_str().unwrap())
+            format!(
+                "{} {}",
+                finding["severity"].as_str().unwrap(),
+                finding["rule"].as_str().unwrap()
+            )
         };
-        report["findings"].as_array().unwrap().iter().map(line).collect()
+        report["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(line)
+            .collect()
     }
 }
 
@@ -95,9 +119,14 @@ impl Run {
         let mut child = command.spawn().unwrap();
         child.stdin.take().unwrap().write_all(stdin).unwrap();
         let output = child.wait_with_output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert!(!stderr.contains("panicked"), "{stderr}");
-        Self { code: output.status.code().unwrap(), stdout, stderr }
+        Self {
+            code: output.status.code().unwrap(),
+            stdout,
+            stderr,
+        }
     }
 
     #[track_caller]

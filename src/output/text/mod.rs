@@ -8,7 +8,7 @@ use std::fmt::{Display, Write};
 
 pub use self::summary::totals;
 use super::report::{Report, Stage};
-use crate::model::finding::Affected;
+use crate::model::finding::AffectedResource;
 use crate::value::words::{count, printable};
 
 /// How many items of a list are shown without `--all`.
@@ -35,33 +35,48 @@ impl Page {
 
     fn list<T>(&mut self, indent: &str, items: &[T], most: usize, show: impl Fn(&T) -> String) {
         let room = self.room(items.len(), most);
-        items[..room].iter().for_each(|item| self.line(format_args!("{indent}{}", printable(&show(item)))));
+        items[..room]
+            .iter()
+            .for_each(|item| self.line(format_args!("{indent}{}", printable(&show(item)))));
         if room < items.len() {
             self.line(format_args!("{indent}… and {} more", items.len() - room));
         }
     }
 
     /// Entries with no instances come first: no other tool shows them.
-    fn resources(&mut self, indent: &str, resources: &[Affected]) {
-        let mut resources: Vec<&Affected> = resources.iter().collect();
+    fn resources(&mut self, indent: &str, resources: &[AffectedResource]) {
+        let mut resources: Vec<&AffectedResource> = resources.iter().collect();
         resources.sort_by_key(|resource| resource.instances > 0);
-        self.list(indent, &resources, 2 * SHOWN, |resource| match resource.instances {
-            0 => format!("{} (no instances)", resource.address),
-            1 => resource.address.clone(),
-            many => format!("{} ({})", resource.address, count(many, "instance")),
+        self.list(indent, &resources, 2 * SHOWN, |resource| {
+            match resource.instances {
+                0 => format!("{} (no instances)", resource.address),
+                1 => resource.address.clone(),
+                many => format!("{} ({})", resource.address, count(many, "instance")),
+            }
         });
     }
 }
 
 /// The plan alone, as `fix` shows it before it asks.
 pub fn plan(report: &Report, all: bool) -> String {
-    let mut page = Page { text: String::new(), all, was_cut: false };
-    report.changes.iter().for_each(|change| page.planned(change, false));
+    let mut page = Page {
+        text: String::new(),
+        all,
+        was_cut: false,
+    };
+    report
+        .changes
+        .iter()
+        .for_each(|change| page.planned(change, false));
     page.text
 }
 
 pub fn render(report: &Report, all: bool) -> String {
-    let mut page = Page { text: String::new(), all, was_cut: false };
+    let mut page = Page {
+        text: String::new(),
+        all,
+        was_cut: false,
+    };
     for change in &report.changes {
         match report.stage {
             Stage::Applied => page.applied(change),

@@ -1,0 +1,270 @@
+//! The command line. `settings` checks it and joins it with the settings file.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum, ValueHint};
+
+use crate::backends::s3::location::S3Url;
+use crate::output::Format;
+use crate::value::addr::Mapping;
+use crate::value::platform::Platform;
+use crate::value::release::Release;
+use crate::value::shell::Shell;
+
+/// Finds and repairs what breaks a Terraform or OpenTofu upgrade, in state, lock files and configuration.
+#[derive(Parser)]
+#[command(
+    version,
+    max_term_width = 110,
+    after_help = "\
+Examples:
+  terraform-doctor scan                  check everything below this folder
+  terraform-doctor scan --target 1.15    list what blocks an upgrade
+  terraform-doctor fix                   show the repairs, ask, and make them
+
+Exit status: 0 for nothing to report, 1 for findings or pending changes, 2 if the job could not be done."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Say what will break and why; writes nothing
+    #[command(after_help = "\
+Examples:
+  terraform-doctor scan --target tofu --format github
+  terraform-doctor scan --platform linux_amd64,darwin_arm64 --online
+  terraform-doctor scan --remote envs/
+  terraform-doctor scan s3://my-states/ --dynamodb-table locks")]
+    Scan(Run),
+    /// Show what fix would change, and Terraform's commands that do the same; writes nothing
+    #[command(after_help = "\
+Examples:
+  terraform-doctor plan envs/prod
+  terraform-doctor plan downloaded.tfstate --config-dir envs/prod")]
+    Plan(Run),
+    /// Show the plan, ask, and apply it
+    #[command(after_help = "\
+Examples:
+  terraform-doctor fix --map foo=acme/foo
+  terraform-doctor fix --platform linux_amd64,windows_amd64 --online --yes
+  terraform-doctor fix downloaded.tfstate --config-dir envs/prod --workspace staging
+  terraform-doctor fix --remote --select s3-digest-mismatch envs/prod")]
+    Fix(Run),
+    /// Print the MD5 that the S3 backend expects in DynamoDB
+    #[command(after_help = "\
+Examples:
+  terraform-doctor digest edited.tfstate --config-dir envs/prod
+  terraform-doctor digest edited.tfstate --s3-location s3://my-states/prod.tfstate --dynamodb-table locks
+  terraform-doctor digest s3://my-states/prod.tfstate --dynamodb-table locks")]
+    Digest(Digest),
+    /// Describe one rule in full, or list them all
+    #[command(
+        after_help = "Examples:\n  terraform-doctor explain\n  terraform-doctor explain state-legacy-provider"
+    )]
+    Explain {
+        rule: Option<String>,
+        #[arg(long, value_enum, default_value = "text")]
+        format: ManualFormat,
+    },
+    /// Print a completion script for a shell
+    #[command(
+        after_help = "Examples:\n  terraform-doctor completions bash > ~/.local/share/bash-completion/completions/terraform-doctor"
+    )]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ManualFormat {
+    Text,
+    Json,
+    Markdown,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum DigestFormat {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum FailOn {
+    Error,
+    Warning,
+    Never,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LockfileMode {
+    /// Plain `init`
+    Default,
+    /// `init -lockfile=readonly`
+    Readonly,
+}
+
+#[derive(Args)]
+pub struct Digest {
+    /// A state file, `-` for stdin, or s3://bucket/key
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub input: PathBuf,
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: DigestFormat,
+    #[command(flatten)]
+    pub place: Place,
+}
+
+/// `scan`, `plan` and `fix` take the same options, so that a command line needs only its first word changed.
+#[derive(Args)]
+pub struct Run {
+    /// Folders, state or lock files of any name, `-` for stdin, s3://bucket/key or s3://bucket/prefix/ [default: .]
+    #[arg(value_name = "INPUT", value_hint = ValueHint::AnyPath)]
+    pub inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub judging: Judging,
+    #[command(flatten)]
+    pub reporting: Reporting,
+    #[command(flatten)]
+    pub looking_up: LookingUp,
+    #[command(flatten)]
+    pub place: Place,
+    #[command(flatten)]
+    pub writing: Writing,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "What to check")]
+pub struct Judging {
+    /// The release to judge against: 1.9, terraform@1.9.8, tofu or tofu@1.11 [default: the newest of each root's tool]
+    #[arg(long, value_name = "RELEASE")]
+    pub target: Option<Release>,
+    /// Platforms that every lock file must cover
+    #[arg(long, value_name = "OS_ARCH", value_delimiter = ',', value_parser = Platform::named)]
+    pub platform: Vec<Platform>,
+    /// How CI runs init; with readonly, what fails only then is an error
+    #[arg(long, value_enum, value_name = "MODE", hide_possible_values = true)]
+    pub lockfile: Option<LockfileMode>,
+    /// A provider's new address: openstack=acme/openstack, -/aws=hashicorp/aws, or any two addresses
+    #[arg(long, value_name = "FROM=TO", allow_hyphen_values = true)]
+    pub map: Vec<Mapping>,
+    /// Run only these rules, by id or by prefix such as `lock`
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    pub select: Vec<String>,
+    /// Do not run these rules
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    pub ignore: Vec<String>,
+    /// Leave out paths, as a .gitignore line would
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<String>,
+    /// Also drop state entries that have no instances
+    #[arg(long)]
+    pub prune_empty: bool,
+    /// Also read the S3 states that the scanned backends point to
+    #[arg(long)]
+    pub remote: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Report")]
+pub struct Reporting {
+    #[arg(
+        long,
+        value_enum,
+        default_value = "text",
+        help = "The form of the report"
+    )]
+    pub format: Format,
+    /// The least severity that gives exit status 1
+    #[arg(long, value_enum, value_name = "LEVEL", default_value = "error")]
+    pub fail_on: FailOn,
+    /// Show long lists whole
+    #[arg(long, short, visible_alias = "verbose", short_alias = 'v')]
+    pub all: bool,
+    /// Leave out the findings that this file records
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// Record the current findings in this file
+    #[arg(long, value_name = "FILE")]
+    pub write_baseline: Option<PathBuf>,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Provider hashes and versions")]
+pub struct LookingUp {
+    /// Ask registries, and the network mirrors in the CLI configuration
+    #[arg(long)]
+    pub online: bool,
+    /// A filesystem or network mirror to look in
+    #[arg(long, value_name = "DIR|URL")]
+    pub mirror: Vec<String>,
+    /// Where verified hashes are kept [default: terraform-doctor in the user's cache folder]
+    #[arg(long, value_name = "DIR")]
+    pub cache_dir: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Where state lives")]
+pub struct Place {
+    /// The configuration that a loose state or lock file belongs to
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub config_dir: Option<PathBuf>,
+    /// The workspace that a downloaded state belongs to, or the only one to read
+    #[arg(long, value_name = "NAME")]
+    pub workspace: Option<String>,
+    /// Backend arguments, as for `init -backend-config`
+    #[arg(long, value_name = "FILE|NAME=VALUE")]
+    pub backend_config: Vec<String>,
+    /// Where a downloaded state belongs, for the printed commands
+    #[arg(long, value_name = "s3://BUCKET/KEY")]
+    pub s3_location: Option<S3Url>,
+    /// The table of locks and digests, where no backend names one
+    #[arg(long, value_name = "TABLE")]
+    pub dynamodb_table: Option<String>,
+    /// Lock with a .tflock object, as `use_lockfile = true` does
+    #[arg(long)]
+    pub use_lockfile: bool,
+    /// The canned ACL to write with, where no backend names one; a write resets an object's own
+    #[arg(long, value_name = "ACL")]
+    pub acl: Option<String>,
+    /// How many S3 states to work on at once
+    #[arg(long, value_name = "N", default_value_t = 32, value_parser = clap::value_parser!(u16).range(1..=256))]
+    pub parallelism: u16,
+    /// The shell that printed commands are quoted for
+    #[arg(long, value_enum, default_value = if cfg!(windows) { "powershell" } else { "sh" })]
+    pub shell: Shell,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Writing (fix only)")]
+pub struct Writing {
+    /// Do not ask
+    #[arg(long, short, visible_alias = "auto-approve")]
+    pub yes: bool,
+    /// Write the one repaired input here, or to stdout for `-`, and leave the original
+    #[arg(long, value_name = "FILE|-")]
+    pub out: Option<PathBuf>,
+    /// Where the originals of S3 states go [default: terraform-doctor/backups in the user's data folder]
+    #[arg(long, value_name = "DIR")]
+    pub backup_dir: Option<PathBuf>,
+    /// Keep no .backup of lock and configuration files; states always get one
+    #[arg(long)]
+    pub no_backup: bool,
+    /// With false, write S3 states without locking them
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, hide_possible_values = true)]
+    pub lock: Option<bool>,
+    /// How long to wait for a lock, such as 30s or 5m [default: 0s]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub lock_timeout: Option<Duration>,
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    let parsed = text
+        .parse()
+        .map(Duration::from_secs)
+        .ok()
+        .or_else(|| text.parse::<jiff::SignedDuration>().ok()?.try_into().ok());
+    parsed.ok_or_else(|| "write a time such as 30s or 5m".to_owned())
+}

@@ -1,0 +1,3 @@
+//! Finds the folder of a called module.
+
+pub mod manifest;

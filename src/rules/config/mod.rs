@@ -1,0 +1,18 @@
+//! Rules about configuration: constraints, provider sources, and what a release has removed.
+
+mod advice;
+pub mod cloudinit_double_encoding;
+pub mod config_unreadable;
+pub mod constraint_conflict;
+pub mod constraint_invalid;
+pub mod module_not_read;
+pub mod pin_module_capped;
+pub mod pin_root_unbounded;
+pub mod provider_archived;
+pub mod provider_duplicate_type;
+pub mod provider_source_missing;
+pub mod removed_backend;
+pub mod removed_provisioner;
+pub mod removed_syntax;
+pub mod required_version;
+pub mod version_drift;

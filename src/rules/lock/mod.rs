@@ -1,0 +1,15 @@
+//! Rules about `.terraform.lock.hcl`.
+
+mod advice;
+pub mod lock_entry_missing;
+pub mod lock_entry_unused;
+pub mod lock_file_missing;
+pub mod lock_hash_mismatch;
+pub mod lock_invalid;
+pub mod lock_merge_conflict;
+pub mod lock_platform_missing;
+pub mod lock_platform_unavailable;
+pub mod lock_platform_unknown;
+pub mod lock_version_mismatch;
+pub mod lock_weak_hashes;
+pub mod lock_wrong_registry;

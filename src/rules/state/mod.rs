@@ -1,0 +1,16 @@
+//! Rules about states: their provider addresses, their format and the place where they are stored.
+
+pub mod advice;
+pub mod s3_digest_mismatch;
+pub mod state_damaged;
+pub mod state_encoding;
+pub mod state_encrypted;
+pub mod state_invalid_provider;
+pub mod state_legacy_provider;
+pub mod state_locked;
+pub mod state_not_read;
+pub mod state_old_format;
+pub mod state_only_provider;
+pub mod state_provider_config_missing;
+pub mod state_provider_mismatch;
+pub mod state_too_new;

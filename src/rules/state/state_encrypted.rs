@@ -1,0 +1,32 @@
+use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::stored::StateFile;
+use crate::rules::{Check, Context, Rule};
+use crate::state::Content;
+use crate::value::release::Tool;
+
+pub const RULE: Rule = Rule {
+    id: RuleId("state-encrypted"),
+    severity: Severity::Warning,
+    fix: "no",
+    summary: "A state is encrypted by OpenTofu",
+    explanation: "Its contents cannot be inspected, so nothing is known about its providers. Terraform cannot read such a \
+        state at all.",
+    check: Check::State(check),
+};
+
+fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
+    if !matches!(file.content(), Content::Encrypted) {
+        return Vec::new();
+    }
+    let mut finding = Finding::new(
+        Severity::Warning,
+        &file.path,
+        "this state is encrypted by OpenTofu and was not inspected",
+    )
+    .help("in its root, let OpenTofu decrypt it")
+    .command("tofu state pull | terraform-doctor scan - --config-dir .".into());
+    if cx.release_of(file).tool == Tool::Terraform {
+        finding = finding.note("Terraform cannot read it: \"Unsupported state file format\"");
+    }
+    vec![finding]
+}

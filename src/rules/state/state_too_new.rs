@@ -1,0 +1,33 @@
+use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::stored::StateFile;
+use crate::rules::{Check, Context, Rule};
+
+pub const RULE: Rule = Rule {
+    id: RuleId("state-too-new"),
+    severity: Severity::Error,
+    fix: "no",
+    summary: "The target refuses a state that a newer release wrote",
+    explanation: "Terraform 0.13 refuses a state whose `terraform_version` is above its own, even by a patch release. From \
+        0.14 on, that field is not checked.",
+    check: Check::State(check),
+};
+
+fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
+    let release = cx.release_of(file);
+    let writer = file
+        .state()
+        .and_then(|state| state.writer.as_ref())
+        .filter(|writer| release.is_0_13() && **writer > release.version);
+    let report = |writer| {
+        Finding::new(
+            Severity::Error,
+            &file.path,
+            format!("this state was written by {writer}, which is newer than {release}"),
+        )
+        .note(format!(
+            "it stops with \"state snapshot was created by Terraform v{writer}, which is newer than current\""
+        ))
+        .help("use that release, or any from 0.14 on")
+    };
+    writer.map(report).into_iter().collect()
+}
