@@ -33,7 +33,6 @@ use crate::cli::Exit;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    io::system::use_huge_pages(false);
     let exit = cli::run(&cli::arguments::Cli::parse().command).unwrap_or_else(|error| {
         cli::complain("", &value::words::printable(&format!("{error:#}")));
         Exit::Failed

@@ -72,7 +72,7 @@ pub fn digest(arguments: &Digest) -> Result<Exit> {
             .location_of(url)
             .and_then(|location| remote(&session, &location, answer)),
         Some(Input::File(file)) => local(&session, place, file, answer),
-        Some(Input::Stdin(_)) => local(&session, place, &FilePath::virtual_file("-"), answer),
+        Some(Input::Stdin(_)) => local(&session, place, &FilePath::stdin(), answer),
     }
     .context(path)?;
     let text = match arguments.format {
@@ -166,10 +166,11 @@ fn remote(
     let snapshot = session
         .store(&location.path(), Some(location), None)?
         .read()?;
-    let Some(remote) = snapshot
+    let Some((place, remote)) = snapshot
         .remote
         .as_ref()
-        .filter(|remote| remote.exists || remote.stored.is_some())
+        .and_then(|place| Some((place, place.digest?)))
+        .filter(|(place, remote)| place.exists || remote.stored.is_some())
     else {
         bail!("there is no such object")
     };
@@ -178,17 +179,17 @@ fn remote(
         remote.stored.map(|digest| digest.to_string()),
     );
     (answer.lock_id, answer.table) = (Some(location.digest_id()), location.table.clone());
-    let mut notes: Vec<String> = remote
+    let mut notes: Vec<String> = place
         .describe(snapshot.document.state())
         .into_iter()
         .collect();
     notes.push(match (&location.table, remote.stored) {
         (None, _) => "give --dynamodb-table to see the stored digest".into(),
         (_, None) => "no digest is stored, so Terraform checks none".into(),
-        _ if !remote.digest_mismatch() => "the stored digest matches".into(),
+        _ if !remote.is_mismatch() => "the stored digest matches".into(),
         _ => "the stored digest differs; if no newer state was lost, the command above mends it under the lock".into(),
     });
-    answer.commands.extend(remote.digest_mismatch().then(|| {
+    answer.commands.extend(remote.is_mismatch().then(|| {
         session
             .policy
             .fix_command(&["--select", "s3-digest-mismatch"])
@@ -196,7 +197,7 @@ fn remote(
     Ok((
         answer,
         notes,
-        if remote.digest_mismatch() {
+        if remote.is_mismatch() {
             Exit::Findings
         } else {
             Exit::Clean

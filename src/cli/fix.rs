@@ -89,7 +89,6 @@ pub fn fix(arguments: &Run) -> Result<Exit> {
     let after = after.filter(|_| options.out.is_some());
     // The findings of a large state take room that its rewrite needs.
     drop((report, now.findings));
-    mimalloc::collect(true);
     let failures = apply::apply(&session, &now.model, &plan, &mut changes, &options);
     // What went to --out is not on disk where it was read, so only the plan knows what remains.
     let left = after

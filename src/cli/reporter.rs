@@ -182,8 +182,6 @@ impl<'a> Reporter<'a> {
         } else {
             Exit::Clean
         };
-        // The process is about to end, and freeing a large model piece by piece takes a while.
-        std::mem::forget(report);
         Ok(exit)
     }
 }

@@ -15,7 +15,7 @@ use crate::rules::Context;
 pub fn scan(arguments: &Run) -> Result<Exit> {
     let reporter = Reporter::new(arguments)?;
     let session = Session::new(&reporter.settings.options, &reporter.settings.policy);
-    let now = std::mem::ManuallyDrop::new(Diagnosis::of(&session, &Overlay::default()));
+    let now = Diagnosis::of(&session, &Overlay::default());
     reporter.finish(
         reporter.report(Stage::Scanned, &now, None, Vec::new()),
         Stream::Stdout,

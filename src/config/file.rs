@@ -104,13 +104,6 @@ pub struct ModuleCall {
     pub passes_providers: bool,
 }
 
-impl ModuleCall {
-    pub fn local_source(&self) -> Option<String> {
-        let source = self.source.as_ref()?.replace('\\', "/");
-        (source.starts_with("./") || source.starts_with("../")).then_some(source)
-    }
-}
-
 impl ConfigFile {
     /// A file with no facts in it.
     pub fn blank(source: Arc<Source>, name: &str) -> Self {
@@ -446,7 +439,7 @@ mod tests {
                     .collect::<Vec<_>>(),
                 ["null", "f", "i"]
             );
-            assert_eq!(file.calls[0].local_source().unwrap(), "./m");
+            assert_eq!(file.calls[0].source.as_deref(), Some("./m"));
         }
     }
 }

@@ -187,7 +187,7 @@ impl Module {
         let files = files
             .iter()
             .map(|(name, text)| Arc::new(ConfigFile::parse(Source::of(name, *text), name)));
-        Self::new(FilePath::virtual_file("."), files.collect())
+        Self::new(FilePath::of("."), files.collect())
     }
 }
 

@@ -14,8 +14,6 @@ use crate::value::limits::{TEXT_BYTES, too_large};
 use crate::value::path::FilePath;
 use crate::value::path::slashed;
 
-const HUGE: u64 = 16 << 20;
-
 pub const CHANGED: &str = "it changed after it was read, so nothing was written; run fix again";
 
 /// An I/O error in words that suggest the next step.
@@ -50,13 +48,7 @@ pub fn read_all(reader: impl Read, size: u64, what: &str, limit: u64) -> Result<
     bytes
         .try_reserve_exact(usize::try_from(size + size / 4)? + 1)
         .map_err(|_| anyhow!("there is not enough memory to read it"))?;
-    if size >= HUGE {
-        system::use_huge_pages(true);
-    }
     let read = reader.take(limit + 1).read_to_end(&mut bytes);
-    if size >= HUGE {
-        system::use_huge_pages(false);
-    }
     read.map_err(explain)?;
     ensure!(bytes.len() as u64 <= limit, too_large(what, limit));
     Ok(bytes)

@@ -71,15 +71,6 @@ pub fn enable_colour() -> bool {
     true
 }
 
-/// Lets the allocator use huge pages, or not. They halve the time it takes to fill much memory, but
-/// they slow a small run, and beside a large state they would waste a quarter of its size.
-pub fn use_huge_pages(wanted: bool) {
-    #[cfg(target_os = "linux")]
-    let _ = rustix::thread::disable_transparent_huge_pages(!wanted);
-    #[cfg(not(target_os = "linux"))]
-    let _ = wanted;
-}
-
 pub use self::imp::*;
 
 #[cfg(unix)]

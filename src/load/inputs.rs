@@ -36,7 +36,7 @@ pub struct Found {
 }
 
 pub fn stdin_path() -> FilePath {
-    FilePath::virtual_file("-")
+    FilePath::stdin()
 }
 
 /// Tells a file by its content. What is not a lock file is read as a state, whose parser says what else it is.

@@ -17,8 +17,8 @@ use crate::lockfile::{self, LockFile};
 use crate::model::Model;
 use crate::model::coverage::{EntryCoverage, assess};
 use crate::model::evidence::Hashes;
-use crate::model::finding::RuleId;
 use crate::model::lock::Lock;
+use crate::model::policy::Need;
 use crate::providers::{HashQuery, RootFolders};
 use crate::value::addr::Provider;
 use crate::value::path::FilePath;
@@ -61,12 +61,7 @@ impl Loader<'_> {
 
     pub fn add_locks(&self, model: &mut Model, found: &Found) {
         model.locks = self.lock_files(model, found);
-        if !self
-            .policy
-            .rules
-            .keys()
-            .any(|rule| rule.0.starts_with("lock-"))
-        {
+        if !self.policy.needs.contains(&Need::PackageHashes) {
             return;
         }
         let weigh = || {
@@ -233,11 +228,8 @@ impl Loader<'_> {
             ));
         }
         let may_add = match lock.exists {
-            true => self
-                .policy
-                .rules
-                .contains_key(&RuleId("lock-entry-missing")),
-            false => self.policy.is_chosen(RuleId("lock-file-missing")),
+            true => self.policy.needs.contains(&Need::NewLockEntries),
+            false => self.policy.needs.contains(&Need::NewLockFiles),
         };
         // A module that was not read may forbid the version that would be chosen.
         if let Some(root) = root.filter(|root| may_add && root.tree.is_complete()) {

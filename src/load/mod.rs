@@ -32,7 +32,6 @@ use crate::backends::s3::location::{Location, S3Url};
 use crate::backends::{Listed, S3Options, Store};
 use crate::config::backend::{Argument, BackendConfig};
 use crate::config::names::DEFAULT_WORKSPACE;
-use crate::io::system;
 use crate::model::policy::Policy;
 use crate::model::stored::Snapshot;
 use crate::model::{Failure, Model};
@@ -42,7 +41,6 @@ use crate::value::memo::Memo;
 use crate::value::path::FilePath;
 
 const DOWNLOADS: usize = 8;
-const MANY_FOLDERS: usize = 600;
 
 #[derive(Clone)]
 pub enum Input {
@@ -159,7 +157,6 @@ impl<'a> Session<'a> {
     pub fn load(&self, overlay: &Overlay) -> Model {
         let (mut model, failures) = self.with_loader(overlay, |loader| {
             let found: Found = loader.find();
-            system::use_huge_pages(found.folders.len() > MANY_FOLDERS);
             let mut model = Model {
                 roots: loader.roots(&found),
                 ..Model::default()

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::disk::{Disk, Entry, EntryKind, Folder};
-use crate::config::file::{ConfigFile, ModuleCall};
+use crate::config::file::ConfigFile;
 use crate::config::module::Module;
 use crate::config::names::{self, Endings};
 use crate::config::pins::{self, Pin};
@@ -153,7 +153,7 @@ impl<'a> Modules<'a> {
         };
         let sources = files()
             .flat_map(|file| &file.calls)
-            .filter_map(ModuleCall::local_source);
+            .filter_map(crate::modules::local_source);
         let called = sources
             .filter_map(|source| self.local_dir(&folder.path, &source))
             .filter(|dir| *dir != folder.path)

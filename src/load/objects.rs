@@ -110,7 +110,7 @@ impl Loader<'_> {
     pub fn objects(&self, url: &S3Url) -> Vec<(FilePath, Option<Location>, Expectation)> {
         let refuse = |error| {
             self.disk.fail(
-                &FilePath::virtual_file(&format!("s3://{}/{}", url.bucket, url.key)),
+                &FilePath::remote(format!("s3://{}/{}", url.bucket, url.key), None),
                 error,
             )
         };

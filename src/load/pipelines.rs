@@ -8,11 +8,11 @@ use super::inputs::Found;
 use super::{Input, Loader};
 use crate::config::pipeline;
 use crate::model::Model;
-use crate::model::finding::RuleId;
+use crate::model::policy::Need;
 
 impl Loader<'_> {
     pub fn add_jobs(&self, model: &mut Model, found: &Found) {
-        if !self.policy.rules.contains_key(&RuleId("version-drift")) {
+        if !self.policy.needs.contains(&Need::Pipelines) {
             return;
         }
         let inputs = self.options.inputs.iter().filter_map(|input| {

@@ -229,10 +229,7 @@ impl Loader<'_> {
             .session
             .snapshots
             .get(wanted.path.clone(), || read().map_err(failure))?;
-        let is_orphan = snapshot
-            .remote
-            .as_ref()
-            .is_some_and(|remote| remote.digest_mismatch());
+        let is_orphan = snapshot.digest_mismatch().is_some();
         let refuse = |cause: String| Err(Failure::new(&wanted.path, cause));
         match (&snapshot.document.content, wanted.expectation) {
             _ if is_orphan || snapshot.holder.is_some() => Ok(Some(snapshot)),

@@ -102,7 +102,7 @@ impl Builder<'_> {
         let (parent, modules) = (&self.tree.nodes[from], &self.loader.modules);
         let installed =
             || modules.local_dir(self.root_dir, &self.manifest.dir(&path.0.join("."), call)?);
-        let found = match call.local_source() {
+        let found = match crate::modules::local_source(call) {
             _ if path.0.len() > MODULE_DEPTH => Err((
                 GapKind::Missing,
                 format!("lies deeper than the limit of {MODULE_DEPTH} modules"),

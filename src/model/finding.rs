@@ -2,20 +2,15 @@
 
 use std::fmt::{self, Display};
 use std::ops::Range;
-use std::sync::Arc;
 
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use crate::config::declare::Declaration;
-use crate::config::module::Module;
-use crate::lockfile::change::LockChange;
-use crate::state::{ProviderField, ProviderText, Resource};
-use crate::value::edit::Edit;
+use super::fix::Fix;
+use crate::state::{ProviderField, Resource};
 use crate::value::path::FilePath;
 use crate::value::platform::Platform;
-use crate::value::release::Tool;
-use crate::value::source::{Position, Source, Span};
+use crate::value::source::{Position, Span};
 use crate::value::words::clip;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -167,60 +162,6 @@ pub struct Finding {
     pub roots: Vec<FilePath>,
     pub stops: Vec<UpgradeStop>,
     pub fix: Option<Fix>,
-}
-
-#[derive(Clone)]
-pub enum Fix {
-    /// Edits to a text file. With none, the file is only encoded again.
-    Edit(Arc<Source>, Vec<Edit>),
-    /// Stores a text file as UTF-8 with no byte order mark.
-    Reencode(Arc<Source>),
-    /// Adds to a `required_providers` entry, and deletes what was moved there.
-    Declare {
-        module: Arc<Module>,
-        name: String,
-        declaration: Declaration,
-        moved: Option<Span>,
-    },
-    Lock {
-        source: Arc<Source>,
-        tool: Tool,
-        changes: Vec<LockChange>,
-    },
-    State(FilePath, StateEdit),
-    MakeExecutable {
-        path: FilePath,
-        on_disk: bool,
-        in_index: bool,
-    },
-}
-
-#[derive(Clone)]
-pub enum StateEdit {
-    /// Each entry's index, its provider string and the new one; and where the new address came from.
-    Move(Vec<(usize, Arc<ProviderText>, Arc<ProviderText>)>, String),
-    Prune,
-    Reencode,
-    /// Makes DynamoDB's digest that of the object, or deletes it if there is no object.
-    Digest,
-}
-
-impl Fix {
-    /// The file or folder that it changes.
-    pub fn path(&self) -> &FilePath {
-        match self {
-            Self::Edit(source, _) | Self::Reencode(source) | Self::Lock { source, .. } => {
-                &source.path
-            }
-            Self::Declare { module, .. } => &module.dir,
-            Self::State(path, _) | Self::MakeExecutable { path, .. } => path,
-        }
-    }
-
-    /// Edits, if there are any.
-    pub fn edits(source: &Arc<Source>, edits: Vec<Edit>) -> Option<Self> {
-        (!edits.is_empty()).then(|| Self::Edit(Arc::clone(source), edits))
-    }
 }
 
 impl Finding {

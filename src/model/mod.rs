@@ -3,6 +3,7 @@
 pub mod coverage;
 pub mod evidence;
 pub mod finding;
+pub mod fix;
 pub mod lock;
 pub mod plugins;
 pub mod policy;

@@ -1,6 +1,6 @@
 //! What the user asked to have judged, and against what.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
@@ -21,12 +21,16 @@ pub struct Policy {
     pub readonly: bool,
     pub prune_empty: bool,
     pub online: bool,
+    /// Whether `--remote` was given.
+    pub remote: bool,
     /// Whether `--select` left rules out, so that no root can be called ready.
     pub is_narrowed: bool,
     pub workspace: Option<String>,
     pub shell: Shell,
     /// The rules that run.
     pub rules: BTreeMap<RuleId, RuleSetting>,
+    /// What those rules need, all together.
+    pub needs: BTreeSet<Need>,
     pub scope: Scope,
     /// The words that run `fix` on the same inputs with the same options.
     pub fix_words: Vec<String>,
@@ -37,6 +41,20 @@ pub struct RuleSetting {
     /// Whether `--select` gave its whole id, which some fixes wait for.
     pub chosen: bool,
     pub severity: Option<Severity>,
+}
+
+/// Something that costs time to gather, and so is loaded only if a rule that runs declares it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    /// What mirrors, registries and the hash cache show about each locked provider.
+    PackageHashes,
+    /// The entries that `init` would add to a lock file that exists.
+    NewLockEntries,
+    /// The entries for a root that has no lock file. That can mean downloading every provider of
+    /// every root, so it counts only if the rule was selected by its whole id.
+    NewLockFiles,
+    /// The jobs in CI pipeline files.
+    Pipelines,
 }
 
 impl Policy {
@@ -130,7 +148,7 @@ impl Scope {
 
     /// What is not on this disk was named as an input, or is the state of one.
     pub fn may_fix(&self, path: &FilePath) -> bool {
-        path.real().is_relative() || self.may_write(path.real())
+        path.on_disk().is_none_or(|real| self.may_write(real))
     }
 
     /// Whether a fix may change the file at this real path. Installed modules are `init`'s copies.

@@ -161,12 +161,7 @@ pub fn write_blocker<'a>(
     policy: &Policy,
     file: &StateFile,
 ) -> Option<WriteBlocker<'a>> {
-    if file
-        .snapshot
-        .remote
-        .as_ref()
-        .is_some_and(|remote| remote.digest_mismatch())
-    {
+    if file.snapshot.digest_mismatch().is_some() {
         return Some(WriteBlocker::DigestMismatch);
     }
     if file.state()?.format < 4 {

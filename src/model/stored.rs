@@ -32,12 +32,35 @@ pub struct Remote {
     pub location: Location,
     pub exists: bool,
     pub modified: Option<String>,
-    /// None if the object is missing or empty, for which Terraform accepts no digest at all.
+    /// None for a backend that keeps no digest apart from the state.
+    pub digest: Option<DigestCheck>,
+}
+
+/// The digest of a state, and the one that its backend keeps in order to notice a stale read.
+#[derive(Clone, Copy)]
+pub struct DigestCheck {
+    /// None if the state is missing or empty, for which Terraform accepts no digest at all.
     pub computed: Option<StateDigest>,
-    /// None if DynamoDB has none, or none that Terraform would check.
+    /// None if the backend has none, or none that Terraform would check.
     pub stored: Option<StateDigest>,
-    /// Whether our own journal shows that a repair wrote this object and then failed to write its digest.
+    /// Whether our own journal shows that a repair wrote this state and then failed to write its digest.
     pub unfinished: bool,
+}
+
+impl DigestCheck {
+    pub fn is_mismatch(&self) -> bool {
+        self.stored.is_some() && self.stored != self.computed
+    }
+}
+
+impl Snapshot {
+    /// The two digests, if Terraform would refuse the state because they differ.
+    pub fn digest_mismatch(&self) -> Option<DigestCheck> {
+        self.remote
+            .as_ref()?
+            .digest
+            .filter(DigestCheck::is_mismatch)
+    }
 }
 
 impl Remote {
@@ -49,10 +72,6 @@ impl Remote {
         self.modified
             .as_ref()
             .map(|time| format!("the object {serial}was written at {time}"))
-    }
-
-    pub fn digest_mismatch(&self) -> bool {
-        self.stored.is_some() && self.stored != self.computed
     }
 }
 

@@ -14,7 +14,7 @@ use crate::backends::{self, Replaced, Replacement, s3};
 use crate::io::{files, git};
 use crate::io::{progress, system};
 use crate::load::Session;
-use crate::model::stored::{Remote, Snapshot, StateFile};
+use crate::model::stored::{DigestCheck, Remote, Snapshot, StateFile};
 use crate::model::{Failure, Model};
 use crate::output::report::Change;
 use crate::value::path::{FilePath, slashed};
@@ -179,15 +179,19 @@ impl Applier<'_> {
             change.outcome.extend(upload_notes(location));
         }
         let remote = before.remote.clone().map(|remote| {
-            let stored = if receipt.unfinished.is_some() && remote.stored.is_some() {
-                remote.stored
+            let old = remote.digest.and_then(|check| check.stored);
+            let unfinished = receipt.unfinished.is_some();
+            let stored = if unfinished && old.is_some() {
+                old
             } else {
-                digest.filter(|_| remote.location.table.is_some())
+                digest
             };
             Remote {
-                computed: digest,
-                stored,
-                unfinished: receipt.unfinished.is_some(),
+                digest: Some(DigestCheck {
+                    computed: digest,
+                    stored,
+                    unfinished,
+                }),
                 ..remote
             }
         });

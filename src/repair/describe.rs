@@ -76,11 +76,11 @@ fn state(cx: &Context, plan: &Plan, file: &StateFile, wanted: &Snapshot) -> Chan
         file.snapshot.document.encoding,
         wanted.document.encoding,
     ));
-    if let Some(remote) = file
+    if let Some((place, remote)) = file
         .snapshot
         .remote
         .as_ref()
-        .filter(|remote| remote.digest_mismatch())
+        .zip(file.snapshot.digest_mismatch())
     {
         let becomes = remote
             .computed
@@ -95,7 +95,7 @@ fn state(cx: &Context, plan: &Plan, file: &StateFile, wanted: &Snapshot) -> Chan
             added,
             resources: Vec::new(),
         });
-        change.notes.extend(remote.describe(file.state()));
+        change.notes.extend(place.describe(file.state()));
     }
     let Some((before, after)) = file.state().zip(wanted.document.state()) else {
         return change;

@@ -8,7 +8,8 @@ use crate::config::declare::{self, Declaration};
 use crate::config::module::Module;
 use crate::load::{Overlay, Session};
 use crate::lockfile::change::{self, LockChange};
-use crate::model::finding::{Finding, Fix, StateEdit};
+use crate::model::finding::Finding;
+use crate::model::fix::{ProviderReplacement, StateEdit, Step};
 use crate::model::stored::{Snapshot, StateFile};
 use crate::model::{Model, resolve};
 use crate::rules;
@@ -74,15 +75,16 @@ impl Plan {
         let mut round = Round::default();
         let mut state_fixes: BTreeMap<&FilePath, Vec<&StateEdit>> = BTreeMap::new();
         let known_executables = self.executables.len();
-        for fix in findings.iter().filter_map(|finding| finding.fix.as_ref()) {
+        for fix in findings
+            .iter()
+            .filter_map(|finding| finding.fix.as_ref())
+            .flat_map(|fix| &fix.steps)
+        {
             match fix {
-                Fix::State(path, fix) => state_fixes.entry(path).or_default().push(fix),
-                Fix::MakeExecutable {
-                    path,
-                    on_disk,
-                    in_index,
-                } => {
-                    self.executables.insert(path.clone(), (*on_disk, *in_index));
+                Step::State { path, edit: fix } => state_fixes.entry(path).or_default().push(fix),
+                Step::MakeExecutable { path, bits } => {
+                    self.executables
+                        .insert(path.clone(), (bits.on_disk, bits.in_git_index));
                 }
                 _ => round.add(fix),
             }
@@ -115,9 +117,20 @@ impl Plan {
         let mut new = Snapshot::clone(&file.snapshot);
         for fix in fixes {
             match (fix, &mut new.document.content) {
-                (StateEdit::Move(moves, basis), Content::State(state)) => {
+                (
+                    StateEdit::ReplaceProvider {
+                        replacements: moves,
+                        basis,
+                    },
+                    Content::State(state),
+                ) => {
                     let mut seen = BTreeSet::new();
-                    for (index, from, to) in moves {
+                    for ProviderReplacement {
+                        entry: index,
+                        from,
+                        to,
+                    } in moves
+                    {
                         state.replace_provider(*index, &from.text, to);
                         if seen.insert(&to.text) {
                             self.bases
@@ -129,9 +142,10 @@ impl Plan {
                 (StateEdit::Digest, _) => new
                     .remote
                     .iter_mut()
-                    .for_each(|remote| remote.stored = remote.computed),
+                    .flat_map(|remote| &mut remote.digest)
+                    .for_each(|digest| digest.stored = digest.computed),
                 (StateEdit::Reencode, _) => new.document.encoding = Encoding::Utf8,
-                (StateEdit::Move(..) | StateEdit::Prune, _) => {}
+                (StateEdit::ReplaceProvider { .. } | StateEdit::Prune, _) => {}
             }
         }
         let differs = rewrites(&file.snapshot, &new);
@@ -163,18 +177,17 @@ struct Round<'a> {
 }
 
 impl<'a> Round<'a> {
-    fn add(&mut self, fix: &'a Fix) {
+    fn add(&mut self, fix: &'a Step) {
         match fix {
-            Fix::Edit(source, edits) => self.add_edits(source, edits),
-            Fix::Reencode(source) => {
+            Step::Edit { source, edits } => self.add_edits(source, edits),
+            Step::Reencode(source) => {
                 self.add_edits(source, &[]);
                 self.reencoded.insert(source.path.clone());
             }
-            Fix::Declare {
+            Step::Declare {
                 module,
                 name,
                 declaration,
-                moved,
             } => {
                 let entry = self
                     .declarations
@@ -185,14 +198,8 @@ impl<'a> Round<'a> {
                     .or_default();
                 entry.source = entry.source.take().or(declaration.source.clone());
                 entry.versions.extend(declaration.versions.iter().cloned());
-                if let Some(span) = moved {
-                    self.add_edits(
-                        &span.source,
-                        &[Edit::delete(span.source.removal(span.range.clone()))],
-                    );
-                }
             }
-            Fix::Lock {
+            Step::Lock {
                 source,
                 tool,
                 changes,
@@ -208,7 +215,7 @@ impl<'a> Round<'a> {
                     .collect();
                 all.extend(new);
             }
-            Fix::State(..) | Fix::MakeExecutable { .. } => {}
+            Step::State { .. } | Step::MakeExecutable { .. } => {}
         }
     }
 

@@ -16,7 +16,7 @@ use crate::config::module::Module;
 use crate::model::Model;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::lock::Lock;
-use crate::model::policy::Policy;
+use crate::model::policy::{Need, Policy};
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
 use crate::value::release::{Release, Tool};
@@ -30,6 +30,8 @@ pub struct Rule {
     pub summary: &'static str,
     /// Markdown paragraphs, each on one line.
     pub explanation: &'static str,
+    /// What the loader must gather for it, beyond what every run reads.
+    pub needs: &'static [Need],
     check: Check,
 }
 

@@ -148,7 +148,7 @@ fn settle(policy: &Policy, fix_command: &str, mut finding: Finding) -> Finding {
         .unwrap_or(finding.severity);
 
     match finding.fix.take() {
-        Some(fix) if policy.scope.may_fix(fix.path()) => {
+        Some(fix) if fix.steps.iter().all(|step| policy.scope.may_fix(step.path())) => {
             finding.help += "; `fix` can do this";
             Finding { commands: vec![fix_command.to_owned()], fix: Some(fix), ..finding }
         }

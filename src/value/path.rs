@@ -1,4 +1,8 @@
-//! A place on disk (or an input that is not on disk) together with its name in reports.
+//! The things that a run reads, each with its name in reports: files and folders on disk, stdin,
+//! and states in a remote backend.
+//!
+//! Two paths are equal when they lead to the same thing, however they are shown. Code that must
+//! tell the three apart asks [`FilePath::storage`] and never looks at the shown text.
 
 use std::cmp::Ordering;
 use std::ffi::OsStr;
@@ -7,34 +11,89 @@ use std::hash::{Hash, Hasher};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-/// Two values are equal when they name the same real path.
+/// It is cheap to clone, since every span and finding holds one.
 #[derive(Clone, Debug)]
-pub struct FilePath(Arc<(PathBuf, String)>);
+pub struct FilePath(Arc<Named>);
+
+#[derive(Debug)]
+struct Named {
+    storage: Storage,
+    shown: String,
+}
+
+/// Where the bytes behind a path are kept.
+#[derive(Debug)]
+pub enum Storage {
+    Stdin,
+    /// At this absolute path.
+    Disk(PathBuf),
+    /// At the URL that is shown. The same URL behind another endpoint is another object.
+    Remote {
+        endpoint: Option<String>,
+    },
+}
+
+/// What paths are compared by. The order of the variants is the order in which they are read.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Identity<'a> {
+    Stdin,
+    /// Comparing bytes is several times quicker than comparing a `Path` part by part.
+    Disk(&'a OsStr),
+    Remote(&'a str, Option<&'a str>),
+}
 
 impl FilePath {
+    /// A file or folder on disk.
     pub fn new(real: PathBuf, shown: String) -> Self {
-        Self(Arc::new((real, shown)))
+        Self::named(Storage::Disk(real), shown)
     }
 
-    /// Something with a name but no place on disk: stdin or an S3 object.
-    pub fn virtual_file(name: &str) -> Self {
-        Self::new(name.into(), name.into())
+    pub fn stdin() -> Self {
+        Self::named(Storage::Stdin, "-".to_owned())
     }
 
-    /// The absolute path.
+    /// A state, or a prefix of states, in a remote backend.
+    pub fn remote(url: String, endpoint: Option<String>) -> Self {
+        Self::named(Storage::Remote { endpoint }, url)
+    }
+
+    fn named(storage: Storage, shown: String) -> Self {
+        Self(Arc::new(Named { storage, shown }))
+    }
+
+    pub fn storage(&self) -> &Storage {
+        &self.0.storage
+    }
+
+    pub fn is_remote(&self) -> bool {
+        matches!(self.storage(), Storage::Remote { .. })
+    }
+
+    /// The absolute path, if this lies on disk.
+    pub fn on_disk(&self) -> Option<&Path> {
+        match self.storage() {
+            Storage::Disk(real) => Some(real),
+            Storage::Stdin | Storage::Remote { .. } => None,
+        }
+    }
+
+    /// The absolute path of something that is known to lie on disk, such as a module's folder.
+    /// For anything else it is the empty path, which cannot be opened.
     pub fn real(&self) -> &Path {
-        &self.0.0
+        self.on_disk().unwrap_or(Path::new(""))
     }
 
     /// The path as the user would type it, with `/`.
     pub fn shown(&self) -> &str {
-        &self.0.1
+        &self.0.shown
     }
 
+    /// The last part of the shown path.
     pub fn name(&self) -> &str {
         self.shown().rsplit('/').next().unwrap_or_default()
     }
 
+    /// The path of something inside this folder.
     pub fn join(&self, name: impl AsRef<OsStr>) -> Self {
         let tail = name.as_ref().to_string_lossy();
         let shown = match self.shown() {
@@ -51,11 +110,27 @@ impl FilePath {
             shown => shown.to_owned(),
         }
     }
+
+    fn identity(&self) -> Identity<'_> {
+        match self.storage() {
+            Storage::Stdin => Identity::Stdin,
+            Storage::Disk(real) => Identity::Disk(real.as_os_str()),
+            Storage::Remote { endpoint } => Identity::Remote(self.shown(), endpoint.as_deref()),
+        }
+    }
+}
+
+#[cfg(test)]
+impl FilePath {
+    /// A file on disk that is shown as it is written here.
+    pub fn of(name: &str) -> Self {
+        Self::new(name.into(), name.into())
+    }
 }
 
 impl PartialEq for FilePath {
     fn eq(&self, other: &Self) -> bool {
-        self.real().as_os_str() == other.real().as_os_str()
+        self.identity() == other.identity()
     }
 }
 
@@ -63,13 +138,13 @@ impl Eq for FilePath {}
 
 impl Hash for FilePath {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.real().as_os_str().hash(state);
+        self.identity().hash(state);
     }
 }
 
 impl Ord for FilePath {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.real().as_os_str().cmp(other.real().as_os_str())
+        self.identity().cmp(&other.identity())
     }
 }
 
@@ -97,12 +172,13 @@ pub fn slashed(path: &Path) -> String {
         .components()
         .filter(|part| *part != Component::CurDir)
         .collect();
-    match cleaned
+    let text = cleaned
         .to_string_lossy()
-        .replace(std::path::MAIN_SEPARATOR, "/")
-    {
-        text if text.is_empty() => ".".to_owned(),
-        text => text,
+        .replace(std::path::MAIN_SEPARATOR, "/");
+    if text.is_empty() {
+        ".".to_owned()
+    } else {
+        text
     }
 }
 
@@ -113,9 +189,11 @@ pub fn relative(path: &Path, base: &Path) -> PathBuf {
         .zip(base.components())
         .take_while(|(a, b)| a == b)
         .count();
+    // On Windows there is no way from one drive to another.
     if shared == 0 {
         return path.to_owned();
     }
+
     let up = base.components().skip(shared).map(|_| Component::ParentDir);
     up.chain(path.components().skip(shared)).collect()
 }
@@ -126,7 +204,9 @@ pub fn normalize(path: &Path) -> PathBuf {
     for part in path.components() {
         match part {
             Component::CurDir => {}
-            Component::ParentDir => drop(result.pop()),
+            Component::ParentDir => {
+                result.pop();
+            }
             _ => result.push(part),
         }
     }

@@ -197,7 +197,7 @@ pub struct Spanned<T> {
 #[cfg(test)]
 impl Source {
     pub fn of(name: &str, bytes: impl Into<Vec<u8>>) -> Arc<Self> {
-        Self::new(FilePath::virtual_file(name), bytes.into())
+        Self::new(FilePath::of(name), bytes.into())
     }
 }
 

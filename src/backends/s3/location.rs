@@ -326,14 +326,7 @@ impl Location {
     /// Objects with the same name behind different endpoints are different files.
     pub fn path(&self) -> FilePath {
         let url = format!("s3://{}", self.lock_id());
-        FilePath::new(
-            format!(
-                "{url} {}",
-                self.access.s3_endpoint.as_deref().unwrap_or_default()
-            )
-            .into(),
-            url,
-        )
+        FilePath::remote(url, self.access.s3_endpoint.clone())
     }
 }
 

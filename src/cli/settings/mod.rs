@@ -20,7 +20,7 @@ use crate::load::naming::Naming;
 use crate::load::{self, BackendFlag, Input};
 use crate::model::Failure;
 use crate::model::finding::RuleId;
-use crate::model::policy::{Policy, RuleSetting, Scope};
+use crate::model::policy::{Need, Policy, RuleSetting, Scope};
 use crate::providers::{self, Mirror};
 use crate::rules::{RULES, ignore};
 use crate::value::addr::{MapFrom, Mapping};
@@ -147,7 +147,7 @@ fn options(
         match input(path) {
             Ok(input) => inputs.push(input),
             Err(error) => failures.push(Failure::new(
-                &FilePath::virtual_file(&path.to_string_lossy()),
+                &FilePath::new(path.into(), path.to_string_lossy().into()),
                 error,
             )),
         }
@@ -249,7 +249,19 @@ fn policy(arguments: &Arguments, file: SettingsFile, options: &load::Options) ->
     platforms.dedup();
     let maps = [judging.map.clone(), file.maps.clone()].concat();
     check_maps(&maps)?;
+    let rules = rules(judging, &file)?;
     Ok(Policy {
+        remote: judging.remote,
+        needs: RULES
+            .iter()
+            .filter_map(|rule| Some((rule, rules.get(&rule.id)?)))
+            .flat_map(|(rule, setting)| {
+                rule.needs
+                    .iter()
+                    .copied()
+                    .filter(|need| *need != Need::NewLockFiles || setting.chosen)
+            })
+            .collect(),
         target: judging.target.clone().or(file.target.clone()),
         platforms,
         maps,
@@ -259,7 +271,7 @@ fn policy(arguments: &Arguments, file: SettingsFile, options: &load::Options) ->
         is_narrowed: !judging.select.is_empty(),
         workspace: options.workspace.clone(),
         shell: arguments.place.shell,
-        rules: rules(judging, &file)?,
+        rules,
         scope,
         fix_words: echo::fix_words(arguments),
     })

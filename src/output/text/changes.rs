@@ -55,7 +55,7 @@ impl Page {
             verdict.bold(),
             printable(change.path.shown())
         ));
-        let is_remote = change.path.shown().starts_with("s3://");
+        let is_remote = change.path.is_remote();
         let digest = change.digest.as_ref().map(|digest| match is_remote {
             true => format!("digest: {digest}"),
             false => format!(

@@ -14,6 +14,7 @@ pub const RULE: Rule = Rule {
     explanation: "`cloudinit_config` and `template_cloudinit_config` gzip and base64-encode by default. `base64encode()` on \
         that gives text that cloud-init decodes once and cannot read, and vSphere's `vapp.properties` does not \
         unzip. Terraform reports nothing; the machine just boots unconfigured.",
+    needs: &[],
     check: Check::Module(check),
 };
 

@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
 use crate::config::unreadable::{Cause, Unreadable};
-use crate::model::finding::{Finding, Fix, Location, RuleId, Severity};
+use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::model::fix::{Fix, Step};
 use crate::model::root::{GapKind, Root};
 use crate::rules::{Check, Context, Rule, upgrade};
 use crate::value::source::Encoding;
@@ -15,6 +16,7 @@ pub const RULE: Rule = Rule {
         The parser is not Terraform's own, so this is only a warning, unless Terraform certainly fails too: on the \
         syntax of 0.11, conflict markers, a repeated argument, \
         UTF-16, a byte order mark before JSON, or a module that calls itself.",
+    needs: &[],
     check: Check::Root(check),
 };
 
@@ -39,7 +41,7 @@ fn check(_: &Context, root: &Root) -> Vec<Finding> {
             ),
         )
         .help("save it as UTF-8 with no byte order mark")
-        .fix(Fix::Reencode(Arc::clone(&file.source)))
+        .fix(Fix::from(Step::Reencode(Arc::clone(&file.source))))
     });
     let cycles = root
         .tree

@@ -16,6 +16,7 @@ pub const RULE: Rule = Rule {
         name: put its package in a filesystem mirror as, say, `registry.terraform.io/hashicorp/helm2`, with the \
         program renamed to `terraform-provider-helm2`, require it under that name, and set `provider = helm2` on \
         its resources. Such a renamed provider raises no finding.",
+    needs: &[],
     check: Check::Root(check),
 };
 

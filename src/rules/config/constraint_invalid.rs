@@ -13,6 +13,7 @@ pub const RULE: Rule = Rule {
         `>=`, `<`, `<=` and `~>` or none. `^`, `~`, `*`, `x` and `||` do not exist, a provider's version has no \
         `v`, and from 1.3 `required_version` may not name a prerelease. A `source` must be \
         `[HOST/]NAMESPACE/TYPE`.",
+    needs: &[],
     check: Check::Module(check),
 };
 

@@ -11,6 +11,7 @@ pub const RULE: Rule = Rule {
     explanation: "A remote module cannot be read before `init` or `get` has installed it, and neither can files that \
         Terragrunt generates. Nothing is concluded from the absence of something in such a root, and it shows as \
         \"not checked\", never as \"ready\".",
+    needs: &[],
     check: Check::Once(check, summarise),
 };
 

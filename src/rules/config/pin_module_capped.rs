@@ -9,6 +9,7 @@ pub const RULE: Rule = Rule {
     summary: "A reusable module caps a provider's version",
     explanation: "All modules of a root share one version of each provider, so a cap in one holds back every root that calls \
         it. A reusable module should say only `>= 3.0`, and leave the cap to the root.",
+    needs: &[],
     check: Check::Root(check),
 };
 

@@ -10,6 +10,7 @@ pub const RULE: Rule = Rule {
     summary: "A root does not cap a provider's major version",
     explanation: "`init -upgrade`, or any `init` without a lock file, may move to a new major version with breaking changes. \
         A root should say `~> 3.0`, which allows every 3.x.",
+    needs: &[],
     check: Check::Root(check),
 };
 

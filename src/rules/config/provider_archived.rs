@@ -12,6 +12,7 @@ pub const RULE: Rule = Rule {
     explanation: "An archived provider gets no new builds. `hashicorp/template` has none for `darwin_arm64` on Terraform's \
         registry, so naming that platform makes this an error, unless a filesystem mirror holds such a build. Its \
         entries must leave the state as well as the configuration.",
+    needs: &[],
     check: Check::Root(check),
 };
 

@@ -13,6 +13,7 @@ pub const RULE: Rule = Rule {
     summary: "One root needs the same provider type under two addresses",
     explanation: "Usually one module gives a `source` and another leaves it out, or still gives the old one. The two are \
         separate providers: a `provider` block configures only one of them, and the other runs unconfigured.",
+    needs: &[],
     check: Check::Root(check),
 };
 

@@ -2,7 +2,8 @@ use std::sync::Arc;
 
 use crate::config::declare::{self, Declaration};
 use crate::known;
-use crate::model::finding::{Finding, Fix, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::fix::{Fix, Step};
 use crate::model::resolve;
 use crate::model::root::{ModuleNode, Root};
 use crate::rules::{Check, Context, Rule};
@@ -19,6 +20,7 @@ pub const RULE: Rule = Rule {
         nothing is inherited. Without it a repaired state does not last, because `init` looks for the wrong \
         provider. This is a warning where `hashicorp/NAME` is known to install as well, or where the name is \
         unknown. A provider that a filesystem mirror holds under `hashicorp/` is healthy.",
+    needs: &[],
     check: Check::Root(check),
 };
 
@@ -145,12 +147,11 @@ fn report(
         source: Some(home.short()),
         versions: Vec::new(),
     };
-    let fix = Fix::Declare {
+    let fix = Fix::from(Step::Declare {
         module: Arc::clone(&node.module),
         name: name.to_owned(),
         declaration,
-        moved: None,
-    };
+    });
     Some(
         finding
             .help(format!(

@@ -1,6 +1,7 @@
 use crate::config::backend::BackendConfig;
 use crate::known::removals::{self, Feature, Successor};
-use crate::model::finding::{Finding, Fix, Location, RuleId, Severity};
+use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::model::fix::Fix;
 use crate::model::root::Root;
 use crate::rules::{Check, Context, Rule, command};
 use crate::value::edit::Edit;
@@ -17,6 +18,7 @@ pub const RULE: Rule = Rule {
         `use_legacy_workflow` in 1.8; the flat S3 role arguments in Terraform 1.10. S3 `dynamodb_table` is \
         deprecated from Terraform 1.11 and fine in OpenTofu. The backend pointer in `.terraform` is checked too, \
         since it holds what `-backend-config` supplied. After changing the block, run `init -reconfigure`.",
+    needs: &[],
     check: Check::Root(check),
 };
 

@@ -12,6 +12,7 @@ pub const RULE: Rule = Rule {
     explanation: "The `chef`, `habitat`, `puppet` and `salt-masterless` provisioners were deprecated in 0.13.4 and removed \
         in 0.15. Run the tool's own bootstrap from `remote-exec`, with a script made by `templatefile()`, or from \
         cloud-init. Changing a provisioner does not touch resources that exist.",
+    needs: &[],
     check: Check::Module(check),
 };
 

@@ -7,9 +7,11 @@ use crate::config::module::Module;
 use crate::config::old_syntax::Site;
 use crate::known;
 use crate::known::removals::{self, Construct, Feature};
-use crate::model::finding::{Finding, Fix, Location, RuleId, Severity};
+use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::model::fix::{Fix, Step};
 use crate::model::root::Root;
 use crate::rules::{Check, Context, Rule, upgrade};
+use crate::value::edit::Edit;
 use crate::value::release::Release;
 
 pub const RULE: Rule = Rule {
@@ -26,6 +28,7 @@ pub const RULE: Rule = Rule {
         `version` in a provider block is deprecated since 0.14, and refused in test files from \
         Terraform 1.9. OpenTofu 1.12 deprecates WinRM connections.\n\n\
         The fix turns `\"list\"` and `\"map\"` into `list(any)` and `map(any)`, which accept all that they did.",
+    needs: &[],
     check: Check::Root(check),
 };
 
@@ -247,10 +250,18 @@ fn provider_version(
         source: is_new.then(|| format!("hashicorp/{name}")),
         versions: vec![version.span.text().trim_matches('"').to_owned()],
     };
-    Some(finding.fix(Fix::Declare {
+    let declare = Step::Declare {
         module: Arc::clone(module),
         name: name.clone(),
         declaration,
-        moved: Some(argument.clone()),
+    };
+    let delete = Step::Edit {
+        source: Arc::clone(&argument.source),
+        edits: vec![Edit::delete(
+            argument.source.removal(argument.range.clone()),
+        )],
+    };
+    Some(finding.fix(Fix {
+        steps: vec![declare, delete],
     }))
 }

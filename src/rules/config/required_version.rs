@@ -16,6 +16,7 @@ pub const RULE: Rule = Rule {
     explanation: "Every module's `required_version` must allow the running release. It is compared with `--target` only if \
         that is given. OpenTofu compares it with its own version; from 1.12 it does so only in `.tofu` files and \
         `language` blocks.",
+    needs: &[],
     check: Check::Root(check),
 };
 

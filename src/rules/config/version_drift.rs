@@ -1,6 +1,7 @@
 use crate::config::pins::Pin;
 use crate::config::pipeline::Job;
 use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::model::policy::Need;
 use crate::model::root::Root;
 use crate::rules::{Check, Context, Rule};
 use crate::value::constraint::{Constraint, Dialect};
@@ -19,6 +20,7 @@ pub const RULE: Rule = Rule {
         older than the pin is normal.\n\n\
         A job that runs whichever binary its runner has gets a note, unless an exact `required_version` would \
         catch the difference.",
+    needs: &[Need::Pipelines],
     check: Check::Root(check),
 };
 

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use crate::lockfile::LockEntry;
 use crate::lockfile::change::LockChange;
-use crate::model::finding::{Finding, Fix};
+use crate::model::finding::Finding;
+use crate::model::fix::{Fix, Step};
 use crate::model::lock::Lock;
 use crate::model::root::Root;
 use crate::rules::Context;
@@ -41,11 +42,11 @@ pub fn providers_lock(cx: &Context, lock: &Lock) -> String {
 /// Any change to a lock file also brings its other entries up to date, as `providers lock` does.
 pub fn lock_fix(cx: &Context, lock: &Lock, changes: Vec<LockChange>) -> Fix {
     let changes = [lock.refresh(cx.model.root(lock.root)), changes].concat();
-    Fix::Lock {
+    Fix::from(Step::Lock {
         source: Arc::clone(&lock.file.source),
         tool: lock.release.tool,
         changes,
-    }
+    })
 }
 
 /// The next step where there is no evidence to repair a lock file from.

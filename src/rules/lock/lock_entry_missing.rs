@@ -2,6 +2,7 @@ use super::advice;
 use crate::lockfile::change::LockChange;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::lock::Lock;
+use crate::model::policy::Need;
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::Provider;
 
@@ -13,6 +14,7 @@ pub const RULE: Rule = Rule {
     explanation: "Plain `init` picks the newest allowed version and changes the file. `init -lockfile=readonly` fails, which \
         makes this an error under `--lockfile readonly`. The fix locks the version that `init` would pick, if \
         every module was read.",
+    needs: &[Need::PackageHashes, Need::NewLockEntries],
     check: Check::Lock(check),
 };
 

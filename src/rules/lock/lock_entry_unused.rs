@@ -2,8 +2,10 @@ use std::sync::Arc;
 
 use crate::lockfile::LockEntry;
 use crate::lockfile::change::LockChange;
-use crate::model::finding::{Finding, Fix, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::fix::{Fix, Step};
 use crate::model::lock::Lock;
+use crate::model::policy::Need;
 use crate::model::root::Root;
 use crate::rules::{Check, Context, Rule};
 use crate::value::release::Tool;
@@ -16,6 +18,7 @@ pub const RULE: Rule = Rule {
     explanation: "Plain `init` removes the entry. `init -lockfile=readonly` fails, which makes this an error under \
         `--lockfile readonly`. An entry is called unused only if every module, every test and the state of every \
         workspace was read.",
+    needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };
 
@@ -56,7 +59,7 @@ fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {
         .provider(&entry.provider)
         .note("`init` changes the file; with -lockfile=readonly it stops with \"Provider dependency changes detected\"")
         .help("remove the entry")
-        .fix(Fix::Lock { source: Arc::clone(&lock.file.source), tool: lock.release.tool, changes })
+        .fix(Fix::from(Step::Lock { source: Arc::clone(&lock.file.source), tool: lock.release.tool, changes }))
     };
     lock.file
         .entries

@@ -2,6 +2,7 @@ use super::advice;
 use crate::lockfile::change::LockChange;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::lock::Lock;
+use crate::model::policy::Need;
 use crate::rules::{Check, Context, Rule};
 
 pub const RULE: Rule = Rule {
@@ -11,6 +12,7 @@ pub const RULE: Rule = Rule {
     summary: "A root that needs providers has no lock file",
     explanation: "Each clean `init` picks the newest allowed versions, so two runs of one commit can differ. `init \
         -lockfile=readonly` fails, which makes this an error under `--lockfile readonly`.",
+    needs: &[Need::PackageHashes, Need::NewLockFiles],
     check: Check::Lock(check),
 };
 

@@ -1,5 +1,6 @@
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::lock::Lock;
+use crate::model::policy::Need;
 use crate::rules::{Check, Context, Rule};
 
 pub const RULE: Rule = Rule {
@@ -12,6 +13,7 @@ pub const RULE: Rule = Rule {
         lock file exists to catch, so no hash is added to that entry.\n\n\
         A hash is added only where its source accounts for what is recorded: not if no recorded hash belongs to \
         that release, nor if the platform's `zh` is absent while another recorded `zh` is in no signed list.",
+    needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };
 

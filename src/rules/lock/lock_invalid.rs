@@ -1,8 +1,10 @@
 use std::sync::Arc;
 
 use crate::lockfile::Problem;
-use crate::model::finding::{Finding, Fix, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::fix::{Fix, Step};
 use crate::model::lock::Lock;
+use crate::model::policy::Need;
 use crate::rules::{Check, Context, Rule};
 
 pub const RULE: Rule = Rule {
@@ -12,6 +14,7 @@ pub const RULE: Rule = Rule {
     summary: "Terraform refuses a lock file",
     explanation: "Terraform accepts only the normal form of addresses, versions and constraints, each provider once, and no \
         unknown arguments. Hand edits and tools that search and replace break this.",
+    needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };
 
@@ -28,12 +31,12 @@ fn check(_: &Context, lock: &Lock) -> Vec<Finding> {
         } else {
             "correct it, or restore the file from version control"
         })
-        .fix(
-            problem
-                .edits
-                .clone()
-                .map(|edits| Fix::Edit(Arc::clone(&lock.file.source), edits)),
-        )
+        .fix(problem.edits.clone().map(|edits| {
+            Fix::from(Step::Edit {
+                source: Arc::clone(&lock.file.source),
+                edits,
+            })
+        }))
     };
     lock.file.problems.iter().map(report).collect()
 }

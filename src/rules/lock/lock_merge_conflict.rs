@@ -1,5 +1,7 @@
-use crate::model::finding::{Finding, Fix, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::fix::Fix;
 use crate::model::lock::Lock;
+use crate::model::policy::Need;
 use crate::rules::{Check, Context, Rule};
 use crate::value::edit::Edit;
 
@@ -10,6 +12,7 @@ pub const RULE: Rule = Rule {
     summary: "A lock file holds Git conflict markers",
     explanation: "Two branches that each added the hashes of their own platform conflict, though both are right. The fix \
         keeps the hashes and entries of both sides. If they lock different versions, a person has to choose.",
+    needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };
 

@@ -3,6 +3,7 @@ use crate::known;
 use crate::model::coverage::PlatformCoverage;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::lock::Lock;
+use crate::model::policy::Need;
 use crate::rules::{Check, Context, Rule};
 use crate::value::words::{and, count};
 
@@ -16,6 +17,7 @@ pub const RULE: Rule = Rule {
         worst `init` fails.\n\n\
         This is reported only when it is proved: by that platform's package or a labelled list, or by there being \
         fewer `h1` hashes than platforms.",
+    needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };
 

@@ -1,6 +1,7 @@
 use crate::model::coverage::PlatformCoverage;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::lock::Lock;
+use crate::model::policy::Need;
 use crate::rules::{Check, Context, Rule};
 
 pub const RULE: Rule = Rule {
@@ -11,6 +12,7 @@ pub const RULE: Rule = Rule {
     explanation: "No hash can help: the registry has no such package, or the root vendors the provider without it, \
         and Terraform then never asks the registry. Many older releases lack `darwin_arm64`. Move to a \
         version that has it, or run an `amd64` build of Terraform there.",
+    needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };
 

@@ -2,6 +2,7 @@ use super::advice;
 use crate::model::coverage::PlatformCoverage;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::lock::Lock;
+use crate::model::policy::Need;
 use crate::rules::{Check, Context, Rule};
 use crate::value::words::and;
 
@@ -13,6 +14,7 @@ pub const RULE: Rule = Rule {
     explanation: "Hashes carry no platform label. An entry with enough `h1` hashes may still hold them for other platforms. \
         `--online`, `--mirror` or a warm hash cache settles it. A registry that answers 429 or 5xx, or not at all, \
         leaves it unknown.",
+    needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };
 

@@ -1,6 +1,7 @@
 use crate::lockfile::LockEntry;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::lock::Lock;
+use crate::model::policy::Need;
 use crate::rules::{Check, Context, Rule, command};
 use crate::value::release::Tool;
 
@@ -11,6 +12,7 @@ pub const RULE: Rule = Rule {
     summary: "The locked version breaks a constraint",
     explanation: "Some module in the tree does not allow the version in the lock file, so `init` fails until it is run with \
         `-upgrade`. terraform-doctor never changes a locked version.",
+    needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };
 

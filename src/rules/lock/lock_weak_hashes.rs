@@ -3,6 +3,7 @@ use crate::lockfile::LockEntry;
 use crate::model::coverage::EntryCoverage;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::lock::Lock;
+use crate::model::policy::Need;
 use crate::rules::{Check, Context, Rule};
 
 pub const RULE: Rule = Rule {
@@ -14,6 +15,7 @@ pub const RULE: Rule = Rule {
         -lockfile=readonly` no platform can plan, which makes this an error under `--lockfile readonly`. With one \
         `h1` and no `zh`, which is what `init` from a mirror or an old plugin cache leaves, the provider installs \
         on one platform only.",
+    needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };
 

@@ -5,6 +5,7 @@ use crate::lockfile::LockEntry;
 use crate::lockfile::change::{LockChange, NewEntry};
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::lock::Lock;
+use crate::model::policy::Need;
 use crate::rules::{Check, Context, Rule};
 use crate::value::release::Tool;
 
@@ -18,6 +19,7 @@ pub const RULE: Rule = Rule {
         which makes this an error under `--lockfile readonly`.\n\n\
         The fix moves each entry and keeps its version. Hashes are never carried over, because the two registries \
         serve different builds; add `--online` to record the new ones in the same run.",
+    needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };
 

@@ -15,6 +15,7 @@ pub const RULE: Rule = Rule {
         `HOST/NAMESPACE/TYPE/terraform-provider-TYPE_VERSION_OS_ARCH.zip`. Anything else is passed over in \
         silence. This is an error where the root picks a broken package. It is a warning where Terraform goes on \
         to look elsewhere.",
+    needs: &[],
     check: Check::Root(check),
 };
 

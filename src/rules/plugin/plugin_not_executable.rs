@@ -1,5 +1,6 @@
 use super::advice;
-use crate::model::finding::{Finding, Fix, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::fix::{ExecuteBits, Fix, Step};
 use crate::model::plugins::Program;
 use crate::model::root::Root;
 use crate::rules::{Check, Context, Rule};
@@ -15,6 +16,7 @@ pub const RULE: Rule = Rule {
         that was not named, gets a warning.\n\n\
         Under a `remote` or `cloud` backend the folder is uploaded, and an upload from Windows loses the bit \
         whatever git says.",
+    needs: &[],
     check: Check::Root(check),
 };
 
@@ -69,11 +71,13 @@ fn check(cx: &Context, root: &Root) -> Vec<Finding> {
                         .shell
                         .command(command.iter().copied().chain([path.argument().as_str()])),
                 )
-                .fix(Fix::MakeExecutable {
+                .fix(Fix::from(Step::MakeExecutable {
                     path: path.clone(),
-                    on_disk,
-                    in_index,
-                })
+                    bits: ExecuteBits {
+                        on_disk,
+                        in_git_index: in_index,
+                    },
+                }))
             }
             Program::InZip { executable: false } => new(&package.path, "in its zip")
                 .help("zip it again on Linux or macOS with mode 755, and lock it anew"),

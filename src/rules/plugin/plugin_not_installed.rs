@@ -10,6 +10,7 @@ pub const RULE: Rule = Rule {
     summary: "`.terraform` exists but lacks a locked provider",
     explanation: "The lock file changed after the last `init`, or a cached `.terraform` was restored in part. In this \
         working copy `plan` stops at `Required plugins are not installed` until `init` runs again.",
+    needs: &[],
     check: Check::Root(check),
 };
 

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::config::names::DEFAULT_WORKSPACE;
-use crate::model::finding::{Finding, Fix, Location, StateEdit};
+use crate::model::finding::{Finding, Location};
+use crate::model::fix::{Fix, ProviderReplacement, StateEdit};
 use crate::model::resolve::{self, ResolvedProvider, WriteBlocker};
 use crate::model::stored::StateFile;
 use crate::rules::Context;
@@ -50,7 +51,12 @@ pub fn moves(entries: &Entries, to: &ResolvedProvider) -> StateEdit {
             texts.entry(&field.value.text).or_insert_with(new).clone()?,
         ))
     });
-    StateEdit::Move(moved.collect(), to.basis.clone())
+    StateEdit::ReplaceProvider {
+        replacements: moved
+            .map(|(entry, from, to)| ProviderReplacement { entry, from, to })
+            .collect(),
+        basis: to.basis.clone(),
+    }
 }
 
 /// Offers a fix to a state, or says why that state may not be written. `manual` is the move that
@@ -63,7 +69,7 @@ pub fn unless_held(
     manual: Option<(&ProviderField, &Provider)>,
 ) -> Finding {
     match resolve::write_blocker(cx.model, cx.policy, file) {
-        None => finding.fix(Fix::State(file.path.clone(), fix)),
+        None => finding.fix(Fix::state(&file.path, fix)),
         Some(WriteBlocker::DigestMismatch) => {
             finding.help("settle its digest mismatch first; until then the state is not written")
         }

@@ -1,4 +1,5 @@
-use crate::model::finding::{Finding, Fix, RuleId, Severity, StateEdit};
+use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::fix::{Fix, StateEdit};
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
 use crate::state::Content;
@@ -15,20 +16,19 @@ pub const RULE: Rule = Rule {
         The fix stores the object's digest, or deletes the digest of an object that is missing or empty. If \
         terraform-doctor on this machine wrote the object and then failed to write the digest, any `fix` finishes \
         that.",
+    needs: &[],
     check: Check::State(check),
 };
 
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
-    let Some((remote, stored)) = file
-        .snapshot
-        .remote
-        .as_ref()
-        .filter(|remote| remote.digest_mismatch())
-        .and_then(|r| Some((r, r.stored?)))
+    let (Some(remote), Some(digests)) = (&file.snapshot.remote, file.snapshot.digest_mismatch())
     else {
         return Vec::new();
     };
-    let (message, action) = match remote.computed {
+    let Some(stored) = digests.stored else {
+        return Vec::new();
+    };
+    let (message, action) = match digests.computed {
         Some(computed) => (
             format!("DynamoDB holds the digest {stored}, but the object's is {computed}"),
             "store the object's digest",
@@ -44,13 +44,13 @@ fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
     let mut finding = Finding::new(Severity::Error, &file.path, message)
         .note("Terraform stops with \"state data in S3 does not have the expected content\"");
     finding.notes.extend(remote.describe(file.state()));
-    let fix = Fix::State(file.path.clone(), StateEdit::Digest);
+    let fix = Fix::state(&file.path, StateEdit::Digest);
     vec![
         if matches!(file.content(), Content::Damaged(_) | Content::Other(_)) {
             finding.help(
                 "restore an earlier version of the object first: this one is not a sound state",
             )
-        } else if remote.unfinished {
+        } else if digests.unfinished {
             finding
                 .help("finish the repair that wrote this object")
                 .fix(fix)

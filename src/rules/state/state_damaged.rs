@@ -11,6 +11,7 @@ pub const RULE: Rule = Rule {
     explanation: "The file is cut off, is not JSON, holds an instance twice or has an unknown format version. It is never \
         written, and no upload is offered for it. Restore it from a backup or an earlier object version, or \
         download it again.",
+    needs: &[],
     check: Check::State(check),
 };
 

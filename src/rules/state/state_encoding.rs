@@ -1,5 +1,6 @@
 use super::advice;
-use crate::model::finding::{Finding, Fix, RuleId, Severity, StateEdit};
+use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::fix::{Fix, StateEdit};
 use crate::model::resolve::{self, WriteBlocker};
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
@@ -14,6 +15,7 @@ pub const RULE: Rule = Rule {
     explanation: "Terraform reads a state only as plain UTF-8, and otherwise says `Unsupported state file format`. `>` in \
         Windows PowerShell 5 writes UTF-16, and some editors add a mark. Everything else in the file is still \
         checked.",
+    needs: &[],
     check: Check::State(check),
 };
 
@@ -54,6 +56,6 @@ fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
                 RULE.id.0,
             ]))
         }
-        _ => finding.fix(Fix::State(file.path.clone(), StateEdit::Reencode)),
+        _ => finding.fix(Fix::state(&file.path, StateEdit::Reencode)),
     }]
 }

@@ -11,6 +11,7 @@ pub const RULE: Rule = Rule {
     summary: "A state is encrypted by OpenTofu",
     explanation: "Its contents cannot be inspected, so nothing is known about its providers. Terraform cannot read such a \
         state at all.",
+    needs: &[],
     check: Check::State(check),
 };
 

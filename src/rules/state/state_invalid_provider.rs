@@ -20,6 +20,7 @@ pub const RULE: Rule = Rule {
         refuses such a state. Hand edits cause this, and so does giving Terraform a state in which OpenTofu wrote \
         `registry.opentofu.org/-/NAME` or used provider `for_each`.\n\n\
         Do not run `apply`, `state pull` or any `state` command before it is repaired.",
+    needs: &[],
     check: Check::State(check),
 };
 

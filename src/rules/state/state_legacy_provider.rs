@@ -23,6 +23,7 @@ pub const RULE: Rule = Rule {
         block, then in the root; the only provider of that type in the lock file; the built-in table; with \
         `--online`, the registry's legacy look-up. If there is none, or the root is pinned to 0.12 or older, the \
         state is not written at all.",
+    needs: &[],
     check: Check::State(check),
 };
 

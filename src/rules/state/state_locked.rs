@@ -11,6 +11,7 @@ pub const RULE: Rule = Rule {
     explanation: "`plan`, `apply` and `fix` fail while the lock is held. A local lock ends with the process that holds it. A \
         lock in S3 or DynamoDB never expires, so one that a crashed job left behind must be removed with \
         `force-unlock`. terraform-doctor never does that for you.",
+    needs: &[],
     check: Check::State(check),
 };
 

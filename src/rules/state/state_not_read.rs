@@ -14,6 +14,7 @@ pub const RULE: Rule = Rule {
         \"ready\". `--remote` reads S3 backends. For other backends, download the raw object and give it to `scan` \
         with `--config-dir`.\n\n\
         Prefer a raw download to `terraform state pull`, which silently drops entries that it cannot parse.",
+    needs: &[],
     check: Check::Once(check, summarise),
 };
 
@@ -47,7 +48,7 @@ fn summarise(cx: &Context, parts: Vec<Finding>) -> Finding {
             .iter()
             .filter_map(|kind| Some(format!("{kind}: {}", route(kind)?))),
     );
-    if kinds.contains("s3") && !cx.policy.fix_words.iter().any(|word| word == "--remote") {
+    if kinds.contains("s3") && !cx.policy.remote {
         finding
             .help("read the states in S3 too")
             .command(cx.policy.scan_command(&["--remote"]))

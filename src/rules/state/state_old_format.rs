@@ -11,6 +11,7 @@ pub const RULE: Rule = Rule {
         an `apply` with 0.12.31 and then one with 0.13.7.\n\n\
         `terraform state replace-provider` also converts the file, in one step. It keeps the attributes in their \
         flat form, which a current provider may not understand, so check the plan.",
+    needs: &[],
     check: Check::State(check),
 };
 

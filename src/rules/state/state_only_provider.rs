@@ -1,7 +1,8 @@
 use std::collections::BTreeMap;
 
 use super::advice;
-use crate::model::finding::{Finding, Location, RuleId, Severity, StateEdit};
+use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::model::fix::StateEdit;
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
@@ -15,6 +16,7 @@ pub const RULE: Rule = Rule {
     explanation: "`init` installs a provider for every entry in the state, even one with no instances. If the configuration \
         no longer uses that provider, it is downloaded for nothing, and `init` fails once it is withdrawn or has \
         no build for the platform. Dropping an empty entry loses nothing.",
+    needs: &[],
     check: Check::State(check),
 };
 

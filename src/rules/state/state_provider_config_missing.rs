@@ -18,6 +18,7 @@ pub const RULE: Rule = Rule {
         that had an alias or stood inside a module, and was removed together with the resource, `plan` stops at \
         `Provider configuration not present`.\n\n\
         Put the provider block back, apply, and remove it afterwards.",
+    needs: &[],
     check: Check::State(check),
 };
 

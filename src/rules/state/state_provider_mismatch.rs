@@ -22,6 +22,7 @@ pub const RULE: Rule = Rule {
         If both install, the next `apply` hands the resource to the new one. A host that OpenTofu translates by \
         itself is no mismatch.\n\n\
         This rule also carries out `--map OLD/TYPE=NEW/TYPE`, which moves any address.",
+    needs: &[],
     check: Check::State(check),
 };
 

@@ -9,6 +9,7 @@ pub const RULE: Rule = Rule {
     summary: "The target refuses a state that a newer release wrote",
     explanation: "Terraform 0.13 refuses a state whose `terraform_version` is above its own, even by a patch release. From \
         0.14 on, that field is not checked.",
+    needs: &[],
     check: Check::State(check),
 };
 

@@ -11,7 +11,7 @@ use crate::backends::s3::aws_cli;
 use crate::backends::s3::journal::Journal;
 use crate::backends::{INTERRUPTED, Locked, Receipt, S3Options, Store, digest_of};
 use crate::io::files::CHANGED;
-use crate::model::stored::{Remote, Snapshot};
+use crate::model::stored::{DigestCheck, Remote, Snapshot};
 use crate::state::{self, lock_info::LockInfo};
 use crate::value::hash::StateDigest;
 
@@ -77,9 +77,11 @@ impl S3Store {
             location: location.clone(),
             exists: headers.is_some(),
             modified,
-            computed,
-            stored,
-            unfinished,
+            digest: Some(DigestCheck {
+                computed,
+                stored,
+                unfinished,
+            }),
         };
         Ok(Snapshot {
             document,
@@ -93,7 +95,7 @@ impl Store for S3Store {
     /// Someone's write may fall between our reads of object and digest, so a mismatch is read twice.
     fn read(&self) -> Result<Snapshot> {
         let first = self.read_once()?;
-        if first.remote.as_ref().is_some_and(Remote::digest_mismatch) {
+        if first.digest_mismatch().is_some() {
             self.read_once()
         } else {
             Ok(first)
@@ -191,6 +193,7 @@ impl Locked for LockedObject<'_> {
         let remote = before
             .remote
             .as_ref()
+            .and_then(|remote| remote.digest)
             .filter(|remote| remote.stored == stored)
             .context(CHANGED)?;
         self.seen = Some(Seen {

@@ -1,0 +1,121 @@
+//! The repair that a finding offers.
+//!
+//! A fix only describes changes; `repair` works out the bytes and writes them. Its steps belong
+//! together: they are checked against the inputs, merged and planned as one.
+
+use std::sync::Arc;
+
+use crate::config::declare::Declaration;
+use crate::config::module::Module;
+use crate::lockfile::change::LockChange;
+use crate::state::ProviderText;
+use crate::value::edit::Edit;
+use crate::value::path::FilePath;
+use crate::value::release::Tool;
+use crate::value::source::Source;
+
+#[derive(Clone)]
+pub struct Fix {
+    pub steps: Vec<Step>,
+}
+
+/// A change to one file.
+#[derive(Clone)]
+pub enum Step {
+    /// Edits a text file. With no edits, the file is only encoded again.
+    Edit {
+        source: Arc<Source>,
+        edits: Vec<Edit>,
+    },
+    /// Stores a text file as UTF-8 with no byte order mark.
+    Reencode(Arc<Source>),
+    /// Adds to the `required_providers` entry of the local name `name`. It is not a plain edit
+    /// because several declarations in one module must end up in one block.
+    Declare {
+        module: Arc<Module>,
+        name: String,
+        declaration: Declaration,
+    },
+    /// Changes a lock file, which gets the header of `tool` if it is new.
+    Lock {
+        source: Arc<Source>,
+        tool: Tool,
+        changes: Vec<LockChange>,
+    },
+    State {
+        path: FilePath,
+        edit: StateEdit,
+    },
+    MakeExecutable {
+        path: FilePath,
+        bits: ExecuteBits,
+    },
+}
+
+#[derive(Clone)]
+pub enum StateEdit {
+    /// Gives entries another provider, as `state replace-provider` does.
+    ReplaceProvider {
+        replacements: Vec<ProviderReplacement>,
+        /// Where the new address came from, in words that follow "from".
+        basis: String,
+    },
+    /// Drops the entries that have no instances.
+    Prune,
+    /// Stores the state as UTF-8 with no byte order mark.
+    Reencode,
+    /// Makes the digest that the backend keeps that of the state, or deletes it if there is no state.
+    Digest,
+}
+
+/// A new provider string for one state entry.
+#[derive(Clone)]
+pub struct ProviderReplacement {
+    /// The entry's index in the file.
+    pub entry: usize,
+    pub from: Arc<ProviderText>,
+    pub to: Arc<ProviderText>,
+}
+
+/// The places in which a file's execute bit is to be set.
+#[derive(Clone, Copy)]
+pub struct ExecuteBits {
+    pub on_disk: bool,
+    pub in_git_index: bool,
+}
+
+impl Fix {
+    /// A fix that makes `edits` in one file, unless there are none.
+    pub fn edits(source: &Arc<Source>, edits: Vec<Edit>) -> Option<Self> {
+        if edits.is_empty() {
+            return None;
+        }
+        let source = Arc::clone(source);
+        Some(Step::Edit { source, edits }.into())
+    }
+
+    /// A fix that changes one state.
+    pub fn state(path: &FilePath, edit: StateEdit) -> Self {
+        let path = path.clone();
+        Step::State { path, edit }.into()
+    }
+}
+
+impl From<Step> for Fix {
+    fn from(step: Step) -> Self {
+        Self { steps: vec![step] }
+    }
+}
+
+impl Step {
+    /// The file that it changes. For a declaration this is the module's folder.
+    pub fn path(&self) -> &FilePath {
+        match self {
+            Self::Edit { source, .. } | Self::Reencode(source) | Self::Lock { source, .. } => {
+                &source.path
+            }
+            Self::Declare { module, .. } => &module.dir,
+            Self::State { path, .. } | Self::MakeExecutable { path, .. } => path,
+        }
+    }
+}
