@@ -1,7 +1,7 @@
 //! terraform-doctor finds and repairs what breaks a Terraform or OpenTofu upgrade.
 //! `docs/architecture.md` shows how the modules fit together.
 
-// What only the S3 backend uses is left unused in a build without it.
+// What only the AWS SDK's callers use is left unused in a build without it.
 #![cfg_attr(not(feature = "s3"), allow(dead_code))]
 
 mod backends;
@@ -23,19 +23,11 @@ mod value;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
-use crate::cli::Exit;
-
 /// Parsing is mostly small allocations on many threads, and a state is one huge one. Both are much
 /// quicker with this than with glibc's allocator.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let exit = cli::run(&cli::arguments::Cli::parse().command).unwrap_or_else(|error| {
-        cli::complain("", &value::words::printable(&format!("{error:#}")));
-        Exit::Failed
-    });
-    ExitCode::from(exit as u8)
+    cli::run().into()
 }

@@ -1,26 +1,56 @@
 //! A state in a file, under Terraform's own file lock.
+//!
+//! On Unix that lock belongs to the process and ends when any handle to the file is closed. So
+//! while it is held, the file is only read through the handle that was locked.
 
 use std::fs::{self, File};
 
 use anyhow::{Context, Result, ensure};
 
-use super::budget::{self, Share};
-use super::{Locked, Receipt, Store};
-use crate::io::files::{self, CHANGED, Staged, explain};
+use super::budget::{self, Reservation};
+use super::store::{LockAttempt, Locked, Receipt, Store};
+use crate::io::atomic::{self, CHANGED, Staged};
+use crate::io::files::{self, SizeLimit, explain};
 use crate::io::system;
 use crate::model::stored::Snapshot;
 use crate::state::{self, lock_info::LockInfo};
 use crate::value::hash::StateDigest;
-use crate::value::limits::STATE_BYTES;
 use crate::value::path::FilePath;
-
-const WHAT: &str = "a state";
 
 pub struct LocalStore(pub FilePath);
 
+/// The bytes of a state file, read without its lock.
+pub struct LocalBytes {
+    pub bytes: Vec<u8>,
+    /// Who has the file locked, if anyone.
+    holder: Option<LockInfo>,
+    _memory: Reservation,
+}
+
 impl LocalStore {
-    /// The record beside the file. It only describes a lock: a stale one blocks nothing.
-    fn holder(&self) -> LockInfo {
+    pub fn bytes(&self) -> Result<LocalBytes> {
+        let size = files::inspect(self.0.real(), SizeLimit::STATE)?.len();
+        let memory = budget::reserve(size);
+        let file = File::open(self.0.real()).map_err(explain)?;
+        let holder = system::is_locked(&file).then(|| self.lock_info());
+
+        match (files::read_all(&file, size, SizeLimit::STATE), holder) {
+            (Ok(bytes), holder) => Ok(LocalBytes {
+                bytes,
+                holder,
+                _memory: memory,
+            }),
+            // Windows does not let a locked file be read.
+            (Err(error), Some(holder)) => {
+                Err(error.context(format!("it is locked by {}", holder.holder())))
+            }
+            (Err(error), None) => Err(error),
+        }
+    }
+
+    /// The record that Terraform leaves beside a file that it has locked. It only describes the
+    /// lock: a stale one blocks nothing.
+    fn lock_info(&self) -> LockInfo {
         let name = self
             .0
             .real()
@@ -33,74 +63,60 @@ impl LocalStore {
             .with_file_name(format!(".{}.lock.info", name.trim_start_matches('.')));
         LockInfo::parse(&files::read_text(&record).unwrap_or_default())
     }
-
-    /// The bytes, a share of the memory budget for them, and who has the file locked.
-    pub fn bytes(&self) -> Result<(Vec<u8>, Share, Option<LockInfo>)> {
-        let size = files::inspect(self.0.real(), WHAT, STATE_BYTES)?.len();
-        let (share, file) = (
-            budget::take(size),
-            File::open(self.0.real()).map_err(explain)?,
-        );
-        let holder = system::is_locked(&file).then(|| self.holder());
-        // Windows does not let a locked file be read.
-        let bytes =
-            files::read_all(&file, size, WHAT, STATE_BYTES).map_err(|error| match &holder {
-                Some(holder) => error.context(format!("it is locked by {}", holder.holder())),
-                None => error,
-            })?;
-        Ok((bytes, share, holder))
-    }
 }
 
 impl Store for LocalStore {
     fn read(&self) -> Result<Snapshot> {
-        let (bytes, _share, holder) = self.bytes()?;
+        let read = self.bytes()?;
         Ok(Snapshot {
-            document: state::parse(&bytes),
-            holder,
+            document: state::parse(&read.bytes),
+            holder: read.holder,
             remote: None,
         })
     }
 
-    fn try_lock(&self) -> Result<Result<Box<dyn Locked + '_>, LockInfo>> {
-        let size = files::inspect(self.0.real(), WHAT, STATE_BYTES)?.len();
+    fn try_lock(&self) -> Result<LockAttempt<'_>> {
+        let size = files::inspect(self.0.real(), SizeLimit::STATE)?.len();
         let file = File::options()
             .read(true)
             .write(true)
             .open(self.0.real())
             .map_err(explain)
             .context("it cannot be opened for writing")?;
-        if !system::try_lock(&file)
+
+        let was_free = system::try_lock(&file)
             .map_err(explain)
-            .context("it cannot be locked")?
-        {
-            return Ok(Err(self.holder()));
+            .context("it cannot be locked")?;
+        if !was_free {
+            return Ok(LockAttempt::HeldBy(self.lock_info()));
         }
-        Ok(Ok(Box::new(LockedFile {
+
+        Ok(LockAttempt::Taken(Box::new(LockedFile {
             path: &self.0,
             file,
             size,
             backup: None,
             new: None,
-            _share: budget::take(size),
+            _memory: budget::reserve(size),
         })))
     }
 }
 
+/// Dropping it closes the file, which releases the lock.
 struct LockedFile<'a> {
     path: &'a FilePath,
     file: File,
     size: u64,
     backup: Option<Staged>,
     new: Option<Staged>,
-    _share: Share,
+    _memory: Reservation,
 }
 
 impl Locked for LockedFile<'_> {
     fn read(&mut self, _: &Snapshot) -> Result<Vec<u8>> {
         // Another repair may have renamed its result into place between our opening and our locking.
         ensure!(system::is_at(&self.file, self.path.real())?, CHANGED);
-        files::read_all(&self.file, self.size, WHAT, STATE_BYTES)
+        files::read_all(&self.file, self.size, SizeLimit::STATE)
     }
 
     fn back_up(&mut self, original: &[u8]) -> Result<()> {
@@ -110,36 +126,41 @@ impl Locked for LockedFile<'_> {
 
     fn stage(&mut self, new: &[u8]) -> Result<()> {
         self.new = Some(Staged::beside(self.path.real(), new)?);
-        self.backup
-            .iter()
-            .chain(&self.new)
-            .try_for_each(Staged::sync)
+
+        // The backup is synced only now, so that the disk could work on it during the rewrite.
+        for staged in self.backup.iter().chain(&self.new) {
+            staged.sync()?;
+        }
+        Ok(())
     }
 
     fn commit(&mut self, _: Vec<u8>, _: StateDigest) -> Result<Receipt> {
-        let (path, metadata) = (self.path.real(), self.file.metadata()?);
-        let (backup, new) = self
-            .backup
-            .take()
-            .zip(self.new.take())
-            .context("nothing was staged")?;
-        let ending = backup.keep_as_backup(path, Some(&metadata))?;
-        new.put_at(path, Some(&metadata), Some(metadata.permissions()))
-            .inspect_err(|_| drop(fs::remove_file(files::with_ending(path, &ending))))?;
-        let mut receipt = Receipt {
-            backup: Some(files::shown_with_ending(self.path, &ending)),
-            ..Receipt::default()
-        };
+        let path = self.path.real();
+        let metadata = self.file.metadata()?;
+        let backup = self.backup.take().context("nothing was staged")?;
+        let new = self.new.take().context("nothing was staged")?;
+        backup.copy_owner(&metadata);
+        new.copy_owner(&metadata);
+
+        let ending = backup.keep_as_backup(path)?;
+        if let Err(error) = new.put_at(path, Some(metadata.permissions())) {
+            let _ = fs::remove_file(atomic::with_ending(path, &ending));
+            return Err(error);
+        }
+
+        let mut notes = Vec::new();
         if let Err(error) = system::retire(&self.file) {
-            receipt.notes.push(format!(
+            notes.push(format!(
                 "a Terraform that was waiting for the lock must be started again ({error})"
             ));
         }
         if system::has_other_names(&metadata) {
-            receipt
-                .notes
-                .push("the file had other hard links, which still hold the original".into());
+            notes.push("the file had other hard links, which still hold the original".into());
         }
-        Ok(receipt)
+        Ok(Receipt {
+            backup: Some(atomic::shown_backup(self.path, &ending)),
+            notes,
+            ..Receipt::default()
+        })
     }
 }

@@ -1,4 +1,6 @@
-//! States that come from stdin, and repairs that go to `--out` and leave their input alone.
+//! States that come from stdin, and repairs that go to `--out` or stdout.
+//!
+//! The input is never written, so it needs neither a lock nor a backup.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -7,14 +9,32 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use super::local::LocalStore;
-use super::{Locked, Receipt, Store};
-use crate::io::files::{self, explain};
+use super::store::{LockAttempt, Locked, Receipt, Store};
+use crate::io::atomic;
+use crate::io::files::explain;
 use crate::model::stored::Snapshot;
-use crate::state::{self, lock_info::LockInfo};
+use crate::state;
 use crate::value::hash::StateDigest;
-use crate::value::limits::STATE_BYTES;
 use crate::value::path::FilePath;
 
+/// Where the bytes of an input on this machine come from.
+#[derive(Clone)]
+pub enum Origin {
+    /// All that was piped in. It is kept, because stdin cannot be read twice.
+    Stdin(Arc<Vec<u8>>),
+    File(FilePath),
+}
+
+impl Origin {
+    pub fn bytes(&self) -> Result<Vec<u8>> {
+        match self {
+            Self::Stdin(bytes) => Ok(bytes.to_vec()),
+            Self::File(path) => Ok(LocalStore(path.clone()).bytes()?.bytes),
+        }
+    }
+}
+
+/// Where a repair goes if not back to its input.
 #[derive(Clone, PartialEq)]
 pub enum Destination {
     Stdout,
@@ -24,36 +44,21 @@ pub enum Destination {
 impl Destination {
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
         match self {
-            Self::Stdout => io::stdout()
-                .write_all(bytes)
-                .and_then(|()| io::stdout().flush())
+            Self::Stdout => write_stdout(bytes)
                 .map_err(explain)
                 .context("writing to stdout"),
-            Self::File(path) => files::write_private(path, bytes)
+            Self::File(path) => atomic::write_private(path, bytes)
                 .with_context(|| format!("writing {}", path.display())),
         }
     }
 }
 
-pub fn read_stdin() -> Result<Vec<u8>> {
-    files::read_all(io::stdin().lock(), 0, "a state", STATE_BYTES)
+fn write_stdout(bytes: &[u8]) -> io::Result<()> {
+    io::stdout().write_all(bytes)?;
+    io::stdout().flush()
 }
 
-#[derive(Clone)]
-pub enum Origin {
-    Stdin(Arc<Vec<u8>>),
-    File(FilePath),
-}
-
-impl Origin {
-    pub fn bytes(&self) -> Result<Vec<u8>> {
-        match self {
-            Self::Stdin(bytes) => Ok(bytes.to_vec()),
-            Self::File(path) => Ok(LocalStore(path.clone()).bytes()?.0),
-        }
-    }
-}
-
+/// A store that reads from one place and writes to another.
 pub struct Redirect {
     pub from: Origin,
     pub to: Destination,
@@ -71,8 +76,8 @@ impl Store for Redirect {
         }
     }
 
-    fn try_lock(&self) -> Result<Result<Box<dyn Locked + '_>, LockInfo>> {
-        Ok(Ok(Box::new(self)))
+    fn try_lock(&self) -> Result<LockAttempt<'_>> {
+        Ok(LockAttempt::Taken(Box::new(self)))
     }
 }
 
@@ -87,6 +92,7 @@ impl Locked for &Redirect {
     }
 
     fn commit(&mut self, new: Vec<u8>, _: StateDigest) -> Result<Receipt> {
-        self.to.write(&new).map(|()| Receipt::default())
+        self.to.write(&new)?;
+        Ok(Receipt::default())
     }
 }

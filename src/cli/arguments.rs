@@ -1,11 +1,13 @@
-//! The command line. `settings` checks it and joins it with the settings file.
+//! The arguments of every subcommand. `settings` checks them and joins them with the settings file.
+//!
+//! The doc comments here are the text of `--help`. Every flag is released, so none may be removed.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum, ValueHint};
 
-use crate::backends::s3::location::S3Url;
+use crate::backends::{RemoteUrl, s3};
 use crate::output::Format;
 use crate::value::addr::Mapping;
 use crate::value::platform::Platform;
@@ -39,13 +41,13 @@ Examples:
   terraform-doctor scan --platform linux_amd64,darwin_arm64 --online
   terraform-doctor scan --remote envs/
   terraform-doctor scan s3://my-states/ --dynamodb-table locks")]
-    Scan(Run),
+    Scan(RunArgs),
     /// Show what fix would change, and Terraform's commands that do the same; writes nothing
     #[command(after_help = "\
 Examples:
   terraform-doctor plan envs/prod
   terraform-doctor plan downloaded.tfstate --config-dir envs/prod")]
-    Plan(Run),
+    Plan(RunArgs),
     /// Show the plan, ask, and apply it
     #[command(after_help = "\
 Examples:
@@ -53,14 +55,14 @@ Examples:
   terraform-doctor fix --platform linux_amd64,windows_amd64 --online --yes
   terraform-doctor fix downloaded.tfstate --config-dir envs/prod --workspace staging
   terraform-doctor fix --remote --select s3-digest-mismatch envs/prod")]
-    Fix(Run),
+    Fix(RunArgs),
     /// Print the MD5 that the S3 backend expects in DynamoDB
     #[command(after_help = "\
 Examples:
   terraform-doctor digest edited.tfstate --config-dir envs/prod
   terraform-doctor digest edited.tfstate --s3-location s3://my-states/prod.tfstate --dynamodb-table locks
   terraform-doctor digest s3://my-states/prod.tfstate --dynamodb-table locks")]
-    Digest(Digest),
+    Digest(DigestArgs),
     /// Describe one rule in full, or list them all
     #[command(
         after_help = "Examples:\n  terraform-doctor explain\n  terraform-doctor explain state-legacy-provider"
@@ -107,37 +109,37 @@ pub enum LockfileMode {
 }
 
 #[derive(Args)]
-pub struct Digest {
+pub struct DigestArgs {
     /// A state file, `-` for stdin, or s3://bucket/key
     #[arg(value_hint = ValueHint::FilePath)]
     pub input: PathBuf,
     #[arg(long, value_enum, default_value = "text")]
     pub format: DigestFormat,
     #[command(flatten)]
-    pub place: Place,
+    pub state: StateArgs,
 }
 
 /// `scan`, `plan` and `fix` take the same options, so that a command line needs only its first word changed.
 #[derive(Args)]
-pub struct Run {
+pub struct RunArgs {
     /// Folders, state or lock files of any name, `-` for stdin, s3://bucket/key or s3://bucket/prefix/ [default: .]
     #[arg(value_name = "INPUT", value_hint = ValueHint::AnyPath)]
     pub inputs: Vec<PathBuf>,
     #[command(flatten)]
-    pub judging: Judging,
+    pub check: CheckArgs,
     #[command(flatten)]
-    pub reporting: Reporting,
+    pub report: ReportArgs,
     #[command(flatten)]
-    pub looking_up: LookingUp,
+    pub lookup: LookupArgs,
     #[command(flatten)]
-    pub place: Place,
+    pub state: StateArgs,
     #[command(flatten)]
-    pub writing: Writing,
+    pub write: WriteArgs,
 }
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "What to check")]
-pub struct Judging {
+pub struct CheckArgs {
     /// The release to judge against: 1.9, terraform@1.9.8, tofu or tofu@1.11 [default: the newest of each root's tool]
     #[arg(long, value_name = "RELEASE")]
     pub target: Option<Release>,
@@ -169,7 +171,7 @@ pub struct Judging {
 
 #[derive(Args)]
 #[command(next_help_heading = "Report")]
-pub struct Reporting {
+pub struct ReportArgs {
     #[arg(
         long,
         value_enum,
@@ -193,7 +195,7 @@ pub struct Reporting {
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Provider hashes and versions")]
-pub struct LookingUp {
+pub struct LookupArgs {
     /// Ask registries, and the network mirrors in the CLI configuration
     #[arg(long)]
     pub online: bool,
@@ -207,7 +209,7 @@ pub struct LookingUp {
 
 #[derive(Args)]
 #[command(next_help_heading = "Where state lives")]
-pub struct Place {
+pub struct StateArgs {
     /// The configuration that a loose state or lock file belongs to
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub config_dir: Option<PathBuf>,
@@ -218,8 +220,8 @@ pub struct Place {
     #[arg(long, value_name = "FILE|NAME=VALUE")]
     pub backend_config: Vec<String>,
     /// Where a downloaded state belongs, for the printed commands
-    #[arg(long, value_name = "s3://BUCKET/KEY")]
-    pub s3_location: Option<S3Url>,
+    #[arg(long, value_name = "s3://BUCKET/KEY", value_parser = s3::parse_url)]
+    pub s3_location: Option<RemoteUrl>,
     /// The table of locks and digests, where no backend names one
     #[arg(long, value_name = "TABLE")]
     pub dynamodb_table: Option<String>,
@@ -239,7 +241,7 @@ pub struct Place {
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Writing (fix only)")]
-pub struct Writing {
+pub struct WriteArgs {
     /// Do not ask
     #[arg(long, short, visible_alias = "auto-approve")]
     pub yes: bool,
@@ -256,15 +258,17 @@ pub struct Writing {
     #[arg(long, value_name = "BOOL", action = ArgAction::Set, hide_possible_values = true)]
     pub lock: Option<bool>,
     /// How long to wait for a lock, such as 30s or 5m [default: 0s]
-    #[arg(long, value_name = "TIME", value_parser = duration)]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     pub lock_timeout: Option<Duration>,
 }
 
-fn duration(text: &str) -> Result<Duration, String> {
-    let parsed = text
-        .parse()
-        .map(Duration::from_secs)
-        .ok()
-        .or_else(|| text.parse::<jiff::SignedDuration>().ok()?.try_into().ok());
-    parsed.ok_or_else(|| "write a time such as 30s or 5m".to_owned())
+/// Takes a time with a unit, as Terraform does, or a bare number of seconds.
+fn parse_duration(text: &str) -> Result<Duration, String> {
+    if let Ok(seconds) = text.parse() {
+        return Ok(Duration::from_secs(seconds));
+    }
+
+    text.parse::<jiff::SignedDuration>()
+        .and_then(Duration::try_from)
+        .map_err(|_| "write a time such as 30s or 5m".to_owned())
 }

@@ -1,14 +1,18 @@
 //! Stdout, stderr and the prompt.
+//!
+//! A report goes to stdout. Errors and notes go to stderr, where no text from the user's files can
+//! pass for a message or a CI command of its own.
 
 use std::env;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use anyhow::{Context, Result};
-use colored::Colorize;
+use colored::{Color, Colorize};
 
 use crate::io::progress;
 use crate::io::system::enable_colour;
-use crate::value::words::printable;
+use crate::model::Failure;
+use crate::value::words::{join, printable};
 
 #[derive(Clone, Copy)]
 pub enum Stream {
@@ -19,22 +23,20 @@ pub enum Stream {
 impl Stream {
     /// Turns colour on or off to suit this stream. `colored` alone would only look at stdout.
     pub fn choose_colour(self) {
-        let is_set = |name: &str| {
-            env::var_os(name)
-                .is_some_and(|value| !value.is_empty() && (name == "NO_COLOR" || value != "0"))
-        };
+        let is_forbidden = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        let is_forced =
+            env::var_os("CLICOLOR_FORCE").is_some_and(|value| !value.is_empty() && value != "0");
+        colored::control::set_override(!is_forbidden && (self.can_show_colour() || is_forced));
+    }
+
+    fn can_show_colour(self) -> bool {
         let is_terminal = match self {
             Self::Stdout => io::stdout().is_terminal(),
             Self::Stderr => io::stderr().is_terminal(),
         };
-        let is_capable =
-            is_terminal && env::var_os("TERM").is_none_or(|term| term != "dumb") && enable_colour();
-        colored::control::set_override(
-            !is_set("NO_COLOR") && (is_set("CLICOLOR_FORCE") || is_capable),
-        );
+        is_terminal && env::var_os("TERM").is_none_or(|term| term != "dumb") && enable_colour()
     }
 
-    /// A reader that has left, as `head` does, is no failure.
     pub fn print(self, text: &str) -> Result<()> {
         let written = match self {
             Self::Stdout => io::stdout()
@@ -42,56 +44,64 @@ impl Stream {
                 .and_then(|()| io::stdout().flush()),
             Self::Stderr => io::stderr().write_all(text.as_bytes()),
         };
-        written
-            .or_else(|error| {
-                if error.kind() == ErrorKind::BrokenPipe {
-                    Ok(())
-                } else {
-                    Err(error)
-                }
-            })
-            .context("the report could not be written")
+
+        match written {
+            // A reader that has left, as `head` does, is no failure.
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            other => other.context("the report could not be written"),
+        }
     }
 }
 
-/// Later lines are indented, so that none can pass for a message or a CI command of its own.
-fn say(kind: impl Fn() -> colored::ColoredString, place: &str, message: &str) {
+/// Prints an error that concerns the whole run.
+pub fn error(message: &str) {
+    say("error", Color::Red, &inert_lines(message));
+}
+
+pub fn failure(failure: &Failure) {
+    say(
+        "error",
+        Color::Red,
+        &format!(
+            "{}: {}",
+            printable(&failure.path),
+            inert_lines(&failure.message)
+        ),
+    );
+}
+
+pub fn note(message: &str) {
+    say("note", Color::Cyan, &inert_lines(&printable(message)));
+}
+
+fn say(kind: &str, colour: Color, text: &str) {
     Stream::Stderr.choose_colour();
-    let lines: Vec<String> = message
-        .lines()
-        .map(|line| printable(line))
-        .map(|line| {
-            line.strip_prefix("::")
-                .map_or(line.to_string(), |rest| format!(": :{rest}"))
-        })
-        .collect();
-    let place = if place.is_empty() {
-        String::new()
-    } else {
-        format!("{}: ", printable(place))
-    };
-    progress::say(&format!(
-        "{}: {place}{}",
-        kind().bold(),
-        lines.join("\n    ")
-    ));
+    progress::say(&format!("{}: {text}", kind.color(colour).bold()));
 }
 
-pub fn complain(place: &str, message: &str) {
-    say(|| "error".red(), place, message);
+/// Later lines are indented, so that none looks like the start of another message.
+fn inert_lines(message: &str) -> String {
+    join(message.lines().map(inert_line), "\n    ")
 }
 
-pub fn remark(message: &str) {
-    say(|| "note".cyan(), "", &printable(message));
+/// GitHub Actions takes a line that starts with `::` for a command, even if it is indented.
+fn inert_line(line: &str) -> String {
+    let line = printable(line);
+    match line.strip_prefix("::") {
+        Some(rest) => format!(": :{rest}"),
+        None => line.into_owned(),
+    }
 }
 
 pub fn can_ask() -> bool {
     io::stdin().is_terminal()
 }
 
+/// Asks a question to which anything but `y` or `yes` means no.
 pub fn ask(question: &str) -> Result<bool> {
     Stream::Stderr.print(&format!("{} [y/N] ", printable(question)))?;
+
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
-    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }

@@ -1,229 +1,224 @@
 //! `fix`: shows the plan, asks, applies it, and reports what remains.
+//!
+//! Nothing is written without `--yes` or a yes at the prompt, except to a new `--out` or to stdout.
 
-use std::path::Path;
+use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
-use super::Exit;
+use super::arguments::RunArgs;
 use super::console::{self, Stream};
+use super::exit::Exit;
+use super::fix_output::FixOutput;
 use super::reporter::Reporter;
-use crate::backends::redirect::{Destination, Origin};
-use crate::backends::s3::location::Location;
-use crate::cli::arguments::Run;
-use crate::load::{Input, Overlay, Session};
+use super::upload_target::{UploadTarget, upload_target};
+use crate::backends::{Destination, RemoteStore};
+use crate::load::Session;
+use crate::model::Failure;
 use crate::model::finding::Severity;
-use crate::model::{Failure, Model};
-use crate::output::report::{Report, Stage};
-use crate::output::{Format, text};
-use crate::repair::plan::{Diagnosis, Plan};
-use crate::repair::{apply, describe};
-use crate::rules::Context;
-use crate::value::path::FilePath;
+use crate::output::{Report, text};
+use crate::repair::{ApplyOptions, Diagnosis, Plan, Planned, apply, make_plan};
 use crate::value::words::count;
 
 const PULL_WARNING: &str = "no backup is kept of what comes from stdin, and `state pull` silently drops entries that it \
     cannot parse; a raw download is safer";
 
-pub fn fix(arguments: &Run) -> Result<Exit> {
+pub fn fix(arguments: &RunArgs) -> Result<Exit> {
     let reporter = Reporter::new(arguments)?;
-    let session = Session::new(&reporter.settings.options, &reporter.settings.policy);
-    let redirect = redirect(arguments, &session)?;
-    let out = redirect.as_ref().map(|(_, to)| to.clone());
-    let stream = if out == Some(Destination::Stdout) {
-        Stream::Stderr
-    } else {
-        Stream::Stdout
+    let session = reporter.settings.session();
+    let output = FixOutput::choose(&session.options.inputs, arguments.write.out.as_deref())?;
+    let command = FixCommand {
+        arguments,
+        reporter: &reporter,
+        session: &session,
+        output,
     };
-    let now = Diagnosis::of(&session, &Overlay::default());
-    let (plan, after) = Plan::make(&session, &now);
-    let changes = describe::changes(
-        &Context {
-            model: &now.model,
-            policy: session.policy,
-        },
-        &plan,
-    );
-    let mut report = reporter.report(Stage::Planned, &now, after.as_ref(), changes);
-    let is_sound = report.failures.is_empty()
-        && now
+
+    let (planned, mut report) = command.plan();
+    if planned.plan.is_empty() {
+        return command.finish_without_changes(report);
+    }
+
+    let upload_to = command.upload_to(&planned.plan, &mut report)?;
+    match command.confirm(&report)? {
+        Answer::Yes => command.apply(planned, report, upload_to),
+        Answer::No => command.decline(report),
+        Answer::NoTerminal => command.fail_to_ask(report),
+    }
+}
+
+enum Answer {
+    Yes,
+    No,
+    NoTerminal,
+}
+
+struct FixCommand<'a> {
+    arguments: &'a RunArgs,
+    reporter: &'a Reporter<'a>,
+    session: &'a Session<'a>,
+    output: FixOutput,
+}
+
+impl FixCommand<'_> {
+    fn plan(&self) -> (Planned, Report) {
+        let now = Diagnosis::of(self.session);
+        let planned = make_plan(self.session, &now);
+
+        let mut report = self.reporter.planned(&now, &planned);
+        if self.output.reads_stdin() && !report.states.is_empty() {
+            report.notices.push(PULL_WARNING.into());
+        }
+        (planned, report)
+    }
+
+    /// A pipeline that follows needs the input even if nothing was wrong with it, so a sound one is
+    /// passed on unchanged.
+    fn finish_without_changes(&self, mut report: Report) -> Result<Exit> {
+        let FixOutput::Elsewhere(redirect) = &self.output else {
+            return self.finish(report);
+        };
+
+        let has_errors = report
             .findings
             .iter()
-            .all(|finding| finding.severity < Severity::Error);
-    // A pipeline that follows needs the state even if nothing was wrong with it.
-    let copy = redirect.as_ref().filter(|_| plan.is_empty() && is_sound);
-    if matches!(redirect, Some((Origin::Stdin(_), _))) && report.states > 0 {
-        report.notices.push(PULL_WARNING.into());
-    }
-    if plan.is_empty() && copy.is_none() {
-        report.notices.extend(
-            redirect
-                .as_ref()
-                .map(|_| "no output was written, because the input could not be repaired".into()),
-        );
-        let least = if redirect.is_some() {
-            Exit::Findings
-        } else {
-            Exit::Clean
-        };
-        return Ok(reporter.finish(report, stream)?.max(least));
-    }
-    let home = home(arguments, &session, &now.model, &plan, &mut report)?;
-    if let Some(refusal) = confirm(arguments, &report, out.as_ref(), stream)? {
-        return refuse(&reporter, report, refusal, stream);
-    }
-    if let Some((from, to)) = copy {
-        to.write(&from.bytes()?)?;
-        return reporter.finish(report, stream);
-    }
-    let lock_timeout = arguments.writing.lock_timeout.unwrap_or_default();
-    let options = apply::Options {
-        out,
-        lock_timeout,
-        back_up_text: !arguments.writing.no_backup,
-        home,
-    };
-    let (mut changes, notices) = (
-        std::mem::take(&mut report.changes),
-        std::mem::take(&mut report.notices),
-    );
-    let after = after.filter(|_| options.out.is_some());
-    // The findings of a large state take room that its rewrite needs.
-    drop((report, now.findings));
-    let failures = apply::apply(&session, &now.model, &plan, &mut changes, &options);
-    // What went to --out is not on disk where it was read, so only the plan knows what remains.
-    let left = after
-        .filter(|_| failures.is_empty())
-        .unwrap_or_else(|| Diagnosis::of(&session, &Overlay::default()));
-    let mut report = Report {
-        notices,
-        ..reporter.report(Stage::Applied, &left, None, changes)
-    };
-    report.failures = [now.model.failures.clone(), failures].concat();
-    report.failures.sort();
-    reporter.finish(report, stream)
-}
-
-/// The one input and where its repair goes, if that is not back to the same place.
-fn redirect(arguments: &Run, session: &Session) -> Result<Option<(Origin, Destination)>> {
-    let out = arguments.writing.out.as_deref().map(|path| {
-        if path == Path::new("-") {
-            Destination::Stdout
-        } else {
-            Destination::File(path.into())
-        }
-    });
-    Ok(match (&session.options.inputs[..], out) {
-        ([Input::Stdin(bytes)], out) => Some((
-            Origin::Stdin(bytes.clone()),
-            out.unwrap_or(Destination::Stdout),
-        )),
-        ([], _) | (_, None) => None,
-        ([Input::File(path)], Some(out)) => {
-            let is_same = matches!(&out, Destination::File(file) if dunce::canonicalize(file).is_ok_and(|real| real == path.real()));
-            ensure!(
-                !is_same,
-                "--out names the input itself; leave it out to repair {path} in place, with a backup"
-            );
-            Some((Origin::File(path.clone()), out))
-        }
-        _ => bail!(
-            "--out takes the repair of one state or lock file; give exactly one such file as the input"
-        ),
-    })
-}
-
-/// Where in S3 the one downloaded state belongs, if that is known.
-fn home(
-    arguments: &Run,
-    session: &Session,
-    model: &Model,
-    plan: &Plan,
-    report: &mut Report,
-) -> Result<Option<Location>> {
-    let local: Vec<&FilePath> = model
-        .states
-        .iter()
-        .filter(|file| {
-            file.snapshot.remote.is_none() && plan.overlay.states.contains_key(&file.path)
-        })
-        .map(|file| &file.path)
-        .collect();
-    if local.len() != 1 {
-        ensure!(
-            local.is_empty() || arguments.place.s3_location.is_none(),
-            "--s3-location is the place of one state, but {} would change; give that file alone",
-            local.len()
-        );
-        return Ok(None);
-    }
-    let home = super::digest::home(&arguments.place, session)?;
-    Ok(home.and_then(|home| {
-        home.map_err(|why| {
+            .any(|finding| finding.severity == Severity::Error);
+        if has_errors || !report.failures.is_empty() {
             report
                 .notices
-                .push(format!("no upload command is printed, because {why}"))
+                .push("no output was written, because the input could not be repaired".into());
+            return Ok(self.finish(report)?.max(Exit::Findings));
+        }
+
+        match self.confirm(&report)? {
+            Answer::Yes => {
+                redirect.to.write(&redirect.from.bytes()?)?;
+                self.finish(report)
+            }
+            Answer::No => self.decline(report),
+            Answer::NoTerminal => self.fail_to_ask(report),
+        }
+    }
+
+    /// The remote state of which the one local state in the plan is a download, if that is known.
+    fn upload_to(&self, plan: &Plan, report: &mut Report) -> Result<Option<Arc<dyn RemoteStore>>> {
+        let local_states = plan.local_state_count();
+        ensure!(
+            local_states <= 1 || self.arguments.state.s3_location.is_none(),
+            "--s3-location is the place of one state, but {local_states} would change; give that file alone"
+        );
+        if local_states != 1 {
+            return Ok(None);
+        }
+
+        match upload_target(&self.arguments.state, self.session)? {
+            UploadTarget::Known(store) => return Ok(Some(store)),
+            UploadTarget::Unresolved(why) => report
+                .notices
+                .push(format!("no upload command is printed, because {why}")),
+            UploadTarget::NotConfigured => {}
+        }
+        Ok(None)
+    }
+
+    /// Shows the plan, and asks if there is something to ask.
+    fn confirm(&self, report: &Report) -> Result<Answer> {
+        let Some(question) = self.question(report) else {
+            if self.reporter.is_text() {
+                self.show_plan(report)?;
+            }
+            return Ok(Answer::Yes);
+        };
+        if !console::can_ask() {
+            return Ok(Answer::NoTerminal);
+        }
+
+        self.show_plan(report)?;
+        Ok(if console::ask(&question)? {
+            Answer::Yes
+        } else {
+            Answer::No
         })
-        .ok()
-    }))
-}
-
-enum Refusal {
-    NoTerminal,
-    Declined,
-}
-
-fn confirm(
-    arguments: &Run,
-    report: &Report,
-    out: Option<&Destination>,
-    stream: Stream,
-) -> Result<Option<Refusal>> {
-    let question = match out {
-        _ if arguments.writing.yes => None,
-        Some(Destination::File(path)) if path.is_file() => {
-            Some(format!("Overwrite {}?", path.display()))
-        }
-        Some(_) => None,
-        None => Some(format!("Change {}?", count(report.changes.len(), "file"))),
-    };
-    if question.is_some() && !console::can_ask() {
-        return Ok(Some(Refusal::NoTerminal));
     }
-    let is_text = arguments.reporting.format == Format::Text;
-    if is_text || question.is_some() {
-        let stream = if is_text { stream } else { Stream::Stderr };
+
+    /// None with `--yes`, or if nothing that exists would be overwritten.
+    fn question(&self, report: &Report) -> Option<String> {
+        if self.arguments.write.yes {
+            return None;
+        }
+        match self.output.destination() {
+            None => Some(format!("Change {}?", count(report.changes.len(), "file"))),
+            Some(Destination::File(path)) if path.is_file() => {
+                Some(format!("Overwrite {}?", path.display()))
+            }
+            Some(_) => None,
+        }
+    }
+
+    fn show_plan(&self, report: &Report) -> Result<()> {
+        // In any other format, the report's stream must hold nothing but the report.
+        let stream = if self.reporter.is_text() {
+            self.output.report_stream()
+        } else {
+            Stream::Stderr
+        };
         stream.choose_colour();
-        stream.print(&text::plan(report, arguments.reporting.all))?;
+        stream.print(&text::plan(report, self.arguments.report.all))
     }
-    Ok(question
-        .map(|question| console::ask(&question))
-        .transpose()?
-        .and_then(|agreed| (!agreed).then_some(Refusal::Declined)))
-}
 
-fn refuse(
-    reporter: &Reporter,
-    mut report: Report,
-    refusal: Refusal,
-    stream: Stream,
-) -> Result<Exit> {
-    match refusal {
-        Refusal::NoTerminal => {
-            let path = report
-                .changes
-                .first()
-                .map_or("--out".into(), |change| change.path.to_string());
-            report.failures.push(Failure {
-                path,
-                message: "nothing was written, because there is no terminal to ask on; add --yes"
-                    .into(),
-            });
+    fn apply(
+        &self,
+        planned: Planned,
+        mut report: Report,
+        upload_to: Option<Arc<dyn RemoteStore>>,
+    ) -> Result<Exit> {
+        let options = ApplyOptions {
+            out: self.output.destination().cloned(),
+            lock_timeout: self.arguments.write.lock_timeout.unwrap_or_default(),
+            back_up_text: !self.arguments.write.no_backup,
+            upload_to,
+        };
+
+        // What goes to `--out` is not where it was read, so only the plan can say what remains of
+        // it. Otherwise the findings so far are dropped, since a large state's rewrite needs the room.
+        let Planned { plan, mut after } = planned;
+        if options.out.is_none() {
+            after = None;
         }
-        Refusal::Declined if reporter.arguments.reporting.format == Format::Text => {
-            console::remark("nothing was written");
+        report.findings = Vec::new();
+        report.remaining = None;
+
+        let outcomes = apply(self.session, &plan, &options);
+        let left = match after {
+            Some(after) if outcomes.iter().all(|outcome| outcome.failure.is_none()) => after,
+            _ => Diagnosis::of(self.session),
+        };
+        self.finish(self.reporter.applied(report, outcomes, &left))
+    }
+
+    fn decline(&self, report: Report) -> Result<Exit> {
+        // The person has just seen the plan, but a program still expects its report.
+        if self.reporter.is_text() {
+            console::note("nothing was written");
             return Ok(Exit::Findings);
         }
-        Refusal::Declined => {}
+        Ok(self.finish(report)?.max(Exit::Findings))
     }
-    Ok(reporter.finish(report, stream)?.max(Exit::Findings))
+
+    fn fail_to_ask(&self, mut report: Report) -> Result<Exit> {
+        let first_change = report
+            .changes
+            .first()
+            .map(|change| change.description.path.to_string());
+        report.failures.push(Failure {
+            path: first_change.unwrap_or("--out".into()),
+            message: "nothing was written, because there is no terminal to ask on; add --yes"
+                .into(),
+        });
+        self.finish(report)
+    }
+
+    fn finish(&self, report: Report) -> Result<Exit> {
+        self.reporter.finish(report, self.output.report_stream())
+    }
 }

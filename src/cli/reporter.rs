@@ -1,51 +1,34 @@
-//! What `scan`, `plan` and `fix` share: the settings, the report and the exit status.
+//! What `scan`, `plan` and `fix` share: putting the report together, printing it, and the exit status.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Context as _, Result};
 
-use super::Exit;
+use super::arguments::{FailOn, RunArgs};
 use super::console::{self, Stream};
-use crate::cli::arguments::{FailOn, Run};
-use crate::cli::settings::baseline::Baseline;
-use crate::cli::settings::{Arguments, Settings};
-use crate::load::Input;
-use crate::model::Failure;
+use super::exit::Exit;
+use super::settings::{Baseline, Settings, SettingsArgs};
 use crate::model::finding::Severity;
-use crate::output::report::{Change, Report, Stage};
-use crate::output::{self, Format, overview};
-use crate::repair::plan::Diagnosis;
+use crate::model::verdict::judge_roots;
+use crate::model::{Failure, Model};
+use crate::output::{self, Format, Report, ReportedChange, Stage, coverage_table};
+use crate::repair::{Diagnosis, Outcome, Planned, describe};
 use crate::rules::Context;
 use crate::value::path::slashed;
 
 pub struct Reporter<'a> {
-    pub arguments: &'a Run,
+    pub arguments: &'a RunArgs,
     pub settings: Settings,
     baseline: Option<Baseline>,
 }
 
 impl<'a> Reporter<'a> {
-    pub fn new(arguments: &'a Run) -> Result<Self> {
-        let Run {
-            inputs,
-            judging,
-            looking_up,
-            place,
-            writing,
-            reporting,
-        } = arguments;
-        let settings = Settings::new(&Arguments {
-            inputs,
-            judging,
-            looking_up,
-            place,
-            writing,
-        })?;
-        let baseline = reporting
-            .baseline
-            .as_ref()
-            .map(|path| Baseline::read(path).with_context(|| slashed(path)))
-            .transpose()?;
+    pub fn new(arguments: &'a RunArgs) -> Result<Self> {
+        let settings = Settings::new(&SettingsArgs::from(arguments))?;
+        let baseline = match &arguments.report.baseline {
+            Some(path) => Some(Baseline::read(path).with_context(|| slashed(path))?),
+            None => None,
+        };
         Ok(Self {
             arguments,
             settings,
@@ -53,135 +36,193 @@ impl<'a> Reporter<'a> {
         })
     }
 
-    /// `after` is the diagnosis once planned changes are made.
-    pub fn report(
-        &self,
-        stage: Stage,
-        now: &Diagnosis,
-        after: Option<&Diagnosis>,
-        changes: Vec<Change>,
-    ) -> Report {
-        let (model, policy) = (&now.model, &self.settings.policy);
-        let states = || model.states.iter().filter(|file| file.in_scope);
-        let releases = model
-            .roots
-            .iter()
-            .filter(|root| root.in_scope)
-            .map(|root| root.release.clone());
-        let loose = states()
-            .filter(|file| model.root(file.root).is_none_or(|root| !root.in_scope))
-            .map(|file| Context { model, policy }.release_of(file));
-        let releases: BTreeSet<_> = releases
-            .chain(loose)
-            .chain(model.locks.iter().map(|lock| lock.release.clone()))
-            .collect();
-        let outlook = after
-            .filter(|_| self.arguments.reporting.format == Format::Text)
-            .unwrap_or(now);
-        let mut report = Report {
-            stage,
-            findings: now.findings.clone(),
-            remaining: after.map(|after| after.findings.clone()),
-            changes,
-            failures: model.failures.clone(),
-            notices: [
-                self.settings.notices.clone(),
-                after.unwrap_or(now).model.notices.clone(),
-            ]
-            .concat(),
-            roots: overview::roots(&outlook.model, policy, &outlook.findings),
-            coverage: overview::coverage(&outlook.model),
-            targets: releases.iter().map(ToString::to_string).collect(),
-            states: states()
-                .map(|file| &file.path)
-                .collect::<BTreeSet<_>>()
-                .len(),
-            lock_files: model
-                .locks
-                .iter()
-                .filter(|lock| lock.exists)
-                .map(|lock| &lock.file.source.path)
-                .collect::<BTreeSet<_>>()
-                .len(),
-            baselined: 0,
-            fix_command: policy.fix_command(&[]),
+    pub fn is_text(&self) -> bool {
+        self.arguments.report.format == Format::Text
+    }
+
+    pub fn scanned(&self, now: &Diagnosis) -> Report {
+        let mut report = self.report(Stage::Scanned, now, now);
+        self.fail_if_nothing_was_found(&mut report);
+        report
+    }
+
+    pub fn planned(&self, now: &Diagnosis, planned: &Planned) -> Report {
+        // People want to know where the plan leads. Programs get the verdicts that go with the findings.
+        let after = planned.after.as_ref().unwrap_or(now);
+        let mut report = self.report(
+            Stage::Planned,
+            now,
+            if self.is_text() { after } else { now },
+        );
+        report.notices = [self.settings.notices.as_slice(), &after.model.notices].concat();
+        report.remaining = planned.after.as_ref().map(|after| after.findings.clone());
+
+        let cx = Context {
+            model: &now.model,
+            policy: &self.settings.policy,
         };
-        if report.roots.len() + report.states + report.lock_files + report.failures.len() == 0
-            && !self.emptied(stage)
-        {
-            report.failures.push(self.nothing_found());
+        let descriptions = describe(&cx, &planned.plan);
+        report.changes = descriptions
+            .into_iter()
+            .map(|description| ReportedChange {
+                description,
+                written: None,
+            })
+            .collect();
+
+        self.fail_if_nothing_was_found(&mut report);
+        report
+    }
+
+    /// The report once the changes in `planned` were tried, and `left` is what remains.
+    pub fn applied(&self, planned: Report, outcomes: Vec<Outcome>, left: &Diagnosis) -> Report {
+        let mut report = Report {
+            changes: planned.changes,
+            failures: planned.failures,
+            notices: planned.notices,
+            ..self.report(Stage::Applied, left, left)
+        };
+
+        let mut written = HashMap::new();
+        for outcome in outcomes {
+            report.failures.extend(outcome.failure);
+            written.insert(outcome.path, outcome.written);
+        }
+        report.failures.sort();
+
+        for change in &mut report.changes {
+            change.written = written.remove(&change.description.path).flatten();
         }
         report
     }
 
-    /// Deleting the digest of a missing object leaves nothing to look at, and that is a success.
-    fn emptied(&self, stage: Stage) -> bool {
-        stage == Stage::Applied
-            && self
-                .settings
-                .options
-                .inputs
+    /// A report with no changes. The verdicts and the table of platforms come from `judged`.
+    fn report(&self, stage: Stage, now: &Diagnosis, judged: &Diagnosis) -> Report {
+        let model = &now.model;
+        let policy = &self.settings.policy;
+        let lock_files: BTreeSet<_> = model
+            .locks
+            .iter()
+            .filter(|lock| lock.exists)
+            .map(|lock| &lock.file.source.path)
+            .collect();
+
+        Report {
+            stage,
+            findings: now.findings.clone(),
+            remaining: None,
+            changes: Vec::new(),
+            failures: model.failures.clone(),
+            notices: [self.settings.notices.as_slice(), &model.notices].concat(),
+            roots: judge_roots(&judged.model, policy, &judged.findings),
+            coverage: coverage_table(&judged.model),
+            targets: self.targets(model),
+            states: model
+                .states
                 .iter()
-                .any(|input| matches!(input, Input::S3(_)))
+                .filter(|file| file.in_scope)
+                .map(|file| file.path.clone())
+                .collect(),
+            lock_files: lock_files.len(),
+            baselined: 0,
+            fix_command: policy.fix_command(&[]),
+        }
     }
 
-    fn nothing_found(&self) -> Failure {
-        let path = self
-            .arguments
-            .inputs
-            .first()
-            .map_or(".".into(), |path| path.to_string_lossy().into_owned());
-        Failure {
-            path,
-            message: "no Terraform configuration, state or lock file was found; check the path and any excludes".into(),
+    /// Every release that some root, state or lock file was judged against.
+    fn targets(&self, model: &Model) -> Vec<String> {
+        let cx = Context {
+            model,
+            policy: &self.settings.policy,
+        };
+        let mut releases = BTreeSet::new();
+        releases.extend(
+            model
+                .roots
+                .iter()
+                .filter(|root| root.in_scope)
+                .map(|root| root.release.clone()),
+        );
+        releases.extend(
+            model
+                .states
+                .iter()
+                .filter(|file| file.in_scope)
+                .map(|file| cx.release_of(file)),
+        );
+        releases.extend(model.locks.iter().map(|lock| lock.release.clone()));
+
+        releases.iter().map(ToString::to_string).collect()
+    }
+
+    /// A gate that is pointed at the wrong folder must not pass.
+    fn fail_if_nothing_was_found(&self, report: &mut Report) {
+        if !report.checked_nothing() || !report.failures.is_empty() {
+            return;
         }
+
+        let first_input = self.arguments.inputs.first();
+        report.failures.push(Failure {
+            path: first_input.map_or(".".into(), |path| path.to_string_lossy().into_owned()),
+            message: "no Terraform configuration, state or lock file was found; check the path and any excludes".into(),
+        });
     }
 
     /// Applies the baseline, prints the report and gives the exit status.
     pub fn finish(&self, mut report: Report, stream: Stream) -> Result<Exit> {
-        let reporting = &self.arguments.reporting;
-        let write = |path: &std::path::PathBuf| {
-            Baseline::write(path, &report.findings).with_context(|| slashed(path))
-        };
-        let written = reporting.write_baseline.as_ref().map(write).transpose()?;
-        if let Some(baseline) = written.as_ref().or(self.baseline.as_ref()) {
-            report.baselined = baseline.filter(&mut report.findings);
-            if let Some(remaining) = &mut report.remaining {
-                baseline.filter(remaining);
-            }
-        }
-        let is_empty = report.roots.len() + report.states + report.lock_files == 0
-            && report.changes.is_empty();
-        if !(is_empty && reporting.format == Format::Text) {
+        self.apply_baseline(&mut report)?;
+
+        // A program still needs its document, but a person is better served by the failure alone.
+        let has_nothing_to_show = report.checked_nothing() && report.changes.is_empty();
+        if !(has_nothing_to_show && self.is_text()) {
+            let options = &self.arguments.report;
             stream.choose_colour();
-            stream.print(&output::render(&report, reporting.format, reporting.all))?;
+            stream.print(&output::render(&report, options.format, options.all))?;
         }
-        report
-            .notices
-            .iter()
-            .for_each(|notice| console::remark(notice));
-        report
-            .failures
-            .iter()
-            .for_each(|failure| console::complain(&failure.path, &failure.message));
-        let threshold = match reporting.fail_on {
-            FailOn::Error => Some(Severity::Error),
-            FailOn::Warning => Some(Severity::Warning),
-            FailOn::Never => None,
+
+        for notice in &report.notices {
+            console::note(notice);
+        }
+        for failure in &report.failures {
+            console::failure(failure);
+        }
+        Ok(exit_status(&report, self.arguments.report.fail_on))
+    }
+
+    /// With `--write-baseline`, the new baseline applies at once, so that the run passes.
+    fn apply_baseline(&self, report: &mut Report) -> Result<()> {
+        let written = match &self.arguments.report.write_baseline {
+            Some(path) => {
+                Some(Baseline::write(path, &report.findings).with_context(|| slashed(path))?)
+            }
+            None => None,
         };
-        let has_findings = threshold.is_some_and(|least| {
-            report
-                .findings
-                .iter()
-                .any(|finding| finding.severity >= least)
-        });
-        let exit = if !report.failures.is_empty() {
-            Exit::Failed
-        } else if has_findings || report.changes.iter().any(|change| !change.applied) {
-            Exit::Findings
-        } else {
-            Exit::Clean
+        let Some(baseline) = written.as_ref().or(self.baseline.as_ref()) else {
+            return Ok(());
         };
-        Ok(exit)
+
+        report.baselined = baseline.remove_known(&mut report.findings);
+        if let Some(remaining) = &mut report.remaining {
+            baseline.remove_known(remaining);
+        }
+        Ok(())
+    }
+}
+
+fn exit_status(report: &Report, fail_on: FailOn) -> Exit {
+    let worst = report.findings.iter().map(|finding| finding.severity).max();
+    let has_findings = match fail_on {
+        FailOn::Error => worst >= Some(Severity::Error),
+        FailOn::Warning => worst >= Some(Severity::Warning),
+        FailOn::Never => false,
+    };
+    let has_pending_changes = report.changes.iter().any(|change| change.written.is_none());
+
+    if !report.failures.is_empty() {
+        Exit::Failed
+    } else if has_findings || has_pending_changes {
+        Exit::Findings
+    } else {
+        Exit::Clean
     }
 }

@@ -1,4 +1,7 @@
 //! File modes in git's index, which are what a clean checkout gets.
+//!
+//! The scanned repository may be a stranger's, so git is never allowed to run a program that the
+//! repository's own configuration names.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -6,65 +9,81 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
+/// Git's mode for an executable regular file. That of any regular file starts with `100`.
+const EXECUTABLE: &str = "100755";
+
+/// A line of `git ls-files --stage`.
+struct IndexEntry {
+    path: PathBuf,
+    mode: String,
+    object_id: String,
+}
+
 fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
-    // A repository's configuration can name a program to run as its file system monitor or as a hook.
-    command.current_dir(folder).args([
-        "-c",
-        "core.fsmonitor=false",
-        "-c",
-        "core.hooksPath=/dev/null",
-        "--literal-pathspecs",
-    ]);
-    command.stdin(Stdio::null());
+    command
+        .current_dir(folder)
+        .args(["-c", "core.fsmonitor=false"])
+        .args(["-c", "core.hooksPath=/dev/null"])
+        .arg("--literal-pathspecs")
+        .stdin(Stdio::null());
     command
 }
 
-/// The mode and the object of each tracked file that `what` names.
-fn staged(folder: &Path, what: &Path) -> Vec<(PathBuf, String, String)> {
-    let output = git(folder)
+/// The tracked files that `pathspec` names. There are none without git or outside a repository.
+fn index_entries(folder: &Path, pathspec: &Path) -> Vec<IndexEntry> {
+    let Ok(output) = git(folder)
         .args(["ls-files", "--stage", "-z", "--"])
-        .arg(what)
+        .arg(pathspec)
         .output()
-        .map(|output| output.stdout)
-        .unwrap_or_default();
-    let entry = |line: &str| {
-        let (details, name) = line.split_once('\t')?;
-        let mut details = details.split(' ').map(str::to_owned);
-        Some((folder.join(name), details.next()?, details.next()?))
+    else {
+        return Vec::new();
     };
-    String::from_utf8_lossy(&output)
+    String::from_utf8_lossy(&output.stdout)
         .split('\0')
-        .filter_map(entry)
+        .filter_map(|line| parse_entry(folder, line))
         .collect()
 }
 
-/// Whether each tracked regular file below `folder` is executable. Empty without git or a repository.
+/// Parses `MODE OBJECT STAGE<tab>PATH`.
+fn parse_entry(folder: &Path, line: &str) -> Option<IndexEntry> {
+    let (details, name) = line.split_once('\t')?;
+    let mut details = details.split(' ');
+    Some(IndexEntry {
+        path: folder.join(name),
+        mode: details.next()?.to_owned(),
+        object_id: details.next()?.to_owned(),
+    })
+}
+
+/// Whether each tracked regular file below `folder` is executable.
 pub fn executable_bits(folder: &Path) -> HashMap<PathBuf, bool> {
-    let regular = staged(folder, Path::new("."))
+    index_entries(folder, Path::new("."))
         .into_iter()
-        .filter(|(_, mode, _)| mode.starts_with("100"));
-    regular
-        .map(|(path, mode, _)| (path, mode == "100755"))
+        .filter(|entry| entry.mode.starts_with("100"))
+        .map(|entry| (entry.path, entry.mode == EXECUTABLE))
         .collect()
 }
 
-/// Changes the mode alone: `--chmod` would also stage any change to the contents.
+/// Changes the mode alone: `update-index --chmod` would also stage any change to the contents.
 pub fn make_executable(path: &Path) -> Result<()> {
     let (folder, name) = path
         .parent()
         .zip(path.file_name())
         .context("it has no folder")?;
-    let (_, _, object) = staged(folder, Path::new(name))
+    let entry = index_entries(folder, Path::new(name))
         .pop()
         .context("git no longer tracks it")?;
+
+    // `--cacheinfo` takes a path from the top of the repository.
     let prefix = git(folder)
         .args(["rev-parse", "--show-prefix"])
         .output()?
         .stdout;
     let from_top = Path::new(String::from_utf8_lossy(&prefix).trim_end_matches('\n')).join(name);
+
     let output = git(folder)
-        .args(["update-index", "--cacheinfo", "100755", &object])
+        .args(["update-index", "--cacheinfo", EXECUTABLE, &entry.object_id])
         .arg(from_top)
         .output()?;
     ensure!(

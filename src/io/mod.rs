@@ -1,6 +1,14 @@
-//! The edges of the program: files, git, the terminal and the operating system.
+//! The edges of the program: files, git, HTTP, signals and the operating system.
+//!
+//! Nothing here knows about rules or backends. Errors name a cause and a next step, and leave it to
+//! the caller to add the path.
 
+pub mod atomic;
+pub mod disk;
 pub mod files;
 pub mod git;
+pub mod interrupts;
+pub mod naming;
+pub mod pool;
 pub mod progress;
 pub mod system;

@@ -1,176 +1,89 @@
-//! Reads the configuration in a folder. Each is parsed once, however many roots use it.
+//! Reads the configuration in a folder: its module, its tests and its Terragrunt unit.
+//!
+//! Each is put together once in a loading, however many roots use it.
 
 use std::env;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::disk::{Disk, Entry, EntryKind, Folder};
+use super::files::Files;
+use super::parsed::Parsed;
 use crate::config::file::ConfigFile;
 use crate::config::module::Module;
 use crate::config::names::{self, Endings};
-use crate::config::pins::{self, Pin};
 use crate::config::terragrunt::{self, Environment, Unit};
 use crate::config::unreadable::{Cause, Unreadable};
+use crate::io::disk::{EntryKind, Folder, FolderEntry};
 use crate::value::memo::Memo;
-use crate::value::path::{FilePath, normalize};
+use crate::value::path::FilePath;
 use crate::value::release::Tool;
 use crate::value::source::Source;
 
-/// Files with their names in the folder.
-type Parsed = Arc<Vec<(String, Arc<ConfigFile>)>>;
-/// The tools that the nearest version files name, each with its pin if it has one.
-pub type Versions = Arc<Vec<(Tool, &'static str, Option<Pin>)>>;
-
 pub struct Modules<'a> {
-    disk: &'a Disk<'a>,
-    files: Memo<(FilePath, &'static str), Parsed>,
+    files: &'a Files<'a>,
+    parsed: &'a Parsed,
+    configurations: Memo<FilePath, Arc<[NamedFile]>>,
     modules: Memo<(FilePath, Tool), Arc<Module>>,
-    local_sources: Memo<std::path::PathBuf, Option<FilePath>>,
-    terragrunt_files: Memo<FilePath, Option<Arc<terragrunt::File>>>,
     units: Memo<FilePath, Option<Arc<Unit>>>,
-    versions: Memo<FilePath, Versions>,
+}
+
+/// A parsed file with its name in the module's folder, which for a link is not that of its target.
+struct NamedFile {
+    name: String,
+    file: Arc<ConfigFile>,
 }
 
 impl<'a> Modules<'a> {
-    pub fn new(disk: &'a Disk<'a>) -> Self {
+    pub fn new(files: &'a Files<'a>, parsed: &'a Parsed) -> Self {
         Self {
-            disk,
-            files: Memo::default(),
+            files,
+            parsed,
+            configurations: Memo::default(),
             modules: Memo::default(),
-            local_sources: Memo::default(),
-            terragrunt_files: Memo::default(),
             units: Memo::default(),
-            versions: Memo::default(),
         }
     }
 
-    fn parse(&self, folder: &Folder, entry: &Entry) -> ConfigFile {
-        let (name, is_link) = (entry.text(), entry.kind == EntryKind::Link);
-        // A file that many modules link to is reported once, under its own name.
-        let path = folder.path_of(entry);
-        let path = if is_link {
-            self.disk.naming.name(path.real().to_owned())
-        } else {
-            path
-        };
-        let Some(source) = self.disk.read(&path) else {
-            let source = Source::new(path, Vec::new());
-            let unreadable = Unreadable {
-                span: source.span(0..0),
-                reason: "it could not be opened".into(),
-                cause: Cause::Unsure,
-            };
-            return ConfigFile {
-                unreadable: Some(unreadable),
-                ..ConfigFile::blank(source, &name)
-            };
-        };
-        ConfigFile {
-            is_link,
-            ..ConfigFile::parse(source, &name)
-        }
-    }
-
-    fn parsed(&self, folder: &Folder, endings: &'static Endings) -> Parsed {
-        self.files.get((folder.path.clone(), endings[0].0), || {
-            Arc::new(
-                folder
-                    .files(endings)
-                    .map(|entry| {
-                        (
-                            entry.text().into_owned(),
-                            Arc::new(self.parse(folder, entry)),
-                        )
-                    })
-                    .collect(),
-            )
-        })
-    }
-
-    fn read_by(
-        &self,
-        tool: Tool,
-        folder: &Folder,
-        endings: &'static Endings,
-    ) -> Vec<Arc<ConfigFile>> {
-        let parsed = self.parsed(folder, endings);
-        let read = parsed
-            .iter()
-            .filter(|(name, _)| names::is_read_by(tool, name, |other| folder.has(other)));
-        read.map(|(_, file)| Arc::clone(file)).collect()
-    }
-
+    /// The module in a folder as `tool` reads it.
     pub fn module(&self, dir: &FilePath, tool: Tool) -> Arc<Module> {
         self.modules.get((dir.clone(), tool), || {
-            let folder = self.disk.folder(dir);
-            let has_variants = folder.has_tofu_files();
-            Arc::new(Module {
-                has_variants,
-                ..Module::new(
-                    dir.clone(),
-                    self.read_by(tool, &folder, &names::CONFIGURATION),
-                )
-            })
+            let folder = self.files.folder(dir);
+            let files = read_by(tool, &folder, &self.configuration(&folder));
+            self.parsed.module(dir, &folder, files)
         })
     }
 
-    fn test_folders(&self, folder: &Arc<Folder>) -> impl Iterator<Item = Arc<Folder>> {
-        [Arc::clone(folder)].into_iter().chain(
-            folder
-                .has("tests")
-                .then(|| self.disk.folder(&folder.path.join("tests"))),
-        )
-    }
-
+    /// The test files of the module in a folder as `tool` reads them.
     pub fn tests(&self, dir: &FilePath, tool: Tool) -> Vec<Arc<ConfigFile>> {
-        self.test_folders(&self.disk.folder(dir))
-            .flat_map(|folder| self.read_by(tool, &folder, &names::TESTS))
+        self.test_folders(dir)
+            .iter()
+            .flat_map(|folder| read_by(tool, folder, &self.parse_all(folder, &names::TESTS)))
             .collect()
     }
 
-    /// The folder that a local source leads to from `dir`, if it is there.
-    pub fn local_dir(&self, dir: &FilePath, source: &str) -> Option<FilePath> {
-        let path = normalize(&dir.real().join(source));
-        self.local_sources.get(path.clone(), || {
-            self.disk.resolve(&path).filter(|dir| dir.real().is_dir())
-        })
-    }
-
-    /// The local folders that the files and tests of a folder call, under either tool; and, if it has
-    /// a backend, whether that has any arguments.
-    pub fn survey(&self, folder: &Arc<Folder>) -> (Vec<FilePath>, Option<bool>) {
-        let tests = self
-            .test_folders(folder)
-            .map(|folder| self.parsed(&folder, &names::TESTS));
-        let all: Vec<Parsed> = [self.parsed(folder, &names::CONFIGURATION)]
-            .into_iter()
-            .chain(tests)
+    /// The configuration and test files of a folder that either tool reads.
+    pub fn files_of_either_tool(&self, folder: &Folder) -> Vec<Arc<ConfigFile>> {
+        let mut files: Vec<_> = self
+            .configuration(folder)
+            .iter()
+            .map(|named| Arc::clone(&named.file))
             .collect();
-        let files = || {
-            all.iter()
-                .flat_map(|parsed| parsed.iter())
-                .map(|(_, file)| file)
-        };
-        let sources = files()
-            .flat_map(|file| &file.calls)
-            .filter_map(crate::modules::local_source);
-        let called = sources
-            .filter_map(|source| self.local_dir(&folder.path, &source))
-            .filter(|dir| *dir != folder.path)
-            .collect();
-        (
-            called,
-            files()
-                .find_map(|file| file.backend.as_ref())
-                .map(|backend| !backend.arguments.is_empty()),
-        )
+        for tests in self.test_folders(&folder.path) {
+            files.extend(
+                self.parse_all(&tests, &names::TESTS)
+                    .into_iter()
+                    .map(|named| named.file),
+            );
+        }
+        files
     }
 
     pub fn unit(&self, folder: &Folder) -> Option<Arc<Unit>> {
         let path = folder.file(names::TERRAGRUNT)?;
         self.units.get(folder.path.clone(), || {
+            let file = self.file(path.real())?;
             Some(Arc::new(terragrunt::evaluate(
-                self.file(path.real())?,
+                file,
                 folder.path.real(),
                 self,
             )))
@@ -180,62 +93,84 @@ impl<'a> Modules<'a> {
     /// The folder of a unit's `source`, if it is a local one that exists.
     pub fn unit_source(&self, dir: &FilePath, unit: &Unit) -> Option<FilePath> {
         let source = unit.source.as_ref()?.value.as_ref().ok()?;
-        self.local_dir(dir, source)
-            .filter(|_| !source.contains("::") && !source.contains("://"))
+        if source.contains("::") || source.contains("://") {
+            return None;
+        }
+        self.files.disk.resolve_folder(dir, source)
     }
 
-    /// As version managers do, the nearest file of each name counts. The search ends at the top of the repository.
-    pub fn versions(&self, dir: &FilePath) -> Versions {
-        let listed = self.disk.listed(dir);
-        let has = |name: &str| {
-            listed
-                .as_ref()
-                .map_or_else(|| dir.real().join(name).exists(), |folder| folder.has(name))
-        };
-        self.versions.get(dir.clone(), || {
-            let parent = dir
-                .real()
-                .parent()
-                .filter(|_| !has(".git"))
-                .map(|parent| self.disk.naming.name(parent.to_owned()));
-            let above = parent
-                .map(|parent| self.versions(&parent))
-                .unwrap_or_default();
-            let mut own = Vec::new();
-            for name in pins::VERSION_FILES.into_iter().filter(|name| has(name)) {
-                let found = self
-                    .disk
-                    .read(&dir.join(name))
-                    .map(|source| pins::parse_version_file(&source, name));
-                own.extend(
-                    found
-                        .into_iter()
-                        .flatten()
-                        .map(|(tool, pin)| (tool, name, pin)),
-                );
-            }
-            if own.is_empty() {
-                return above;
-            }
-            let inherited: Vec<_> = above
-                .iter()
-                .filter(|(tool, name, _)| !own.iter().any(|(a, b, _)| a == tool && b == name))
-                .cloned()
-                .collect();
-            Arc::new([own, inherited].concat())
+    /// Tests lie beside the configuration, or in `tests`.
+    fn test_folders(&self, dir: &FilePath) -> Vec<Arc<Folder>> {
+        let folder = self.files.folder(dir);
+        if folder.has("tests") {
+            vec![
+                Arc::clone(&folder),
+                self.files.folder(&folder.path.join("tests")),
+            ]
+        } else {
+            vec![folder]
+        }
+    }
+
+    fn configuration(&self, folder: &Folder) -> Arc<[NamedFile]> {
+        self.configurations.get(folder.path.clone(), || {
+            self.parse_all(folder, &names::CONFIGURATION).into()
         })
     }
+
+    fn parse_all(&self, folder: &Folder, endings: &Endings) -> Vec<NamedFile> {
+        folder
+            .files(endings)
+            .map(|entry| NamedFile {
+                name: entry.text().into_owned(),
+                file: self.parse(folder, entry),
+            })
+            .collect()
+    }
+
+    fn parse(&self, folder: &Folder, entry: &FolderEntry) -> Arc<ConfigFile> {
+        let mut path = folder.path_of(entry);
+        if entry.kind == EntryKind::Link {
+            // A file that many modules link to is reported once, under its own name.
+            path = self.files.disk.name(path.real());
+        }
+
+        match self.files.read(&path) {
+            Some(source) => self.parsed.config_file(source, entry),
+            None => Arc::new(unopened_file(path, &entry.text())),
+        }
+    }
+}
+
+fn read_by(tool: Tool, folder: &Folder, files: &[NamedFile]) -> Vec<Arc<ConfigFile>> {
+    files
+        .iter()
+        .filter(|named| names::is_read_by(tool, &named.name, |other| folder.has(other)))
+        .map(|named| Arc::clone(&named.file))
+        .collect()
+}
+
+/// Stands in for a file that could not be opened, so that its module does not count as complete.
+fn unopened_file(path: FilePath, name: &str) -> ConfigFile {
+    let source = Source::new(path, Vec::new());
+    let unreadable = Unreadable {
+        span: source.span(0..0),
+        reason: "it could not be opened".into(),
+        cause: Cause::Unsure,
+    };
+
+    let mut file = ConfigFile::blank(source, name);
+    file.unreadable = Some(unreadable);
+    file
 }
 
 impl Environment for Modules<'_> {
     fn file(&self, path: &Path) -> Option<Arc<terragrunt::File>> {
-        let path = self.disk.naming.name(path.to_owned());
-        self.terragrunt_files.get(path.clone(), || {
-            path.real()
-                .is_file()
-                .then(|| self.disk.read(&path))?
-                .map(|source| Arc::new(terragrunt::File::parse(source)))
-        })
+        if !path.is_file() {
+            return None;
+        }
+        let source = self.files.read(&self.files.disk.name(path))?;
+        Some(self.parsed.terragrunt_file(source))
     }
 
     fn exists(&self, path: &Path) -> bool {

@@ -1,66 +1,81 @@
-//! Finds the pipeline files in the scanned folders and at the top of their repositories.
+//! Finds the CI pipeline files in the scanned folders and at the top of their repositories.
+//!
+//! A pipeline file that does not parse is a notice and no failure, since it is not Terraform's.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::disk::{EntryKind, Folder};
 use super::inputs::Found;
-use super::{Input, Loader};
+use super::loader::Loader;
+use super::options::Input;
 use crate::config::pipeline;
+use crate::io::disk::{EntryKind, Folder};
 use crate::model::Model;
 use crate::model::policy::Need;
+use crate::value::path::FilePath;
 
 impl Loader<'_> {
     pub fn add_jobs(&self, model: &mut Model, found: &Found) {
         if !self.policy.needs.contains(&Need::Pipelines) {
             return;
         }
-        let inputs = self.options.inputs.iter().filter_map(|input| {
-            if let Input::Folder(path) = input {
-                Some(path.real())
-            } else {
-                None
-            }
-        });
-        let tops = inputs.filter_map(|path| path.ancestors().find(|dir| dir.join(".git").exists()));
-        let above = tops.flat_map(|top| {
-            [
-                top.to_owned(),
-                top.join(".github").join("workflows"),
-                top.join(".azure-pipelines"),
-            ]
-        });
-        let above: Vec<Arc<Folder>> = above
-            .map(|dir| self.disk.folder(&self.disk.naming.name(dir)))
-            .collect();
-        let mut files = BTreeSet::new();
-        for folder in found.folders.iter().chain(&above) {
-            let is_yaml = |entry: &&super::disk::Entry| {
-                entry.kind != EntryKind::Folder && entry.name.as_encoded_bytes().ends_with(b"ml")
+
+        for (path, repository) in self.pipeline_files(found) {
+            let Some(source) = self.files.read(&path) else {
+                continue;
             };
-            for entry in folder.entries.iter().filter(is_yaml) {
-                let real = folder.path.real().join(&entry.name);
-                files.extend(
-                    pipeline::repository_of(&real)
-                        .map(|top| (folder.path.join(&entry.name), top.to_owned())),
-                );
-            }
-        }
-        for (path, top) in files
-            .into_iter()
-            .filter(|(path, _)| !self.policy.scope.is_excluded(path.real()))
-        {
-            match self
-                .disk
-                .read(&path)
-                .map(|source| pipeline::parse(&source, &top))
-            {
-                Some(Ok(jobs)) => model.jobs.extend(jobs),
-                Some(Err(why)) => model
+            match pipeline::parse(&source, &repository) {
+                Ok(jobs) => model.jobs.extend(jobs),
+                Err(why) => model
                     .notices
                     .push(format!("the versions in {path} were not compared: {why}")),
-                None => {}
             }
         }
+    }
+
+    /// Each pipeline file, with the top of the repository that its jobs work in.
+    fn pipeline_files(&self, found: &Found) -> BTreeMap<FilePath, PathBuf> {
+        let mut files = BTreeMap::new();
+        for folder in found.folders.iter().chain(&self.usual_pipeline_folders()) {
+            for entry in &folder.entries {
+                // Of `.yml` and `.yaml`. This spares building a path for every other file.
+                if entry.kind == EntryKind::Folder
+                    || !entry.name.as_encoded_bytes().ends_with(b"ml")
+                {
+                    continue;
+                }
+
+                let path = folder.path.join(&entry.name);
+                if let Some(repository) = pipeline::repository_of(path.real())
+                    && !self.policy.scope.is_excluded(path.real())
+                {
+                    files.entry(path.clone()).or_insert(repository.to_owned());
+                }
+            }
+        }
+        files
+    }
+
+    /// Where the repositories of the input folders keep pipelines, which may be above the inputs.
+    fn usual_pipeline_folders(&self) -> Vec<Arc<Folder>> {
+        let mut folders = Vec::new();
+        for input in self.options.inputs.iter().filter_map(Input::folder) {
+            let Some(top) = input
+                .real()
+                .ancestors()
+                .find(|dir| dir.join(".git").exists())
+            else {
+                continue;
+            };
+            for dir in [
+                top,
+                &top.join(".github").join("workflows"),
+                &top.join(".azure-pipelines"),
+            ] {
+                folders.push(self.files.folder(&self.files.disk.name(dir)));
+            }
+        }
+        folders
     }
 }

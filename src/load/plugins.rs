@@ -1,89 +1,96 @@
-//! Looks at the providers that a root vendors, and at those that `init` installed.
+//! Looks at the provider packages that a root vendors, that mirrors hold, and that `init` installed.
+//!
+//! No package is ever run or unpacked.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::PathBuf;
 
-use super::Loader;
-use crate::io::git;
-use crate::io::system;
+use zip::ZipArchive;
+
+use super::loader::Loader;
+use crate::io::{git, system};
 use crate::known;
 use crate::model::plugins::{MirrorPackage, Program, Vendored};
 use crate::model::root::Root;
 use crate::value::addr::Provider;
 use crate::value::path::FilePath;
 
+/// Files that often lie beside a provider with a name that Terraform would take for the program's.
+const DOCUMENT_ENDINGS: [&str; 6] = [".md", ".txt", ".json", ".sha256", ".sig", ".zip"];
+
 impl Loader<'_> {
-    pub fn add_plugins(&self, root: &mut Root) {
-        let (lookups, around) = (
-            &self.session.lookups,
-            self.surroundings(Some(root), root.release.tool),
-        );
-        // Only doubtful providers are looked for, so that most scans never read a mirror.
-        let is_doubtful = |provider: &&Provider| {
-            known::providers::archived(provider).is_some()
-                || !known::providers::named(provider.name())
-                    .is_some_and(|known| known.is_hashicorps())
-        };
-        let mirrored = root
+    pub fn add_mirrored_and_installed_plugins(&self, root: &mut Root) {
+        let providers = &self.shared.providers;
+        let folders = self.plugin_folders(Some(root), root.release.tool);
+
+        for provider in root
             .needs
             .keys()
-            .filter(is_doubtful)
-            .map(|provider| (provider.clone(), lookups.mirrored(provider, &around)));
-        root.mirrored = mirrored
-            .filter(|(_, platforms)| !platforms.is_empty())
-            .collect();
-        if let Some(folder) = around.vendored.as_ref().filter(|_| root.in_scope) {
-            let (index, bits) = (lookups.index(folder), git::executable_bits(folder.real()));
-            let packages = index
-                .packages
-                .iter()
-                .map(|package| (package.clone(), self.program(package, &bits)))
-                .collect();
-            root.vendored = Vendored {
-                packages,
-                misplaced: index.misplaced.clone(),
-            };
+            .filter(|provider| may_need_a_mirror(provider))
+        {
+            let platforms = providers.mirrored(provider, &folders);
+            if !platforms.is_empty() {
+                root.mirrored.insert(provider.clone(), platforms);
+            }
         }
-        if let Some((lock, installed)) = root.lock.as_ref().zip(around.installed.as_ref()) {
-            let index = lookups.index(installed);
-            let absent = lock.entries.iter().filter(|entry| {
-                !index
+
+        if let (Some(lock), Some(installed)) = (&root.lock, &folders.installed) {
+            let installed = providers.index(installed);
+            for entry in &lock.entries {
+                if !installed
                     .of(&entry.provider)
                     .any(|package| package.version == entry.version)
-            });
-            root.not_installed = absent.map(|entry| entry.provider.clone()).collect();
+                {
+                    root.not_installed.push(entry.provider.clone());
+                }
+            }
         }
     }
 
-    /// Terraform starts the first file, by name, that is called `terraform-provider-TYPE` followed by nothing, `_` or `.`.
-    fn program(&self, package: &MirrorPackage, bits: &HashMap<PathBuf, bool>) -> Program {
-        let prefix = format!("terraform-provider-{}", package.provider.name());
-        let fits = |name: &str| {
-            name.strip_prefix(&prefix)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['_', '.']))
+    pub fn add_vendored_plugins(&self, root: &mut Root) {
+        let Some(folder) = self.plugin_folders(Some(root), root.release.tool).vendored else {
+            return;
         };
+
+        let index = self.shared.providers.index(&folder);
+        let git_modes = git::executable_bits(folder.real());
+        root.vendored = Vendored {
+            packages: index
+                .packages
+                .iter()
+                .map(|package| (package.clone(), self.program(package, &git_modes)))
+                .collect(),
+            misplaced: index.misplaced.clone(),
+        };
+    }
+
+    /// What Terraform would start from a package: the first file, by name, whose name fits.
+    fn program(&self, package: &MirrorPackage, git_modes: &HashMap<PathBuf, bool>) -> Program {
         if package.packed {
-            return zipped_program(&package.path, fits);
+            return zipped_program(package);
         }
-        let folder = self.disk.folder(&package.path);
-        let mut files = folder
+
+        let folder = self.files.folder(&package.path);
+        let first = folder
             .entries
             .iter()
-            .filter(|entry| fits(&entry.text()))
-            .map(|entry| folder.path_of(entry));
-        let Some(path) = files.find(|path| path.real().is_file()) else {
+            .filter(|entry| is_program_name(&entry.text(), &package.provider))
+            .map(|entry| folder.path_of(entry))
+            .find(|path| path.real().is_file());
+        let Some(path) = first else {
             return Program::Missing;
         };
+
         if is_lfs_pointer(&path) {
             Program::LfsPointer(path)
-        } else if [".md", ".txt", ".json", ".sha256", ".sig", ".zip"]
+        } else if DOCUMENT_ENDINGS
             .iter()
             .any(|ending| path.name().ends_with(ending))
         {
             Program::Document(path)
-        } else if self.disk.overlay.executable.contains(&path) {
+        } else if self.files.overlay.executables.contains(&path) {
             Program::File {
                 path,
                 on_disk: Some(true),
@@ -95,48 +102,71 @@ impl Loader<'_> {
                 .and_then(|metadata| system::is_executable(&metadata));
             Program::File {
                 on_disk,
-                in_index: bits.get(path.real()).copied(),
+                in_index: git_modes.get(path.real()).copied(),
                 path,
             }
         }
     }
 }
 
+/// Whether a rule would report the provider unless a mirror holds it. Only these are looked for, so
+/// that most scans never read a mirror.
+fn may_need_a_mirror(provider: &Provider) -> bool {
+    let is_hashicorps =
+        known::providers::named(provider.name()).is_some_and(|known| known.is_hashicorps());
+    !is_hashicorps || known::providers::archived(provider).is_some()
+}
+
+/// Terraform accepts `terraform-provider-TYPE` followed by nothing, `_` or `.`.
+fn is_program_name(name: &str, provider: &Provider) -> bool {
+    let rest = name
+        .strip_prefix("terraform-provider-")
+        .and_then(|rest| rest.strip_prefix(provider.name()));
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['_', '.']))
+}
+
+/// Whether the file is the stub that a checkout without Git LFS leaves in place of a large file.
 fn is_lfs_pointer(path: &FilePath) -> bool {
     const START: &[u8; 23] = b"version https://git-lfs";
     let mut head = [0; START.len()];
-    path.real().is_file()
-        && File::open(path.real())
-            .and_then(|mut file| file.read_exact(&mut head))
-            .is_ok()
+    open_regular_file(path).is_some_and(|mut file| file.read_exact(&mut head).is_ok())
         && head == *START
 }
 
-fn zipped_program(path: &FilePath, fits: impl Fn(&str) -> bool) -> Program {
-    if is_lfs_pointer(path) {
-        return Program::LfsPointer(path.clone());
+/// Opening anything else, such as a FIFO, could hang.
+fn open_regular_file(path: &FilePath) -> Option<File> {
+    if path.real().is_file() {
+        File::open(path.real()).ok()
+    } else {
+        None
     }
-    let archive = path
-        .real()
-        .is_file()
-        .then(|| zip::ZipArchive::new(File::open(path.real()).ok()?).ok())
-        .flatten();
-    let Some(mut archive) = archive else {
+}
+
+fn zipped_program(package: &MirrorPackage) -> Program {
+    if is_lfs_pointer(&package.path) {
+        return Program::LfsPointer(package.path.clone());
+    }
+    let Some(Ok(mut archive)) = open_regular_file(&package.path).map(ZipArchive::new) else {
         return Program::Missing;
     };
-    let entries = (0..archive.len()).filter_map(|index| {
-        let entry = archive.by_index_raw(index).ok()?;
-        Some((
-            String::from_utf8_lossy(entry.name_raw())
-                .trim_start_matches("./")
-                .to_owned(),
-            entry.unix_mode(),
-        ))
-    });
-    let first = entries
-        .filter(|(name, _)| fits(name) && !name.contains('/'))
-        .min();
-    first.map_or(Program::Missing, |(_, mode)| Program::InZip {
-        executable: mode.is_some_and(|mode| mode & 0o100 != 0),
-    })
+
+    let mut modes_by_name = Vec::new();
+    for index in 0..archive.len() {
+        let Ok(entry) = archive.by_index_raw(index) else {
+            continue;
+        };
+        let name = String::from_utf8_lossy(entry.name_raw())
+            .trim_start_matches("./")
+            .to_owned();
+        if is_program_name(&name, &package.provider) && !name.contains('/') {
+            modes_by_name.push((name, entry.unix_mode()));
+        }
+    }
+
+    match modes_by_name.into_iter().min() {
+        Some((_, mode)) => Program::InZip {
+            executable: mode.is_some_and(|mode| mode & 0o100 != 0),
+        },
+        None => Program::Missing,
+    }
 }

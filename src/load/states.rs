@@ -1,337 +1,331 @@
-//! Finds the states of each root, and those that belong to none, and reads them.
+//! Finds the states of each root, and the loose ones that belong to none, and adds them to the model.
+//!
+//! A root whose state could not be read, or was left out, is told so and is then never called ready.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+use std::fs;
 use std::sync::Arc;
 
+use indicatif::ProgressBar;
 use rayon::prelude::*;
 
-use super::Loader;
-use super::disk::EntryKind;
 use super::inputs::Found;
-use crate::backends::s3::location::Location;
-use crate::config::names::DEFAULT_WORKSPACE;
-use crate::config::names::STATE_FILE;
+use super::loader::Loader;
+use super::state_reader::{Expectation, WantedState};
+use crate::config::names::{DEFAULT_WORKSPACE, STATE_FILE};
+use crate::io::disk::EntryKind;
 use crate::io::progress;
 use crate::model::root::Root;
 use crate::model::stored::{Snapshot, StateFile};
 use crate::model::{Failure, Model, resolve};
-use crate::state::Content;
 use crate::value::path::FilePath;
 use crate::value::release::Tool;
 
-/// Under a prefix, larger objects with other names than a state's are looked into before they are fetched.
-const PEEK_ABOVE: u64 = 1 << 20;
+/// How far above a state its root can be: `ROOT/terraform.tfstate.d/WORKSPACE/terraform.tfstate`.
+const OWNER_DEPTH: usize = 3;
 
-pub struct Wanted {
-    pub path: FilePath,
-    pub location: Option<Location>,
-    pub root: Option<usize>,
-    pub workspace: Option<String>,
-    pub in_scope: bool,
-    pub expectation: Expectation,
+/// A file from which the local backend reads a workspace's state.
+struct LocalState {
+    path: FilePath,
+    workspace: String,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Expectation {
-    /// The user named it, so it must be a state.
-    Named,
-    /// Its name or place says that it is one.
-    Likely,
-    /// It is just an object under a prefix, of this size.
-    Anything(u64),
-}
+type Reading = Result<Option<Arc<Snapshot>>, Failure>;
 
 impl Loader<'_> {
     pub fn add_states(&self, model: &mut Model, found: &Found) {
-        let configured = self
+        let config_root = self
             .options
             .config_dir
             .as_ref()
-            .map(|dir| self.context_root(model, dir));
-        let own: HashSet<FilePath> = model
-            .roots
-            .iter()
-            .flat_map(|root| self.local_states(root))
-            .map(|(path, _)| path)
-            .collect();
-        for path in found.states.keys().filter(|path| !own.contains(path)) {
-            self.add_owner(model, path);
-        }
+            .map(|dir| self.root_for_context(model, dir));
+        self.add_state_owners(model, found);
         self.add_lock_owners(model, found);
-        let mut wanted = Vec::new();
-        for (index, root) in model.roots.iter().enumerate() {
-            for (path, workspace) in self.local_states(root) {
-                let named = found.states.get_key_value(&path);
-                let in_scope =
-                    named.is_some() || root.in_scope && !self.policy.scope.is_excluded(path.real());
-                let expectation = if named.is_some_and(|(_, named)| *named) {
-                    Expectation::Named
-                } else {
-                    Expectation::Likely
-                };
-                let path = named
-                    .filter(|(_, named)| **named)
-                    .map_or(path.clone(), |(given, _)| given.clone());
-                let in_scope =
-                    in_scope && (expectation == Expectation::Named || self.is_chosen(&workspace));
-                wanted.push(Wanted {
-                    path,
-                    location: None,
-                    root: Some(index),
-                    workspace: Some(workspace),
-                    in_scope,
-                    expectation,
-                });
-            }
-        }
-        for left_out in wanted.iter().filter(|wanted| !wanted.in_scope) {
-            let root = left_out
-                .root
-                .map(|index| &mut model.roots[index])
-                .filter(|root| root.in_scope);
-            root.into_iter().for_each(|root| {
-                root.state_not_read = Some(format!("{} was left out", left_out.path))
+
+        let mut wanted = self.local_states_of_roots(model, found);
+        wanted.extend(self.remote_states_of_roots(model));
+
+        let owned: HashSet<FilePath> = wanted.iter().map(|state| state.path.clone()).collect();
+        let loose = self.loose_states(model, found, config_root);
+        wanted.extend(
+            loose
+                .into_iter()
+                .filter(|state| !owned.contains(&state.path)),
+        );
+
+        // A state that is not an input itself only matters if its root or a lock file is judged.
+        if found.locks.is_empty() {
+            wanted.retain(|state| {
+                state.in_scope || model.root(state.root).is_some_and(|root| root.in_scope)
             });
         }
-        wanted.extend(self.remote_states(model));
-        let owned: HashSet<FilePath> = wanted.iter().map(|wanted| wanted.path.clone()).collect();
-        let local = found.states.iter().map(|(path, named)| {
-            (
-                path.clone(),
-                None,
-                if *named {
-                    Expectation::Named
-                } else {
-                    Expectation::Likely
-                },
-            )
-        });
-        let loose = local
-            .chain(found.s3.iter().flat_map(|url| self.objects(url)))
-            .filter(|(path, ..)| !owned.contains(path));
-        wanted.extend(loose.map(|(path, location, expectation)| Wanted {
-            path,
-            location,
-            root: configured,
-            workspace: None,
-            in_scope: true,
-            expectation,
-        }));
-        // Reading a state only for its root's sake is wasted unless something about that root is judged.
-        wanted.retain(|wanted| {
-            wanted.in_scope
-                || !found.locks.is_empty()
-                || model.root(wanted.root).is_some_and(|root| root.in_scope)
-        });
-        self.read_all(model, wanted);
+
+        let readings = self.read_all(&wanted);
+        for (state, reading) in wanted.into_iter().zip(readings) {
+            add_reading(model, state, reading);
+        }
         self.look_up_legacy_names(model);
     }
 
-    fn is_chosen(&self, workspace: &str) -> bool {
-        self.options
-            .workspace
-            .as_ref()
-            .is_none_or(|chosen| chosen == workspace)
-    }
+    /// A state that was given by name is judged with its root, even if that is not an input.
+    fn add_state_owners(&self, model: &mut Model, found: &Found) {
+        if found.states.is_empty() {
+            return;
+        }
 
-    /// The index of the root in `dir`, which is read now if it was not among the inputs.
-    pub fn context_root(&self, model: &mut Model, dir: &FilePath) -> usize {
-        model
+        let owned: HashSet<FilePath> = model
             .roots
             .iter()
-            .position(|root| root.dir == *dir)
-            .unwrap_or_else(|| {
-                model.roots.push(self.root(dir, false));
-                model.roots.len() - 1
-            })
-    }
-
-    /// Adds the root, a few folders up at most, that has `path` as one of its own state paths.
-    fn add_owner(&self, model: &mut Model, path: &FilePath) {
-        for dir in path
-            .real()
-            .ancestors()
-            .skip(1)
-            .take(3)
-            .filter(|dir| dir.is_absolute() && std::fs::read_dir(dir).is_ok())
-        {
-            let dir = self.disk.naming.name(dir.to_owned());
-            let is_known = || model.roots.iter().any(|root| root.dir == dir);
-            if self.disk.folder(&dir).has_configuration() && !is_known() {
-                let root = self.root(&dir, false);
-                if self.local_states(&root).iter().any(|(own, _)| own == path) {
-                    return model.roots.push(root);
-                }
+            .flat_map(|root| self.local_states(root))
+            .map(|state| state.path)
+            .collect();
+        for path in found.states.keys().filter(|path| !owned.contains(path)) {
+            if let Some(owner) = self.find_owner(model, path) {
+                model.roots.push(owner);
             }
         }
     }
 
-    /// The files at a root's own state paths, each with its workspace.
-    fn local_states(&self, root: &Root) -> Vec<(FilePath, String)> {
-        let folder = self.disk.folder(&root.dir);
-        let setting = |name: &str| {
-            root.backend
-                .as_ref()
-                .filter(|backend| backend.is_local())
-                .and_then(|backend| backend.text(name))
-        };
-        let custom = |path: String| self.disk.resolve(&root.dir.real().join(path));
-        let default = setting("path").map_or_else(|| folder.file(STATE_FILE), custom);
-        let mut states: Vec<_> = default
-            .map(|path| (path, DEFAULT_WORKSPACE.to_owned()))
-            .into_iter()
-            .collect();
-        let usual = || {
-            folder
-                .entry("terraform.tfstate.d")
-                .map(|entry| folder.path_of(entry))
-        };
-        if let Some(workspaces) = setting("workspace_dir")
-            .map_or_else(usual, custom)
-            .map(|dir| self.disk.folder(&dir))
-        {
-            for entry in workspaces
-                .entries
-                .iter()
-                .filter(|entry| entry.kind != EntryKind::File)
+    /// The root above `path` whose local backend reads that file, unless the model has it already.
+    fn find_owner(&self, model: &Model, path: &FilePath) -> Option<Root> {
+        for dir in path.on_disk()?.ancestors().skip(1).take(OWNER_DEPTH) {
+            // A folder that is not an input and cannot be listed is no failure.
+            if fs::read_dir(dir).is_err() {
+                continue;
+            }
+            let dir = self.files.disk.name(dir);
+            if !self.files.folder(&dir).has_configuration()
+                || model.roots.iter().any(|root| root.dir == dir)
             {
-                states.extend(
-                    self.disk
-                        .folder(&workspaces.path_of(entry))
-                        .file(STATE_FILE)
-                        .map(|path| (path, entry.text().into_owned())),
-                );
+                continue;
+            }
+
+            let root = self.read_root(&dir);
+            if self
+                .local_states(&root)
+                .iter()
+                .any(|state| state.path == *path)
+            {
+                return Some(root);
+            }
+        }
+        None
+    }
+
+    fn local_states_of_roots(&self, model: &mut Model, found: &Found) -> Vec<WantedState> {
+        let mut wanted = Vec::new();
+        for (index, root) in model.roots.iter_mut().enumerate() {
+            for local in self.local_states(root) {
+                let state = self.wanted_local_state(local, index, root, found);
+                if root.in_scope && !state.in_scope {
+                    root.state_not_read = Some(format!("{} was left out", state.path));
+                }
+                wanted.push(state);
+            }
+        }
+        wanted
+    }
+
+    fn wanted_local_state(
+        &self,
+        local: LocalState,
+        index: usize,
+        root: &Root,
+        found: &Found,
+    ) -> WantedState {
+        let is_input = found.states.contains_key(&local.path)
+            || (root.in_scope && !self.policy.scope.is_excluded(local.path.real()));
+        let is_chosen = self
+            .policy
+            .workspace
+            .as_ref()
+            .is_none_or(|chosen| *chosen == local.workspace);
+
+        let mut state = WantedState {
+            path: local.path,
+            remote: None,
+            expectation: Expectation::Likely,
+            root: Some(index),
+            workspace: Some(local.workspace),
+            in_scope: is_input && is_chosen,
+        };
+
+        // A state that was given by name is shown as it was typed, and counts in any workspace.
+        if let Some((typed, Expectation::Named)) = found.states.get_key_value(&state.path) {
+            state.path = typed.clone();
+            state.expectation = Expectation::Named;
+            state.in_scope = true;
+        }
+        state
+    }
+
+    /// The files at a root's own state paths.
+    fn local_states(&self, root: &Root) -> Vec<LocalState> {
+        let folder = self.files.folder(&root.dir);
+        let mut states = Vec::new();
+
+        let default = match local_backend_argument(root, "path") {
+            Some(path) => self.files.disk.resolve(&root.dir.real().join(path)),
+            None => folder.file(STATE_FILE),
+        };
+        if let Some(path) = default {
+            states.push(LocalState {
+                path,
+                workspace: DEFAULT_WORKSPACE.to_owned(),
+            });
+        }
+
+        let workspace_dir = match local_backend_argument(root, "workspace_dir") {
+            Some(path) => self.files.disk.resolve(&root.dir.real().join(path)),
+            None => folder
+                .entry("terraform.tfstate.d")
+                .map(|entry| folder.path_of(entry)),
+        };
+        let Some(workspace_dir) = workspace_dir else {
+            return states;
+        };
+
+        let workspaces = self.files.folder(&workspace_dir);
+        for entry in workspaces
+            .entries
+            .iter()
+            .filter(|entry| entry.kind != EntryKind::File)
+        {
+            if let Some(path) = self
+                .files
+                .folder(&workspaces.path_of(entry))
+                .file(STATE_FILE)
+            {
+                states.push(LocalState {
+                    path,
+                    workspace: entry.text().into_owned(),
+                });
             }
         }
         states
     }
 
-    /// None for something that turned out not to be a state, and need not have been one.
-    fn read(&self, wanted: &Wanted) -> Result<Option<Arc<Snapshot>>, Failure> {
-        let failure = |cause: anyhow::Error| Failure::new(&wanted.path, cause);
-        if let Some(planned) = self.disk.overlay.states.get(&wanted.path) {
-            return Ok(Some(Arc::clone(planned)));
-        }
-        if let (Expectation::Anything(size), Some(location)) =
-            (wanted.expectation, &wanted.location)
-            && size > PEEK_ABOVE
-            && !self.session.s3.may_be_state(location).map_err(failure)?
-        {
-            return Ok(None);
-        }
-        let read = || {
-            self.session
-                .store(&wanted.path, wanted.location.as_ref(), None)?
-                .read()
-                .map(Arc::new)
-        };
-        let snapshot = self
-            .session
-            .snapshots
-            .get(wanted.path.clone(), || read().map_err(failure))?;
-        let is_orphan = snapshot.digest_mismatch().is_some();
-        let refuse = |cause: String| Err(Failure::new(&wanted.path, cause));
-        match (&snapshot.document.content, wanted.expectation) {
-            _ if is_orphan || snapshot.holder.is_some() => Ok(Some(snapshot)),
-            (Content::Other(kind), Expectation::Named) => refuse(format!(
-                "it is {kind}, not a state; give the state file itself, or the root's folder"
-            )),
-            (Content::Empty, Expectation::Named)
-                if snapshot
-                    .remote
-                    .as_ref()
-                    .is_some_and(|remote| !remote.exists) =>
-            {
-                refuse("there is no such object; to list a prefix, end it with `/`".into())
-            }
-            (Content::Empty, Expectation::Named) => refuse(
-                "it is empty, which Terraform takes for no state; if it is a download, that failed"
-                    .into(),
-            ),
-            (Content::Empty, _) | (Content::Other(_), Expectation::Anything(_)) => Ok(None),
-            (Content::Damaged(damage), Expectation::Anything(_)) if !damage.resembles_state => {
-                Ok(None)
-            }
-            _ => Ok(Some(snapshot)),
-        }
+    /// Every state among the inputs, as one that belongs to `--config-dir` or to no root.
+    fn loose_states(
+        &self,
+        model: &Model,
+        found: &Found,
+        config_root: Option<usize>,
+    ) -> Vec<WantedState> {
+        let files = found.states.iter().map(|(path, expectation)| WantedState {
+            path: path.clone(),
+            remote: None,
+            expectation: *expectation,
+            root: config_root,
+            workspace: None,
+            in_scope: true,
+        });
+        let objects = found
+            .urls
+            .iter()
+            .flat_map(|url| self.states_at_url(model, url, config_root));
+        files.chain(objects).collect()
     }
 
-    fn read_all(&self, model: &mut Model, wanted: Vec<Wanted>) {
-        let is_remote = wanted.iter().any(|wanted| wanted.location.is_some());
-        let bar = is_remote.then(|| progress::steps("states read", wanted.len()));
-        let read = |wanted: &Wanted| (self.read(wanted), bar.as_ref().inspect(|bar| bar.inc(1))).0;
-        let all = || {
-            wanted
-                .par_iter()
-                .with_max_len(1)
-                .map(read)
-                .collect::<Vec<_>>()
-        };
-        let results = if is_remote {
-            self.session.on_s3_pool(all)
-        } else {
-            all()
-        };
-        for (
-            Wanted {
-                path,
-                root,
-                workspace,
-                in_scope,
-                location,
-                ..
-            },
-            result,
-        ) in wanted.into_iter().zip(results)
-        {
-            match result {
-                Ok(None) if location.is_some() && workspace.is_some() => {
-                    model.notices.push(format!(
-                        "there is no state at {path}; that is normal only before the first apply"
-                    ))
-                }
-                Ok(None) => {}
-                Ok(Some(snapshot)) => {
-                    root.inspect(|&root| model.roots[root].states.push(model.states.len()));
-                    model.states.push(StateFile {
-                        path,
-                        root,
-                        workspace,
-                        in_scope,
-                        snapshot,
-                    });
-                }
-                Err(failure) => {
-                    root.inspect(|&root| {
-                        model.roots[root].state_not_read = Some(format!("{path} could not be read"))
-                    });
-                    model.failures.extend(in_scope.then_some(failure));
-                }
-            }
+    fn read_all(&self, wanted: &[WantedState]) -> Vec<Reading> {
+        if wanted.iter().all(|state| state.remote.is_none()) {
+            return self.read_in_parallel(wanted, &ProgressBar::hidden());
         }
+
+        let bar = progress::steps("states read", wanted.len());
+        self.shared
+            .remote_pool
+            .run(|| self.read_in_parallel(wanted, &bar))
     }
 
+    fn read_in_parallel(&self, wanted: &[WantedState], bar: &ProgressBar) -> Vec<Reading> {
+        // One state to a task, so that a slow one holds up no other.
+        wanted
+            .par_iter()
+            .with_max_len(1)
+            .map(|state| self.read_state(state, bar))
+            .collect()
+    }
+
+    fn read_state(&self, state: &WantedState, bar: &ProgressBar) -> Reading {
+        let reading = match self.files.overlay.states.get(&state.path) {
+            Some(planned) => Ok(Some(Arc::clone(planned))),
+            None => self
+                .shared
+                .states
+                .read(state, self.options.origin(&state.path)),
+        };
+        bar.inc(1);
+        reading
+    }
+
+    /// With `--online`, asks the registry about the legacy names for which nothing else has an address.
     fn look_up_legacy_names(&self, model: &mut Model) {
         if !self.policy.online {
             return;
         }
-        let mut addresses = HashMap::new();
+
+        let mut addresses = Vec::new();
         for file in model.states.iter().filter(|file| file.in_scope) {
-            let around = self.surroundings(
-                None,
-                model
-                    .root(file.root)
-                    .map_or(Tool::Terraform, |root| root.release.tool),
-            );
+            let tool = model
+                .root(file.root)
+                .map_or(Tool::Terraform, |root| root.release.tool);
             for name in resolve::unresolved(model, self.policy, file) {
-                addresses.extend(
-                    self.session
-                        .lookups
-                        .legacy_address(name, &around)
-                        .map(|provider| (name.to_owned(), provider)),
-                );
+                if let Some(provider) = self
+                    .shared
+                    .providers
+                    .legacy_address(name, &self.plugin_folders(None, tool))
+                {
+                    addresses.push((name.to_owned(), provider));
+                }
             }
         }
-        model.legacy_addresses = addresses;
+        model.legacy_addresses.extend(addresses);
+    }
+}
+
+fn local_backend_argument(root: &Root, name: &str) -> Option<String> {
+    root.backend
+        .as_ref()
+        .filter(|backend| backend.is_local())?
+        .text(name)
+}
+
+fn add_reading(model: &mut Model, state: WantedState, reading: Reading) {
+    let WantedState {
+        path,
+        root,
+        workspace,
+        in_scope,
+        ..
+    } = state;
+    match reading {
+        Ok(Some(snapshot)) => {
+            if let Some(root) = root {
+                model.roots[root].states.push(model.states.len());
+            }
+            model.states.push(StateFile {
+                path,
+                root,
+                workspace,
+                in_scope,
+                snapshot,
+            });
+        }
+        Ok(None) => {
+            if path.is_remote() && workspace.is_some() {
+                model.notices.push(format!(
+                    "there is no state at {path}; that is normal only before the first apply"
+                ));
+            }
+        }
+        Err(failure) => {
+            if let Some(root) = root {
+                model.roots[root].state_not_read = Some(format!("{path} could not be read"));
+            }
+            if in_scope {
+                model.failures.push(failure);
+            }
+        }
     }
 }

@@ -1,166 +1,216 @@
-//! Follows a root's module calls. Each folder is entered once, so cycles and modules that are
-//! reached along exponentially many paths cost nothing extra.
+//! Follows a root's module calls, breadth first.
+//!
+//! Each folder is entered once, so cycles, and modules that are reached along exponentially many
+//! paths, cost nothing extra.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::Loader;
-use crate::config::file::ModuleCall;
-use crate::model::root::{Gap, GapKind, ModuleNode, ModuleTree};
-use crate::modules::manifest::Manifest;
+use super::loader::Loader;
+use crate::config::file::{ConfigFile, ModuleCall};
+use crate::model::tree::{Gap, GapKind, ModuleNode, ModuleTree};
+use crate::modules::{self, Manifest, ModuleDir, ModuleRequest, ModuleSource, NotResolved};
 use crate::value::addr::ModulePath;
 use crate::value::limits::MODULE_DEPTH;
 use crate::value::path::FilePath;
 use crate::value::release::{Release, Tool};
 
-struct Builder<'a> {
-    loader: &'a Loader<'a>,
-    tool: Tool,
-    root_dir: &'a FilePath,
-    manifest: &'a Manifest,
-    tree: ModuleTree,
-    by_dir: HashMap<FilePath, usize>,
-}
-
 impl Loader<'_> {
-    /// The tree of the module in `module_dir`. `root_dir` is where `init` runs.
-    pub fn tree(
+    /// The tree of the module in `module_dir`. `root_dir` is where `init` runs, which under
+    /// Terragrunt is another folder.
+    pub fn read_tree(
         &self,
         root_dir: &FilePath,
         module_dir: &FilePath,
         manifest: &Manifest,
         release: &Release,
     ) -> ModuleTree {
-        let mut builder = Builder {
+        let mut builder = TreeBuilder {
             loader: self,
             tool: release.tool,
             root_dir,
             manifest,
             tree: ModuleTree::default(),
-            by_dir: HashMap::new(),
+            index_by_dir: HashMap::new(),
+            followed: 0,
         };
-        builder.enter(module_dir.clone(), ModulePath::default(), false);
-        let mut done = builder.follow_from(0);
-        builder.tree.called = done;
+        builder.enter(
+            ModuleDir {
+                dir: module_dir.clone(),
+                installed: false,
+            },
+            ModulePath::default(),
+        );
+        builder.follow_new_nodes();
+        builder.tree.called = builder.tree.nodes.len();
+
+        // From 1.6 on, both tools also install the modules that tests call.
         if release.is_from(release.tool, 1, 6) {
-            builder.tree.tests = self.modules.tests(module_dir, release.tool);
-        }
-        for test in builder.tree.tests.clone() {
-            let file = test
-                .source
-                .path
-                .shown()
-                .strip_prefix(&format!("{module_dir}/"))
-                .unwrap_or(test.source.path.shown());
-            let stem = file.rsplitn(3, '.').last().unwrap_or(file);
-            for call in &test.calls {
-                let key = ["test"]
-                    .into_iter()
-                    .chain(stem.split('/'))
-                    .chain([call.name.as_str()]);
-                builder.follow(0, call, ModulePath(key.map(str::to_owned).collect()));
+            for test in self.modules.tests(module_dir, release.tool) {
+                builder.add_test(test, module_dir);
             }
-            done = builder.follow_from(done);
         }
+
         let mut tree = builder.tree;
-        let cycles = cycles(&tree, 0, &mut vec![None; tree.nodes.len()]);
-        tree.gaps.extend(cycles);
+        tree.gaps.extend(find_cycles(&tree));
         tree
     }
 }
 
-impl Builder<'_> {
-    fn enter(&mut self, dir: FilePath, path: ModulePath, installed: bool) -> usize {
-        *self.by_dir.entry(dir).or_insert_with_key(|dir| {
-            let module = self.loader.modules.module(dir, self.tool);
-            self.tree.nodes.push(ModuleNode {
-                module,
-                path,
-                children: BTreeMap::new(),
-                installed,
-            });
-            self.tree.nodes.len() - 1
-        })
-    }
+struct TreeBuilder<'a> {
+    loader: &'a Loader<'a>,
+    tool: Tool,
+    root_dir: &'a FilePath,
+    manifest: &'a Manifest,
+    tree: ModuleTree,
+    index_by_dir: HashMap<FilePath, usize>,
+    /// How many nodes have had their calls followed.
+    followed: usize,
+}
 
-    /// Follows the calls of the nodes from `index` on, breadth first, and returns how many nodes there then are.
-    fn follow_from(&mut self, mut index: usize) -> usize {
-        while let Some(node) = self.tree.nodes.get(index) {
-            let (module, path) = (Arc::clone(&node.module), node.path.clone());
-            for call in module.calls.values() {
-                let child = self.follow(index, call, path.child(&call.name));
-                self.tree.nodes[index]
-                    .children
-                    .extend(child.map(|child| (call.name.clone(), child)));
-            }
-            index += 1;
+impl TreeBuilder<'_> {
+    /// The index of the node for a folder, which is added if it is new.
+    fn enter(&mut self, found: ModuleDir, path: ModulePath) -> usize {
+        if let Some(index) = self.index_by_dir.get(&found.dir) {
+            return *index;
         }
+
+        let index = self.tree.nodes.len();
+        let module = self.loader.modules.module(&found.dir, self.tool);
+        self.tree.nodes.push(ModuleNode {
+            module,
+            path,
+            children: BTreeMap::new(),
+            installed: found.installed,
+        });
+        self.index_by_dir.insert(found.dir, index);
         index
     }
 
-    fn follow(&mut self, from: usize, call: &ModuleCall, path: ModulePath) -> Option<usize> {
-        let (parent, modules) = (&self.tree.nodes[from], &self.loader.modules);
-        let installed =
-            || modules.local_dir(self.root_dir, &self.manifest.dir(&path.0.join("."), call)?);
-        let found = match crate::modules::local_source(call) {
-            _ if path.0.len() > MODULE_DEPTH => Err((
-                GapKind::Missing,
-                format!("lies deeper than the limit of {MODULE_DEPTH} modules"),
-            )),
-            Some(source) => (modules
-                .local_dir(&parent.module.dir, &source)
-                .map(|dir| (dir, parent.installed)))
-            .ok_or_else(|| {
-                (
-                    GapKind::Missing,
-                    format!("is at {source}, which does not exist"),
-                )
-            }),
-            None => installed()
-                .map(|dir| (dir, true))
-                .ok_or_else(|| (GapKind::NotInstalled, "is not installed".to_owned())),
-        };
-        match found {
-            Ok((dir, installed)) => return Some(self.enter(dir, path, installed)),
-            Err((kind, reason)) => self.tree.gaps.push(Gap {
-                span: call.span.clone(),
-                kind,
-                reason: format!("{path} {reason}"),
-            }),
+    /// Follows the calls of every node that was added, until that adds no more.
+    fn follow_new_nodes(&mut self) {
+        while let Some(node) = self.tree.nodes.get(self.followed) {
+            let caller = self.followed;
+            let module = Arc::clone(&node.module);
+            let path = node.path.clone();
+
+            for call in module.calls.values() {
+                if let Some(child) = self.follow(caller, call, path.child(&call.name)) {
+                    self.tree.nodes[caller]
+                        .children
+                        .insert(call.name.clone(), child);
+                }
+            }
+            self.followed += 1;
         }
-        None
+    }
+
+    fn add_test(&mut self, test: Arc<ConfigFile>, module_dir: &FilePath) {
+        for call in &test.calls {
+            self.follow(0, call, test_call_path(&test, module_dir, call));
+        }
+        self.follow_new_nodes();
+        self.tree.tests.push(test);
+    }
+
+    /// The index of the node that a call leads to. If there is none, the tree gets a gap.
+    fn follow(&mut self, caller: usize, call: &ModuleCall, path: ModulePath) -> Option<usize> {
+        match self.resolve(caller, call, &path) {
+            Ok(found) => Some(self.enter(found, path)),
+            Err(NotResolved { kind, reason }) => {
+                self.tree.gaps.push(Gap {
+                    span: call.span.clone(),
+                    kind,
+                    reason: format!("{path} {reason}"),
+                });
+                None
+            }
+        }
+    }
+
+    fn resolve(
+        &self,
+        caller: usize,
+        call: &ModuleCall,
+        path: &ModulePath,
+    ) -> Result<ModuleDir, NotResolved> {
+        if path.0.len() > MODULE_DEPTH {
+            let reason = format!("lies deeper than the limit of {MODULE_DEPTH} modules");
+            return Err(NotResolved {
+                kind: GapKind::Missing,
+                reason,
+            });
+        }
+
+        let caller = &self.tree.nodes[caller];
+        modules::resolve(&ModuleRequest {
+            source: ModuleSource::of(call),
+            path,
+            caller: &ModuleDir {
+                dir: caller.module.dir.clone(),
+                installed: caller.installed,
+            },
+            root_dir: self.root_dir,
+            manifest: self.manifest,
+            disk: self.loader.files.disk,
+        })
     }
 }
 
-/// The calls that lead back to a module on the way to them. `open` is true for those, and false for finished ones.
-fn cycles(tree: &ModuleTree, start: usize, open: &mut [Option<bool>]) -> Vec<Gap> {
-    let mut found = Vec::new();
-    let mut stack = vec![(start, tree.nodes[start].children.iter())];
-    open[start] = Some(true);
-    while let Some((index, children)) = stack.last_mut() {
-        let Some((name, &child)) = children.next() else {
-            open[*index] = Some(false);
+/// The key under which `init` installs a test's module: for the run `setup` in
+/// `tests/main.tftest.hcl`, it is `test.tests.main.setup`.
+fn test_call_path(test: &ConfigFile, module_dir: &FilePath, call: &ModuleCall) -> ModulePath {
+    let shown = test.source.path.shown();
+    let file = shown
+        .strip_prefix(&format!("{module_dir}/"))
+        .unwrap_or(shown);
+    let without_endings = file.rsplitn(3, '.').last().unwrap_or(file);
+
+    let parts = ["test"]
+        .into_iter()
+        .chain(without_endings.split('/'))
+        .chain([call.name.as_str()]);
+    ModulePath(parts.map(str::to_owned).collect())
+}
+
+#[derive(Clone, Copy)]
+enum Visit {
+    NotYet,
+    /// It is on the way from the root to the node that is being looked at.
+    Open,
+    Finished,
+}
+
+/// The calls that lead back to one of their callers. The search keeps its own stack, since a chain
+/// of modules may be longer than the thread's would allow.
+fn find_cycles(tree: &ModuleTree) -> Vec<Gap> {
+    let mut gaps = Vec::new();
+    let mut visits = vec![Visit::NotYet; tree.nodes.len()];
+    visits[0] = Visit::Open;
+    let mut stack = vec![(0, tree.nodes[0].children.iter())];
+
+    while let Some((caller, remaining_calls)) = stack.last_mut() {
+        let Some((name, &callee)) = remaining_calls.next() else {
+            visits[*caller] = Visit::Finished;
             stack.pop();
             continue;
         };
-        match open[child] {
-            Some(true) => {
-                let reason = format!(
+
+        match visits[callee] {
+            Visit::Open => gaps.push(Gap {
+                span: tree.nodes[*caller].module.calls[name].span.clone(),
+                kind: GapKind::Cycle,
+                reason: format!(
                     "module.{name} leads back to {}, which calls it",
-                    tree.nodes[child].module.dir
-                );
-                found.push(Gap {
-                    span: tree.nodes[*index].module.calls[name].span.clone(),
-                    kind: GapKind::Cycle,
-                    reason,
-                });
-            }
-            Some(false) => {}
-            None => {
-                open[child] = Some(true);
-                stack.push((child, tree.nodes[child].children.iter()));
+                    tree.nodes[callee].module.dir
+                ),
+            }),
+            Visit::Finished => {}
+            Visit::NotYet => {
+                visits[callee] = Visit::Open;
+                stack.push((callee, tree.nodes[callee].children.iter()));
             }
         }
     }
-    found
+    gaps
 }

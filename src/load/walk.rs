@@ -1,36 +1,48 @@
-//! Walks a folder in parallel. Hidden and git-ignored files count, since most states are both.
+//! Walks a folder in parallel.
+//!
+//! Hidden and git-ignored files count, since lock files are hidden and most states are ignored.
 //! Links to folders are not followed, so there are no loops.
 
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::disk::{Disk, EntryKind, Folder};
-use crate::model::policy::Scope;
+use super::files::Files;
+use crate::io::disk::{EntryKind, Folder};
+use crate::model::scope::Scope;
 use crate::value::limits::FOLDER_DEPTH;
 use crate::value::path::FilePath;
 
+/// Folders that hold copies of other things.
 const PASSED_OVER: [&str; 3] = [".git", ".terraform", ".terragrunt-cache"];
 
-pub fn walk(disk: &Disk, scope: &Scope, path: &FilePath, depth: usize) -> Vec<Arc<Folder>> {
+/// The folder at `path` and all those below it that are not excluded.
+pub fn walk(files: &Files, scope: &Scope, path: &FilePath) -> Vec<Arc<Folder>> {
+    walk_at_depth(files, scope, path, 0)
+}
+
+fn walk_at_depth(files: &Files, scope: &Scope, path: &FilePath, depth: usize) -> Vec<Arc<Folder>> {
     if depth > FOLDER_DEPTH {
-        disk.fail(
-            path,
-            format!("it lies deeper than the limit of {FOLDER_DEPTH} folders; leave it out with --exclude"),
-        );
+        files.fail(path, format!("it lies deeper than the limit of {FOLDER_DEPTH} folders; leave it out with --exclude"));
         return Vec::new();
     }
-    let folder = disk.folder(path);
-    let inside = folder.entries.iter().filter(|entry| {
-        entry.kind == EntryKind::Folder && !PASSED_OVER.iter().any(|name| entry.name == *name)
-    });
-    let inside: Vec<FilePath> = inside
+
+    let folder = files.folder(path);
+    let subfolders: Vec<FilePath> = folder
+        .entries
+        .iter()
+        .filter(|entry| {
+            entry.kind == EntryKind::Folder && !PASSED_OVER.iter().any(|name| entry.name == *name)
+        })
         .map(|entry| path.join(&entry.name))
         .filter(|path| !scope.is_excluded(path.real()))
         .collect();
-    let below: Vec<Arc<Folder>> = inside
-        .par_iter()
-        .flat_map_iter(|path| walk(disk, scope, path, depth + 1))
-        .collect();
-    [vec![folder], below].concat()
+
+    let mut folders = vec![folder];
+    folders.par_extend(
+        subfolders
+            .par_iter()
+            .flat_map_iter(|path| walk_at_depth(files, scope, path, depth + 1)),
+    );
+    folders
 }

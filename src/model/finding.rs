@@ -1,4 +1,7 @@
-//! What a rule reports, and the repair that it offers.
+//! What a rule reports.
+//!
+//! A rule builds a [`Finding`] with the chained methods here and never prints. A finding holds no
+//! secret: its place says how much of the line a report may show.
 
 use std::fmt::{self, Display};
 use std::ops::Range;
@@ -31,6 +34,7 @@ pub enum Severity {
 }
 
 impl Severity {
+    /// An error if Terraform is certain to fail, and otherwise a warning.
     pub fn error_if(certain: bool) -> Self {
         if certain { Self::Error } else { Self::Warning }
     }
@@ -44,9 +48,11 @@ impl Severity {
     }
 }
 
+/// Where a finding points.
 #[derive(Clone)]
 pub struct Location {
     pub path: FilePath,
+    /// None for a whole file or folder.
     pub position: Option<Position>,
     pub excerpt: Excerpt,
 }
@@ -57,9 +63,11 @@ pub enum Excerpt {
     Nothing,
     /// Its line, with other literals masked.
     Code(Span),
-    /// Nothing, because its line could hold a secret that is not a literal.
+    /// Nothing, because its line could hold a secret that is not a literal. The span is kept so that
+    /// an ignore comment can still apply.
     Withheld(Span),
-    /// A line made up for the purpose, because the real one could be a whole state.
+    /// A line made up for the purpose, and the part of it to underline. The real line of a state
+    /// could be the whole state.
     Made(String, Range<usize>),
 }
 
@@ -72,6 +80,7 @@ impl Location {
         }
     }
 
+    /// The place of a `provider` string in a state.
     pub fn provider_field(path: &FilePath, field: &ProviderField) -> Self {
         const NAME: &str = "\"provider\": ";
         let line = format!(
@@ -119,6 +128,7 @@ impl Display for Location {
     }
 }
 
+/// A state entry that a finding or a change concerns.
 #[derive(Clone, Serialize)]
 pub struct AffectedResource {
     pub address: String,
@@ -138,6 +148,7 @@ impl AffectedResource {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct UpgradeStop {
     pub version: Version,
+    /// What to do with that release.
     pub action: &'static str,
 }
 
@@ -146,14 +157,19 @@ pub struct Finding {
     pub rule: RuleId,
     pub severity: Severity,
     pub location: Location,
+    /// The headline, in lower case and with the concrete value.
     pub message: String,
-    /// Stands under the span.
+    /// A few words that stand under the underlined code.
     pub label: String,
     /// What Terraform will do or print.
     pub notes: Vec<String>,
+    /// The next step.
     pub help: String,
+    /// Commands that take that step, ready to paste.
     pub commands: Vec<String>,
+    /// Other places that have a part in it, each with a few words.
     pub related: Vec<(Location, String)>,
+    /// The provider that it is about, and the address that this should have.
     pub provider: Option<String>,
     pub replacement: Option<String>,
     pub platform: Option<Platform>,
@@ -243,6 +259,7 @@ impl Finding {
 
     pub fn resources<'a>(mut self, resources: impl IntoIterator<Item = &'a Resource>) -> Self {
         self.resources = resources.into_iter().map(AffectedResource::of).collect();
+        // With provider `for_each`, one entry comes once for each of its instances.
         self.resources.dedup_by(|a, b| a.address == b.address);
         self
     }
@@ -262,20 +279,18 @@ impl Finding {
     /// What tells it from the other findings of its rule in its file, wherever its line moves and
     /// however the message is worded. Baselines store a hash of it, so it must never change.
     pub fn subject(&self) -> String {
+        let provider = self.provider.as_deref().unwrap_or_default();
+        let platform = self
+            .platform
+            .as_ref()
+            .map(Platform::to_string)
+            .unwrap_or_default();
         let code = match &self.location.excerpt {
             Excerpt::Code(span) if self.provider.is_none() => {
                 span.text().split_whitespace().collect()
             }
             _ => String::new(),
         };
-        let platform = self
-            .platform
-            .as_ref()
-            .map(Platform::to_string)
-            .unwrap_or_default();
-        format!(
-            "{}\n{platform}\n{code}",
-            self.provider.as_deref().unwrap_or_default()
-        )
+        format!("{provider}\n{platform}\n{code}")
     }
 }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::backends::s3::location::Location;
 use crate::state::lock_info::LockInfo;
 use crate::state::{Content, ProviderField, Resource, State, StateDocument};
 use crate::value::hash::StateDigest;
@@ -12,9 +11,9 @@ pub struct StateFile {
     pub path: FilePath,
     /// The root whose configuration applies, as an index into the model's roots.
     pub root: Option<usize>,
-    /// Set if Terraform itself reads the state from this place.
+    /// Set if Terraform itself reads the state from this place. A downloaded copy has none.
     pub workspace: Option<String>,
-    /// False if it was read only to learn which providers its root needs.
+    /// False if it was read only to learn which providers its root needs. It then gets no findings.
     pub in_scope: bool,
     pub snapshot: Arc<Snapshot>,
 }
@@ -23,14 +22,18 @@ pub struct StateFile {
 #[derive(Clone)]
 pub struct Snapshot {
     pub document: StateDocument,
+    /// Who had it locked at that moment.
     pub holder: Option<LockInfo>,
+    /// None for a file or stdin.
     pub remote: Option<Remote>,
 }
 
+/// What a remote backend says about a state, apart from its bytes.
 #[derive(Clone)]
 pub struct Remote {
-    pub location: Location,
+    /// A missing state is read as an empty one, since its digest or lock may still be there.
     pub exists: bool,
+    /// When it was last written.
     pub modified: Option<String>,
     /// None for a backend that keeps no digest apart from the state.
     pub digest: Option<DigestCheck>,
@@ -45,34 +48,6 @@ pub struct DigestCheck {
     pub stored: Option<StateDigest>,
     /// Whether our own journal shows that a repair wrote this state and then failed to write its digest.
     pub unfinished: bool,
-}
-
-impl DigestCheck {
-    pub fn is_mismatch(&self) -> bool {
-        self.stored.is_some() && self.stored != self.computed
-    }
-}
-
-impl Snapshot {
-    /// The two digests, if Terraform would refuse the state because they differ.
-    pub fn digest_mismatch(&self) -> Option<DigestCheck> {
-        self.remote
-            .as_ref()?
-            .digest
-            .filter(DigestCheck::is_mismatch)
-    }
-}
-
-impl Remote {
-    /// What a person needs in order to judge whether the object is the latest state.
-    pub fn describe(&self, state: Option<&State>) -> Option<String> {
-        let serial = state
-            .map(|state| format!("has serial {} and ", state.serial))
-            .unwrap_or_default();
-        self.modified
-            .as_ref()
-            .map(|time| format!("the object {serial}was written at {time}"))
-    }
 }
 
 impl StateFile {
@@ -92,5 +67,40 @@ impl StateFile {
     /// Whether it may hold providers that cannot be seen.
     pub fn is_opaque(&self) -> bool {
         !matches!(self.content(), Content::State(_) | Content::Empty)
+    }
+}
+
+impl Snapshot {
+    /// The two digests, if Terraform would refuse the state because they differ.
+    pub fn digest_mismatch(&self) -> Option<DigestCheck> {
+        self.remote
+            .as_ref()?
+            .digest
+            .filter(DigestCheck::is_mismatch)
+    }
+
+    /// The two digests, for a change to them.
+    pub fn digest_mut(&mut self) -> Option<&mut DigestCheck> {
+        self.remote.as_mut()?.digest.as_mut()
+    }
+}
+
+impl Remote {
+    /// What a person needs in order to judge whether the object is the latest state.
+    pub fn describe(&self, state: Option<&State>) -> Option<String> {
+        let time = self.modified.as_ref()?;
+        Some(match state {
+            Some(state) => format!(
+                "the object has serial {} and was written at {time}",
+                state.serial
+            ),
+            None => format!("the object was written at {time}"),
+        })
+    }
+}
+
+impl DigestCheck {
+    pub fn is_mismatch(&self) -> bool {
+        self.stored.is_some() && self.stored != self.computed
     }
 }

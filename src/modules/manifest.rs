@@ -1,25 +1,27 @@
-//! `.terraform/modules/modules.json`: where `init` put each remote module.
+//! `.terraform/modules/modules.json`, in which `init` records where it put each module.
 
-use semver::Version;
 use serde::Deserialize;
 
-use crate::config::file::ModuleCall;
+use crate::value::addr::ModulePath;
 
 #[derive(Default, Deserialize)]
 pub struct Manifest {
     #[serde(rename = "Modules")]
-    modules: Vec<Record>,
+    modules: Vec<InstalledModule>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Record {
+pub struct InstalledModule {
+    /// The names of the calls that lead to it, with dots between them.
     key: String,
     #[serde(default)]
-    source: String,
+    pub source: String,
+    /// Empty unless it came from a registry.
     #[serde(default)]
-    version: String,
-    dir: String,
+    pub version: String,
+    /// Its folder, from the root's.
+    pub dir: String,
 }
 
 impl Manifest {
@@ -28,30 +30,8 @@ impl Manifest {
         serde_json::from_str(text).unwrap_or_default()
     }
 
-    /// The folder, from the root, of the module at the dotted call path `key`, unless the call has
-    /// since moved to another version or source.
-    pub fn dir(&self, key: &str, call: &ModuleCall) -> Option<String> {
-        let record = self.modules.iter().find(|record| record.key == key)?;
-        // `init` rewrites the front of a source, but not its last part and `?ref=`.
-        let tail = |source: &str| {
-            source
-                .trim_end_matches('/')
-                .rsplit('/')
-                .next()
-                .map(|tail| tail.replace(".git", ""))
-        };
-        let same_source = call
-            .source
-            .as_deref()
-            .is_none_or(|source| tail(source) == tail(&record.source));
-        let installed = Version::parse(&record.version)
-            .ok()
-            .filter(|version| version.pre.is_empty());
-        let same_version = call
-            .version
-            .as_ref()
-            .zip(installed)
-            .is_none_or(|(wanted, version)| wanted.allows(&version));
-        (same_source && same_version).then(|| record.dir.replace('\\', "/"))
+    pub fn module_at(&self, path: &ModulePath) -> Option<&InstalledModule> {
+        let key = path.0.join(".");
+        self.modules.iter().find(|module| module.key == key)
     }
 }

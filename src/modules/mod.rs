@@ -1,8 +1,16 @@
-//! Finds the folder of a called module.
+//! Finds the folder that holds a called module.
+//!
+//! Each way of finding one is a `ModuleResolver` in a file of its own, and `table.rs` says which is
+//! asked for which kind of source. Nothing here writes into a root.
 
-pub mod manifest;
+mod installed;
+mod local;
+mod manifest;
+mod resolver;
+mod source;
+mod table;
 
-pub fn local_source(call: &crate::config::file::ModuleCall) -> Option<String> {
-    let source = call.source.as_ref()?.replace('\\', "/");
-    (source.starts_with("./") || source.starts_with("../")).then_some(source)
-}
+pub use self::manifest::Manifest;
+pub use self::resolver::{ModuleDir, ModuleRequest, NotResolved};
+pub use self::source::ModuleSource;
+pub use self::table::resolve;

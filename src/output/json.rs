@@ -1,27 +1,30 @@
-//! The JSON report. Fields may be added; none is ever removed or changed in meaning.
+//! The JSON report. It is released: fields may be added, and none is ever removed or changed in
+//! meaning. `docs/reference.md` describes them.
 
 use serde::Serialize;
 
-use super::overview::RootStatus;
-use super::report::{Change, Report, tally};
+use super::json_text::to_json;
+use super::report::{Report, ReportedChange, Stage, tally};
 use crate::model::Failure;
 use crate::model::finding::{AffectedResource, Finding, Location, RuleId, Severity};
+use crate::model::verdict::RootVerdict;
+use crate::repair::Hunk;
 use crate::value::path::FilePath;
 use crate::value::platform::Platform;
 
 #[derive(Serialize)]
-struct Document<'a> {
+struct JsonReport<'a> {
     schema_version: u32,
-    findings: Vec<Item<'a>>,
-    changes: &'a [Change],
+    findings: Vec<JsonFinding<'a>>,
+    changes: Vec<JsonChange<'a>>,
     failures: &'a [Failure],
     notices: &'a [String],
-    roots: &'a [RootStatus],
-    summary: Summary,
+    roots: &'a [RootVerdict],
+    summary: JsonSummary,
 }
 
 #[derive(Serialize)]
-struct Item<'a> {
+struct JsonFinding<'a> {
     rule: RuleId,
     severity: Severity,
     message: &'a str,
@@ -35,19 +38,33 @@ struct Item<'a> {
     replacement: &'a Option<String>,
     resources: &'a [AffectedResource],
     platform: &'a Option<Platform>,
-    related: Vec<Related<'a>>,
+    related: Vec<JsonRelated<'a>>,
     roots: &'a [FilePath],
 }
 
 #[derive(Serialize)]
-struct Related<'a> {
+struct JsonRelated<'a> {
     path: &'a FilePath,
     line: Option<usize>,
     message: &'a str,
 }
 
 #[derive(Serialize)]
-struct Summary {
+struct JsonChange<'a> {
+    path: &'a FilePath,
+    applied: bool,
+    backup: Option<&'a str>,
+    digest: Option<String>,
+    /// In a plan, Terraform's commands that do the same. After a repair, the script that puts a download back.
+    commands: &'a [String],
+    version_id: Option<&'a str>,
+    diff: &'a [Hunk],
+    notes: &'a [String],
+    outcome: &'a [String],
+}
+
+#[derive(Serialize)]
+struct JsonSummary {
     roots: usize,
     states: usize,
     lock_files: usize,
@@ -57,21 +74,52 @@ struct Summary {
     baselined: usize,
 }
 
-fn line(location: &Location) -> Option<usize> {
-    location.position.map(|position| position.line)
+pub fn render(report: &Report) -> String {
+    to_json(&JsonReport {
+        schema_version: 1,
+        findings: report.findings.iter().map(finding).collect(),
+        changes: report
+            .changes
+            .iter()
+            .map(|reported| change(reported, report.stage))
+            .collect(),
+        failures: &report.failures,
+        notices: &report.notices,
+        roots: &report.roots,
+        summary: JsonSummary {
+            roots: report.roots.len(),
+            states: report.states.len(),
+            lock_files: report.lock_files,
+            errors: tally(&report.findings, Severity::Error),
+            warnings: tally(&report.findings, Severity::Warning),
+            notes: tally(&report.findings, Severity::Note),
+            baselined: report.baselined,
+        },
+    })
 }
 
-fn item(finding: &Finding) -> Item<'_> {
-    Item {
+fn finding(finding: &Finding) -> JsonFinding<'_> {
+    // JSON has no code excerpt for the label to stand under, so it becomes the first note.
+    let mut notes: Vec<&String> = finding.notes.iter().collect();
+    if !finding.label.is_empty() {
+        notes.insert(0, &finding.label);
+    }
+
+    let related = finding
+        .related
+        .iter()
+        .map(|(location, message)| JsonRelated {
+            path: &location.path,
+            line: line(location),
+            message,
+        });
+
+    JsonFinding {
         rule: finding.rule,
         severity: finding.severity,
         message: &finding.message,
         help: finding.next_step(),
-        notes: [&finding.label]
-            .into_iter()
-            .filter(|label| !label.is_empty())
-            .chain(&finding.notes)
-            .collect(),
+        notes,
         path: &finding.location.path,
         line: line(&finding.location),
         column: finding.location.position.map(|position| position.column),
@@ -80,43 +128,43 @@ fn item(finding: &Finding) -> Item<'_> {
         replacement: &finding.replacement,
         resources: &finding.resources,
         platform: &finding.platform,
-        related: finding
-            .related
-            .iter()
-            .map(|(location, message)| Related {
-                path: &location.path,
-                line: line(location),
-                message,
-            })
-            .collect(),
+        related: related.collect(),
         roots: &finding.roots,
     }
 }
 
-pub fn render(report: &Report) -> String {
-    let [errors, warnings, notes] = [Severity::Error, Severity::Warning, Severity::Note]
-        .map(|severity| tally(&report.findings, severity));
-    let Report {
-        states,
-        lock_files,
-        baselined,
-        ..
-    } = *report;
-    super::to_json(&Document {
-        schema_version: 1,
-        findings: report.findings.iter().map(item).collect(),
-        changes: &report.changes,
-        failures: &report.failures,
-        notices: &report.notices,
-        roots: &report.roots,
-        summary: Summary {
-            roots: report.roots.len(),
-            states,
-            lock_files,
-            errors,
-            warnings,
-            notes,
-            baselined,
+fn line(location: &Location) -> Option<usize> {
+    location.position.map(|position| position.line)
+}
+
+fn change(reported: &ReportedChange, stage: Stage) -> JsonChange<'_> {
+    let description = &reported.description;
+    let planned = JsonChange {
+        path: &description.path,
+        applied: false,
+        backup: None,
+        digest: None,
+        commands: if stage == Stage::Applied {
+            &[]
+        } else {
+            &description.commands
         },
-    })
+        version_id: None,
+        diff: &description.hunks,
+        notes: &description.notes,
+        outcome: &[],
+    };
+
+    let Some(written) = &reported.written else {
+        return planned;
+    };
+    JsonChange {
+        applied: true,
+        backup: written.backup.as_deref(),
+        digest: written.digest.map(|digest| digest.to_string()),
+        commands: written.upload_script.as_slice(),
+        version_id: written.version_id.as_deref(),
+        outcome: &written.notes,
+        ..planned
+    }
 }

@@ -1,14 +1,19 @@
-//! All that a run has to say.
+//! All that a run has to say, in no particular format.
 
-use serde::Serialize;
+use std::collections::BTreeSet;
 
-use super::overview::{CoverageRow, RootStatus};
+use super::coverage::CoverageRow;
 use crate::model::Failure;
-use crate::model::finding::{AffectedResource, Finding, Severity};
+use crate::model::finding::{Finding, Severity};
+use crate::model::verdict::RootVerdict;
+use crate::repair::{Description, Written};
 use crate::value::path::FilePath;
-use crate::value::words::join;
-use crate::value::words::printable;
+use crate::value::words::{join, printable};
 
+/// How many related places a format with a single text field lists.
+const MOST_RELATED: usize = 5;
+
+/// How far the run went.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stage {
     Scanned,
@@ -18,17 +23,20 @@ pub enum Stage {
 
 pub struct Report {
     pub stage: Stage,
+    /// What holds for the files as they are now.
     pub findings: Vec<Finding>,
     /// Of a plan: the findings that it would leave.
     pub remaining: Option<Vec<Finding>>,
-    pub changes: Vec<Change>,
+    pub changes: Vec<ReportedChange>,
     pub failures: Vec<Failure>,
     pub notices: Vec<String>,
-    pub roots: Vec<RootStatus>,
+    pub roots: Vec<RootVerdict>,
     pub coverage: Vec<CoverageRow>,
     /// The releases that were judged against.
     pub targets: Vec<String>,
-    pub states: usize,
+    /// The states that were checked.
+    pub states: BTreeSet<FilePath>,
+    /// How many lock files were checked.
     pub lock_files: usize,
     /// How many findings the baseline hid.
     pub baselined: usize,
@@ -36,13 +44,25 @@ pub struct Report {
     pub fix_command: String,
 }
 
+pub struct ReportedChange {
+    pub description: Description,
+    /// None until it is applied, and if that failed.
+    pub written: Option<Written>,
+}
+
 impl Report {
     /// The findings that a plan would leave, or else all of them.
     pub fn outstanding(&self) -> &[Finding] {
         self.remaining.as_ref().unwrap_or(&self.findings)
     }
+
+    /// Whether the inputs held no root, state or lock file at all.
+    pub fn checked_nothing(&self) -> bool {
+        self.roots.is_empty() && self.states.is_empty() && self.lock_files == 0
+    }
 }
 
+/// How many of the findings have this severity.
 pub fn tally(findings: &[Finding], severity: Severity) -> usize {
     findings
         .iter()
@@ -50,81 +70,28 @@ pub fn tally(findings: &[Finding], severity: Severity) -> usize {
         .count()
 }
 
-#[derive(Serialize)]
-pub struct Change {
-    pub path: FilePath,
-    pub applied: bool,
-    pub backup: Option<String>,
-    pub digest: Option<String>,
-    /// In a plan, Terraform's commands that do the same. After a repair, those that put a download back.
-    pub commands: Vec<String>,
-    /// The S3 version that holds the original.
-    pub version_id: Option<String>,
-    #[serde(rename = "diff")]
-    pub hunks: Vec<Hunk>,
-    /// What else changes.
-    pub notes: Vec<String>,
-    /// What came of it.
-    pub outcome: Vec<String>,
-    #[serde(skip)]
-    pub is_state: bool,
-    /// What Terraform's commands act on.
-    #[serde(skip)]
-    pub command_scope: &'static str,
-}
-
-#[derive(Serialize)]
-pub struct Hunk {
-    pub heading: String,
-    pub removed: Vec<String>,
-    pub added: Vec<String>,
-    pub resources: Vec<AffectedResource>,
-}
-
-impl Change {
-    pub fn new(path: &FilePath) -> Self {
-        Self {
-            path: path.clone(),
-            applied: false,
-            backup: None,
-            digest: None,
-            commands: Vec::new(),
-            version_id: None,
-            hunks: Vec::new(),
-            notes: Vec::new(),
-            outcome: Vec::new(),
-            is_state: false,
-            command_scope: "for these addresses",
-        }
-    }
-}
-
 impl Finding {
     /// The next step, with each command on a line of its own.
     pub fn next_step(&self) -> String {
-        [&self.help]
-            .into_iter()
-            .chain(&self.commands)
-            .map(String::as_str)
-            .collect::<Vec<_>>()
-            .join("\n")
+        join([&self.help].into_iter().chain(&self.commands), "\n")
     }
 
     /// The message and all that goes with it, for formats that have one text field.
     pub fn full_text(&self) -> String {
-        let related = self
-            .related
-            .iter()
-            .take(5)
-            .map(|(location, message)| format!("{location}: {message}"));
-        let lines = [self.message.clone(), self.label.clone()]
-            .into_iter()
-            .chain(related)
-            .chain(self.notes.clone());
-        let lines = lines
-            .chain([self.help.clone()])
-            .chain(self.commands.clone())
-            .filter(|line| !line.is_empty());
-        join(lines.map(|line| printable(&line).into_owned()), "\n")
+        let mut lines = vec![self.message.clone(), self.label.clone()];
+        for (location, message) in self.related.iter().take(MOST_RELATED) {
+            lines.push(format!("{location}: {message}"));
+        }
+        lines.extend(self.notes.iter().cloned());
+        lines.push(self.help.clone());
+        lines.extend(self.commands.iter().cloned());
+
+        join(
+            lines
+                .iter()
+                .filter(|line| !line.is_empty())
+                .map(|line| printable(line)),
+            "\n",
+        )
     }
 }

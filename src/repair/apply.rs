@@ -1,230 +1,287 @@
-//! Carries out a plan. Each file succeeds or fails by itself.
+//! Carries out a plan.
+//!
+//! Files that share a fix are written one after the other, and a failure stops the rest of them.
+//! All other files succeed or fail by themselves.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use indicatif::ProgressBar;
 use rayon::prelude::*;
 
-use super::plan::{Plan, rewrites};
-use crate::backends::redirect::Destination;
-use crate::backends::s3::location::Location;
-use crate::backends::s3::upload::Upload;
-use crate::backends::{self, Replaced, Replacement, s3};
-use crate::io::{files, git};
-use crate::io::{progress, system};
+use super::plan::{Plan, PlannedChange, StateChange, TextChange};
+use crate::backends::{self, Destination, RemoteStore, RepairedFile, Replaced, Replacement};
+use crate::io::atomic::{CHANGED, TextReplacement};
+use crate::io::{files, git, interrupts, progress, system};
 use crate::load::Session;
-use crate::model::stored::{DigestCheck, Remote, Snapshot, StateFile};
-use crate::model::{Failure, Model};
-use crate::output::report::Change;
+use crate::model::Failure;
+use crate::model::fix::ExecuteBits;
+use crate::model::stored::Snapshot;
+use crate::value::hash::StateDigest;
 use crate::value::path::{FilePath, slashed};
 
-pub struct Options {
+pub struct ApplyOptions {
+    /// Where the one repaired input goes, if not back to its place.
     pub out: Option<Destination>,
     pub lock_timeout: Duration,
     /// Whether lock and configuration files get a backup. States always do.
     pub back_up_text: bool,
-    /// Where a downloaded state belongs.
-    pub home: Option<Location>,
+    /// The remote state of which the one local state in the plan is a download.
+    pub upload_to: Option<Arc<dyn RemoteStore>>,
 }
 
-struct Applier<'a> {
-    session: &'a Session<'a>,
-    plan: &'a Plan,
-    states: HashMap<&'a FilePath, &'a StateFile>,
-    options: &'a Options,
+/// What came of one change. Both `written` and `failure` are set if the state was written but
+/// something is left to do, such as storing its digest.
+pub struct Outcome {
+    pub path: FilePath,
+    pub written: Option<Written>,
+    pub failure: Option<Failure>,
 }
 
-/// Writes each change and fills in what came of it.
-pub fn apply(
-    session: &Session,
-    model: &Model,
-    plan: &Plan,
-    changes: &mut [Change],
-    options: &Options,
-) -> Vec<Failure> {
-    let states = model
-        .states
-        .iter()
-        .filter(|file| plan.overlay.states.contains_key(&file.path))
-        .map(|file| (&file.path, file))
-        .collect();
-    let applier = Applier {
+#[derive(Default)]
+pub struct Written {
+    /// The file that holds the original.
+    pub backup: Option<String>,
+    /// The version in the backend that holds the original.
+    pub version_id: Option<String>,
+    /// That of a state's new bytes.
+    pub digest: Option<StateDigest>,
+    pub notes: Vec<String>,
+    /// The script that puts a repaired download back.
+    pub upload_script: Option<String>,
+    /// What is left to do.
+    unfinished: Option<String>,
+}
+
+/// Returns one outcome for each change, in no particular order.
+pub fn apply(session: &Session, plan: &Plan, options: &ApplyOptions) -> Vec<Outcome> {
+    let writer = Writer {
         session,
         plan,
-        states,
         options,
+        bar: progress::steps("changes written", plan.changes.len()),
     };
-    let bar = progress::steps("changes written", changes.len());
-    let write = |change: &mut Change| {
-        let outcome = applier.write(change);
-        bar.inc(1);
-        outcome.err().map(|error| Failure::new(&change.path, error))
-    };
-    let is_remote = |change: &Change| {
-        applier
-            .states
-            .get(&change.path)
-            .is_some_and(|file| file.snapshot.remote.is_some())
-    };
-    // Two names of one local state must not be open at once: closing either drops the lock on both.
-    let is_serial = |change: &Change| {
-        (change.is_state && !is_remote(change)) || plan.executables.contains_key(&change.path)
-    };
-    let (serial, parallel): (Vec<&mut Change>, Vec<&mut Change>) =
-        changes.iter_mut().partition(|change| is_serial(change));
-    let mut failures: Vec<Failure> = serial.into_iter().filter_map(write).collect();
+    let (serial, parallel): (Vec<_>, Vec<_>) = plan
+        .order
+        .groups(plan.changes.keys())
+        .into_iter()
+        .partition(|group| {
+            group
+                .iter()
+                .any(|path| must_be_written_alone(path, &plan.changes[path]))
+        });
+
+    let mut outcomes: Vec<Outcome> = serial
+        .iter()
+        .flat_map(|group| writer.write_group(group))
+        .collect();
     if !parallel.is_empty() {
-        failures.extend(session.on_s3_pool(|| {
-            parallel
-                .into_par_iter()
-                .with_max_len(1)
-                .filter_map(write)
-                .collect::<Vec<_>>()
-        }));
+        session.in_parallel(|| {
+            outcomes.par_extend(
+                parallel
+                    .par_iter()
+                    .with_max_len(1)
+                    .flat_map_iter(|group| writer.write_group(group)),
+            );
+        });
     }
-    failures
+    outcomes
 }
 
-impl Applier<'_> {
-    fn write(&self, change: &mut Change) -> Result<()> {
-        let path = &change.path.clone();
-        change.commands.clear();
-        ensure!(!s3::was_interrupted(), backends::INTERRUPTED);
-        if path.real().is_absolute() && self.options.out.is_none() {
-            // A folder on the way may be a link.
-            let folder = path
-                .real()
-                .parent()
-                .and_then(|folder| dunce::canonicalize(folder).ok())
-                .context(files::CHANGED)?;
-            let real = folder.join(path.real().file_name().unwrap_or_default());
-            ensure!(
-                self.session.policy.scope.may_write(&real),
-                "it really lies at {}, outside the inputs; give that path to repair it",
-                slashed(&real)
-            );
+fn must_be_written_alone(path: &FilePath, change: &PlannedChange) -> bool {
+    match change {
+        // Two names of one local state must not be open at once: closing either drops the lock on both.
+        PlannedChange::State(_) => !path.is_remote(),
+        // Git lets one process at a time change its index.
+        PlannedChange::MakeExecutable(_) => true,
+        PlannedChange::Text(_) => false,
+    }
+}
+
+struct Writer<'a> {
+    session: &'a Session<'a>,
+    plan: &'a Plan,
+    options: &'a ApplyOptions,
+    bar: ProgressBar,
+}
+
+impl Writer<'_> {
+    fn write_group(&self, group: &[&FilePath]) -> Vec<Outcome> {
+        let mut outcomes = Vec::new();
+        let mut failed: Option<&FilePath> = None;
+        for &path in group {
+            let result = match failed {
+                None => self.write(path),
+                Some(earlier) => Err(anyhow!(
+                    "it shares a fix with {earlier}, which was not written"
+                )),
+            };
+            if result.is_err() {
+                failed.get_or_insert(path);
+            }
+
+            outcomes.push(Outcome::new(path, result));
+            self.bar.inc(1);
         }
-        if let Some(file) = self.states.get(path) {
-            return self.write_state(file, change);
+        outcomes
+    }
+
+    fn write(&self, path: &FilePath) -> Result<Written> {
+        interrupts::check()?;
+        if self.options.out.is_none() {
+            self.check_inside_inputs(path)?;
         }
-        if let Some((on_disk, in_index)) = self.plan.executables.get(path) {
-            on_disk
-                .then(|| system::make_executable(path.real()).map_err(files::explain))
-                .transpose()?;
-            in_index
-                .then(|| git::make_executable(path.real()))
-                .transpose()?;
-        } else if let Some(out) = &self.options.out {
-            out.write(&self.plan.overlay.files[path])?;
-        } else {
-            let before = Some(self.plan.originals[path].bytes())
-                .filter(|bytes| !bytes.is_empty() || path.real().exists());
-            change.backup = files::replace_text(
-                path,
-                before,
-                &self.plan.overlay.files[path],
-                self.options.back_up_text,
-            )?;
+
+        match &self.plan.changes[path] {
+            PlannedChange::Text(change) => self.write_text(path, change),
+            PlannedChange::State(change) => self.write_state(path, change),
+            PlannedChange::MakeExecutable(bits) => make_executable(path, *bits),
         }
-        change.applied = true;
+    }
+
+    /// The plan was checked against the inputs already, but a folder on the way may be a link.
+    fn check_inside_inputs(&self, path: &FilePath) -> Result<()> {
+        let Some(planned) = path.on_disk() else {
+            return Ok(());
+        };
+        let folder = planned
+            .parent()
+            .and_then(|folder| dunce::canonicalize(folder).ok())
+            .context(CHANGED)?;
+        let real = folder.join(planned.file_name().unwrap_or_default());
+
+        ensure!(
+            self.session.policy.scope.may_write(&real),
+            "it really lies at {}, outside the inputs; give that path to repair it",
+            slashed(&real)
+        );
         Ok(())
     }
 
-    fn write_state(&self, file: &StateFile, change: &mut Change) -> Result<()> {
-        let (before, wanted) = (&*file.snapshot, &self.plan.overlay.states[&file.path]);
-        let store = self.session.store(
-            &file.path,
-            before.remote.as_ref().map(|remote| &remote.location),
-            self.options.out.as_ref(),
-        )?;
-        let home = self
-            .options
-            .home
-            .as_ref()
-            .filter(|_| before.remote.is_none());
-        let replacement = Replacement {
-            before,
-            wanted: rewrites(before, wanted).then_some(&wanted.document),
-            lock_timeout: self.options.lock_timeout,
-            hash_original: home.is_some(),
+    fn write_text(&self, path: &FilePath, change: &TextChange) -> Result<Written> {
+        if let Some(out) = &self.options.out {
+            out.write(change.after.bytes())?;
+            return Ok(Written::default());
+        }
+
+        // Whether this write works or finds that someone changed the file, what we read is out of date.
+        self.session.forget_file(path);
+
+        let is_new = change.before.bytes().is_empty() && !path.real().exists();
+        let replacement = TextReplacement {
+            path,
+            before: if is_new {
+                None
+            } else {
+                Some(change.before.bytes())
+            },
+            after: change.after.bytes(),
+            back_up: self.options.back_up_text,
         };
+        Ok(Written {
+            backup: replacement.write()?,
+            ..Written::default()
+        })
+    }
+
+    fn write_state(&self, path: &FilePath, change: &StateChange) -> Result<Written> {
+        let upload_to = if path.is_remote() {
+            None
+        } else {
+            self.options.upload_to.as_ref()
+        };
+        let store = self.session.store(path, self.options.out.as_ref());
+        let replaced = backends::replace(
+            &*store,
+            &Replacement {
+                before: &change.before,
+                wanted: change.rewrites().then_some(&change.after.document),
+                lock_timeout: self.options.lock_timeout,
+                hash_original: upload_to.is_some(),
+            },
+        )?;
+
         let Replaced {
             receipt,
             document,
             digest,
             original_digests,
-        } = backends::replace(&*store, &replacement)?;
-        (change.applied, change.backup, change.version_id) =
-            (true, receipt.backup, receipt.version_id);
-        change.digest = digest.map(|digest| digest.to_string());
-        change.outcome = receipt.notes;
-        if let Some((location, digest)) = home.zip(digest) {
-            let name = match &self.options.out {
-                Some(Destination::File(path)) => slashed(path),
-                Some(Destination::Stdout) => "REPAIRED-FILE".to_owned(),
-                None => file.path.argument(),
+        } = replaced;
+        let mut snapshot = Snapshot {
+            document,
+            holder: None,
+            remote: change.before.remote.clone(),
+        };
+        record_digest(&mut snapshot, digest, receipt.unfinished.is_some());
+        self.session.remember_state(path, snapshot);
+
+        let mut written = Written {
+            backup: receipt.backup,
+            version_id: receipt.version_id,
+            digest,
+            notes: receipt.notes,
+            upload_script: None,
+            unfinished: receipt.unfinished,
+        };
+        if let (Some(remote), Some(digest)) = (upload_to, digest) {
+            let file = RepairedFile {
+                path: &self.repaired_path(path),
+                digest,
+                original_digests: &original_digests,
             };
-            let shell = self.session.policy.shell;
-            change.commands.push(
-                Upload {
-                    location,
-                    file: &name,
-                    digest,
-                    original_digests: &original_digests,
-                    shell,
-                }
-                .script(),
-            );
-            change.outcome.extend(upload_notes(location));
+            let upload = remote.upload(&file);
+            written.upload_script = Some(upload.script);
+            written.notes.extend(upload.notes);
         }
-        let remote = before.remote.clone().map(|remote| {
-            let old = remote.digest.and_then(|check| check.stored);
-            let unfinished = receipt.unfinished.is_some();
-            let stored = if unfinished && old.is_some() {
-                old
-            } else {
-                digest
-            };
-            Remote {
-                digest: Some(DigestCheck {
-                    computed: digest,
-                    stored,
-                    unfinished,
-                }),
-                ..remote
-            }
-        });
-        self.session.remember(
-            &file.path,
-            Snapshot {
-                document,
-                holder: None,
-                remote,
-            },
-        );
-        receipt
-            .unfinished
-            .map_or(Ok(()), |left| Err(anyhow::anyhow!(left)))
+        Ok(written)
+    }
+
+    /// Where the user will find the repaired copy of `input`.
+    fn repaired_path(&self, input: &FilePath) -> String {
+        match &self.options.out {
+            Some(Destination::File(path)) => slashed(path),
+            Some(Destination::Stdout) => "REPAIRED-FILE".to_owned(),
+            None => input.argument(),
+        }
     }
 }
 
-fn upload_notes(location: &Location) -> Vec<String> {
-    let mut notes = vec![format!("it belongs at {}", location.path())];
-    notes.extend(location.table.as_ref().map(|table| {
-        format!(
-            "its digest is the item {} in the table {table}",
-            location.digest_id()
-        )
-    }));
-    if location.table.is_none() && !location.use_lockfile {
-        notes.push(
-            "no lock is known, so the upload takes none and sets no digest; give --dynamodb-table or --use-lockfile"
-                .into(),
-        );
+/// After a write that did not finish, the backend must be assumed to hold its old digest still.
+fn record_digest(snapshot: &mut Snapshot, digest: Option<StateDigest>, unfinished: bool) {
+    let Some(digests) = snapshot.digest_mut() else {
+        return;
+    };
+    digests.computed = digest;
+    digests.unfinished = unfinished;
+    if !unfinished {
+        digests.stored = digest;
     }
-    if location.customer_key.is_some() {
-        notes.push("set SSE_KEY_FILE to a file that holds the 32 bytes of the customer key".into());
+}
+
+fn make_executable(path: &FilePath, bits: ExecuteBits) -> Result<Written> {
+    if bits.on_disk {
+        system::make_executable(path.real()).map_err(files::explain)?;
     }
-    notes
+    if bits.in_git_index {
+        git::make_executable(path.real())?;
+    }
+    Ok(Written::default())
+}
+
+impl Outcome {
+    fn new(path: &FilePath, result: Result<Written>) -> Self {
+        let failure = match &result {
+            Ok(written) => written
+                .unfinished
+                .as_ref()
+                .map(|left| Failure::new(path, left)),
+            Err(error) => Some(Failure::new(path, error)),
+        };
+        Self {
+            path: path.clone(),
+            written: result.ok(),
+            failure,
+        }
+    }
 }

@@ -5,156 +5,188 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 
-use super::{Check, Context, RULES, Rule, ignore};
+use super::ignore;
+use super::rule::{Check, Context, Rule};
+use super::table::RULES;
 use crate::model::Model;
 use crate::model::finding::{Finding, Severity};
 use crate::model::lock::Lock;
 use crate::model::policy::Policy;
 use crate::model::root::Root;
 
+/// The findings of all the rules that the policy selects, by path and then worst first.
 pub fn run(model: &Model, policy: &Policy) -> Vec<Finding> {
     let cx = Context { model, policy };
-    let rules: Vec<&Rule> = RULES
-        .iter()
-        .filter(|rule| policy.rules.contains_key(&rule.id))
-        .collect();
-    let mut findings: Vec<Finding> = rules
+    let mut findings: Vec<Finding> = RULES
         .par_iter()
+        .filter(|rule| policy.rules.contains_key(&rule.id))
         .flat_map_iter(|rule| run_rule(&cx, rule))
         .collect();
-    findings.par_sort_by(|a, b| {
-        let key = |finding: &Finding| {
-            (
-                Reverse(finding.severity),
-                finding.location.position,
-                finding.rule,
-            )
-        };
-        a.location
-            .path
-            .shown()
-            .cmp(b.location.path.shown())
-            .then_with(|| key(a).cmp(&key(b)))
-    });
+
+    findings.par_sort_by(|a, b| report_order(a).cmp(&report_order(b)));
     findings
 }
 
+fn report_order(finding: &Finding) -> impl Ord {
+    (
+        finding.location.path.shown(),
+        Reverse(finding.severity),
+        finding.location.position,
+        finding.rule,
+    )
+}
+
 fn run_rule(cx: &Context, rule: &Rule) -> Vec<Finding> {
-    let Context { model, policy } = *cx;
-    let keep = |findings: Vec<Finding>, root: Option<&Root>| {
-        let roots: Vec<_> = root.iter().map(|root| root.dir.clone()).collect();
-        let labelled = findings.into_iter().map(move |finding| Finding {
-            rule: rule.id,
-            roots: roots.clone(),
-            ..finding
-        });
-        labelled.filter(|finding| {
-            !policy.scope.is_excluded(finding.location.path.real()) && !ignore::is_ignored(finding)
-        })
-    };
-    let each_root = |check: &(dyn Fn(&Root) -> Vec<Finding> + Sync)| {
-        model
-            .roots
-            .par_iter()
-            .filter(|root| root.in_scope)
-            .flat_map_iter(|root| keep(check(root), Some(root)))
-            .collect::<Vec<_>>()
-    };
-    let findings = match rule.check {
-        Check::State(check) => {
-            let files = model.states.par_iter().filter(|file| file.in_scope);
-            files
-                .flat_map_iter(|file| keep(check(cx, file), model.root(file.root)))
-                .collect()
-        }
-        Check::Lock(check) => {
-            let of_lock = |lock: &Lock| {
-                // 0.13 does not read lock files.
-                let most = if lock.release.is_0_13() {
-                    Severity::Warning
-                } else {
-                    Severity::Error
-                };
-                keep(check(cx, lock), model.root(lock.root)).map(move |finding| Finding {
-                    severity: finding.severity.min(most),
-                    ..finding
+    let mut findings = merge(Runner { cx, rule }.findings());
+
+    let severity = cx.policy.rules[&rule.id].severity;
+    let fix_command = cx.policy.fix_command(&[]);
+    for finding in &mut findings {
+        finding.severity = severity.unwrap_or(finding.severity);
+        offer_fix(finding, cx.policy, &fix_command);
+    }
+    findings
+}
+
+/// Calls one rule's check on everything that it applies to.
+struct Runner<'a> {
+    cx: &'a Context<'a>,
+    rule: &'a Rule,
+}
+
+impl Runner<'_> {
+    fn findings(&self) -> Vec<Finding> {
+        let cx = self.cx;
+        match self.rule.check {
+            Check::State(check) => cx
+                .model
+                .states
+                .par_iter()
+                .filter(|file| file.in_scope)
+                .flat_map_iter(|file| self.keep(check(cx, file), cx.model.root(file.root)))
+                .collect(),
+            Check::Lock(check) => cx
+                .model
+                .locks
+                .par_iter()
+                .flat_map_iter(|lock| {
+                    self.keep(
+                        soften_for_0_13(check(cx, lock), lock),
+                        cx.model.root(lock.root),
+                    )
                 })
-            };
-            model.locks.par_iter().flat_map_iter(of_lock).collect()
-        }
-        Check::Root(check) => each_root(&|root| check(cx, root)),
-        Check::Module(check) => each_root(&|root| {
-            root.tree
-                .nodes
-                .iter()
-                .flat_map(|node| check(cx, &node.module, &root.release))
-                .collect()
-        }),
-        Check::Once(check, summarise) => {
-            let parts = Some(each_root(&|root| check(cx, root))).filter(|parts| !parts.is_empty());
-            parts
-                .map(|parts| Finding {
-                    rule: rule.id,
+                .collect(),
+            Check::Root(check) => self.of_each_root(|root| check(cx, root)),
+            Check::Module(check) => self.of_each_root(|root| {
+                root.tree
+                    .nodes
+                    .iter()
+                    .flat_map(|node| check(cx, &node.module, &root.release))
+                    .collect()
+            }),
+            Check::Once(check, summarise) => {
+                let parts = self.of_each_root(|root| check(cx, root));
+                if parts.is_empty() {
+                    return Vec::new();
+                }
+                vec![Finding {
+                    rule: self.rule.id,
                     ..summarise(cx, parts)
-                })
-                .into_iter()
-                .collect()
+                }]
+            }
         }
-    };
-    let command = policy.fix_command(&[]);
-    merge(findings)
-        .into_iter()
-        .map(|finding| settle(policy, &command, finding))
-        .collect()
+    }
+
+    fn of_each_root(&self, check: impl Fn(&Root) -> Vec<Finding> + Sync) -> Vec<Finding> {
+        let roots = self.cx.model.roots.par_iter().filter(|root| root.in_scope);
+        roots
+            .flat_map_iter(|root| self.keep(check(root), Some(root)))
+            .collect()
+    }
+
+    /// Gives findings their rule and root, and drops those that are excluded or have an ignore comment.
+    fn keep(&self, mut findings: Vec<Finding>, root: Option<&Root>) -> Vec<Finding> {
+        for finding in &mut findings {
+            finding.rule = self.rule.id;
+            finding.roots = root.map(|root| root.dir.clone()).into_iter().collect();
+        }
+        findings.retain(|finding| !self.is_excluded(finding) && !ignore::is_ignored(finding));
+        findings
+    }
+
+    fn is_excluded(&self, finding: &Finding) -> bool {
+        self.cx
+            .policy
+            .scope
+            .is_excluded(finding.location.path.real())
+    }
+}
+
+/// 0.13 does not read lock files, so nothing in one can stop it.
+fn soften_for_0_13(mut findings: Vec<Finding>, lock: &Lock) -> Vec<Finding> {
+    if lock.release.is_0_13() {
+        for finding in &mut findings {
+            finding.severity = finding.severity.min(Severity::Warning);
+        }
+    }
+    findings
 }
 
 /// Makes one finding of those that differ only in their root. It keeps its fix only if every root offers one.
 fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
-    fn cause(finding: &Finding) -> impl Ord + '_ {
-        (
-            &finding.location.path,
-            finding.location.position,
-            &finding.message,
-            &finding.provider,
-            &finding.replacement,
-            Reverse(finding.severity),
-        )
-    }
     findings.sort_by(|a, b| cause(a).cmp(&cause(b)));
-    findings.dedup_by(|next, first| {
-        let is_same = cause(next) == cause(first);
-        if is_same {
-            first.roots.append(&mut next.roots);
-            first.stops.append(&mut next.stops);
-            first.fix = first.fix.take().filter(|_| next.fix.is_some());
+
+    let mut merged: Vec<Finding> = Vec::new();
+    for finding in findings {
+        match merged.last_mut() {
+            Some(first) if cause(first) == cause(&finding) => {
+                first.roots.extend(finding.roots);
+                first.stops.extend(finding.stops);
+                if finding.fix.is_none() {
+                    first.fix = None;
+                }
+            }
+            _ => merged.push(finding),
         }
-        is_same
-    });
-    for finding in findings
-        .iter_mut()
-        .filter(|finding| finding.roots.len() > 1)
-    {
+    }
+
+    for finding in merged.iter_mut().filter(|finding| finding.roots.len() > 1) {
         let mut seen = HashSet::new();
         finding.roots.retain(|root| seen.insert(root.clone()));
         finding.stops.sort();
         finding.stops.dedup();
     }
-    findings
+    merged
 }
 
-fn settle(policy: &Policy, fix_command: &str, mut finding: Finding) -> Finding {
-    finding.severity = policy.rules[&finding.rule]
-        .severity
-        .unwrap_or(finding.severity);
+/// What two findings of one rule must share in order to be the same.
+fn cause(finding: &Finding) -> impl Ord {
+    (
+        &finding.location.path,
+        finding.location.position,
+        &finding.message,
+        &finding.provider,
+        &finding.replacement,
+        Reverse(finding.severity),
+    )
+}
 
-    match finding.fix.take() {
-        Some(fix) if fix.steps.iter().all(|step| policy.scope.may_fix(step.path())) => {
-            finding.help += "; `fix` can do this";
-            Finding { commands: vec![fix_command.to_owned()], fix: Some(fix), ..finding }
-        }
-        Some(_) => {
-            finding.note("`fix` leaves this file alone: it is an installed module, or really lies outside the inputs")
-        }
-        None => finding,
+/// Makes `fix` the next step if it may write every file of the finding's fix. Otherwise the whole
+/// fix is withdrawn.
+fn offer_fix(finding: &mut Finding, policy: &Policy, fix_command: &str) {
+    let Some(fix) = &finding.fix else {
+        return;
+    };
+
+    if fix
+        .steps
+        .iter()
+        .all(|step| policy.scope.may_fix(step.path()))
+    {
+        finding.help += "; `fix` can do this";
+        finding.commands = vec![fix_command.to_owned()];
+    } else {
+        finding.fix = None;
+        finding.notes.push("`fix` leaves this file alone: it is an installed module, or really lies outside the inputs".into());
     }
 }

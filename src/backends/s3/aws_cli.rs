@@ -1,81 +1,83 @@
-//! Single `aws` commands for people to paste.
+//! Pieces of `aws` commands for people to paste. They never hold a credential.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::backends::s3::location::Location;
+use super::access::with_scheme;
+use super::location::S3Location;
 use crate::value::hash::StateDigest;
 use crate::value::shell::Shell;
 use crate::value::words::join;
 
-/// An `aws` command with the backend's region, profile and endpoint, unless that holds a password.
-pub fn aws(location: &Location, shell: Shell, service: &str, words: &[&str]) -> String {
+/// The command that stores a state's digest in `table`.
+pub fn put_digest_command(
+    location: &S3Location,
+    table: &str,
+    digest: StateDigest,
+    shell: Shell,
+) -> String {
+    let item = digest_item(location, digest, shell);
     let access = &location.access;
-    let endpoint = if service == "dynamodb" {
-        &access.dynamodb_endpoint
-    } else {
-        &access.s3_endpoint
-    };
-    let endpoint = endpoint
-        .as_ref()
-        .filter(|url| !url.contains('@'))
-        .map(|url| with_scheme(url));
-    let options = [
+    let endpoint = printable_endpoint(access.dynamodb_endpoint.as_deref());
+
+    let mut words = vec![
+        "aws",
+        "dynamodb",
+        "put-item",
+        "--table-name",
+        table,
+        "--item",
+        &item,
+    ];
+    for (flag, value) in [
         ("--region", &access.region),
         ("--profile", &access.profile),
         ("--endpoint-url", &endpoint),
-    ];
-    let options = options
-        .iter()
-        .filter_map(|(flag, value)| Some([(*flag).to_owned(), value.as_ref()?.clone()]));
-    let arguments = words
-        .iter()
-        .map(|word| (*word).to_owned())
-        .chain(options.flatten());
-    format!("aws {service} {}", shell.command(arguments))
-}
-
-/// The S3 backend takes an endpoint with no scheme to mean HTTPS.
-pub fn with_scheme(endpoint: &str) -> String {
-    if endpoint.contains("://") {
-        endpoint.to_owned()
-    } else {
-        format!("https://{endpoint}")
+    ] {
+        if let Some(value) = value {
+            words.extend([flag, value]);
+        }
     }
+    shell.command(words)
 }
 
-/// String attributes. Windows PowerShell drops the double quotes of JSON, so it gets the CLI's shorthand.
-pub fn item(shell: Shell, attributes: &[(&str, &str)]) -> String {
+/// An endpoint's URL, unless it holds a password.
+pub fn printable_endpoint(endpoint: Option<&str>) -> Option<String> {
+    endpoint.filter(|url| !url.contains('@')).map(with_scheme)
+}
+
+/// The DynamoDB item that holds a state's digest, as an argument.
+pub fn digest_item(location: &S3Location, digest: StateDigest, shell: Shell) -> String {
+    item(
+        &[
+            ("LockID", &location.digest_id()),
+            ("Digest", &digest.to_string()),
+        ],
+        shell,
+    )
+}
+
+/// A DynamoDB item or key of string attributes, as an argument. Windows PowerShell drops the double
+/// quotes of JSON on the way to a program, so it gets the CLI's shorthand.
+pub fn item(attributes: &[(&str, &str)], shell: Shell) -> String {
     match shell {
-        Shell::Sh => serde_json::Value::from_iter(
+        Shell::Sh => json_item(attributes),
+        Shell::Powershell => join(
             attributes
                 .iter()
-                .map(|(name, value)| (*name, json!({ "S": value }))),
-        )
-        .to_string(),
-        Shell::Powershell => join(
-            attributes.iter().map(|(name, value)| {
-                format!(
-                    "{name}={{S='{}'}}",
-                    value.replace('\\', r"\\").replace('\'', r"\'")
-                )
-            }),
+                .map(|(name, value)| shorthand(name, value)),
             ",",
         ),
     }
 }
 
-pub fn put_digest(location: &Location, table: &str, digest: StateDigest, shell: Shell) -> String {
-    let item = item(
-        shell,
-        &[
-            ("LockID", &location.digest_id()),
-            ("Digest", &digest.to_string()),
-        ],
-    );
-    aws(
-        location,
-        shell,
-        "dynamodb",
-        &["put-item", "--table-name", table, "--item", &item],
-    )
+pub fn json_item(attributes: &[(&str, &str)]) -> String {
+    let typed = attributes
+        .iter()
+        .map(|(name, value)| (*name, json!({ "S": value })));
+    Value::from_iter(typed).to_string()
+}
+
+fn shorthand(name: &str, value: &str) -> String {
+    let escaped = value.replace('\\', r"\\").replace('\'', r"\'");
+    format!("{name}={{S='{escaped}'}}")
 }

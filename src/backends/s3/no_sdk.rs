@@ -1,33 +1,34 @@
-//! Takes the place of the S3 backend in a build without the `s3` feature, and says so.
+//! Takes the place of `sdk/` in a build without the `s3` feature. Every request fails and says why.
+
+use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 
-use crate::backends::s3::location::Location;
-use crate::backends::{Listed, S3Options, Store};
+use super::location::S3Location;
+use crate::backends::backend::WriteOptions;
+use crate::backends::store::LockAttempt;
+use crate::model::stored::Snapshot;
 
 const ABSENT: &str =
     "this build has no S3 support; install terraform-doctor with its default features";
 
-pub struct S3;
+#[derive(Default)]
+pub struct Sdk {}
 
-impl S3 {
-    pub fn new(_: S3Options) -> Self {
-        Self
-    }
-
-    pub fn store(&self, _: Location) -> Result<Box<dyn Store>> {
+impl Sdk {
+    pub fn list(&self, _: &S3Location) -> Result<BTreeMap<String, u64>> {
         bail!(ABSENT)
     }
 
-    pub fn list(&self, _: &Location, _: &str) -> Result<Vec<Listed>> {
+    pub fn first_bytes(&self, _: &S3Location) -> Result<Vec<u8>> {
         bail!(ABSENT)
     }
 
-    pub fn may_be_state(&self, _: &Location) -> Result<bool> {
+    pub fn read(&self, _: &S3Location, _: &WriteOptions) -> Result<Snapshot> {
         bail!(ABSENT)
     }
-}
 
-pub fn was_interrupted() -> bool {
-    false
+    pub fn try_lock(&self, _: &S3Location, _: &WriteOptions) -> Result<LockAttempt<'static>> {
+        bail!(ABSENT)
+    }
 }

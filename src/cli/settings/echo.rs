@@ -1,14 +1,19 @@
-//! Rebuilds the command line, for next steps that can be pasted. It leaves out what could be a credential.
+//! Rebuilds this run's arguments, for next steps that can be pasted.
+//!
+//! It leaves out what could be a credential, and the flags that only shape the report or skip the prompt.
 
-use std::path::PathBuf;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 
-use super::Arguments;
+use url::Url;
+
+use super::args::SettingsArgs;
 use crate::cli::arguments::LockfileMode;
 use crate::providers::shown;
 use crate::value::words::join;
 
-/// Backend arguments that only say where a state is.
-const HARMLESS: [&str; 10] = [
+/// Backend arguments that only say where a state is. The value of any other is left out.
+const HARMLESS_BACKEND_ARGUMENTS: [&str; 10] = [
     "bucket",
     "key",
     "region",
@@ -21,123 +26,115 @@ const HARMLESS: [&str; 10] = [
     "use_path_style",
 ];
 
-pub fn fix_words(
-    Arguments {
+pub fn echo_arguments(arguments: &SettingsArgs) -> Vec<String> {
+    let SettingsArgs {
         inputs,
-        judging,
-        looking_up,
-        place,
-        writing,
-    }: &Arguments,
-) -> Vec<String> {
-    let path = |path: &PathBuf| path.to_string_lossy().into_owned();
-    let input = |text: String| {
-        if text.starts_with('-') && text != "-" {
-            format!("./{text}")
-        } else {
-            text
-        }
-    };
-    let mut words: Vec<String> = ["terraform-doctor".to_owned(), "fix".to_owned()]
-        .into_iter()
-        .chain(inputs.iter().map(path).map(input))
-        .collect();
-    let backend_config = place
-        .backend_config
-        .iter()
-        .map(|text| match text.split_once('=') {
-            Some((name, _)) if !HARMLESS.contains(&name) => format!("{name}=..."),
-            _ => text.clone(),
-        });
-    let mirrors = looking_up.mirror.iter().map(|text| {
-        url::Url::parse(text)
-            .ok()
-            .filter(|_| text.contains("://"))
-            .map_or(text.clone(), |url| shown(&url))
-    });
-    let listed = |items: String| {
-        Some(items)
-            .filter(|items| !items.is_empty())
-            .into_iter()
-            .collect()
-    };
-    let valued: [(&str, Vec<String>); 17] = [
-        (
-            "--target",
-            judging
-                .target
-                .iter()
-                .map(|target| format!("{}@{}", target.tool.command(), target.version))
-                .collect(),
-        ),
-        ("--platform", listed(join(&judging.platform, ","))),
-        (
-            "--lockfile",
-            judging
-                .lockfile
-                .iter()
-                .map(|mode| {
-                    if *mode == LockfileMode::Readonly {
-                        "readonly"
-                    } else {
-                        "default"
-                    }
-                    .into()
-                })
-                .collect(),
-        ),
-        (
-            "--map",
-            judging.map.iter().map(ToString::to_string).collect(),
-        ),
-        ("--select", listed(judging.select.join(","))),
-        ("--ignore", listed(judging.ignore.join(","))),
-        ("--exclude", judging.exclude.clone()),
-        ("--mirror", mirrors.collect()),
-        (
-            "--cache-dir",
-            looking_up.cache_dir.iter().map(path).collect(),
-        ),
-        ("--config-dir", place.config_dir.iter().map(path).collect()),
-        ("--workspace", place.workspace.iter().cloned().collect()),
-        ("--backend-config", backend_config.collect()),
-        (
-            "--s3-location",
-            place
-                .s3_location
-                .iter()
-                .map(|url| format!("s3://{}/{}", url.bucket, url.key))
-                .collect(),
-        ),
-        (
-            "--dynamodb-table",
-            place.dynamodb_table.iter().cloned().collect(),
-        ),
-        ("--acl", place.acl.iter().cloned().collect()),
-        (
-            "--backup-dir",
-            writing.backup_dir.iter().map(path).collect(),
-        ),
-        ("--out", writing.out.iter().map(path).collect()),
-    ];
-    for (flag, values) in valued {
-        words.extend(
-            values
-                .into_iter()
-                .flat_map(|value| [flag.to_owned(), value]),
-        );
-    }
-    let flags = [
-        ("--prune-empty", judging.prune_empty),
-        ("--remote", judging.remote),
-        ("--online", looking_up.online),
-        ("--use-lockfile", place.use_lockfile),
-    ];
-    words.extend(
-        flags
-            .into_iter()
-            .filter(|(_, is_set)| *is_set)
-            .map(|(flag, _)| flag.to_owned()),
+        check,
+        lookup,
+        state,
+        write,
+    } = arguments;
+    let mut words = Words(inputs.iter().map(|input| input_word(input)).collect());
+
+    words.each(
+        "--target",
+        check
+            .target
+            .iter()
+            .map(|target| format!("{}@{}", target.tool.command(), target.version)),
     );
-    words
+    words.list("--platform", &check.platform);
+    words.each("--lockfile", check.lockfile.map(lockfile_word));
+    words.each("--map", &check.map);
+    words.list("--select", &check.select);
+    words.list("--ignore", &check.ignore);
+    words.each("--exclude", &check.exclude);
+
+    words.each(
+        "--mirror",
+        lookup.mirror.iter().map(|text| without_credentials(text)),
+    );
+    words.path("--cache-dir", &lookup.cache_dir);
+
+    words.path("--config-dir", &state.config_dir);
+    words.each("--workspace", &state.workspace);
+    words.each(
+        "--backend-config",
+        state
+            .backend_config
+            .iter()
+            .map(|text| without_secret_value(text)),
+    );
+    words.each("--s3-location", &state.s3_location);
+    words.each("--dynamodb-table", &state.dynamodb_table);
+    words.each("--acl", &state.acl);
+
+    words.path("--backup-dir", &write.backup_dir);
+    words.path("--out", &write.out);
+
+    words.switch("--prune-empty", check.prune_empty);
+    words.switch("--remote", check.remote);
+    words.switch("--online", lookup.online);
+    words.switch("--use-lockfile", state.use_lockfile);
+    words.0
+}
+
+struct Words(Vec<String>);
+
+impl Words {
+    /// Adds the flag once for each value.
+    fn each(&mut self, flag: &str, values: impl IntoIterator<Item = impl Display>) {
+        for value in values {
+            self.0.extend([flag.to_owned(), value.to_string()]);
+        }
+    }
+
+    /// Adds the flag once, with commas between the values.
+    fn list(&mut self, flag: &str, values: &[impl Display]) {
+        if !values.is_empty() {
+            self.each(flag, [join(values, ",")]);
+        }
+    }
+
+    fn path(&mut self, flag: &str, path: &Option<PathBuf>) {
+        self.each(flag, path.as_deref().map(Path::display));
+    }
+
+    fn switch(&mut self, flag: &str, is_set: bool) {
+        if is_set {
+            self.0.push(flag.to_owned());
+        }
+    }
+}
+
+/// An input in a form that is not mistaken for a flag.
+fn input_word(input: &Path) -> String {
+    let text = input.to_string_lossy();
+    if text.starts_with('-') && text != "-" {
+        format!("./{text}")
+    } else {
+        text.into_owned()
+    }
+}
+
+fn lockfile_word(mode: LockfileMode) -> &'static str {
+    match mode {
+        LockfileMode::Default => "default",
+        LockfileMode::Readonly => "readonly",
+    }
+}
+
+fn without_credentials(mirror: &str) -> String {
+    match Url::parse(mirror) {
+        // A Windows path such as `C:\mirror` parses as a URL too.
+        Ok(url) if mirror.contains("://") => shown(&url),
+        _ => mirror.to_owned(),
+    }
+}
+
+fn without_secret_value(backend_config: &str) -> String {
+    match backend_config.split_once('=') {
+        Some((name, _)) if !HARMLESS_BACKEND_ARGUMENTS.contains(&name) => format!("{name}=..."),
+        _ => backend_config.to_owned(),
+    }
 }

@@ -1,9 +1,12 @@
-//! `.terraform-doctor.toml`. A pull request can edit it, so no key turns on the network or a write.
+//! Reads `.terraform-doctor.toml`.
+//!
+//! A pull request can edit this file, so no key turns on the network or a write. Its keys are
+//! released, so none may be removed.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Error, Result, anyhow, bail};
 use serde::Deserialize;
 
 use crate::cli::arguments::LockfileMode;
@@ -26,9 +29,10 @@ const KEYS: [&str; 6] = [
     "severity",
 ];
 
+/// The file as TOML has it, before its values are checked.
 #[derive(Deserialize, Default)]
 #[serde(default)]
-struct Written {
+struct RawSettings {
     target: Option<String>,
     platforms: Vec<String>,
     lockfile: Option<LockfileMode>,
@@ -46,11 +50,17 @@ pub struct SettingsFile {
     pub lockfile: Option<LockfileMode>,
     pub maps: Vec<Mapping>,
     pub excludes: Vec<String>,
-    /// None turns a rule off.
-    pub severities: BTreeMap<RuleId, Option<Severity>>,
+    pub levels: BTreeMap<RuleId, RuleLevel>,
 }
 
-/// The nearest one at or above `start`.
+/// A value in the `[severity]` table.
+pub enum RuleLevel {
+    Off,
+    /// Every finding of the rule gets this severity.
+    Fixed(Severity),
+}
+
+/// The nearest settings file at or above `start`.
 pub fn find(start: &Path) -> Option<PathBuf> {
     start
         .ancestors()
@@ -60,80 +70,77 @@ pub fn find(start: &Path) -> Option<PathBuf> {
 
 pub fn read(path: &Path) -> Result<SettingsFile> {
     let bytes = files::read_text(path)?;
-    let text = decode(&bytes);
-    let at_line = |error: toml::de::Error| {
-        let line = error.span().map_or(1, |span| {
-            text[..text.floor_char_boundary(span.start)]
-                .matches('\n')
-                .count()
-                + 1
-        });
-        let hint = if error.message().contains("expected a string") {
-            "; put it in quotes"
-        } else {
-            ""
-        };
-        anyhow!("line {line}: {}{hint}", error.message())
-    };
-    if let Some(key) = text
-        .parse::<toml::Table>()
-        .map_err(at_line)?
-        .keys()
-        .find(|key| !KEYS.contains(&key.as_str()))
-    {
-        let hint = Some(did_you_mean(key, KEYS)).filter(|hint| !hint.is_empty());
-        bail!(
-            "unknown key `{key}`{}",
-            hint.unwrap_or(format!("; the keys are {}", KEYS.join(", ")))
-        );
-    }
-    let written: Written = toml::from_str(&text).map_err(at_line)?;
-    let maps = written
+    let raw = parse(&decode(&bytes))?;
+
+    let target = raw.target.map(|text| text.parse()).transpose();
+    let platforms: Result<_, String> = raw
+        .platforms
+        .iter()
+        .map(|text| Platform::named(text))
+        .collect();
+    let maps: Result<_, String> = raw
         .maps
         .iter()
-        .map(|(from, to)| format!("{from}={to}").parse());
+        .map(|(from, to)| format!("{from}={to}").parse())
+        .collect();
+
     Ok(SettingsFile {
         folder: path.parent().unwrap_or(path).to_owned(),
-        target: written
-            .target
-            .map(|text| text.parse())
-            .transpose()
-            .map_err(anyhow::Error::msg)
-            .context("target")?,
-        platforms: written
-            .platforms
-            .iter()
-            .map(|text| Platform::named(text))
-            .collect::<Result<_, _>>()
-            .map_err(anyhow::Error::msg)
-            .context("platforms")?,
-        lockfile: written.lockfile,
-        maps: maps
-            .collect::<Result<_, String>>()
-            .map_err(anyhow::Error::msg)
-            .context("maps")?,
-        excludes: written.excludes,
-        severities: written
-            .severity
-            .iter()
-            .map(|(id, level)| severity(id, level))
-            .collect::<Result<_>>()
-            .context("severity")?,
+        target: target.map_err(Error::msg).context("target")?,
+        platforms: platforms.map_err(Error::msg).context("platforms")?,
+        lockfile: raw.lockfile,
+        maps: maps.map_err(Error::msg).context("maps")?,
+        excludes: raw.excludes,
+        levels: rule_levels(&raw.severity).context("severity")?,
     })
 }
 
-fn severity(id: &str, level: &str) -> Result<(RuleId, Option<Severity>)> {
-    let rule = rules::named(id).with_context(|| {
-        format!(
-            "unknown rule `{id}`{}",
-            did_you_mean(id, RULES.iter().map(|rule| rule.id.0))
-        )
-    })?;
-    let known = [Severity::Error, Severity::Warning, Severity::Note]
-        .into_iter()
-        .find(|severity| severity.name() == level);
-    if known.is_none() && level != "off" {
-        bail!("`{level}` is not one of error, warning, note and off");
+fn parse(text: &str) -> Result<RawSettings> {
+    // A misspelt key would otherwise be passed over, and its setting silently not apply.
+    let table: toml::Table = text.parse().map_err(|error| with_line(&error, text))?;
+    if let Some(key) = table.keys().find(|key| !KEYS.contains(&key.as_str())) {
+        let hint = did_you_mean(key, KEYS);
+        if hint.is_empty() {
+            bail!("unknown key `{key}`; the keys are {}", KEYS.join(", "));
+        }
+        bail!("unknown key `{key}`{hint}");
     }
-    Ok((rule.id, known))
+
+    toml::from_str(text).map_err(|error| with_line(&error, text))
+}
+
+fn with_line(error: &toml::de::Error, text: &str) -> Error {
+    let offset = error
+        .span()
+        .map_or(0, |span| text.floor_char_boundary(span.start));
+    let line = text[..offset].matches('\n').count() + 1;
+
+    // The usual cause is `target = 1.9`.
+    let hint = if error.message().contains("expected a string") {
+        "; put it in quotes"
+    } else {
+        ""
+    };
+    anyhow!("line {line}: {}{hint}", error.message())
+}
+
+fn rule_levels(written: &BTreeMap<String, String>) -> Result<BTreeMap<RuleId, RuleLevel>> {
+    let mut levels = BTreeMap::new();
+    for (id, level) in written {
+        let Some(rule) = rules::named(id) else {
+            bail!(
+                "unknown rule `{id}`{}",
+                did_you_mean(id, RULES.iter().map(|rule| rule.id.0))
+            );
+        };
+        let level = match level.as_str() {
+            "error" => RuleLevel::Fixed(Severity::Error),
+            "warning" => RuleLevel::Fixed(Severity::Warning),
+            "note" => RuleLevel::Fixed(Severity::Note),
+            "off" => RuleLevel::Off,
+            _ => bail!("`{level}` is not one of error, warning, note and off"),
+        };
+        levels.insert(rule.id, level);
+    }
+    Ok(levels)
 }

@@ -1,87 +1,98 @@
 //! Changes, as planned and as made.
 
-use colored::Colorize;
+use colored::{Color, Colorize};
 
-use super::Page;
-use crate::output::report::Change;
+use super::page::Page;
+use crate::output::report::ReportedChange;
+use crate::repair::{Description, Written};
 use crate::value::words::printable;
 
 impl Page {
-    pub(super) fn planned(&mut self, change: &Change, with_commands: bool) {
+    pub(super) fn diff(&mut self, change: &Description) {
         self.line(format!("~ {}", printable(change.path.shown())).bold());
         for hunk in &change.hunks {
             self.line(format!("  @ {}", printable(&hunk.heading)).cyan());
-            hunk.removed.iter().for_each(|line| {
-                self.line(
-                    format!("  - {}", printable(&line.replace('\t', "    ")))
-                        .trim_end()
-                        .red(),
-                )
-            });
-            hunk.added.iter().for_each(|line| {
-                self.line(
-                    format!("  + {}", printable(&line.replace('\t', "    ")))
-                        .trim_end()
-                        .green(),
-                )
-            });
+            self.diff_lines('-', Color::Red, &hunk.removed);
+            self.diff_lines('+', Color::Green, &hunk.added);
             self.resources("      ", &hunk.resources);
         }
-        change
-            .notes
-            .iter()
-            .for_each(|note| self.line(format_args!("  * {}", printable(note))));
-        if with_commands && !change.commands.is_empty() {
-            self.line(format_args!(
-                "  Terraform's own commands, {}:",
-                change.command_scope
-            ));
-            change
-                .commands
-                .iter()
-                .for_each(|command| self.line(format_args!("    {}", printable(command))));
+
+        for note in &change.notes {
+            self.line(format_args!("  * {}", printable(note)));
         }
-        self.line("");
     }
 
-    pub(super) fn applied(&mut self, change: &Change) {
-        let verdict = if change.applied {
-            "repaired".green()
+    fn diff_lines(&mut self, sign: char, colour: Color, lines: &[String]) {
+        for line in lines {
+            let shown = format!("  {sign} {}", printable(&line.replace('\t', "    ")));
+            self.line(shown.trim_end().color(colour));
+        }
+    }
+
+    pub(super) fn terraform_commands(&mut self, change: &Description) {
+        if change.commands.is_empty() {
+            return;
+        }
+
+        let scope = if change.is_copy {
+            "for the backend, root and workspace that this file was copied from"
         } else {
-            "not written".red()
+            "for these addresses"
         };
+        self.line(format_args!("  Terraform's own commands, {scope}:"));
+        for command in &change.commands {
+            self.line(format_args!("    {}", printable(command)));
+        }
+    }
+
+    pub(super) fn outcome(&mut self, change: &ReportedChange) {
+        let path = &change.description.path;
+        let Some(written) = &change.written else {
+            return self.line(format_args!(
+                "{} {}",
+                "not written".red().bold(),
+                printable(path.shown())
+            ));
+        };
+
         self.line(format_args!(
             "{} {}",
-            verdict.bold(),
-            printable(change.path.shown())
+            "repaired".green().bold(),
+            printable(path.shown())
         ));
-        let is_remote = change.path.is_remote();
-        let digest = change.digest.as_ref().map(|digest| match is_remote {
-            true => format!("digest: {digest}"),
-            false => format!(
-                "digest: {digest} (for a raw upload to S3 only; `state push` stores other bytes and sets its own)"
-            ),
-        });
-        let backup = change
-            .backup
-            .as_ref()
-            .map(|backup| format!("original: {backup}"));
-        let version = change
-            .version_id
-            .as_ref()
-            .map(|id| format!("original's S3 version: {id}"));
-        backup
-            .iter()
-            .chain(&version)
-            .chain(&digest)
-            .chain(&change.outcome)
-            .for_each(|line| self.line(format_args!("  {}", printable(line))));
-        for script in &change.commands {
+        for detail in details(written, path.is_remote()) {
+            self.line(format_args!("  {}", printable(&detail)));
+        }
+
+        // The script is not indented, so that it can be copied as it stands.
+        if let Some(script) = &written.upload_script {
             self.line(
                 "  To put it back, paste this. It stops unless the object is still the original.\n",
             );
-            script.lines().for_each(|line| self.line(printable(line)));
+            for line in script.lines() {
+                self.line(printable(line));
+            }
         }
-        self.line("");
     }
+}
+
+fn details(written: &Written, is_remote: bool) -> Vec<String> {
+    let mut details = Vec::new();
+    if let Some(backup) = &written.backup {
+        details.push(format!("original: {backup}"));
+    }
+    if let Some(id) = &written.version_id {
+        details.push(format!("original's S3 version: {id}"));
+    }
+    if let Some(digest) = written.digest {
+        let caveat = if is_remote {
+            ""
+        } else {
+            " (for a raw upload to S3 only; `state push` stores other bytes and sets its own)"
+        };
+        details.push(format!("digest: {digest}{caveat}"));
+    }
+
+    details.extend(written.notes.iter().cloned());
+    details
 }

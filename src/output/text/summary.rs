@@ -1,70 +1,83 @@
-//! The end of the report: platforms, roots and totals.
+//! The end of the report: the table of platforms, the verdict on each root, and the totals.
 
 use std::collections::BTreeMap;
 
-use colored::Colorize;
+use colored::{Color, Colorize};
 
 use super::findings::colour;
-use super::{Page, SHOWN};
+use super::page::{Page, SHOWN};
 use crate::model::finding::Severity;
-use crate::output::overview::{CoverageRow, RootStatus, Status};
+use crate::model::verdict::{RootVerdict, Status};
+use crate::output::coverage::{COVERED, CoverageRow};
 use crate::output::report::{Report, Stage, tally};
+use crate::value::platform::Platform;
 use crate::value::words::{and, count, join, printable};
+
+/// The length of the longest word that a cell of the platform table can hold.
+const CELL_WIDTH: usize = "no hashes".len();
 
 /// What was looked at and what was found, in one sentence.
 pub fn totals(report: &Report) -> String {
-    let findings = report.outstanding();
-    let found = [Severity::Error, Severity::Warning, Severity::Note]
-        .map(|severity| count(tally(findings, severity), severity.name()));
-    let seen = and([
+    let checked = and([
         count(report.roots.len(), "root"),
-        count(report.states, "state"),
+        count(report.states.len(), "state"),
         count(report.lock_files, "lock file"),
     ]);
-    let against = if report.targets.is_empty() {
-        String::new()
-    } else {
-        format!(" against {}", and(&report.targets))
-    };
-    let tense = match report.stage {
-        _ if report.changes.is_empty() => "",
-        Stage::Planned => " would remain",
-        Stage::Scanned | Stage::Applied => " remain",
-    };
-    let hidden = if report.baselined == 0 {
-        String::new()
-    } else {
-        format!(" The baseline hides {} more.", report.baselined)
-    };
-    format!("Checked {seen}{against}: {}{tense}.{hidden}", and(found))
+    let found = and([Severity::Error, Severity::Warning, Severity::Note]
+        .map(|severity| count(tally(report.outstanding(), severity), severity.name())));
+
+    let mut sentence = format!("Checked {checked}");
+    if !report.targets.is_empty() {
+        sentence += &format!(" against {}", and(&report.targets));
+    }
+    sentence += &format!(": {found}");
+    if !report.changes.is_empty() {
+        sentence += if report.stage == Stage::Planned {
+            " would remain"
+        } else {
+            " remain"
+        };
+    }
+    sentence.push('.');
+
+    if report.baselined > 0 {
+        sentence += &format!(" The baseline hides {} more.", report.baselined);
+    }
+    sentence
 }
 
 impl Page {
     pub(super) fn coverage(&mut self, rows: &[CoverageRow]) {
-        let Some(first) = rows.first() else { return };
+        let Some(first) = rows.first() else {
+            return;
+        };
         let width = rows
             .iter()
             .map(|row| row.release.chars().count())
             .max()
             .unwrap_or(0);
-        let cell = |text: String, platform: &dyn ToString| {
-            format!("{text:width$}", width = platform.to_string().len().max(9))
-        };
-        let head = join(
-            first
-                .cells
-                .iter()
-                .map(|(platform, _)| cell(platform.to_string(), platform)),
-            "  ",
+
+        let platforms = first
+            .cells
+            .keys()
+            .map(|platform| cell(&platform.to_string(), platform));
+        self.line(
+            format!(
+                "{:width$}  {}  lock files",
+                "provider",
+                join(platforms, "  ")
+            )
+            .bold(),
         );
-        self.line(format!("{:width$}  {head}  lock files", "provider").bold());
+
+        // Rows with a problem come first, so that they are not the ones to be cut.
         let mut rows: Vec<&CoverageRow> = rows.iter().collect();
-        rows.sort_by_key(|row| row.cells.iter().all(|(_, word)| *word == "ok"));
+        rows.sort_by_key(|row| row.cells.values().all(|word| *word == COVERED));
         self.list("", &rows, 4 * SHOWN, |row| {
             let cells = row
                 .cells
                 .iter()
-                .map(|(platform, word)| cell((*word).to_owned(), platform));
+                .map(|(platform, word)| cell(word, platform));
             format!(
                 "{:width$}  {}  {}",
                 row.release,
@@ -75,107 +88,65 @@ impl Page {
         self.line("");
     }
 
-    pub(super) fn overview(&mut self, report: &Report) {
-        if report.roots.is_empty() {
+    pub(super) fn verdicts(&mut self, roots: &[RootVerdict]) {
+        if roots.is_empty() {
             return;
         }
-        for status in [Status::Ready, Status::NotChecked, Status::Blocked] {
-            let roots: Vec<&RootStatus> = report
-                .roots
-                .iter()
-                .filter(|root| root.status == status)
-                .collect();
-            let title = format!("{}: {}", status.name(), count(roots.len(), "root")).bold();
-            match status {
-                _ if roots.is_empty() => continue,
-                Status::Ready => self.line(title.green()),
-                Status::NotChecked => self.line(title.yellow()),
-                Status::Blocked => self.line(title.red()),
-            }
-            self.list(
-                "  ",
-                &roots,
-                if status == Status::Blocked {
-                    4 * SHOWN
-                } else {
-                    SHOWN
-                },
-                |root| match status {
-                    Status::Ready => root.path.to_string(),
-                    Status::NotChecked => format!("{}  (not seen: {})", root.path, root.reason()),
-                    Status::Blocked => format!("{}  ({})", root.path, root.reason()),
-                },
-            );
-        }
-        let mut routes: BTreeMap<String, Vec<&RootStatus>> = BTreeMap::new();
-        report
-            .roots
-            .iter()
-            .filter_map(|root| Some((root.route()?, root)))
-            .for_each(|(route, root)| routes.entry(route).or_default().push(root));
-        for (route, roots) in routes {
-            self.line(format_args!(
-                "{} {route}",
-                format!("upgrade stops for {}:", count(roots.len(), "root")).bold()
-            ));
-            self.list("  ", &roots, 3, |root| root.path.to_string());
-        }
+
+        self.roots_with(Status::Ready, roots, Color::Green, SHOWN);
+        self.roots_with(Status::NotChecked, roots, Color::Yellow, SHOWN);
+        self.roots_with(Status::Blocked, roots, Color::Red, 4 * SHOWN);
+        self.upgrade_routes(roots);
         self.line("");
     }
 
+    fn roots_with(&mut self, status: Status, roots: &[RootVerdict], colour: Color, most: usize) {
+        let roots: Vec<&RootVerdict> = roots.iter().filter(|root| root.status == status).collect();
+        if roots.is_empty() {
+            return;
+        }
+
+        self.line(
+            format!("{}: {}", status.name(), count(roots.len(), "root"))
+                .bold()
+                .color(colour),
+        );
+        self.list("  ", &roots, most, |root| match status {
+            Status::Ready => root.path.to_string(),
+            Status::NotChecked => format!("{}  (not seen: {})", root.path, root.reason()),
+            Status::Blocked => format!("{}  ({})", root.path, root.reason()),
+        });
+    }
+
+    fn upgrade_routes(&mut self, roots: &[RootVerdict]) {
+        let mut by_route: BTreeMap<String, Vec<&RootVerdict>> = BTreeMap::new();
+        for root in roots {
+            if let Some(route) = root.route() {
+                by_route.entry(route).or_default().push(root);
+            }
+        }
+
+        for (route, roots) in by_route {
+            let title = format!("upgrade stops for {}:", count(roots.len(), "root"));
+            self.line(format_args!("{} {route}", title.bold()));
+            self.list("  ", &roots, 3, |root| root.path.to_string());
+        }
+    }
+
     pub(super) fn closing(&mut self, report: &Report) {
-        let findings = report.outstanding();
-        let worst = findings
+        let totals_colour = match report
+            .outstanding()
             .iter()
             .map(|finding| finding.severity)
             .max()
-            .filter(|worst| *worst > Severity::Note);
-        self.line(
-            totals(report)
-                .color(worst.map_or(colored::Color::Green, colour))
-                .bold(),
-        );
-        let (files, command) = (
-            count(report.changes.len(), "file"),
-            printable(&report.fix_command),
-        );
-        let fixable = findings
-            .iter()
-            .filter(|finding| finding.fix.is_some())
-            .count();
-        let written = report
-            .changes
-            .iter()
-            .filter(|change| change.applied)
-            .count();
-        match report.stage {
-            Stage::Scanned if fixable > 0 => self.line(format_args!(
-                "`{command}` repairs {}; `plan` shows how.",
-                count(fixable, "finding")
-            )),
-            Stage::Scanned => {}
-            _ if report.changes.is_empty() => self.line("Nothing to change."),
-            Stage::Planned => self.line(format_args!(
-                "Nothing was written. `{command}` changes {files}."
-            )),
-            Stage::Applied => {
-                let skipped = report.states
-                    - report
-                        .changes
-                        .iter()
-                        .filter(|change| change.is_state)
-                        .count();
-                let left = if skipped == 0 {
-                    String::new()
-                } else {
-                    format!(", {} skipped", count(skipped, "state"))
-                };
-                self.line(format_args!(
-                    "{} repaired{left}, {} failed.",
-                    count(written, "file"),
-                    report.changes.len() - written
-                ));
-            }
+        {
+            None | Some(Severity::Note) => Color::Green,
+            Some(worst) => colour(worst),
+        };
+        self.line(totals(report).color(totals_colour).bold());
+
+        if let Some(sentence) = about_repairs(report) {
+            self.line(sentence);
         }
         if !report.failures.is_empty() {
             self.line(
@@ -189,5 +160,69 @@ impl Page {
         if self.was_cut {
             self.line("Long lists were cut; --all shows them whole.");
         }
+    }
+}
+
+/// Text that is padded to the width of a platform's column.
+fn cell(text: &str, platform: &Platform) -> String {
+    let width = platform.to_string().len().max(CELL_WIDTH);
+    format!("{text:width$}")
+}
+
+/// What `fix` can do, would do, or did.
+fn about_repairs(report: &Report) -> Option<String> {
+    let command = printable(&report.fix_command);
+    if report.stage == Stage::Scanned {
+        let fixable = report
+            .findings
+            .iter()
+            .filter(|finding| finding.fix.is_some())
+            .count();
+        return (fixable > 0).then(|| {
+            format!(
+                "`{command}` repairs {}; `plan` shows how.",
+                count(fixable, "finding")
+            )
+        });
+    }
+
+    if report.changes.is_empty() {
+        Some("Nothing to change.".to_owned())
+    } else if report.stage == Stage::Planned {
+        Some(format!(
+            "Nothing was written. `{command}` changes {}.",
+            count(report.changes.len(), "file")
+        ))
+    } else {
+        Some(repair_counts(report))
+    }
+}
+
+fn repair_counts(report: &Report) -> String {
+    let written = report
+        .changes
+        .iter()
+        .filter(|change| change.written.is_some())
+        .count();
+    let failed = report.changes.len() - written;
+    let skipped = report
+        .states
+        .iter()
+        .filter(|path| {
+            report
+                .changes
+                .iter()
+                .all(|change| change.description.path != **path)
+        })
+        .count();
+
+    if skipped == 0 {
+        format!("{} repaired, {failed} failed.", count(written, "file"))
+    } else {
+        format!(
+            "{} repaired, {} skipped, {failed} failed.",
+            count(written, "file"),
+            count(skipped, "state")
+        )
     }
 }

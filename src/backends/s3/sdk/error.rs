@@ -1,8 +1,9 @@
-//! Names the cause of a failed request. AWS's own messages are left out, because one about a
-//! signature quotes the session token.
+//! Names the cause of a failed request, with a next step.
+//!
+//! AWS's own messages are never shown, because the one about a wrong signature quotes the session token.
 
 use std::error::Error;
-use std::fmt;
+use std::{fmt, iter};
 
 use aws_sdk_s3::config::http::HttpResponse;
 use aws_sdk_s3::error::{ProvideErrorMetadata, SdkError};
@@ -10,80 +11,31 @@ use aws_sdk_s3::error::{ProvideErrorMetadata, SdkError};
 use crate::value::words::clip;
 
 #[derive(Debug)]
-pub struct Refusal {
+pub struct RequestError {
     /// The IAM action, such as `s3:GetObject`.
     action: &'static str,
+    /// AWS's code, such as `NoSuchKey`. It is empty if no answer came.
     pub code: String,
     status: Option<u16>,
     cause: String,
 }
 
-impl Refusal {
-    pub fn of<E: ProvideErrorMetadata + Error + 'static>(
-        action: &'static str,
-    ) -> impl Fn(SdkError<E, HttpResponse>) -> Self {
-        move |error| {
-            let (code, response) = (
-                error.code().unwrap_or_default().to_owned(),
-                error.raw_response(),
-            );
-            let status = response.map(|response| response.status().as_u16());
-            let region =
-                response.and_then(|response| response.headers().get("x-amz-bucket-region"));
-            let cause = match (code.as_str(), status) {
-                ("ExpiredToken" | "ExpiredTokenException" | "TokenRefreshRequired", _) => {
-                    "the credentials have expired; sign in again".into()
-                }
-                (
-                    "InvalidAccessKeyId"
-                    | "InvalidToken"
-                    | "SignatureDoesNotMatch"
-                    | "UnrecognizedClientException"
-                    | "InvalidSignatureException",
-                    _,
-                ) => "the credentials are not valid; check the profile or keys in use".into(),
-                ("AccessDenied" | "AccessDeniedException", _) | (_, Some(403)) => {
-                    "access denied; the IAM policy must allow this action".into()
-                }
-                (
-                    "PermanentRedirect"
-                    | "AuthorizationHeaderMalformed"
-                    | "IllegalLocationConstraintException",
-                    _,
-                )
-                | (_, Some(301)) => {
-                    format!(
-                        "wrong region; set `region` or AWS_REGION to {}",
-                        region.unwrap_or("that of the bucket")
-                    )
-                }
-                ("NoSuchBucket", _) => {
-                    "the bucket does not exist; check its name and the account".into()
-                }
-                ("ResourceNotFoundException", _) => {
-                    "the DynamoDB table does not exist; check its name, the region and the account"
-                        .into()
-                }
-                (
-                    "SlowDown"
-                    | "ThrottlingException"
-                    | "ProvisionedThroughputExceededException"
-                    | "RequestLimitExceeded",
-                    _,
-                )
-                | (_, Some(429)) => {
-                    "it was throttled on every attempt; try again, or raise AWS_MAX_ATTEMPTS".into()
-                }
-                (_, Some(412)) => "the object changed meanwhile; run fix again".into(),
-                (_, Some(status)) => format!("the service answered with status {status}"),
-                (_, None) => no_answer(&error),
-            };
-            Self {
-                action,
-                code,
-                status,
-                cause,
-            }
+impl RequestError {
+    pub fn new<E>(action: &'static str, error: &SdkError<E, HttpResponse>) -> Self
+    where
+        E: ProvideErrorMetadata + Error + 'static,
+    {
+        let code = error.code().unwrap_or_default().to_owned();
+        let response = error.raw_response();
+        let cause = match response {
+            Some(response) => cause_of_answer(&code, response),
+            None => cause_of_silence(error),
+        };
+        Self {
+            action,
+            code,
+            status: response.map(|response| response.status().as_u16()),
+            cause,
         }
     }
 
@@ -93,33 +45,79 @@ impl Refusal {
     }
 }
 
-fn no_answer(error: &(dyn Error + 'static)) -> String {
-    let causes: Vec<String> = std::iter::successors(Some(error), |error| (*error).source())
+fn cause_of_answer(code: &str, response: &HttpResponse) -> String {
+    match (code, response.status().as_u16()) {
+        ("ExpiredToken" | "ExpiredTokenException" | "TokenRefreshRequired", _) => {
+            "the credentials have expired; sign in again".into()
+        }
+        (
+            "InvalidAccessKeyId"
+            | "InvalidToken"
+            | "SignatureDoesNotMatch"
+            | "UnrecognizedClientException"
+            | "InvalidSignatureException",
+            _,
+        ) => "the credentials are not valid; check the profile or keys in use".into(),
+        ("AccessDenied" | "AccessDeniedException", _) | (_, 403) => {
+            "access denied; the IAM policy must allow this action".into()
+        }
+        (
+            "PermanentRedirect"
+            | "AuthorizationHeaderMalformed"
+            | "IllegalLocationConstraintException",
+            _,
+        )
+        | (_, 301) => {
+            let region = response
+                .headers()
+                .get("x-amz-bucket-region")
+                .unwrap_or("that of the bucket");
+            format!("wrong region; set `region` or AWS_REGION to {region}")
+        }
+        ("NoSuchBucket", _) => "the bucket does not exist; check its name and the account".into(),
+        ("ResourceNotFoundException", _) => {
+            "the DynamoDB table does not exist; check its name, the region and the account".into()
+        }
+        (
+            "SlowDown"
+            | "ThrottlingException"
+            | "ProvisionedThroughputExceededException"
+            | "RequestLimitExceeded",
+            _,
+        )
+        | (_, 429) => {
+            "it was throttled on every attempt; try again, or raise AWS_MAX_ATTEMPTS".into()
+        }
+        (_, 412) => "the object changed meanwhile; run fix again".into(),
+        (_, status) => format!("the service answered with status {status}"),
+    }
+}
+
+/// Why no answer came: the request could not be signed, or could not be delivered.
+fn cause_of_silence(error: &(dyn Error + 'static)) -> String {
+    let causes: Vec<String> = iter::successors(Some(error), |error| (*error).source())
         .map(ToString::to_string)
         .collect();
-    let last = clip(
-        causes
-            .last()
-            .and_then(|last| last.lines().next())
-            .unwrap_or_default(),
-        120,
-    );
+    let innermost = causes.last().and_then(|cause| cause.lines().next());
+    let innermost = clip(innermost.unwrap_or_default(), 120);
+
     if causes.iter().any(|cause| cause.contains("credential")) {
-        format!("no AWS credentials could be loaded ({last}); sign in, or set AWS_PROFILE")
+        format!("no AWS credentials could be loaded ({innermost}); sign in, or set AWS_PROFILE")
     } else {
-        format!("the service could not be reached ({last}); check the endpoint and the network")
+        format!(
+            "the service could not be reached ({innermost}); check the endpoint and the network"
+        )
     }
 }
 
-impl fmt::Display for Refusal {
+impl fmt::Display for RequestError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let code = if self.code.is_empty() {
-            String::new()
-        } else {
-            format!(" with {}", clip(&self.code, 64))
-        };
-        write!(f, "{} failed{code}: {}", self.action, self.cause)
+        write!(f, "{} failed", self.action)?;
+        if !self.code.is_empty() {
+            write!(f, " with {}", clip(&self.code, 64))?;
+        }
+        write!(f, ": {}", self.cause)
     }
 }
 
-impl Error for Refusal {}
+impl Error for RequestError {}

@@ -1,11 +1,17 @@
-//! The single requests that concern one state object and its DynamoDB items.
+//! The single S3 requests that concern one state's object.
+//!
+//! A write always carries a checksum, and keeps the encryption, tags and headers of the object that
+//! it replaces.
 
+use std::collections::BTreeMap;
+use std::error::Error;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use aws_sdk_dynamodb::types::AttributeValue;
+use anyhow::{Context, Result};
+use aws_sdk_s3::config::http::HttpResponse;
 use aws_sdk_s3::config::timeout::TimeoutConfig;
+use aws_sdk_s3::error::{ProvideErrorMetadata, SdkError};
 use aws_sdk_s3::operation::get_object::GetObjectOutput;
 use aws_sdk_s3::operation::get_object::builders::GetObjectFluentBuilder;
 use aws_sdk_s3::operation::put_object::builders::PutObjectFluentBuilder;
@@ -16,54 +22,64 @@ use md5::Md5;
 use sha2::{Digest, Sha256};
 use tokio::runtime::Handle;
 
-use super::client::{Clients, PATIENCE, variable};
-use super::error::Refusal;
-use crate::backends::Listed;
-use crate::backends::s3::location::Location;
-use crate::value::hash::StateDigest;
-use crate::value::limits::{STATE_BYTES, too_large};
+use super::client::{Clients, READ_TIMEOUT, variable};
+use super::error::RequestError;
+use crate::backends::s3::location::S3Location;
+use crate::io::files::SizeLimit;
 
+/// The slowest upload that is not taken for a dead connection, in bytes a second.
+const SLOWEST_UPLOAD: u64 = 100_000;
+
+/// A location together with the clients that reach it.
+#[derive(Clone)]
 pub struct Object {
-    pub location: Location,
+    pub location: S3Location,
     clients: Arc<Clients>,
     runtime: Handle,
-    /// An SSE-C key and its MD5, both in base64.
-    customer_key: Option<(String, String)>,
+    customer_key: Option<CustomerKey>,
 }
 
-pub fn text(value: impl Into<String>) -> AttributeValue {
-    AttributeValue::S(value.into())
+/// An SSE-C key, which must be sent with every read and write. Both parts are in base64.
+#[derive(Clone)]
+struct CustomerKey {
+    key: String,
+    md5: String,
+}
+
+impl CustomerKey {
+    fn of(location: &S3Location) -> Result<Option<Self>> {
+        // Terraform ignores the key unless `encrypt` is set.
+        if location.from_backend && !location.encrypt {
+            return Ok(None);
+        }
+        let Some(key) = location
+            .customer_key
+            .clone()
+            .or(variable("AWS_SSE_CUSTOMER_KEY"))
+        else {
+            return Ok(None);
+        };
+
+        // The decoder's own error would quote a byte of the key.
+        let bytes = BASE64
+            .decode(&key)
+            .ok()
+            .context("the SSE-C key is not base64")?;
+        Ok(Some(Self {
+            key,
+            md5: BASE64.encode(Md5::digest(bytes)),
+        }))
+    }
 }
 
 impl Object {
-    pub fn new(location: Location, clients: Arc<Clients>, runtime: Handle) -> Result<Self> {
-        let from_environment = variable("AWS_SSE_CUSTOMER_KEY");
-        let key = location
-            .customer_key
-            .clone()
-            .or(from_environment)
-            .filter(|_| location.encrypt || !location.from_backend);
-        let with_md5 = |key: String| {
-            anyhow::Ok((
-                key.clone(),
-                BASE64.encode(Md5::digest(
-                    BASE64
-                        .decode(key)
-                        .ok()
-                        .context("the SSE-C key is not base64")?,
-                )),
-            ))
-        };
+    pub fn new(location: S3Location, clients: Arc<Clients>, runtime: Handle) -> Result<Self> {
         Ok(Self {
-            customer_key: key.map(with_md5).transpose()?,
+            customer_key: CustomerKey::of(&location)?,
             location,
             clients,
             runtime,
         })
-    }
-
-    pub fn wait<T>(&self, future: impl Future<Output = T>) -> T {
-        self.runtime.block_on(future)
     }
 
     pub fn s3(&self) -> &aws_sdk_s3::Client {
@@ -74,28 +90,69 @@ impl Object {
         &self.clients.dynamodb
     }
 
-    pub fn list(&self, prefix: &str) -> Result<Vec<Listed>> {
-        let mut pages = self
+    /// Waits for the answer to a request. `action` is the IAM action that an error names.
+    pub fn wait<T, E>(
+        &self,
+        action: &'static str,
+        answer: impl Future<Output = Result<T, SdkError<E, HttpResponse>>>,
+    ) -> Result<T, RequestError>
+    where
+        E: ProvideErrorMetadata + Error + 'static,
+    {
+        self.runtime
+            .block_on(answer)
+            .map_err(|error| RequestError::new(action, &error))
+    }
+
+    /// The size of every object whose key starts with this one's.
+    pub fn list(&self) -> Result<BTreeMap<String, u64>> {
+        let request = self
             .s3()
             .list_objects_v2()
             .bucket(&self.location.bucket)
-            .prefix(prefix)
-            .into_paginator()
-            .send();
-        let mut listed = Vec::new();
-        while let Some(page) = self.wait(pages.next()) {
-            for object in page
-                .map_err(Refusal::of("s3:ListBucket"))?
-                .contents
-                .unwrap_or_default()
-            {
-                listed.extend(object.key.map(|key| Listed {
-                    key,
-                    size: object.size.unwrap_or(0).unsigned_abs(),
-                }));
+            .prefix(&self.location.key);
+        let mut pages = request.into_paginator().send();
+
+        let mut sizes = BTreeMap::new();
+        while let Some(page) = self.wait("s3:ListBucket", pages.try_next())? {
+            for object in page.contents.unwrap_or_default() {
+                if let Some(key) = object.key {
+                    sizes.insert(key, object.size.unwrap_or(0).unsigned_abs());
+                }
             }
         }
-        Ok(listed)
+        Ok(sizes)
+    }
+
+    /// The headers of an object in this bucket, with its body still to be read. None if there is no such object.
+    pub fn open(&self, key: &str) -> Result<Option<GetObjectOutput>, RequestError> {
+        match self.wait("s3:GetObject", self.get_request(key).send()) {
+            Ok(opened) => Ok(Some(opened)),
+            Err(error) if error.code == "NoSuchKey" => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn read_body(&self, opened: &mut GetObjectOutput) -> Result<Vec<u8>> {
+        SizeLimit::STATE.check(size(opened))?;
+
+        let mut bytes = Vec::with_capacity(usize::try_from(size(opened))?);
+        while let Some(chunk) = self
+            .runtime
+            .block_on(opened.body.try_next())
+            .context("the download broke off")?
+        {
+            // A server need not say how long the body is.
+            SizeLimit::STATE.check((bytes.len() + chunk.len()) as u64)?;
+            bytes.extend_from_slice(&chunk);
+        }
+        Ok(bytes)
+    }
+
+    pub fn first_bytes(&self) -> Result<Vec<u8>> {
+        let request = self.get_request(&self.location.key).range("bytes=0-4095");
+        let mut opened = self.wait("s3:GetObject", request.send())?;
+        self.read_body(&mut opened)
     }
 
     fn get_request(&self, key: &str) -> GetObjectFluentBuilder {
@@ -104,53 +161,13 @@ impl Object {
             .get_object()
             .bucket(&self.location.bucket)
             .key(key);
-        self.customer_key
-            .iter()
-            .fold(request, |request, (key, md5)| {
-                request
-                    .sse_customer_algorithm("AES256")
-                    .sse_customer_key(key)
-                    .sse_customer_key_md5(md5)
-            })
-    }
-
-    /// The object's headers, with its body still to be read. None if there is no such object.
-    pub fn open(&self, key: &str) -> Result<Option<GetObjectOutput>, Refusal> {
-        match self
-            .wait(self.get_request(key).send())
-            .map_err(Refusal::of("s3:GetObject"))
-        {
-            Err(refusal) if refusal.code == "NoSuchKey" => Ok(None),
-            other => other.map(Some),
+        match &self.customer_key {
+            Some(CustomerKey { key, md5 }) => request
+                .sse_customer_algorithm("AES256")
+                .sse_customer_key(key)
+                .sse_customer_key_md5(md5),
+            None => request,
         }
-    }
-
-    pub fn body(&self, object: &mut GetObjectOutput) -> Result<Vec<u8>> {
-        ensure!(
-            size(object) <= STATE_BYTES,
-            too_large("a state", STATE_BYTES)
-        );
-        let mut bytes = Vec::with_capacity(usize::try_from(size(object))?);
-        while let Some(chunk) = self
-            .wait(object.body.try_next())
-            .context("the download broke off")?
-        {
-            ensure!(
-                (bytes.len() + chunk.len()) as u64 <= STATE_BYTES,
-                too_large("a state", STATE_BYTES)
-            );
-            bytes.extend_from_slice(&chunk);
-        }
-        Ok(bytes)
-    }
-
-    pub fn head_bytes(&self) -> Result<Vec<u8>> {
-        let request = self.get_request(&self.location.key).range("bytes=0-4095");
-        self.body(
-            &mut self
-                .wait(request.send())
-                .map_err(Refusal::of("s3:GetObject"))?,
-        )
     }
 
     /// A write with a checksum and the backend's ACL, encrypted as `like` is or else as the backend says.
@@ -166,52 +183,67 @@ impl Object {
             .put_object()
             .bucket(&location.bucket)
             .key(key)
-            .content_type("application/json");
-        request = request
+            .content_type("application/json")
             .set_acl(location.acl.as_deref().map(Into::into))
             .content_md5(BASE64.encode(Md5::digest(&bytes)));
         if !location.skip_checksum {
             request = request.checksum_sha256(BASE64.encode(Sha256::digest(&bytes)));
         }
-        request = match (
-            &self.customer_key,
-            like.filter(|like| like.server_side_encryption.is_some()),
-            &location.kms_key_id,
-        ) {
-            (Some((key, md5)), ..) => request
-                .sse_customer_algorithm("AES256")
-                .sse_customer_key(key)
-                .sse_customer_key_md5(md5),
-            (_, Some(like), _) => request
-                .set_server_side_encryption(like.server_side_encryption.clone())
-                .set_ssekms_key_id(like.ssekms_key_id.clone())
-                .set_bucket_key_enabled(like.bucket_key_enabled),
-            _ if !location.encrypt => request,
-            (_, _, Some(key)) => request
-                .server_side_encryption(ServerSideEncryption::AwsKms)
-                .ssekms_key_id(key),
-            _ => request.server_side_encryption(ServerSideEncryption::Aes256),
-        };
-        request.body(bytes.into())
+
+        self.encrypted(request, like).body(bytes.into())
     }
 
-    /// The object's tags as a write takes them.
-    pub fn tags(&self) -> Result<Option<String>, Refusal> {
+    fn encrypted(
+        &self,
+        request: PutObjectFluentBuilder,
+        like: Option<&GetObjectOutput>,
+    ) -> PutObjectFluentBuilder {
+        if let Some(CustomerKey { key, md5 }) = &self.customer_key {
+            return request
+                .sse_customer_algorithm("AES256")
+                .sse_customer_key(key)
+                .sse_customer_key_md5(md5);
+        }
+        if let Some(like) = like
+            && like.server_side_encryption.is_some()
+        {
+            return request
+                .set_server_side_encryption(like.server_side_encryption.clone())
+                .set_ssekms_key_id(like.ssekms_key_id.clone())
+                .set_bucket_key_enabled(like.bucket_key_enabled);
+        }
+        if !self.location.encrypt {
+            return request;
+        }
+
+        match &self.location.kms_key_id {
+            Some(key) => request
+                .server_side_encryption(ServerSideEncryption::AwsKms)
+                .ssekms_key_id(key),
+            None => request.server_side_encryption(ServerSideEncryption::Aes256),
+        }
+    }
+
+    /// The object's tags as the query string that a write takes. None if it has none.
+    pub fn tags(&self) -> Result<Option<String>, RequestError> {
         let request = self
             .s3()
             .get_object_tagging()
             .bucket(&self.location.bucket)
             .key(&self.location.key);
-        let tags = match self
-            .wait(request.send())
-            .map_err(Refusal::of("s3:GetObjectTagging"))
-        {
-            Err(refusal) if refusal.code == "NotImplemented" => return Ok(None),
-            other => other?.tag_set,
+        let tags = match self.wait("s3:GetObjectTagging", request.send()) {
+            Ok(answer) => answer.tag_set,
+            // Some stores that speak S3 have no tags at all.
+            Err(error) if error.code == "NotImplemented" => Vec::new(),
+            Err(error) => return Err(error),
         };
+        if tags.is_empty() {
+            return Ok(None);
+        }
+
         let mut query = url::form_urlencoded::Serializer::new(String::new());
         query.extend_pairs(tags.iter().map(|tag| (&tag.key, &tag.value)));
-        Ok(Some(query.finish().replace('+', "%20")).filter(|query| !query.is_empty()))
+        Ok(Some(query.finish().replace('+', "%20")))
     }
 
     /// Replaces the object if it is still `old`, and keeps what a plain write would wipe.
@@ -220,12 +252,15 @@ impl Object {
         bytes: Vec<u8>,
         old: &GetObjectOutput,
         tags: Option<String>,
-    ) -> Result<(), Refusal> {
-        // The wait for an answer includes the upload, for which 100 kB a second is allowed.
-        let patience = TimeoutConfig::builder()
-            .read_timeout(PATIENCE + Duration::from_secs(bytes.len() as u64 / 100_000))
+    ) -> Result<(), RequestError> {
+        // The wait for an answer includes the upload.
+        let upload_time = Duration::from_secs(bytes.len() as u64 / SLOWEST_UPLOAD);
+        let timeouts = TimeoutConfig::builder()
+            .read_timeout(READ_TIMEOUT + upload_time)
             .build();
-        let request = (self.put_request(&self.location.key, bytes, Some(old)))
+
+        let request = self
+            .put_request(&self.location.key, bytes, Some(old))
             .set_if_match(old.e_tag.clone())
             .set_tagging(tags)
             .set_metadata(old.metadata.clone())
@@ -233,74 +268,14 @@ impl Object {
             .set_cache_control(old.cache_control.clone())
             .set_content_disposition(old.content_disposition.clone())
             .set_content_language(old.content_language.clone())
-            .set_storage_class(old.storage_class.clone());
-        let request = request
+            .set_storage_class(old.storage_class.clone())
             .customize()
-            .config_override(aws_sdk_s3::Config::builder().timeout_config(patience));
-        self.wait(request.send())
-            .map(drop)
-            .map_err(Refusal::of("s3:PutObject"))
-    }
-
-    /// One string attribute of an item; empty if the item lacks it. None without the item or a table.
-    pub fn item(&self, id: String, attribute: &str) -> Result<Option<String>, Refusal> {
-        let Some(table) = &self.location.table else {
-            return Ok(None);
-        };
-        let request = self
-            .dynamodb()
-            .get_item()
-            .table_name(table)
-            .key("LockID", text(id))
-            .consistent_read(true);
-        let item = self
-            .wait(request.send())
-            .map_err(Refusal::of("dynamodb:GetItem"))?
-            .item
-            .filter(|item| !item.is_empty());
-        Ok(item.map(|item| {
-            item.get(attribute)
-                .and_then(|value| value.as_s().ok())
-                .cloned()
-                .unwrap_or_default()
-        }))
-    }
-
-    /// Terraform skips its check unless the item holds 32 hex digits.
-    pub fn stored_digest(&self) -> Result<Option<StateDigest>, Refusal> {
-        Ok(self
-            .item(self.location.digest_id(), "Digest")?
-            .and_then(|text| text.parse().ok()))
-    }
-
-    /// Stores the digest, or deletes it.
-    pub fn set_digest(&self, digest: Option<StateDigest>) -> Result<(), Refusal> {
-        let (Some(table), id) = (&self.location.table, text(self.location.digest_id())) else {
-            return Ok(());
-        };
-        let Some(digest) = digest else {
-            let request = self
-                .dynamodb()
-                .delete_item()
-                .table_name(table)
-                .key("LockID", id);
-            return self
-                .wait(request.send())
-                .map(drop)
-                .map_err(Refusal::of("dynamodb:DeleteItem"));
-        };
-        let request = self
-            .dynamodb()
-            .put_item()
-            .table_name(table)
-            .item("LockID", id)
-            .item("Digest", text(digest.to_string()));
-        self.wait(request.send())
-            .map(drop)
-            .map_err(Refusal::of("dynamodb:PutItem"))
+            .config_override(aws_sdk_s3::Config::builder().timeout_config(timeouts));
+        self.wait("s3:PutObject", request.send())?;
+        Ok(())
     }
 }
 
-pub fn size(object: &GetObjectOutput) -> u64 {
-    object.content_length.unwrap_or(0).unsigned_abs()
+pub fn size(opened: &GetObjectOutput) -> u64 {
+    opened.content_length.unwrap_or(0).unsigned_abs()
 }

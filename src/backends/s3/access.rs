@@ -1,0 +1,58 @@
+//! How to reach a bucket: region, endpoints and credentials.
+//!
+//! These types hold secrets, so they do not implement `Debug`.
+
+use std::collections::BTreeMap;
+
+/// Everything that decides which SDK client a state needs. States with equal values share one.
+/// What is None here, the SDK takes from the environment and the AWS configuration files.
+#[derive(Default, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub region: Option<String>,
+    pub profile: Option<String>,
+    pub s3_endpoint: Option<String>,
+    pub dynamodb_endpoint: Option<String>,
+    pub sts_endpoint: Option<String>,
+    /// Whether the bucket goes into the URL's path and not its host. None without a backend block.
+    pub path_style: Option<bool>,
+    pub keys: Option<AccessKeys>,
+    pub credentials_files: Vec<String>,
+    pub config_files: Vec<String>,
+    /// Assumed one after the other.
+    pub roles: Vec<Role>,
+    pub web_identity: Option<WebIdentity>,
+    pub max_retries: Option<u32>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub struct AccessKeys {
+    pub id: String,
+    pub secret: String,
+    pub session_token: Option<String>,
+}
+
+#[derive(Default, PartialEq, Eq, Hash)]
+pub struct Role {
+    pub arn: String,
+    pub session_name: Option<String>,
+    pub external_id: Option<String>,
+    pub policy: Option<String>,
+    pub policy_arns: Vec<String>,
+    pub tags: BTreeMap<String, String>,
+}
+
+/// A role that is assumed with an OIDC token, as CI services give to their jobs.
+#[derive(PartialEq, Eq, Hash)]
+pub struct WebIdentity {
+    pub role: Role,
+    pub token_file: String,
+}
+
+/// An endpoint as a URL. The S3 backend takes one with no scheme to mean HTTPS.
+pub fn with_scheme(endpoint: &str) -> String {
+    if endpoint.contains("://") {
+        endpoint.to_owned()
+    } else {
+        format!("https://{endpoint}")
+    }
+}

@@ -1,0 +1,61 @@
+//! What every place that holds a state can do. `replace.rs` calls these in the safe order.
+
+use anyhow::{Result, bail};
+
+use crate::model::stored::Snapshot;
+use crate::state::lock_info::LockInfo;
+use crate::value::hash::StateDigest;
+
+/// The place of one state. Making one costs nothing: no file is opened and no request is sent.
+pub trait Store: Send + Sync {
+    /// Reads the state without locking it, so that a scan never gets in Terraform's way.
+    fn read(&self) -> Result<Snapshot>;
+
+    /// Tries once to take the locks that Terraform takes here.
+    fn try_lock(&self) -> Result<LockAttempt<'_>>;
+}
+
+pub enum LockAttempt<'a> {
+    Taken(Box<dyn Locked + 'a>),
+    HeldBy(LockInfo),
+}
+
+/// A state that is ours until it is released. The methods are called in the order written here.
+pub trait Locked: Send {
+    /// Reads the bytes again. It fails if anything besides them that `before` saw has changed; the
+    /// caller compares the bytes.
+    fn read(&mut self, before: &Snapshot) -> Result<Vec<u8>>;
+
+    fn back_up(&mut self, original: &[u8]) -> Result<()>;
+
+    /// Does whatever can be done while the new bytes are still being verified. Nothing may become
+    /// visible to Terraform yet.
+    fn stage(&mut self, _new: &[u8]) -> Result<()> {
+        Ok(())
+    }
+
+    /// Puts the new bytes in place. An error means that the old state is still there, unless it says otherwise.
+    fn commit(&mut self, new: Vec<u8>, digest: StateDigest) -> Result<Receipt>;
+
+    /// Called instead of the three above when only the digest that the backend keeps is wrong.
+    fn repair_digest(&mut self) -> Result<Receipt> {
+        bail!("no digest is kept for this state")
+    }
+
+    /// Always called, whatever failed before.
+    fn release(self: Box<Self>) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// What a store has to say about a write that took place.
+#[derive(Default)]
+pub struct Receipt {
+    /// The file that holds the original.
+    pub backup: Option<String>,
+    /// The version in the backend that holds the original.
+    pub version_id: Option<String>,
+    pub notes: Vec<String>,
+    /// What is left to do although the state was written. It makes the run fail.
+    pub unfinished: Option<String>,
+}

@@ -1,0 +1,171 @@
+//! Turns the arguments into what the loader needs: inputs that exist, folders and backend options.
+//!
+//! An input that is wrong becomes a failure and the others are still checked. A flag that is wrong
+//! stops the run.
+
+use std::env;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+
+use super::args::SettingsArgs;
+use crate::backends::s3::S3Flags;
+use crate::backends::{self, BackendOptions, WriteOptions};
+use crate::cli::arguments::LookupArgs;
+use crate::io::files::{self, SizeLimit, explain};
+use crate::io::naming::Naming;
+use crate::load::{BackendFlag, Input, LoadOptions};
+use crate::model::Failure;
+use crate::providers::{LookupOptions, Mirror};
+use crate::value::path::{FilePath, slashed};
+
+/// The name of our folder in the user's cache and data folders.
+const OWN_FOLDER: &str = "terraform-doctor";
+
+pub fn load_options(arguments: &SettingsArgs) -> Result<LoadOptions> {
+    let here = [PathBuf::from(".")];
+    let typed = if arguments.inputs.is_empty() {
+        &here
+    } else {
+        arguments.inputs
+    };
+
+    let mut inputs = Vec::new();
+    let mut failures = Vec::new();
+    for path in typed {
+        match input(path) {
+            Ok(input) => inputs.push(input),
+            Err(error) => failures.push(Failure {
+                path: path.to_string_lossy().into_owned(),
+                message: format!("{error:#}"),
+            }),
+        }
+    }
+    let has_stdin = inputs.iter().any(|input| matches!(input, Input::Stdin(_)));
+    ensure!(!has_stdin || typed.len() == 1, "`-` must be the only input");
+
+    let state = arguments.state;
+    let config_dir = state
+        .config_dir
+        .as_ref()
+        .map(|dir| flag_folder("--config-dir", dir))
+        .transpose()?;
+    let naming = Naming {
+        working_dir: dunce::canonicalize(".")
+            .map_err(explain)
+            .context("the working folder")?,
+        absolute: typed[0].is_absolute(),
+        typed_folders: inputs
+            .iter()
+            .filter_map(Input::folder)
+            .chain(&config_dir)
+            .cloned()
+            .collect(),
+    };
+
+    Ok(LoadOptions {
+        inputs,
+        failures,
+        naming,
+        config_dir,
+        backend_config: state
+            .backend_config
+            .iter()
+            .map(|text| backend_flag(text))
+            .collect(),
+        parallelism: state.parallelism.into(),
+        data_dir: env::var_os("TF_DATA_DIR")
+            .filter(|dir| !dir.is_empty())
+            .map(PathBuf::from),
+        lookups: lookup_options(arguments.lookup)?,
+        backends: backend_options(arguments),
+    })
+}
+
+fn input(path: &Path) -> Result<Input> {
+    match path.to_str() {
+        Some("-") => {
+            ensure!(
+                !io::stdin().is_terminal(),
+                "stdin is a terminal; pipe a state into it, or give a path"
+            );
+            let bytes = files::read_all(io::stdin().lock(), 0, SizeLimit::STATE)?;
+            Ok(Input::Stdin(Arc::new(bytes)))
+        }
+        Some(url) if url.contains("://") => Ok(Input::Remote(backends::parse_url(url)?)),
+        _ => {
+            let found = existing(path)?;
+            Ok(if found.real().is_dir() {
+                Input::Folder(found)
+            } else {
+                Input::File(found)
+            })
+        }
+    }
+}
+
+fn existing(path: &Path) -> Result<FilePath> {
+    let real = dunce::canonicalize(path).map_err(explain)?;
+    Ok(FilePath::new(real, slashed(path)))
+}
+
+/// The folder that a flag names.
+fn flag_folder(flag: &str, path: &Path) -> Result<FilePath> {
+    let context = format!("{flag} {}", slashed(path));
+    let found = existing(path).context(context.clone())?;
+    ensure!(found.real().is_dir(), "{context}: it is not a folder");
+    Ok(found)
+}
+
+/// As for `init`, a value with `=` in it is an argument, and any other is a file.
+fn backend_flag(text: &str) -> BackendFlag {
+    match text.split_once('=') {
+        Some((name, value)) => BackendFlag::Argument {
+            name: name.trim().to_owned(),
+            value: value.to_owned(),
+        },
+        None => BackendFlag::File(text.into()),
+    }
+}
+
+fn lookup_options(arguments: &LookupArgs) -> Result<LookupOptions> {
+    let default_cache = dirs::cache_dir().map(|folder| folder.join(OWN_FOLDER));
+    Ok(LookupOptions {
+        mirrors: arguments
+            .mirror
+            .iter()
+            .map(|text| mirror(text))
+            .collect::<Result<_>>()?,
+        online: arguments.online,
+        cache_dir: arguments.cache_dir.clone().or(default_cache),
+    })
+}
+
+fn mirror(text: &str) -> Result<Mirror> {
+    if text.contains("://") {
+        Mirror::network(text).map_err(anyhow::Error::msg)
+    } else {
+        flag_folder("--mirror", Path::new(text)).map(Mirror::Folder)
+    }
+}
+
+fn backend_options(arguments: &SettingsArgs) -> BackendOptions {
+    let SettingsArgs { state, write, .. } = arguments;
+    let default_backups =
+        dirs::data_local_dir().map(|folder| folder.join(OWN_FOLDER).join("backups"));
+
+    BackendOptions {
+        writing: WriteOptions {
+            backup_dir: write.backup_dir.clone().or(default_backups),
+            lock: write.lock.unwrap_or(true),
+            shell: state.shell,
+        },
+        s3: S3Flags {
+            dynamodb_table: state.dynamodb_table.clone(),
+            use_lockfile: state.use_lockfile,
+            acl: state.acl.clone(),
+        },
+    }
+}

@@ -1,0 +1,156 @@
+//! Joins the flags and the settings file into the policy: what is judged, by which rules, against what.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result, ensure};
+
+use super::args::SettingsArgs;
+use super::echo::echo_arguments;
+use super::file::{self, RuleLevel, SettingsFile};
+use crate::cli::arguments::{CheckArgs, LockfileMode};
+use crate::load::{Input, LoadOptions};
+use crate::model::finding::RuleId;
+use crate::model::policy::{Need, Policy, RuleSetting};
+use crate::model::scope::Scope;
+use crate::rules::{RULES, ignore};
+use crate::value::addr::{MapFrom, Mapping};
+use crate::value::release::Tool;
+use crate::value::words::did_you_mean;
+
+pub fn policy(
+    arguments: &SettingsArgs,
+    file: &SettingsFile,
+    options: &LoadOptions,
+) -> Result<Policy> {
+    let check = arguments.check;
+    let scope = scope(check, file, options)?;
+
+    let mut platforms = if check.platform.is_empty() {
+        file.platforms.clone()
+    } else {
+        check.platform.clone()
+    };
+    platforms.sort();
+    platforms.dedup();
+
+    let maps = [check.map.as_slice(), &file.maps].concat();
+    refuse_chained_maps(&maps)?;
+
+    let rules = selected_rules(check, file)?;
+    Ok(Policy {
+        target: check.target.clone().or(file.target.clone()),
+        platforms,
+        maps,
+        readonly: check.lockfile.or(file.lockfile) == Some(LockfileMode::Readonly),
+        prune_empty: check.prune_empty,
+        online: arguments.lookup.online,
+        remote: check.remote,
+        is_narrowed: !check.select.is_empty(),
+        workspace: arguments.state.workspace.clone(),
+        shell: arguments.state.shell,
+        needs: needs_of(&rules),
+        rules,
+        scope,
+        echoed_arguments: echo_arguments(arguments),
+    })
+}
+
+/// A flag's patterns count from each input and from the working folder. The file's count from its own folder.
+fn scope(check: &CheckArgs, file: &SettingsFile, options: &LoadOptions) -> Result<Scope> {
+    let inputs: Vec<_> = options
+        .inputs
+        .iter()
+        .filter_map(Input::on_disk)
+        .map(|path| path.real().to_owned())
+        .collect();
+    let mut flag_bases = inputs.clone();
+    flag_bases.push(options.naming.working_dir.clone());
+
+    let mut scope = Scope::default();
+    scope.inputs = inputs;
+    scope
+        .exclude(flag_bases, &check.exclude)
+        .context("--exclude")?;
+    scope
+        .exclude(vec![file.folder.clone()], &file.excludes)
+        .with_context(|| format!("`excludes` in {}", file::NAME))?;
+    Ok(scope)
+}
+
+/// With a chain or a circle of maps, a second run would move the same resources again.
+fn refuse_chained_maps(maps: &[Mapping]) -> Result<()> {
+    for (index, first) in maps.iter().enumerate() {
+        // A legacy name never comes back, so mapping one cannot start a circle.
+        if matches!(first.from, MapFrom::Legacy(_)) {
+            continue;
+        }
+
+        let end = first.to.resolve(Tool::Terraform);
+        for (other_index, other) in maps.iter().enumerate() {
+            let continues = matches!(&other.from, MapFrom::Address(start) if start.names(&end));
+            ensure!(
+                other_index == index || !continues,
+                "{} is both the end of one map and the start of another; map each address straight to its last one",
+                first.to
+            );
+        }
+    }
+    Ok(())
+}
+
+fn selected_rules(check: &CheckArgs, file: &SettingsFile) -> Result<BTreeMap<RuleId, RuleSetting>> {
+    for pattern in check.select.iter().chain(&check.ignore) {
+        ensure!(
+            RULES.iter().any(|rule| ignore::matches(pattern, rule.id.0)),
+            "no rule is named `{pattern}`{} (`explain` lists them)",
+            did_you_mean(pattern, RULES.iter().map(|rule| rule.id.0))
+        );
+    }
+
+    Ok(RULES
+        .iter()
+        .filter_map(|rule| Some((rule.id, rule_setting(rule.id, check, file)?)))
+        .collect())
+}
+
+/// None if the rule does not run.
+fn rule_setting(id: RuleId, check: &CheckArgs, file: &SettingsFile) -> Option<RuleSetting> {
+    let is_selected = check.select.is_empty() || any_matches(&check.select, id);
+    if !is_selected || any_matches(&check.ignore, id) {
+        return None;
+    }
+
+    // Selecting a rule by its whole id runs it even if the settings file turns it off.
+    let chosen = check.select.iter().any(|pattern| pattern == id.0);
+    match file.levels.get(&id) {
+        Some(RuleLevel::Off) if !chosen => None,
+        Some(RuleLevel::Fixed(severity)) => Some(RuleSetting {
+            chosen,
+            severity: Some(*severity),
+        }),
+        Some(RuleLevel::Off) | None => Some(RuleSetting {
+            chosen,
+            severity: None,
+        }),
+    }
+}
+
+fn any_matches(patterns: &[String], id: RuleId) -> bool {
+    patterns
+        .iter()
+        .any(|pattern| ignore::matches(pattern, id.0))
+}
+
+fn needs_of(rules: &BTreeMap<RuleId, RuleSetting>) -> BTreeSet<Need> {
+    let mut needs = BTreeSet::new();
+    for rule in RULES {
+        if let Some(setting) = rules.get(&rule.id) {
+            needs.extend(
+                rule.needs
+                    .iter()
+                    .filter(|need| setting.chosen || **need != Need::NewLockFiles),
+            );
+        }
+    }
+    needs
+}

@@ -1,0 +1,92 @@
+//! File locks, owners and modes on Linux and macOS. `windows.rs` has the same functions.
+
+use std::fs::{self, File, Metadata, Permissions};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, PermissionsExt, fchown};
+use std::path::Path;
+
+use rustix::fs::{FlockOperation, fcntl_lock};
+use rustix::io::Errno;
+use rustix::process::{Flock, FlockType, fcntl_getlk};
+
+/// Takes the lock that Terraform takes, and says whether it was free. Terraform ignores `flock`,
+/// which `File::lock` uses. Closing any other handle to the file releases this lock.
+pub fn try_lock(file: &File) -> io::Result<bool> {
+    match fcntl_lock(file, FlockOperation::NonBlockingLockExclusive) {
+        Ok(()) => Ok(true),
+        Err(Errno::AGAIN | Errno::ACCESS) => Ok(false),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Whether another process holds the lock. It is not taken, so a scan never gets in Terraform's way.
+pub fn is_locked(file: &File) -> bool {
+    fcntl_getlk(file, &Flock::from(FlockType::WriteLock)).is_ok_and(|holder| holder.is_some())
+}
+
+/// Whether `path` still leads to the open file.
+pub fn is_at(file: &File, path: &Path) -> io::Result<bool> {
+    let open = file.metadata()?;
+    let named = fs::metadata(path)?;
+    Ok((open.dev(), open.ino()) == (named.dev(), named.ino()))
+}
+
+/// Makes a state file that was just replaced unreadable, unless it has another name. A Terraform
+/// that is waiting for the lock has it open already, and would otherwise apply into a file that no
+/// longer exists.
+pub fn retire(file: &File) -> io::Result<()> {
+    if file.metadata()?.nlink() == 0 {
+        file.write_all_at(b"replaced", 0)
+    } else {
+        Ok(())
+    }
+}
+
+/// Whether the file has more than one hard link.
+pub fn has_other_names(metadata: &Metadata) -> bool {
+    metadata.nlink() > 1
+}
+
+/// Gives `file` the owner and group in `like`, or as much of that as this user may give.
+pub fn copy_owner(file: &File, like: &Metadata) {
+    if fchown(file, Some(like.uid()), Some(like.gid())).is_err() {
+        let _ = fchown(file, None, Some(like.gid()));
+    }
+}
+
+/// The mode of a new lock or configuration file.
+pub fn ordinary_permissions() -> Option<Permissions> {
+    Some(Permissions::from_mode(0o644))
+}
+
+/// Whether its owner may run the file. It is None on a system that has no such bit.
+pub fn is_executable(metadata: &Metadata) -> Option<bool> {
+    Some(metadata.mode() & 0o100 != 0)
+}
+
+/// Lets everyone who may read the file run it.
+pub fn make_executable(path: &Path) -> io::Result<()> {
+    let mode = fs::metadata(path)?.mode();
+    let execute_where_readable = (mode & 0o444) >> 2;
+    fs::set_permissions(path, Permissions::from_mode(mode | execute_where_readable))
+}
+
+/// Creates a folder, and any missing ones above it, that only this user can enter.
+pub fn create_private_folders(path: &Path) -> io::Result<()> {
+    fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(path)
+}
+
+/// Makes renames in a folder durable. Some network file systems cannot, which is no failure.
+pub fn sync_folder(path: &Path) {
+    if let Ok(folder) = File::open(path) {
+        let _ = folder.sync_all();
+    }
+}
+
+/// Whether the terminal understands colour codes.
+pub fn enable_colour() -> bool {
+    true
+}

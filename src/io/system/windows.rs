@@ -1,0 +1,67 @@
+//! File locks on Windows. `unix.rs` has the same functions and says what each is for; those about
+//! owners and modes have nothing to do here.
+
+use std::fs::{self, File, Metadata, Permissions, TryLockError};
+use std::io;
+use std::path::Path;
+
+/// `LockFileEx`, as in Terraform.
+pub fn try_lock(file: &File) -> io::Result<bool> {
+    match file.try_lock() {
+        Ok(()) => Ok(true),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(error)) => Err(error),
+    }
+}
+
+pub fn is_locked(file: &File) -> bool {
+    match file.try_lock_shared() {
+        Ok(()) => {
+            let _ = file.unlock();
+            false
+        }
+        Err(error) => matches!(error, TryLockError::WouldBlock),
+    }
+}
+
+/// The standard library offers no file identity here, so size and time stand in for it.
+pub fn is_at(file: &File, path: &Path) -> io::Result<bool> {
+    let open = file.metadata()?;
+    let named = fs::metadata(path)?;
+    Ok(open.len() == named.len() && open.modified()? == named.modified()?)
+}
+
+/// Terraform opens a state so that it cannot be replaced meanwhile, so no one is left with the old file.
+pub fn retire(_: &File) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn has_other_names(_: &Metadata) -> bool {
+    false
+}
+
+/// A new file inherits its folder's access list.
+pub fn copy_owner(_: &File, _: &Metadata) {}
+
+pub fn ordinary_permissions() -> Option<Permissions> {
+    None
+}
+
+pub fn is_executable(_: &Metadata) -> Option<bool> {
+    None
+}
+
+pub fn make_executable(_: &Path) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn create_private_folders(path: &Path) -> io::Result<()> {
+    fs::create_dir_all(path)
+}
+
+pub fn sync_folder(_: &Path) {}
+
+/// A Windows console must be told to understand colour codes.
+pub fn enable_colour() -> bool {
+    colored::control::set_virtual_terminal(true).is_ok()
+}

@@ -1,0 +1,203 @@
+//! Decides which folders are roots.
+//!
+//! A folder with configuration is a root if nothing calls it, or if it shows a sign of being run:
+//! a backend, a lock file or a state. A Terragrunt unit is a root too. Every folder with
+//! configuration ends up in the tree of at least one root.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::inputs::Found;
+use super::loader::Loader;
+use crate::config::file::ConfigFile;
+use crate::config::names::{LOCK_FILE, STATE_FILE, TERRAGRUNT};
+use crate::config::terragrunt::Unit;
+use crate::io::disk::Folder;
+use crate::model::Model;
+use crate::modules::ModuleSource;
+use crate::value::path::FilePath;
+
+/// What decides whether a folder is a root.
+struct FolderSummary<'a> {
+    folder: &'a Folder,
+    /// The other folders that its files and tests call, under either tool.
+    calls: Vec<FilePath>,
+    backend: BackendBlock,
+    unit: Option<Arc<Unit>>,
+    /// The folder that its unit runs.
+    unit_source: Option<FilePath>,
+}
+
+#[derive(Clone, Copy)]
+enum BackendBlock {
+    Absent,
+    /// As in `backend "s3" {}`, which Terragrunt or `-backend-config` fills in.
+    Empty,
+    WithArguments,
+}
+
+impl Loader<'_> {
+    /// Reads the roots among the folders that were walked.
+    pub fn add_roots(&self, model: &mut Model, found: &Found) {
+        let folders: Vec<FolderSummary> = found
+            .folders
+            .par_iter()
+            .filter(|folder| folder.has_configuration() || folder.has(TERRAGRUNT))
+            .map(|folder| self.summarise(folder))
+            .collect();
+        let graph = CallGraph::new(&folders);
+
+        let mut dirs: Vec<&FilePath> = folders
+            .iter()
+            .filter(|summary| summary.is_root(&graph))
+            .map(|summary| &summary.folder.path)
+            .collect();
+        dirs.extend(graph.entries_to_unreached_cycles(&folders, &dirs));
+        dirs.sort();
+
+        model.roots = dirs
+            .par_iter()
+            .map(|dir| self.read_input_root(dir))
+            .collect();
+    }
+
+    fn summarise<'a>(&self, folder: &'a Folder) -> FolderSummary<'a> {
+        let files = self.modules.files_of_either_tool(folder);
+        let backend = match files.iter().find_map(|file| file.backend.as_ref()) {
+            None => BackendBlock::Absent,
+            Some(backend) if backend.arguments.is_empty() => BackendBlock::Empty,
+            Some(_) => BackendBlock::WithArguments,
+        };
+
+        let unit = self.modules.unit(folder);
+        let unit_source = unit
+            .as_ref()
+            .and_then(|unit| self.modules.unit_source(&folder.path, unit));
+        FolderSummary {
+            folder,
+            calls: self.called_folders(&folder.path, &files),
+            backend,
+            unit,
+            unit_source,
+        }
+    }
+
+    fn called_folders(&self, dir: &FilePath, files: &[Arc<ConfigFile>]) -> Vec<FilePath> {
+        let mut called = Vec::new();
+        for call in files.iter().flat_map(|file| &file.calls) {
+            // A test may call the module that it tests, which does not make that any less a root.
+            if let ModuleSource::Local(path) = ModuleSource::of(call)
+                && let Some(callee) = self.files.disk.resolve_folder(dir, &path)
+                && callee != *dir
+            {
+                called.push(callee);
+            }
+        }
+        called
+    }
+}
+
+impl FolderSummary<'_> {
+    fn is_root(&self, graph: &CallGraph) -> bool {
+        if self.is_unit(graph) {
+            return true;
+        }
+        self.folder.has_configuration()
+            && (self.shows_signs_of_running(graph) || !graph.called.contains(&self.folder.path))
+    }
+
+    /// Whether Terragrunt has something to run here, or may have if its files could be read.
+    fn is_unit(&self, graph: &CallGraph) -> bool {
+        let Some(unit) = &self.unit else {
+            return false;
+        };
+        if graph.included.contains(self.folder.path.real()) {
+            return false;
+        }
+
+        unit.source.is_some()
+            || !unit.unreadable.is_empty()
+            || unit.broken_include.is_some()
+            || self.folder.has_configuration()
+    }
+
+    fn shows_signs_of_running(&self, graph: &CallGraph) -> bool {
+        let has_own_backend = match self.backend {
+            BackendBlock::Absent => false,
+            BackendBlock::Empty => !graph.unit_sources.contains(&self.folder.path),
+            BackendBlock::WithArguments => true,
+        };
+        has_own_backend
+            || [LOCK_FILE, STATE_FILE, "terraform.tfstate.d"]
+                .iter()
+                .any(|name| self.folder.has(name))
+    }
+}
+
+/// Which folders use which.
+#[derive(Default)]
+struct CallGraph<'a> {
+    calls: HashMap<&'a FilePath, &'a [FilePath]>,
+    /// The folders that a module call or a unit's `source` leads to.
+    called: HashSet<&'a FilePath>,
+    unit_sources: HashSet<&'a FilePath>,
+    /// The folders whose `terragrunt.hcl` other units include. Such a file is not a unit itself.
+    included: HashSet<&'a Path>,
+}
+
+impl<'a> CallGraph<'a> {
+    fn new(folders: &'a [FolderSummary]) -> Self {
+        let mut graph = Self::default();
+        for summary in folders {
+            graph.calls.insert(&summary.folder.path, &summary.calls);
+            graph
+                .called
+                .extend(summary.calls.iter().chain(&summary.unit_source));
+            graph.unit_sources.extend(&summary.unit_source);
+
+            let included_files = summary.unit.iter().flat_map(|unit| &unit.included);
+            graph.included.extend(
+                included_files
+                    .filter(|path| path.ends_with(TERRAGRUNT))
+                    .filter_map(|path| path.parent()),
+            );
+        }
+        graph
+    }
+
+    /// Modules that only call each other are all called, so none of them is a root and they would
+    /// go unchecked. This picks the first of each such group.
+    fn entries_to_unreached_cycles(
+        &self,
+        folders: &'a [FolderSummary],
+        roots: &[&'a FilePath],
+    ) -> Vec<&'a FilePath> {
+        let mut reached = HashSet::new();
+        for start in roots.iter().chain(&self.unit_sources) {
+            self.reach_from(start, &mut reached);
+        }
+
+        let mut entries = Vec::new();
+        for folder in folders.iter().map(|summary| summary.folder) {
+            if !reached.contains(&folder.path) && folder.has_configuration() {
+                entries.push(&folder.path);
+                self.reach_from(&folder.path, &mut reached);
+            }
+        }
+        entries
+    }
+
+    fn reach_from(&self, start: &'a FilePath, reached: &mut HashSet<&'a FilePath>) {
+        let mut waiting = vec![start];
+        while let Some(dir) = waiting.pop() {
+            if reached.insert(dir)
+                && let Some(callees) = self.calls.get(dir)
+            {
+                waiting.extend(callees.iter());
+            }
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! Looks up the hashes for each lock entry, and for each entry that `init` would add.
+//!
+//! The result says which platforms each entry covers and what a repair may add, so that the rules
+//! need no I/O.
+
+use std::collections::HashMap;
+use std::slice;
+
+use rayon::prelude::*;
+use semver::Version;
+
+use super::loader::Loader;
+use crate::lockfile::LockEntry;
+use crate::lockfile::change::NewEntry;
+use crate::model::Model;
+use crate::model::coverage::{EntryCoverage, assess};
+use crate::model::evidence::Hashes;
+use crate::model::lock::Lock;
+use crate::model::policy::Need;
+use crate::providers::{HashQuery, RootFolders};
+use crate::value::addr::Provider;
+use crate::value::platform::Platform;
+
+/// One provider version to find hashes for.
+struct EntryToCheck {
+    /// The index of its lock file in the model.
+    lock: usize,
+    provider: Provider,
+    version: Version,
+    recorded: Hashes,
+    platforms: Vec<Platform>,
+    folders: RootFolders,
+    /// Whether the lock file does not have it yet.
+    is_new: bool,
+}
+
+impl EntryToCheck {
+    fn query<'a>(&'a self, platforms: &'a [Platform]) -> HashQuery<'a> {
+        HashQuery {
+            provider: &self.provider,
+            version: &self.version,
+            recorded: &self.recorded,
+            platforms,
+        }
+    }
+}
+
+impl Loader<'_> {
+    pub fn add_coverage(&self, model: &mut Model) {
+        let checked = if self.shared.providers.may_connect() {
+            self.shared.download_pool.run(|| self.check_all(model))
+        } else {
+            self.check_all(model)
+        };
+
+        for (entry, coverage) in checked {
+            record(model, entry, coverage);
+        }
+    }
+
+    fn check_all(&self, model: &Model) -> Vec<(EntryToCheck, EntryCoverage)> {
+        let entries: Vec<EntryToCheck> = model
+            .locks
+            .par_iter()
+            .enumerate()
+            .flat_map_iter(|(index, lock)| self.entries_to_check(model, index, lock))
+            .collect();
+        self.prefetch(&entries);
+
+        let coverages: Vec<EntryCoverage> =
+            entries.par_iter().map(|entry| self.check(entry)).collect();
+        entries.into_iter().zip(coverages).collect()
+    }
+
+    fn entries_to_check(&self, model: &Model, index: usize, lock: &Lock) -> Vec<EntryToCheck> {
+        if !lock.file.is_valid() {
+            return Vec::new();
+        }
+        let root = model.root(lock.root);
+        let folders = self.plugin_folders(root, lock.release.tool);
+
+        let mut entries = Vec::new();
+        for entry in lock
+            .file
+            .entries
+            .iter()
+            .filter(|entry| !lock.is_on_wrong_registry(entry, root))
+        {
+            entries.push(EntryToCheck {
+                lock: index,
+                provider: entry.provider.clone(),
+                version: entry.version.clone(),
+                recorded: entry.hashes.clone(),
+                platforms: self.platforms_for(entry),
+                folders: folders.clone(),
+                is_new: false,
+            });
+        }
+
+        // A module that was not read may forbid the version that would be chosen.
+        let need = if lock.exists {
+            Need::NewLockEntries
+        } else {
+            Need::NewLockFiles
+        };
+        let Some(root) =
+            root.filter(|root| self.policy.needs.contains(&need) && root.tree.is_complete())
+        else {
+            return entries;
+        };
+        for provider in lock.missing_providers(model) {
+            if let Some(version) = self.shared.providers.newest_version(
+                &provider,
+                &root.constraint(&provider),
+                &folders,
+            ) {
+                entries.push(EntryToCheck {
+                    lock: index,
+                    provider,
+                    version,
+                    recorded: Hashes::new(),
+                    platforms: self.policy.platforms_to_lock(),
+                    folders: folders.clone(),
+                    is_new: true,
+                });
+            }
+        }
+        entries
+    }
+
+    /// An entry with no h1 hash at all works nowhere, so it needs one even if no platform was named.
+    fn platforms_for(&self, entry: &LockEntry) -> Vec<Platform> {
+        if entry.h1().next().is_none() {
+            self.policy.platforms_to_lock()
+        } else {
+            self.policy.platforms.clone()
+        }
+    }
+
+    /// Fetches each distinct package on a thread of its own. If this were left to the entries, many
+    /// threads would wait for one download while the other packages had none.
+    fn prefetch(&self, entries: &[EntryToCheck]) {
+        let mut first_to_need = HashMap::new();
+        for entry in entries {
+            for platform in &entry.platforms {
+                first_to_need
+                    .entry((&entry.provider, &entry.version, platform))
+                    .or_insert(entry);
+            }
+        }
+
+        let packages: Vec<_> = first_to_need.into_iter().collect();
+        packages
+            .into_par_iter()
+            .with_max_len(1)
+            .for_each(|((_, _, platform), entry)| {
+                self.shared
+                    .providers
+                    .hashes(&entry.query(slice::from_ref(platform)), &entry.folders);
+            });
+    }
+
+    fn check(&self, entry: &EntryToCheck) -> EntryCoverage {
+        let sources = self
+            .shared
+            .providers
+            .hashes(&entry.query(&entry.platforms), &entry.folders);
+        assess(
+            &entry.version,
+            &entry.recorded,
+            &self.policy.platforms,
+            &entry.platforms,
+            &sources,
+        )
+    }
+}
+
+fn record(model: &mut Model, entry: EntryToCheck, coverage: EntryCoverage) {
+    let EntryToCheck {
+        provider, version, ..
+    } = entry;
+    let lock = &mut model.locks[entry.lock];
+
+    if !entry.is_new {
+        lock.coverage.insert(provider, coverage);
+    } else if coverage.covered_after_repair == entry.platforms {
+        let constraints = lock
+            .root
+            .map(|root| model.roots[root].constraint(&provider).to_string())
+            .unwrap_or_default();
+        let new = NewEntry {
+            provider: provider.clone(),
+            version,
+            constraints,
+            hashes: coverage.additions,
+        };
+        lock.addable.insert(provider, new);
+    } else {
+        lock.not_addable.insert(provider, (version, coverage));
+    }
+}

@@ -1,0 +1,81 @@
+//! What one loading of the model works with.
+
+use super::files::{Files, Overlay};
+use super::modules::Modules;
+use super::options::LoadOptions;
+use super::parsed::Parsed;
+use super::state_reader::StateReader;
+use super::versions::VersionFiles;
+use crate::backends::Backends;
+use crate::io::disk::Disk;
+use crate::io::pool::WaitingPool;
+use crate::model::Failure;
+use crate::model::policy::Policy;
+use crate::providers::ProviderLookup;
+use crate::value::memo::Memo;
+use crate::value::path::FilePath;
+
+/// How many provider packages are downloaded at once.
+const DOWNLOADS: usize = 8;
+
+pub struct Loader<'a> {
+    pub options: &'a LoadOptions,
+    pub policy: &'a Policy,
+    pub shared: &'a Shared,
+    pub files: &'a Files<'a>,
+    pub modules: Modules<'a>,
+    pub versions: VersionFiles<'a>,
+}
+
+/// What outlives one loading. Each part remembers what it has read or asked.
+pub struct Shared {
+    pub disk: Disk,
+    pub parsed: Parsed,
+    pub backends: Backends,
+    pub states: StateReader,
+    pub providers: ProviderLookup,
+    /// What each file that was given by name turned out to be.
+    pub input_kinds: Memo<FilePath, Result<InputKind, Failure>>,
+    pub remote_pool: WaitingPool,
+    pub download_pool: WaitingPool,
+}
+
+#[derive(Clone, Copy)]
+pub enum InputKind {
+    State,
+    LockFile,
+}
+
+impl Shared {
+    pub fn new(options: &LoadOptions) -> Self {
+        Self {
+            disk: Disk::new(options.naming.clone()),
+            parsed: Parsed::default(),
+            backends: Backends::new(&options.backends),
+            states: StateReader::default(),
+            providers: ProviderLookup::new(options.lookups.clone()),
+            input_kinds: Memo::default(),
+            remote_pool: WaitingPool::new(options.parallelism),
+            download_pool: WaitingPool::new(DOWNLOADS),
+        }
+    }
+
+    /// Runs `work` with a loader that sees `overlay` on top of the disk.
+    pub fn with_loader<T>(
+        &self,
+        options: &LoadOptions,
+        policy: &Policy,
+        overlay: &Overlay,
+        work: impl FnOnce(&Loader) -> T,
+    ) -> T {
+        let files = Files::new(&self.disk, overlay);
+        work(&Loader {
+            options,
+            policy,
+            shared: self,
+            files: &files,
+            modules: Modules::new(&files, &self.parsed),
+            versions: VersionFiles::new(&files),
+        })
+    }
+}

@@ -1,0 +1,69 @@
+//! What to load, as the command line and the environment gave it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::backends::{BackendOptions, Origin, RemoteUrl};
+use crate::io::naming::Naming;
+use crate::model::Failure;
+use crate::providers::LookupOptions;
+use crate::value::path::{FilePath, Storage};
+
+pub struct LoadOptions {
+    pub inputs: Vec<Input>,
+    /// The inputs that do not exist or are not understood.
+    pub failures: Vec<Failure>,
+    pub naming: Naming,
+    /// The root that a loose state or lock file belongs to.
+    pub config_dir: Option<FilePath>,
+    pub backend_config: Vec<BackendFlag>,
+    /// How many remote states may be worked on at once.
+    pub parallelism: usize,
+    /// `TF_DATA_DIR`, which takes the place of `.terraform`.
+    pub data_dir: Option<PathBuf>,
+    pub lookups: LookupOptions,
+    pub backends: BackendOptions,
+}
+
+#[derive(Clone)]
+pub enum Input {
+    Folder(FilePath),
+    /// A state or a lock file, of any name.
+    File(FilePath),
+    Stdin(Arc<Vec<u8>>),
+    Remote(RemoteUrl),
+}
+
+/// One `--backend-config`.
+pub enum BackendFlag {
+    Argument { name: String, value: String },
+    File(PathBuf),
+}
+
+impl Input {
+    /// Its path, if it is a file or folder.
+    pub fn on_disk(&self) -> Option<&FilePath> {
+        match self {
+            Self::Folder(path) | Self::File(path) => Some(path),
+            Self::Stdin(_) | Self::Remote(_) => None,
+        }
+    }
+
+    pub fn folder(&self) -> Option<&FilePath> {
+        match self {
+            Self::Folder(path) => Some(path),
+            Self::File(_) | Self::Stdin(_) | Self::Remote(_) => None,
+        }
+    }
+}
+
+impl LoadOptions {
+    /// Where the bytes of a path on this machine come from.
+    pub fn origin(&self, path: &FilePath) -> Origin {
+        // Stdin is always the only input.
+        match (path.storage(), self.inputs.as_slice()) {
+            (Storage::Stdin, [Input::Stdin(bytes)]) => Origin::Stdin(Arc::clone(bytes)),
+            _ => Origin::File(path.clone()),
+        }
+    }
+}

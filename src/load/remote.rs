@@ -1,0 +1,206 @@
+//! Finds the states in remote backends: those of each root's workspaces, and those that URLs stand for.
+//!
+//! A root's backend is only asked with `--remote`.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::loader::Loader;
+use super::state_reader::{Expectation, WantedState};
+use crate::backends::{ConfiguredBackend, ListedObject, RemoteStore, RemoteUrl};
+use crate::config::names::DEFAULT_WORKSPACE;
+use crate::model::Model;
+use crate::model::root::Root;
+
+/// What is known of one root's remote states.
+#[derive(Default)]
+struct Workspaces {
+    states: Vec<WantedState>,
+    /// Why there may be states besides these.
+    not_read: Option<String>,
+}
+
+impl Workspaces {
+    fn none_because(reason: String) -> Self {
+        Self {
+            states: Vec::new(),
+            not_read: Some(reason),
+        }
+    }
+}
+
+impl Loader<'_> {
+    /// The states in every root's remote backend. A root of which one stays unread is given the reason.
+    pub fn remote_states_of_roots(&self, model: &mut Model) -> Vec<WantedState> {
+        let found = if self.policy.remote {
+            self.shared
+                .remote_pool
+                .run(|| self.workspaces_of_all(&model.roots))
+        } else {
+            self.workspaces_of_all(&model.roots)
+        };
+
+        let mut states = Vec::new();
+        for (root, workspaces) in model.roots.iter_mut().zip(found) {
+            if workspaces.not_read.is_some() {
+                root.state_not_read = workspaces.not_read;
+            }
+            states.extend(workspaces.states);
+        }
+        states
+    }
+
+    fn workspaces_of_all(&self, roots: &[Root]) -> Vec<Workspaces> {
+        roots
+            .par_iter()
+            .enumerate()
+            .map(|(index, root)| {
+                self.workspaces_of(index, root)
+                    .unwrap_or_else(Workspaces::none_because)
+            })
+            .collect()
+    }
+
+    fn workspaces_of(&self, index: usize, root: &Root) -> Result<Workspaces, String> {
+        let Some(config) = root.backend.as_ref().filter(|backend| !backend.is_local()) else {
+            return Ok(Workspaces::default());
+        };
+        let backend = match self.shared.backends.named(&config.kind) {
+            Some(backend) if self.policy.remote && root.in_scope => backend,
+            _ => return Err(format!("it is in the {} backend", config.kind)),
+        };
+        let configured = ConfiguredBackend {
+            config,
+            dir: &root.dir,
+        };
+
+        let first = self
+            .policy
+            .workspace
+            .as_deref()
+            .unwrap_or(DEFAULT_WORKSPACE);
+        let mut workspaces = Workspaces::default();
+        workspaces.states.push(workspace_state(
+            backend.workspace(configured, first)?,
+            index,
+            first,
+        ));
+        if self.policy.workspace.is_some() {
+            workspaces.not_read = Some("--workspace leaves its other workspaces out".into());
+            return Ok(workspaces);
+        }
+
+        match backend.other_workspaces(configured) {
+            Ok(names) => {
+                for name in names {
+                    workspaces.states.push(workspace_state(
+                        backend.workspace(configured, &name)?,
+                        index,
+                        &name,
+                    ));
+                }
+            }
+            Err(failure) => {
+                workspaces.not_read = Some("its workspaces could not be listed".into());
+                self.files.record(failure);
+            }
+        }
+        Ok(workspaces)
+    }
+
+    /// The states that a URL among the inputs stands for. They belong to `config_root`, if there is one.
+    pub fn states_at_url(
+        &self,
+        model: &Model,
+        url: &RemoteUrl,
+        config_root: Option<usize>,
+    ) -> Vec<WantedState> {
+        let backend = self.shared.backends.for_url(url);
+        let configured = model.root(config_root).and_then(|root| {
+            Some(ConfiguredBackend {
+                config: root.backend.as_ref()?,
+                dir: &root.dir,
+            })
+        });
+
+        if !url.is_prefix() {
+            return match backend.state_at(url, configured) {
+                Ok(store) => vec![loose_state(store, Expectation::Named, config_root)],
+                Err(error) => {
+                    self.files.fail(&url.path(), error);
+                    Vec::new()
+                }
+            };
+        }
+
+        let objects = backend.list(url, configured).unwrap_or_else(|failure| {
+            self.files.record(failure);
+            Vec::new()
+        });
+        objects
+            .iter()
+            .filter(|object| self.may_be_live_state(object, url))
+            .map(|object| {
+                loose_state(
+                    Arc::clone(&object.store),
+                    expectation_for(object),
+                    config_root,
+                )
+            })
+            .collect()
+    }
+
+    fn may_be_live_state(&self, object: &ListedObject, prefix: &RemoteUrl) -> bool {
+        // Patterns apply to the part below the prefix, as they do to the part below an input folder.
+        let below_prefix = object.key.strip_prefix(&prefix.key).unwrap_or(&object.key);
+        let is_excluded = self
+            .policy
+            .scope
+            .is_excluded(&self.options.naming.working_dir.join(below_prefix));
+
+        !object.key.ends_with('/') && !is_lock_or_backup(&object.key) && !is_excluded
+    }
+}
+
+fn workspace_state(store: Arc<dyn RemoteStore>, root: usize, workspace: &str) -> WantedState {
+    WantedState {
+        workspace: Some(workspace.to_owned()),
+        ..loose_state(store, Expectation::Likely, Some(root))
+    }
+}
+
+fn loose_state(
+    store: Arc<dyn RemoteStore>,
+    expectation: Expectation,
+    root: Option<usize>,
+) -> WantedState {
+    WantedState {
+        path: store.path(),
+        remote: Some(store),
+        expectation,
+        root,
+        workspace: None,
+        in_scope: true,
+    }
+}
+
+fn expectation_for(object: &ListedObject) -> Expectation {
+    if object.key.ends_with(".tfstate") {
+        Expectation::Likely
+    } else {
+        Expectation::AnyObject { size: object.size }
+    }
+}
+
+/// A backup is someone's way back, so it must not be repaired along with the live states.
+fn is_lock_or_backup(key: &str) -> bool {
+    if key.ends_with(".tfstate") {
+        return false;
+    }
+
+    let name = key.rsplit('/').next().unwrap_or(key);
+    let mut endings = name.split('.').skip(1);
+    name.ends_with('~')
+        || endings.any(|ending| ["tflock", "backup", "bak", "old", "orig"].contains(&ending))
+}

@@ -1,0 +1,221 @@
+//! Reads one root: its tool, its modules, its backend and its lock file. Its states come later.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::loader::Loader;
+use super::versions::NamedTool;
+use crate::config::names::{LOCK_FILE, STATE_FILE};
+use crate::config::terragrunt::Unit;
+use crate::io::disk::Folder;
+use crate::lockfile::LockFile;
+use crate::model::Model;
+use crate::model::plugins::Vendored;
+use crate::model::root::Root;
+use crate::model::tree::{Gap, GapKind, ModuleTree};
+use crate::providers::RootFolders;
+use crate::value::path::FilePath;
+use crate::value::release::{Release, Tool};
+use crate::value::source::{Source, Span};
+
+impl Loader<'_> {
+    /// Reads a root that is among the inputs, and so gets findings of its own.
+    pub fn read_input_root(&self, dir: &FilePath) -> Root {
+        let mut root = self.read_root(dir);
+        root.in_scope = true;
+        self.add_vendored_plugins(&mut root);
+        root
+    }
+
+    /// The index of the root in `dir`. If it is not among the inputs, it is read now, so that a
+    /// state or lock file can be judged with it.
+    pub fn root_for_context(&self, model: &mut Model, dir: &FilePath) -> usize {
+        if let Some(index) = model.roots.iter().position(|root| root.dir == *dir) {
+            return index;
+        }
+        model.roots.push(self.read_root(dir));
+        model.roots.len() - 1
+    }
+
+    pub fn read_root(&self, dir: &FilePath) -> Root {
+        let folder = self.files.folder(dir);
+        let lock = self.read_lock_file(&folder);
+        let named_tools = self.versions.applying_to(dir);
+        let tool = tool_in_use(&folder, &named_tools, lock.as_deref());
+        let release = self.policy.release(tool);
+
+        let unit = self.modules.unit(&folder);
+        let tree = self.read_modules(dir, &folder, unit.as_deref(), &release);
+
+        let cached_backend = self
+            .read_in_data_dir(&folder, STATE_FILE)
+            .and_then(|source| self.shared.parsed.cached_backend(&source));
+        let backend = self.complete_backend(
+            dir,
+            &tree.nodes[0].module,
+            unit.as_deref(),
+            cached_backend.as_ref(),
+        );
+        let runs_in_terragrunt_cache = unit.as_ref().is_some_and(|unit| unit.source.is_some());
+        let state_not_read = (runs_in_terragrunt_cache && backend.is_none())
+            .then(|| "Terragrunt keeps it in its cache, or its location is not known".into());
+
+        let mut root = Root {
+            dir: dir.clone(),
+            in_scope: false,
+            tool,
+            needs: tree.needs(release.tool),
+            release,
+            tree,
+            backend,
+            cached_backend,
+            unit,
+            pins: named_tools
+                .iter()
+                .filter_map(|named| named.pin.clone())
+                .collect(),
+            lock,
+            states: Vec::new(),
+            state_not_read,
+            vendored: Vendored::default(),
+            mirrored: BTreeMap::new(),
+            not_installed: Vec::new(),
+        };
+        self.add_mirrored_and_installed_plugins(&mut root);
+        root
+    }
+
+    fn read_lock_file(&self, folder: &Folder) -> Option<Arc<LockFile>> {
+        let source = self.files.read(&folder.file(LOCK_FILE)?)?;
+        Some(self.shared.parsed.lock_file(source))
+    }
+
+    fn read_modules(
+        &self,
+        dir: &FilePath,
+        folder: &Folder,
+        unit: Option<&Unit>,
+        release: &Release,
+    ) -> ModuleTree {
+        let manifest = self
+            .read_in_data_dir(folder, "modules/modules.json")
+            .map(|source| self.shared.parsed.manifest(&source))
+            .unwrap_or_default();
+        let Some(unit) = unit else {
+            return self.read_tree(dir, dir, &manifest, release);
+        };
+
+        let source_dir = self.modules.unit_source(dir, unit);
+        let mut tree = self.read_tree(dir, source_dir.as_ref().unwrap_or(dir), &manifest, release);
+        tree.unreadable.clone_from(&unit.unreadable);
+        tree.gaps
+            .extend(terragrunt_gaps(unit, folder, source_dir.as_ref()));
+        tree
+    }
+
+    /// `.terraform`, or the folder that `TF_DATA_DIR` names, if it is there.
+    fn data_dir(&self, folder: &Folder) -> Option<FilePath> {
+        // An absolute `TF_DATA_DIR` can serve one root only: the one in which it was set.
+        if let Some(path) = &self.options.data_dir
+            && (path.is_relative() || folder.path.real() == self.options.naming.working_dir)
+        {
+            return self.files.disk.resolve(&folder.path.real().join(path));
+        }
+        folder
+            .has(".terraform")
+            .then(|| folder.path.join(".terraform"))
+    }
+
+    fn read_in_data_dir(&self, folder: &Folder, name: &str) -> Option<Arc<Source>> {
+        let path = self.data_dir(folder)?.join(name);
+        if !path.real().is_file() {
+            return None;
+        }
+        self.files.read(&path)
+    }
+
+    /// The folders of a root in which provider packages may lie.
+    pub fn plugin_folders(&self, root: Option<&Root>, tool: Tool) -> RootFolders {
+        let Some(root) = root else {
+            return RootFolders {
+                tool,
+                vendored: None,
+                installed: None,
+            };
+        };
+
+        let folder = self.files.folder(&root.dir);
+        RootFolders {
+            tool,
+            vendored: folder
+                .has("terraform.d")
+                .then(|| folder.path.join("terraform.d").join("plugins")),
+            installed: self.data_dir(&folder).map(|dir| dir.join("providers")),
+        }
+    }
+}
+
+/// Terraform, unless something in or above the folder shows that the root is run with OpenTofu.
+fn tool_in_use(folder: &Folder, named_tools: &[NamedTool], lock: Option<&LockFile>) -> Tool {
+    let only_tofu_is_named =
+        !named_tools.is_empty() && named_tools.iter().all(|named| named.tool == Tool::Tofu);
+    if folder.has_tofu_files() || folder.has(".opentofu-version") || only_tofu_is_named {
+        return Tool::Tofu;
+    }
+    lock.map_or(Tool::Terraform, tool_that_wrote)
+}
+
+/// The tool that wrote a lock file, by its registry or by the comment at its top.
+pub fn tool_that_wrote(lock: &LockFile) -> Tool {
+    let has_tofu_entry = lock
+        .entries
+        .iter()
+        .any(|entry| entry.provider.host() == Tool::Tofu.registry());
+    if has_tofu_entry || lock.source.text.contains("\"tofu init\"") {
+        Tool::Tofu
+    } else {
+        Tool::Terraform
+    }
+}
+
+/// The ways in which Terragrunt makes the root module differ from what was read.
+fn terragrunt_gaps(unit: &Unit, folder: &Folder, source_dir: Option<&FilePath>) -> Vec<Gap> {
+    let mut gaps = Vec::new();
+    if let Some(source) = &unit.source {
+        if let Err(why) = &source.value {
+            gaps.push(generated(
+                &source.span,
+                format!("Terragrunt's source depends on {why}"),
+            ));
+        } else if source_dir.is_none() {
+            gaps.push(generated(
+                &source.span,
+                "Terragrunt's source is remote or missing",
+            ));
+        } else if source_dir != Some(&folder.path) && folder.has_configuration() {
+            gaps.push(generated(
+                &source.span,
+                "Terragrunt copies the unit's own files over its source",
+            ));
+        }
+    }
+
+    if let Some(span) = &unit.generates {
+        gaps.push(generated(span, "Terragrunt generates files"));
+    }
+    if let Some(include) = &unit.broken_include {
+        gaps.push(generated(
+            &include.span,
+            format!("Terragrunt's include depends on {}", include.value),
+        ));
+    }
+    gaps
+}
+
+fn generated(span: &Span, reason: impl Into<String>) -> Gap {
+    Gap {
+        span: span.clone(),
+        kind: GapKind::Generated,
+        reason: reason.into(),
+    }
+}

@@ -1,0 +1,97 @@
+//! One run's access to its inputs: it loads the model, and hands out the stores that a repair writes to.
+
+use std::sync::{Arc, OnceLock};
+
+use super::files::Overlay;
+use super::loader::{Loader, Shared};
+use super::options::LoadOptions;
+use crate::backends::{Backends, ConfiguredBackend, Destination, Store};
+use crate::config::backend::BackendConfig;
+use crate::model::Model;
+use crate::model::policy::Policy;
+use crate::model::stored::Snapshot;
+use crate::value::path::FilePath;
+
+pub struct Session<'a> {
+    pub options: &'a LoadOptions,
+    pub policy: &'a Policy,
+    shared: Shared,
+    config_dir_backend: OnceLock<Option<BackendConfig>>,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(options: &'a LoadOptions, policy: &'a Policy) -> Self {
+        Self {
+            options,
+            policy,
+            shared: Shared::new(options),
+            config_dir_backend: OnceLock::new(),
+        }
+    }
+
+    /// The model as it would be with `overlay` written.
+    pub fn load(&self, overlay: &Overlay) -> Model {
+        self.shared
+            .with_loader(self.options, self.policy, overlay, |loader| {
+                self.load_with(loader)
+            })
+    }
+
+    fn load_with(&self, loader: &Loader) -> Model {
+        let found = loader.find_inputs();
+
+        let mut model = Model::default();
+        loader.add_roots(&mut model, &found);
+        loader.add_states(&mut model, &found);
+        loader.add_locks(&mut model, &found);
+        loader.add_jobs(&mut model, &found);
+
+        model.failures.extend(self.options.failures.iter().cloned());
+        model.failures.extend(loader.files.failures());
+        model.failures.sort();
+        model.failures.dedup();
+        model.notices.extend(self.shared.providers.notices());
+        model
+    }
+
+    pub fn backends(&self) -> &Backends {
+        &self.shared.backends
+    }
+
+    /// The backend of the root that `--config-dir` names.
+    pub fn config_dir_backend(&self) -> Option<ConfiguredBackend<'_>> {
+        let dir = self.options.config_dir.as_ref()?;
+        let config = self.config_dir_backend.get_or_init(|| {
+            self.shared
+                .with_loader(self.options, self.policy, &Overlay::default(), |loader| {
+                    loader.read_root(dir).backend
+                })
+        });
+        Some(ConfiguredBackend {
+            config: config.as_ref()?,
+            dir,
+        })
+    }
+
+    /// The store of a state that was loaded. With `out`, it writes there and leaves the state alone.
+    pub fn store(&self, path: &FilePath, out: Option<&Destination>) -> Arc<dyn Store> {
+        self.shared
+            .states
+            .store(self.options.origin(path), path, out)
+    }
+
+    /// Records what a state holds after it was written, so that it need not be read again.
+    pub fn remember_state(&self, path: &FilePath, snapshot: Snapshot) {
+        self.shared.states.remember(path, snapshot);
+    }
+
+    /// Makes the next loading read a text file from the disk again.
+    pub fn forget_file(&self, path: &FilePath) {
+        self.shared.disk.forget(path);
+    }
+
+    /// Runs `work` with as many threads as `--parallelism` allows.
+    pub fn in_parallel<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.shared.remote_pool.run(work)
+    }
+}

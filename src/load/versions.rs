@@ -1,0 +1,83 @@
+//! Finds the version files that apply to a folder, such as `.terraform-version`.
+//!
+//! As with the version managers that read them, the nearest file of each name counts. The search
+//! ends at the top of the repository, so that a user's own `~/.tool-versions` has no say.
+
+use std::sync::Arc;
+
+use super::files::Files;
+use crate::config::pins::{self, Pin};
+use crate::value::memo::Memo;
+use crate::value::path::FilePath;
+use crate::value::release::Tool;
+
+pub struct VersionFiles<'a> {
+    files: &'a Files<'a>,
+    by_folder: Memo<FilePath, Arc<[NamedTool]>>,
+}
+
+/// A tool that a version file names.
+#[derive(Clone)]
+pub struct NamedTool {
+    pub tool: Tool,
+    /// None if the file says something like `latest`.
+    pub pin: Option<Pin>,
+    file_name: &'static str,
+}
+
+impl<'a> VersionFiles<'a> {
+    pub fn new(files: &'a Files<'a>) -> Self {
+        Self {
+            files,
+            by_folder: Memo::default(),
+        }
+    }
+
+    /// What the version files in and above `dir` say, nearest first.
+    pub fn applying_to(&self, dir: &FilePath) -> Arc<[NamedTool]> {
+        self.by_folder.get(dir.clone(), || {
+            let inherited = self.above(dir);
+            let own = self.in_folder(dir);
+            if own.is_empty() {
+                return inherited;
+            }
+
+            let not_overridden = inherited
+                .iter()
+                .filter(|outer| !own.iter().any(|inner| inner.overrides(outer)));
+            own.iter().chain(not_overridden).cloned().collect()
+        })
+    }
+
+    fn above(&self, dir: &FilePath) -> Arc<[NamedTool]> {
+        let disk = self.files.disk;
+        match dir.real().parent() {
+            Some(parent) if !disk.has(dir, ".git") => self.applying_to(&disk.name(parent)),
+            _ => Arc::default(),
+        }
+    }
+
+    fn in_folder(&self, dir: &FilePath) -> Vec<NamedTool> {
+        let mut named = Vec::new();
+        for file_name in pins::VERSION_FILES {
+            if self.files.disk.has(dir, file_name)
+                && let Some(source) = self.files.read(&dir.join(file_name))
+            {
+                for (tool, pin) in pins::parse_version_file(&source, file_name) {
+                    named.push(NamedTool {
+                        tool,
+                        pin,
+                        file_name,
+                    });
+                }
+            }
+        }
+        named
+    }
+}
+
+impl NamedTool {
+    fn overrides(&self, outer: &Self) -> bool {
+        self.tool == outer.tool && self.file_name == outer.file_name
+    }
+}

@@ -1,0 +1,113 @@
+//! The model as a whole: all the roots, states and lock files of one loading.
+//!
+//! They refer to each other by their indexes in these lists.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::OnceLock;
+
+use semver::Version;
+
+use super::failure::Failure;
+use super::lock::Lock;
+use super::root::Root;
+use super::stored::StateFile;
+use crate::config::names::DEFAULT_WORKSPACE;
+use crate::config::pipeline::Job;
+use crate::lockfile::LockEntry;
+use crate::value::addr::Provider;
+
+#[derive(Default)]
+pub struct Model {
+    pub roots: Vec<Root>,
+    pub states: Vec<StateFile>,
+    pub locks: Vec<Lock>,
+    /// The CI jobs that run Terraform or OpenTofu.
+    pub jobs: Vec<Job>,
+    /// The address that the registry gave for each legacy name that it was asked about.
+    pub legacy_addresses: HashMap<String, Provider>,
+    pub failures: Vec<Failure>,
+    /// Things worth saying that are neither findings nor failures.
+    pub notices: Vec<String>,
+    /// For [`Self::fullest_entry`], worked out on first use.
+    fullest_entries: OnceLock<HashMap<Provider, HashMap<Version, EntryIndex>>>,
+}
+
+#[derive(Clone, Copy)]
+struct EntryIndex {
+    lock: usize,
+    entry: usize,
+}
+
+impl Model {
+    pub fn root(&self, index: Option<usize>) -> Option<&Root> {
+        index.map(|index| &self.roots[index])
+    }
+
+    pub fn states_of<'a>(&'a self, root: &'a Root) -> impl Iterator<Item = &'a StateFile> {
+        root.states.iter().map(|&index| &self.states[index])
+    }
+
+    /// The providers in a root's states, as its tool sees them: of every workspace, or of `default` only.
+    pub fn state_providers(&self, root: &Root, every_workspace: bool) -> BTreeSet<Provider> {
+        let files = self
+            .states_of(root)
+            .filter(|file| every_workspace || file.workspace.as_deref() == Some(DEFAULT_WORKSPACE));
+
+        // Thousands of entries share a few provider strings.
+        let mut seen = HashSet::new();
+        let mut providers = BTreeSet::new();
+        for (_, field) in files.flat_map(StateFile::fields) {
+            if !seen.insert(field.value.text.as_str()) {
+                continue;
+            }
+            let provider = field
+                .reference()
+                .and_then(|reference| reference.provider(root.release.tool));
+            if let Some(provider) = provider
+                && !provider.is_builtin()
+            {
+                providers.insert(root.translate(provider));
+            }
+        }
+        providers
+    }
+
+    /// Of the entries for one provider version in all lock files, the first that has the most h1 hashes.
+    pub fn fullest_entry(&self, provider: &Provider, version: &Version) -> Option<&LockEntry> {
+        let fullest = self
+            .fullest_entries
+            .get_or_init(|| self.find_fullest_entries());
+        Some(self.entry_at(*fullest.get(provider)?.get(version)?))
+    }
+
+    fn find_fullest_entries(&self) -> HashMap<Provider, HashMap<Version, EntryIndex>> {
+        let mut fullest: HashMap<Provider, HashMap<Version, EntryIndex>> = HashMap::new();
+        for (lock_index, lock) in self.locks.iter().enumerate() {
+            for (entry_index, entry) in lock.file.entries.iter().enumerate() {
+                let index = EntryIndex {
+                    lock: lock_index,
+                    entry: entry_index,
+                };
+                let versions = fullest.entry(entry.provider.clone()).or_default();
+                let best = versions.entry(entry.version.clone()).or_insert(index);
+                if entry.h1().count() > self.entry_at(*best).h1().count() {
+                    *best = index;
+                }
+            }
+        }
+        fullest
+    }
+
+    fn entry_at(&self, index: EntryIndex) -> &LockEntry {
+        &self.locks[index.lock].file.entries[index.entry]
+    }
+
+    /// Why a root's state was not seen, if it was not.
+    pub fn unread_state(&self, root: &Root) -> Option<String> {
+        if let Some(reason) = &root.state_not_read {
+            return Some(reason.clone());
+        }
+        let opaque = self.states_of(root).find(|file| file.is_opaque())?;
+        Some(format!("{} cannot be inspected", opaque.path))
+    }
+}

@@ -1,0 +1,30 @@
+//! The formats of a report.
+
+use super::report::Report;
+use super::{github, gitlab, json, markdown, sarif, text};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// GitHub Actions annotations
+    Github,
+    /// A GitLab code quality report
+    Gitlab,
+    /// A row for each root, for a job summary or a comment
+    Markdown,
+}
+
+/// `all` keeps long lists whole in the formats that would cut them.
+pub fn render(report: &Report, format: Format, all: bool) -> String {
+    match format {
+        Format::Text => text::render(report, all),
+        Format::Json => json::render(report),
+        Format::Sarif => sarif::render(report),
+        Format::Github => github::render(report),
+        Format::Gitlab => gitlab::render(report),
+        Format::Markdown => markdown::render(report, all),
+    }
+}

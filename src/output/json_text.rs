@@ -1,0 +1,31 @@
+//! JSON that is also safe to print on a terminal.
+
+use serde::Serialize;
+
+use crate::value::words::is_unprintable;
+
+/// Indented JSON with a final newline. JSON itself only escapes the ASCII control characters; the
+/// others that a terminal acts on are escaped here.
+pub fn to_json(value: &impl Serialize) -> String {
+    let text = serde_json::to_string_pretty(value)
+        .expect("reports hold only strings, numbers and lists")
+        + "\n";
+    if !text.contains(needs_escape) {
+        return text;
+    }
+
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if needs_escape(c) {
+            escaped += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
+}
+
+/// A raw newline can only be part of the indentation.
+fn needs_escape(c: char) -> bool {
+    c != '\n' && is_unprintable(c)
+}

@@ -1,0 +1,33 @@
+//! The order of the parts of a text report. What matters most comes last, where a terminal leaves it in view.
+
+use super::page::Page;
+use crate::output::report::{Report, Stage};
+
+/// The plan alone, as `fix` shows it before it asks.
+pub fn plan(report: &Report, all: bool) -> String {
+    let mut page = Page::new(all);
+    for change in &report.changes {
+        page.diff(&change.description);
+        page.line("");
+    }
+    page.text
+}
+
+pub fn render(report: &Report, all: bool) -> String {
+    let mut page = Page::new(all);
+    for change in &report.changes {
+        if report.stage == Stage::Applied {
+            page.outcome(change);
+        } else {
+            page.diff(&change.description);
+            page.terraform_commands(&change.description);
+        }
+        page.line("");
+    }
+
+    page.findings(report.outstanding());
+    page.coverage(&report.coverage);
+    page.verdicts(&report.roots);
+    page.closing(report);
+    page.text
+}

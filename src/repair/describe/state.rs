@@ -1,0 +1,179 @@
+//! The diff of a state, by address, and Terraform's own commands for the same change.
+//!
+//! Commands are only given if they would have exactly the same result.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::description::{Description, Hunk};
+use crate::model::finding::AffectedResource;
+use crate::model::stored::StateFile;
+use crate::repair::plan::StateChange;
+use crate::rules::Context;
+use crate::rules::state::advice;
+use crate::state::rewrite::Difference;
+use crate::state::{ProviderField, State};
+use crate::value::release::Tool;
+
+/// The entries that get one provider string in place of another.
+struct Move<'a> {
+    from: &'a ProviderField,
+    to: &'a ProviderField,
+    resources: Vec<AffectedResource>,
+}
+
+pub fn describe(cx: &Context, file: &StateFile, change: &StateChange) -> Description {
+    let mut description = Description {
+        is_copy: file.workspace.is_none(),
+        ..Description::new(&file.path)
+    };
+    description.note_encodings(
+        change.before.document.encoding,
+        change.after.document.encoding,
+    );
+    describe_digest(&mut description, change);
+
+    let (Some(before), Some(after)) = (
+        change.before.document.state(),
+        change.after.document.state(),
+    ) else {
+        return description;
+    };
+    let difference = Difference::between(before, after);
+    let moves = group_moves(&difference);
+
+    match replace_provider_commands(cx, file, after, &moves) {
+        Ok(commands) => description.commands = commands,
+        Err(why) => description.notes.push(format!(
+            "`state replace-provider` cannot do the same: {why}"
+        )),
+    }
+
+    description
+        .hunks
+        .extend(moves.into_iter().map(|moved| move_hunk(moved, change)));
+    if !difference.dropped.is_empty() {
+        description.hunks.push(Hunk {
+            heading: "entries with no instances are dropped".into(),
+            resources: difference
+                .dropped
+                .iter()
+                .copied()
+                .map(AffectedResource::of)
+                .collect(),
+            ..Hunk::default()
+        });
+    }
+
+    if let Some(serial) = difference.serial {
+        description
+            .notes
+            .push(format!("serial {} becomes {serial}", before.serial));
+    }
+    if let Some(writer) = difference.writer {
+        description.notes.push(format!("terraform_version becomes {writer}, so that 0.12 refuses the file and cannot misread it"));
+    }
+    description
+}
+
+fn describe_digest(description: &mut Description, change: &StateChange) {
+    let (Some(remote), Some(digests)) = (&change.before.remote, change.before.digest_mismatch())
+    else {
+        return;
+    };
+
+    // The digest of a state that is also rewritten is not known until its bytes are.
+    let new_digest = if change.rewrites() {
+        None
+    } else {
+        digests.computed
+    };
+    description.hunks.push(Hunk {
+        heading: "the digest in DynamoDB".into(),
+        removed: digests.stored.iter().map(ToString::to_string).collect(),
+        added: new_digest.iter().map(ToString::to_string).collect(),
+        resources: Vec::new(),
+    });
+    description
+        .notes
+        .extend(remote.describe(change.before.document.state()));
+}
+
+/// In the order of their provider strings.
+fn group_moves<'a>(difference: &Difference<'a>) -> Vec<Move<'a>> {
+    let mut moves = BTreeMap::new();
+    for &(resource, from, to) in &difference.moved {
+        let strings = (&from.value.text, &to.value.text);
+        let group = moves.entry(strings).or_insert(Move {
+            from,
+            to,
+            resources: Vec::new(),
+        });
+        group.resources.push(AffectedResource::of(resource));
+    }
+    moves.into_values().collect()
+}
+
+fn move_hunk(moved: Move, change: &StateChange) -> Hunk {
+    let basis = change
+        .bases
+        .get(&moved.to.value.text)
+        .map_or("", String::as_str);
+    Hunk {
+        heading: format!("from {basis}"),
+        removed: vec![moved.from.value.text.clone()],
+        added: vec![moved.to.value.text.clone()],
+        resources: moved.resources,
+    }
+}
+
+/// Terraform's commands for the same moves, or why there are none. `state replace-provider` moves
+/// every entry of a provider, in all modules.
+fn replace_provider_commands(
+    cx: &Context,
+    file: &StateFile,
+    after: &State,
+    moves: &[Move],
+) -> Result<Vec<String>, &'static str> {
+    let tool = cx.release_of(file).tool;
+    let mut new_address_of = HashMap::new();
+    let mut commands = Vec::new();
+
+    for moved in moves {
+        let from = moved
+            .from
+            .reference()
+            .ok_or("it would drop the entries that it cannot parse")?;
+        let to = moved
+            .to
+            .reference()
+            .and_then(|to| to.provider(Tool::Terraform))
+            .ok_or("the new address is invalid")?;
+        match new_address_of.insert(from.address(tool), to.clone()) {
+            None => commands.push(advice::replace_provider(cx, file, from, &to)?),
+            Some(earlier) if earlier == to => {}
+            Some(_) => return Err("one name gets different addresses in different modules"),
+        }
+    }
+
+    if addresses_in(after, tool)
+        .iter()
+        .any(|address| new_address_of.contains_key(address))
+    {
+        return Err("it would also move the entries that keep their address");
+    }
+    Ok(commands)
+}
+
+/// The provider addresses in a state, as `state replace-provider` takes them.
+fn addresses_in(state: &State, tool: Tool) -> Vec<String> {
+    let mut seen = HashSet::new();
+    let mut addresses = Vec::new();
+    for (_, field) in state.fields() {
+        if seen.insert(&field.value.text)
+            && let Some(reference) = field.reference()
+        {
+            addresses.push(reference.address(tool));
+        }
+    }
+    addresses
+}

@@ -1,0 +1,113 @@
+//! The diff of a configuration or lock file.
+//!
+//! A line of configuration may hold a secret beside the part that changes, so its comments and the
+//! literals that the change is not about are masked. A lock file holds no secrets.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use similar::{DiffTag, TextDiff};
+
+use super::description::{Description, Hunk};
+use crate::repair::plan::TextChange;
+use crate::syntax::lexical::{Lexed, lex};
+use crate::syntax::mask;
+use crate::value::constraint::{Constraint, Dialect};
+use crate::value::source::Source;
+
+pub fn describe_configuration(change: &TextChange) -> Description {
+    let before = Side {
+        source: &change.before,
+        lexed: lex(&change.before.text),
+    };
+    let after = Side {
+        source: &change.after,
+        lexed: lex(&change.after.text),
+    };
+    describe(&before, &after)
+}
+
+pub fn describe_lock_file(change: &TextChange) -> Description {
+    // With no literals or comments known, nothing is masked.
+    let before = Side {
+        source: &change.before,
+        lexed: Lexed::default(),
+    };
+    let after = Side {
+        source: &change.after,
+        lexed: Lexed::default(),
+    };
+    describe(&before, &after)
+}
+
+/// The file before the change, or after it.
+struct Side<'a> {
+    source: &'a Source,
+    lexed: Lexed,
+}
+
+/// For each literal, how many more times it stands in the file after the change than before.
+type LiteralBalance<'a> = HashMap<&'a str, isize>;
+
+fn describe(before: &Side, after: &Side) -> Description {
+    let mut description = Description::new(&before.source.path);
+    description.note_encodings(before.source.encoding, after.source.encoding);
+    if before.source.bytes().is_empty() {
+        description.notes.push("is created".to_owned());
+    }
+
+    let mut balance = LiteralBalance::new();
+    for literal in before.literals() {
+        *balance.entry(literal).or_default() -= 1;
+    }
+    for literal in after.literals() {
+        *balance.entry(literal).or_default() += 1;
+    }
+
+    let diff = TextDiff::from_lines(&before.source.text, &after.source.text);
+    for operation in diff
+        .ops()
+        .iter()
+        .filter(|operation| operation.tag() != DiffTag::Equal)
+    {
+        description.hunks.push(Hunk {
+            heading: format!("line {}", operation.old_range().start + 1),
+            removed: before.masked_lines(operation.old_range(), &balance),
+            added: after.masked_lines(operation.new_range(), &balance),
+            resources: Vec::new(),
+        });
+    }
+    description
+}
+
+impl<'a> Side<'a> {
+    fn literals(&self) -> impl Iterator<Item = &'a str> {
+        self.lexed
+            .literals
+            .iter()
+            .map(|range| &self.source.text[range.clone()])
+    }
+
+    /// The lines with these indexes, which count from 0.
+    fn masked_lines(&self, indexes: Range<usize>, balance: &LiteralBalance) -> Vec<String> {
+        indexes
+            .map(|index| {
+                mask::line(self.source, &self.lexed, index + 1, &|range| {
+                    self.may_show(range, balance)
+                })
+                .0
+            })
+            .collect()
+    }
+
+    /// A literal is shown if the change adds or removes it, or if it is a version constraint, which
+    /// a fix may move.
+    fn may_show(&self, range: &Range<usize>, balance: &LiteralBalance) -> bool {
+        let literal = &self.source.text[range.clone()];
+        let text_before = self.source.text[..range.start].trim_end_matches(['"', '=', ' ']);
+        let is_version = text_before.ends_with("version")
+            && Constraint::parse(literal, Dialect::Provider).is_ok();
+
+        balance[literal] != 0 || is_version
+    }
+}

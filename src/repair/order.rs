@@ -1,0 +1,137 @@
+//! Records which files share a fix, and from that the order in which they are written.
+//!
+//! Files that share a fix, directly or through other files, form a group. Within a group they keep
+//! the order of the fix's steps, which add before they remove. So if writing stops part of the way,
+//! something is said twice, and nothing is lost.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::value::path::FilePath;
+
+#[derive(Default)]
+pub struct WriteOrder {
+    /// For each file, those that it shares a fix with.
+    linked: BTreeMap<FilePath, BTreeSet<FilePath>>,
+    /// For each file, those of them that must be written first.
+    waits_for: BTreeMap<FilePath, BTreeSet<FilePath>>,
+}
+
+impl WriteOrder {
+    /// Records the files of one fix, in the order of its steps.
+    pub fn link(&mut self, files: &[FilePath]) {
+        for [earlier, later] in files
+            .array_windows()
+            .filter(|[earlier, later]| earlier != later)
+        {
+            self.linked
+                .entry(earlier.clone())
+                .or_default()
+                .insert(later.clone());
+            self.linked
+                .entry(later.clone())
+                .or_default()
+                .insert(earlier.clone());
+            self.waits_for
+                .entry(later.clone())
+                .or_default()
+                .insert(earlier.clone());
+        }
+    }
+
+    /// Sorts the files that change into groups, each in the order in which to write it.
+    pub fn groups<'a>(
+        &'a self,
+        changed: impl IntoIterator<Item = &'a FilePath>,
+    ) -> Vec<Vec<&'a FilePath>> {
+        let mut ungrouped: BTreeSet<&FilePath> = changed.into_iter().collect();
+        let mut groups = Vec::new();
+        while let Some(first) = ungrouped.pop_first() {
+            let members = self.take_linked(first, &mut ungrouped);
+            groups.push(self.in_order(members));
+        }
+        groups
+    }
+
+    /// `first` with every file that is linked to it, which are taken out of `ungrouped`.
+    fn take_linked<'a>(
+        &'a self,
+        first: &'a FilePath,
+        ungrouped: &mut BTreeSet<&'a FilePath>,
+    ) -> BTreeSet<&'a FilePath> {
+        let mut members = BTreeSet::new();
+        let mut waiting = vec![first];
+        while let Some(file) = waiting.pop() {
+            members.insert(file);
+            for other in self.linked.get(file).into_iter().flatten() {
+                if let Some(other) = ungrouped.take(other) {
+                    waiting.push(other);
+                }
+            }
+        }
+        members
+    }
+
+    fn in_order<'a>(&self, mut unwritten: BTreeSet<&'a FilePath>) -> Vec<&'a FilePath> {
+        let mut ordered = Vec::new();
+        while let Some(&first) = unwritten.first() {
+            // If two fixes want opposite orders, no file is free, and the order of paths decides.
+            let next = unwritten
+                .iter()
+                .copied()
+                .find(|file| self.is_free(file, &unwritten))
+                .unwrap_or(first);
+            unwritten.remove(next);
+            ordered.push(next);
+        }
+        ordered
+    }
+
+    fn is_free(&self, file: &FilePath, unwritten: &BTreeSet<&FilePath>) -> bool {
+        self.waits_for
+            .get(file)
+            .into_iter()
+            .flatten()
+            .all(|earlier| !unwritten.contains(earlier))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::value::words::join;
+
+    /// Each fix and each resulting group is a string of one-letter file names.
+    fn groups(fixes: &[&str], changed: &str) -> Vec<String> {
+        let mut order = WriteOrder::default();
+        for fix in fixes {
+            order.link(&paths(fix));
+        }
+        order
+            .groups(&paths(changed))
+            .into_iter()
+            .map(|group| join(group, ""))
+            .collect()
+    }
+
+    fn paths(letters: &str) -> Vec<FilePath> {
+        letters
+            .chars()
+            .map(|letter| FilePath::of(&letter.to_string()))
+            .collect()
+    }
+
+    #[test]
+    fn files_that_share_no_fix_stand_alone() {
+        assert_eq!(groups(&["a", "bb"], "ab"), ["a", "b"]);
+    }
+
+    #[test]
+    fn fixes_that_share_a_file_form_one_group_in_the_order_of_their_steps() {
+        assert_eq!(groups(&["va", "vb", "zv"], "abcvz"), ["zvab", "c"]);
+    }
+
+    #[test]
+    fn opposite_orders_lose_no_file() {
+        assert_eq!(groups(&["ab", "ba"], "ab"), ["ab"]);
+    }
+}

@@ -1,0 +1,67 @@
+//! What a rule is, and what it is given to look at.
+
+use crate::config::module::Module;
+use crate::model::Model;
+use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::lock::Lock;
+use crate::model::policy::{Need, Policy};
+use crate::model::root::Root;
+use crate::model::stored::StateFile;
+use crate::value::release::{Release, Tool};
+
+pub struct Rule {
+    /// It is released, so it must never change.
+    pub id: RuleId,
+    /// The usual one. A finding's own depends on the target and on what is known.
+    pub severity: Severity,
+    /// When `fix` repairs it, in a few words for the rule reference.
+    pub fix: &'static str,
+    pub summary: &'static str,
+    /// Markdown paragraphs, each on one line.
+    pub explanation: &'static str,
+    /// What the loader must gather for it, beyond what every run reads.
+    pub needs: &'static [Need],
+    pub(super) check: Check,
+}
+
+/// A rule's function, by what it is called for. Findings that several roots share are merged
+/// afterwards, so a check need not care about that.
+pub(super) enum Check {
+    State(fn(&Context, &StateFile) -> Vec<Finding>),
+    /// Also called for a root that has no lock file yet.
+    Lock(fn(&Context, &Lock) -> Vec<Finding>),
+    Root(fn(&Context, &Root) -> Vec<Finding>),
+    /// Called for each module of each root, with that root's release.
+    Module(fn(&Context, &Module, &Release) -> Vec<Finding>),
+    /// The first function looks at each root, and the second makes one finding of all that it found.
+    Once(
+        fn(&Context, &Root) -> Vec<Finding>,
+        fn(&Context, Vec<Finding>) -> Finding,
+    ),
+}
+
+/// All that a rule may know.
+pub struct Context<'a> {
+    pub model: &'a Model,
+    pub policy: &'a Policy,
+}
+
+impl Context<'_> {
+    /// The release that a state is judged against. One with no root is OpenTofu's if any of its
+    /// addresses is.
+    pub fn release_of(&self, file: &StateFile) -> Release {
+        if let Some(root) = self.model.root(file.root) {
+            return root.release.clone();
+        }
+
+        let mut hosts = file
+            .fields()
+            .filter_map(|(_, field)| field.reference()?.host());
+        let is_opentofu = hosts.any(|host| host == Tool::Tofu.registry());
+        self.policy.release(if is_opentofu {
+            Tool::Tofu
+        } else {
+            Tool::Terraform
+        })
+    }
+}
