@@ -1,14 +1,19 @@
 //! Package hashes as lock files record them, and checksums of whole files.
+//!
+//! A [`PackageHash`] and a [`StateDigest`] must come out exactly as Terraform computes them. A
+//! [`Fingerprint`] is this program's own.
 
 use std::fmt;
 use std::str::FromStr;
 
 use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
 use md5::Md5;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-/// `scheme:value`. Terraform keeps unknown schemes and malformed values; they never match.
+/// A hash of the form `scheme:value`. Terraform keeps one with an unknown scheme or a malformed
+/// value, although it never matches a package, so only the form is checked.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct PackageHash(String);
@@ -19,21 +24,23 @@ impl PackageHash {
         Self(format!("zh:{}", hex::encode(sha256)))
     }
 
+    /// The `zh:` hash of a zip whose SHA-256 is given in hexadecimal.
     pub fn zh_from_hex(text: &str) -> Option<Self> {
-        Some(Self::zh(hex::decode(text).ok()?.try_into().ok()?))
+        let sha256 = hex::decode(text).ok()?.try_into().ok()?;
+        Some(Self::zh(sha256))
     }
 
-    /// The `h1:` hash of files given by path and SHA-256.
+    /// The `h1:` hash of a package, from the path and the SHA-256 of each of its files. This is
+    /// Go's `dirhash.Hash1`: the SHA-256 of a `sha256sum` listing that is sorted by path.
     pub fn h1(mut files: Vec<(Vec<u8>, [u8; 32])>) -> Self {
         files.sort();
+
         let mut listing = Sha256::new();
         for (path, sha256) in files {
             listing.update([hex::encode(sha256).as_bytes(), b"  ", &path, b"\n"].concat());
         }
-        Self(format!(
-            "h1:{}",
-            base64::engine::general_purpose::STANDARD.encode(listing.finalize())
-        ))
+
+        Self(format!("h1:{}", BASE64.encode(listing.finalize())))
     }
 
     pub fn is_h1(&self) -> bool {
@@ -57,10 +64,11 @@ impl TryFrom<String> for PackageHash {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        match text.find(':') {
-            Some(1..) => Ok(Self(text)),
-            _ => Err("a hash starts with a scheme such as `h1:`"),
+        let has_scheme = text.find(':').is_some_and(|colon| colon > 0);
+        if !has_scheme {
+            return Err("a hash starts with a scheme such as `h1:`");
         }
+        Ok(Self(text))
     }
 }
 
@@ -70,7 +78,7 @@ impl fmt::Display for PackageHash {
     }
 }
 
-/// The MD5 that the S3 backend keeps in DynamoDB.
+/// The MD5 of a state, which the S3 backend keeps in DynamoDB.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct StateDigest([u8; 16]);
 
@@ -94,7 +102,7 @@ impl fmt::Display for StateDigest {
     }
 }
 
-/// Tells whether bytes changed between two reads. Fast, and no defence against a forger.
+/// Tells whether bytes changed between two reads. It is fast, but not cryptographic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Fingerprint(u128);
 
@@ -103,9 +111,12 @@ impl Fingerprint {
         Self(xxhash_rust::xxh3::xxh3_128(bytes))
     }
 
+    /// The fingerprint of several slices, as if they were joined.
     pub fn of_parts<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Self {
         let mut hasher = xxhash_rust::xxh3::Xxh3::new();
-        parts.into_iter().for_each(|part| hasher.update(part));
+        for part in parts {
+            hasher.update(part);
+        }
         Self(hasher.digest128())
     }
 }

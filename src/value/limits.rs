@@ -1,20 +1,37 @@
-//! Every size past which input is refused. `docs/reference.md` lists them for users.
+//! Every size past which input is refused, so that a huge or hostile file cannot exhaust memory.
+//!
+//! `docs/reference.md` lists the limits for users, and must change with them.
 
 const MIB: u64 = 1 << 20;
 
+/// One state.
 pub const STATE_BYTES: u64 = 2048 * MIB;
-/// Configuration, lock files, pipelines, settings and the like.
+
+/// One text file: configuration, a lock file, a pipeline, settings and the like.
 pub const TEXT_BYTES: u64 = 64 * MIB;
+
 /// States that are read at the same time share this much memory; a larger one is read alone.
 pub const STATE_BYTES_IN_FLIGHT: u64 = 256 * MIB;
+
 /// A JSON document, checksum list or signature from a registry or mirror.
 pub const RESPONSE_BYTES: u64 = 32 * MIB;
+
+/// A provider package as it is downloaded.
 pub const ZIP_BYTES: u64 = 2048 * MIB;
+
+/// All the files of a provider package, unpacked.
 pub const UNPACKED_BYTES: u64 = 8192 * MIB;
+
+/// The number of files in a provider package.
 pub const PACKAGE_FILES: usize = 100_000;
+
+/// The length of a chain of module calls.
 pub const MODULE_DEPTH: usize = 100;
+
 /// Nesting in `.tf.json` and pipeline files, and chains of Terragrunt references.
 pub const NESTING: usize = 128;
+
+/// How many levels of folders are searched.
 pub const FOLDER_DEPTH: usize = 256;
 
 /// The sentence that refuses something for its size.

@@ -1,4 +1,7 @@
-//! Plain values that every other layer uses. Nothing here touches the disk or the network.
+//! Plain values that every other layer uses: addresses, versions, hashes, edits and places in
+//! files.
+//!
+//! Nothing here touches the disk or the network, or imports from another layer.
 
 pub mod addr;
 pub mod constraint;
@@ -13,11 +16,12 @@ pub mod shell;
 pub mod source;
 pub mod words;
 
-/// The seeded configuration of every property test. `PROPTEST_CASES` and `PROPTEST_RNG_SEED`
-/// override it for a longer search.
+/// The configuration of every property test, with a fixed seed so that runs repeat.
+/// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` override it for a longer search.
 #[cfg(test)]
 pub fn seeded() -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
+
     let mut config = Config {
         failure_persistence: None,
         ..Config::default()

@@ -1,4 +1,7 @@
-//! Provider platforms such as `linux_amd64`.
+//! The platforms for which providers are built, such as `linux_amd64`.
+//!
+//! A platform from a registry or a mirror may be any `OS_ARCH`. One that a user types must be a
+//! known one.
 
 use std::fmt;
 use std::str::FromStr;
@@ -30,7 +33,8 @@ impl Platform {
         }
     }
 
-    /// Parses a platform that a user typed: a misspelt one would otherwise read as unpublished.
+    /// Parses a platform that a user typed. It must be a known one, because a misspelt one would
+    /// otherwise be reported as never published.
     pub fn named(text: &str) -> Result<Self, String> {
         let lower = text.trim().to_lowercase();
         let (os, arch) = lower.split_once(['_', '/', '-']).unwrap_or((&lower, ""));
@@ -40,14 +44,10 @@ impl Platform {
                 arch: arch.into(),
             });
         }
-        let known: Vec<String> = SYSTEMS
-            .iter()
-            .flat_map(|os| ARCHITECTURES.map(|arch| format!("{os}_{arch}")))
-            .collect();
-        let hint = did_you_mean(
-            &format!("{}_{}", go_name(os), go_name(arch)),
-            known.iter().map(String::as_str),
-        );
+
+        let known = known_platforms();
+        let in_go_names = format!("{}_{}", go_name(os), go_name(arch));
+        let hint = did_you_mean(&in_go_names, known.iter().map(String::as_str));
         Err(format!(
             "`{text}` is not a platform such as linux_amd64 or darwin_arm64{hint}"
         ))
@@ -62,6 +62,14 @@ impl Platform {
     }
 }
 
+fn known_platforms() -> Vec<String> {
+    SYSTEMS
+        .iter()
+        .flat_map(|os| ARCHITECTURES.map(|arch| format!("{os}_{arch}")))
+        .collect()
+}
+
+/// Go's name for a system or an architecture that Rust and `uname` call something else.
 fn go_name(name: &str) -> &str {
     match name {
         "macos" => "darwin",
@@ -76,20 +84,21 @@ impl FromStr for Platform {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let word = |part: &str| {
-            !part.is_empty()
-                && part
-                    .bytes()
-                    .all(|b| b.is_ascii_lowercase() || b.is_ascii_digit())
-        };
         match text.split_once('_') {
-            Some((os, arch)) if word(os) && word(arch) => Ok(Self {
+            Some((os, arch)) if is_word(os) && is_word(arch) => Ok(Self {
                 os: os.into(),
                 arch: arch.into(),
             }),
             _ => Err(format!("`{text}` is not of the form OS_ARCH")),
         }
     }
+}
+
+fn is_word(text: &str) -> bool {
+    !text.is_empty()
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
 }
 
 impl TryFrom<String> for Platform {

@@ -1,4 +1,7 @@
 //! Releases of Terraform and OpenTofu, and the `--target` that names one.
+//!
+//! A series is all the releases with the same major and minor version. A target that names only a
+//! series means the last known release in it.
 
 use std::fmt;
 use std::str::FromStr;
@@ -11,27 +14,50 @@ pub enum Tool {
     Tofu,
 }
 
-/// The last known release of each series, oldest first.
-#[rustfmt::skip]
-const TERRAFORM: &[(u64, u64, u64)] = &[
-    (0, 11, 15), (0, 12, 31), (0, 13, 7), (0, 14, 11), (0, 15, 5), (1, 0, 11), (1, 1, 9), (1, 2, 9), (1, 3, 10),
-    (1, 4, 7), (1, 5, 7), (1, 6, 6), (1, 7, 5), (1, 8, 5), (1, 9, 8), (1, 10, 5), (1, 11, 4), (1, 12, 2),
-    (1, 13, 5), (1, 14, 9), (1, 15, 9),
+/// The last known release of each series of Terraform, oldest first.
+const TERRAFORM_RELEASES: &[Version] = &[
+    Version::new(0, 11, 15),
+    Version::new(0, 12, 31),
+    Version::new(0, 13, 7),
+    Version::new(0, 14, 11),
+    Version::new(0, 15, 5),
+    Version::new(1, 0, 11),
+    Version::new(1, 1, 9),
+    Version::new(1, 2, 9),
+    Version::new(1, 3, 10),
+    Version::new(1, 4, 7),
+    Version::new(1, 5, 7),
+    Version::new(1, 6, 6),
+    Version::new(1, 7, 5),
+    Version::new(1, 8, 5),
+    Version::new(1, 9, 8),
+    Version::new(1, 10, 5),
+    Version::new(1, 11, 4),
+    Version::new(1, 12, 2),
+    Version::new(1, 13, 5),
+    Version::new(1, 14, 9),
+    Version::new(1, 15, 9),
 ];
-const TOFU: &[(u64, u64, u64)] = &[
-    (1, 6, 3),
-    (1, 7, 10),
-    (1, 8, 11),
-    (1, 9, 4),
-    (1, 10, 10),
-    (1, 11, 14),
-    (1, 12, 6),
+
+/// The last known release of each series of OpenTofu, oldest first.
+const TOFU_RELEASES: &[Version] = &[
+    Version::new(1, 6, 3),
+    Version::new(1, 7, 10),
+    Version::new(1, 8, 11),
+    Version::new(1, 9, 4),
+    Version::new(1, 10, 10),
+    Version::new(1, 11, 14),
+    Version::new(1, 12, 6),
 ];
 
 /// The first release that understands provider source addresses.
 pub const V0_13: Version = Version::new(0, 13, 0);
 
+/// The first release of OpenTofu, which was forked from Terraform 1.5.
+pub const FIRST_TOFU: Version = Version::new(1, 6, 0);
+
 impl Tool {
+    /// The name of the executable.
     pub fn command(self) -> &'static str {
         match self {
             Self::Terraform => "terraform",
@@ -49,29 +75,63 @@ impl Tool {
 
     /// The last known release of each series, oldest first.
     pub fn releases(self) -> impl DoubleEndedIterator<Item = Version> {
-        let table = if self == Self::Tofu { TOFU } else { TERRAFORM };
-        table
-            .iter()
-            .map(|&(major, minor, patch)| Version::new(major, minor, patch))
+        let releases = match self {
+            Self::Terraform => TERRAFORM_RELEASES,
+            Self::Tofu => TOFU_RELEASES,
+        };
+        releases.iter().cloned()
     }
 
+    /// The newest known release.
     pub fn newest(self) -> Release {
+        let version = self.releases().next_back();
         Release {
             tool: self,
-            version: self
-                .releases()
-                .next_back()
-                .expect("the tables are not empty"),
+            version: version.expect("the tables are not empty"),
+        }
+    }
+
+    fn oldest_target(self) -> Version {
+        match self {
+            Self::Terraform => V0_13,
+            Self::Tofu => FIRST_TOFU,
+        }
+    }
+
+    /// Reads a version of up to three numbers. Those that are left out are taken from the last
+    /// known release that fits, or are zero if none does.
+    fn complete_version(self, text: &str) -> Option<Version> {
+        if text.is_empty() {
+            return Some(self.newest().version);
+        }
+
+        let numbers: Vec<u64> = text
+            .trim_start_matches('v')
+            .split('.')
+            .map(|number| number.parse().ok())
+            .collect::<Option<_>>()?;
+
+        let mut releases = self.releases();
+        match numbers[..] {
+            [major] => {
+                let known = releases.rfind(|known| known.major == major);
+                Some(known.unwrap_or(Version::new(major, 0, 0)))
+            }
+            [major, minor] => {
+                let known = releases.rfind(|known| known.major == major && known.minor == minor);
+                Some(known.unwrap_or(Version::new(major, minor, 0)))
+            }
+            [major, minor, patch] => Some(Version::new(major, minor, patch)),
+            _ => None,
         }
     }
 }
 
 impl fmt::Display for Tool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Tofu {
-            "OpenTofu"
-        } else {
-            "Terraform"
+        f.write_str(match self {
+            Self::Terraform => "Terraform",
+            Self::Tofu => "OpenTofu",
         })
     }
 }
@@ -83,12 +143,13 @@ pub struct Release {
 }
 
 impl Release {
-    /// Whether this is `tool`, from the series `major.minor` on.
+    /// Whether this is a release of `tool` in the series `major.minor` or a later one.
     pub fn is_from(&self, tool: Tool, major: u64, minor: u64) -> bool {
         self.tool == tool && (self.version.major, self.version.minor) >= (major, minor)
     }
 
-    /// 0.13 has no lock files, accepts legacy addresses and refuses states from newer releases.
+    /// Whether this is in the 0.13 series, which has no lock files, accepts legacy addresses and
+    /// refuses states from newer releases.
     pub fn is_0_13(&self) -> bool {
         (self.version.major, self.version.minor) == (0, 13)
     }
@@ -104,50 +165,34 @@ impl FromStr for Release {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let usage =
-            || format!("`{text}` is not a release such as 1.9, terraform@1.9.8, tofu or tofu@1.11");
-        let lower = text.trim().to_lowercase();
-        let (tool, number) = match lower.split_once('@').unwrap_or((&lower, "")) {
-            ("terraform", number) => (Tool::Terraform, number),
-            ("tofu" | "opentofu", number) => (Tool::Tofu, number),
-            (number, "") if !number.is_empty() => (Tool::Terraform, number),
-            _ => return Err(usage()),
-        };
-        if number.is_empty() {
-            return Ok(tool.newest());
-        }
-        let parts: Result<Vec<u64>, _> = number
-            .trim_start_matches('v')
-            .split('.')
-            .map(str::parse)
-            .collect();
-        let version = match parts.map_err(|_| usage())?[..] {
-            [major] => tool
-                .releases()
-                .rfind(|v| v.major == major)
-                .unwrap_or(Version::new(major, 0, 0)),
-            [major, minor] => {
-                let known = tool
-                    .releases()
-                    .find(|v| (v.major, v.minor) == (major, minor));
-                known.unwrap_or(Version::new(major, minor, 0))
-            }
-            [major, minor, patch] => Version::new(major, minor, patch),
-            _ => return Err(usage()),
-        };
-        let oldest = if tool == Tool::Tofu {
-            Version::new(1, 6, 0)
-        } else {
-            V0_13
-        };
-        if version < oldest {
+        let Some(release) = parse_target(&text.trim().to_lowercase()) else {
             return Err(format!(
-                "the oldest {tool} target is {}.{}",
-                oldest.major, oldest.minor
+                "`{text}` is not a release such as 1.9, terraform@1.9.8, tofu or tofu@1.11"
+            ));
+        };
+
+        let oldest = release.tool.oldest_target();
+        if release.version < oldest {
+            return Err(format!(
+                "the oldest {} target is {}.{}",
+                release.tool, oldest.major, oldest.minor
             ));
         }
-        Ok(Self { tool, version })
+        Ok(release)
     }
+}
+
+/// Parses `TOOL`, `TOOL@VERSION`, or a `VERSION` of Terraform. `text` is in lower case.
+fn parse_target(text: &str) -> Option<Release> {
+    let (tool, version) = match text.split_once('@').unwrap_or((text, "")) {
+        ("terraform", version) => (Tool::Terraform, version),
+        ("tofu" | "opentofu", version) => (Tool::Tofu, version),
+        (version, "") if !version.is_empty() => (Tool::Terraform, version),
+        _ => return None,
+    };
+
+    let version = tool.complete_version(version)?;
+    Some(Release { tool, version })
 }
 
 impl fmt::Display for Release {
@@ -160,13 +205,20 @@ impl fmt::Display for Release {
 mod tests {
     use super::*;
 
+    fn target(text: &str) -> Result<String, String> {
+        text.parse::<Release>().map(|release| release.to_string())
+    }
+
     #[test]
     fn a_missing_part_means_the_newest() {
-        let target = |text: &str| text.parse::<Release>().map(|release| release.to_string());
         assert_eq!(target("1.9").unwrap(), "Terraform 1.9.8");
         assert_eq!(target("tofu@1.11.5").unwrap(), "OpenTofu 1.11.5");
         assert_eq!(target("tofu").unwrap(), Tool::Tofu.newest().to_string());
         assert_eq!(target("terraform@0").unwrap(), "Terraform 0.15.5");
+    }
+
+    #[test]
+    fn malformed_and_unsupported_targets_are_refused() {
         for bad in ["0.12", "tofu@1.5", "pulumi", "1.x", "", "1.2.3.4"] {
             assert!(target(bad).is_err(), "{bad}");
         }

@@ -1,4 +1,8 @@
 //! Decoded text files, and places in them.
+//!
+//! Every offset and range refers to the decoded text, which is UTF-8 with no byte order mark. A
+//! [`Source`] also remembers the stored bytes, so that an edit does not change how the rest of the
+//! file is encoded.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -6,6 +10,11 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::path::FilePath;
+
+pub const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+/// What decoding puts in place of bytes that are not valid.
+const REPLACEMENT_CHARACTER: &str = "\u{fffd}";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
@@ -15,6 +24,7 @@ pub enum Encoding {
 }
 
 impl Encoding {
+    /// The encoding that the byte order mark names. With no mark, it is UTF-8.
     pub fn of(bytes: &[u8]) -> Self {
         match encoding_rs::Encoding::for_bom(bytes) {
             None => Self::Utf8,
@@ -34,24 +44,26 @@ impl fmt::Display for Encoding {
     }
 }
 
-/// The text of a file. Bytes that are not valid in its encoding become U+FFFD.
+/// The text of a file, decoded by its byte order mark. Invalid bytes become U+FFFD.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
-/// A line and a column in characters, both from 1.
+/// A line, and a column in characters. Both are counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Position {
     pub line: usize,
     pub column: usize,
 }
 
+/// A text file that has been read.
 pub struct Source {
     pub path: FilePath,
     pub text: String,
     pub encoding: Encoding,
     /// The file's bytes, where they are not simply those of `text`.
     stored: Option<Vec<u8>>,
+    /// The offset of each line. Most files never need it, so it is worked out on first use.
     line_starts: OnceLock<Vec<usize>>,
 }
 
@@ -60,6 +72,7 @@ impl Source {
         let text = decode(&bytes).into_owned();
         let encoding = Encoding::of(&bytes);
         let stored = (text.as_bytes() != bytes).then_some(bytes);
+
         Arc::new(Self {
             path,
             text,
@@ -69,38 +82,36 @@ impl Source {
         })
     }
 
+    /// The bytes as they are stored.
     pub fn bytes(&self) -> &[u8] {
         self.stored.as_deref().unwrap_or(self.text.as_bytes())
     }
 
-    /// The bytes to store for an edited `text`. A UTF-8 byte order mark and stray bytes, such as a
-    /// Latin-1 letter in a comment, are put back; UTF-16, which Terraform cannot read, becomes UTF-8.
+    /// The bytes to store for an edited `text`. A UTF-8 byte order mark is put back, and so are
+    /// invalid bytes such as a Latin-1 letter in a comment. UTF-16, which Terraform cannot read,
+    /// becomes UTF-8.
     pub fn encode(&self, text: &str) -> Vec<u8> {
-        let (Some(stored), false) = (&self.stored, self.encoding == Encoding::Utf16) else {
+        let Some(stored) = &self.stored else {
             return text.into();
         };
-        let mut originals = stored.utf8_chunks().flat_map(|chunk| {
-            let genuine = chunk
-                .valid()
-                .matches(char::REPLACEMENT_CHARACTER)
-                .map(str::as_bytes);
-            genuine.chain(Some(chunk.invalid()).filter(|bytes| !bytes.is_empty()))
-        });
-        let mut bytes = if self.encoding == Encoding::Utf8Bom {
-            "\u{feff}".into()
-        } else {
-            Vec::new()
+        let mut bytes = match self.encoding {
+            Encoding::Utf8 => Vec::new(),
+            Encoding::Utf8Bom => BYTE_ORDER_MARK.into(),
+            Encoding::Utf16 => return text.into(),
         };
-        for (index, piece) in text.split(char::REPLACEMENT_CHARACTER).enumerate() {
+
+        // The nth U+FFFD of the edited text is taken to be the nth of the original.
+        let mut originals = bytes_decoded_as_replacement(stored).into_iter();
+        for (index, piece) in text.split(REPLACEMENT_CHARACTER).enumerate() {
             if index > 0 {
-                bytes.extend(originals.next().unwrap_or("\u{fffd}".as_bytes()));
+                bytes.extend(originals.next().unwrap_or(REPLACEMENT_CHARACTER.as_bytes()));
             }
             bytes.extend(piece.as_bytes());
         }
         bytes
     }
 
-    /// The line ending that the file uses.
+    /// The line ending that the file uses. It is CRLF if any line ends in that.
     pub fn newline(&self) -> &'static str {
         if self.text.contains("\r\n") {
             "\r\n"
@@ -110,31 +121,32 @@ impl Source {
     }
 
     fn line_starts(&self) -> &[usize] {
-        let after_newlines = || memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at + 1);
-        self.line_starts
-            .get_or_init(|| [0].into_iter().chain(after_newlines()).collect())
+        self.line_starts.get_or_init(|| {
+            let newlines = memchr::memchr_iter(b'\n', self.text.as_bytes());
+            let mut starts = vec![0];
+            starts.extend(newlines.map(|newline| newline + 1));
+            starts
+        })
     }
 
+    /// The position of the character that holds `offset`, or of the end of the text.
     pub fn position(&self, offset: usize) -> Position {
         let offset = self.text.floor_char_boundary(offset);
         let line = self.line_starts().partition_point(|&start| start <= offset);
-        Position {
-            line,
-            column: self.text[self.line_starts()[line - 1]..offset]
-                .chars()
-                .count()
-                + 1,
-        }
+
+        let line_start = self.line_starts()[line - 1];
+        let column = self.text[line_start..offset].chars().count() + 1;
+        Position { line, column }
     }
 
-    /// The range of a line, counted from 1, without its ending.
+    /// The range of a line, counted from 1, without its ending. Past the last line it is empty.
     pub fn line(&self, number: usize) -> Range<usize> {
-        let start = self
-            .line_starts()
-            .get(number - 1)
-            .copied()
-            .unwrap_or(self.text.len());
-        start..start + self.text[start..].lines().next().map_or(0, str::len)
+        let Some(&start) = self.line_starts().get(number - 1) else {
+            return self.text.len()..self.text.len();
+        };
+
+        let line = self.text[start..].lines().next().unwrap_or_default();
+        start..start + line.len()
     }
 
     /// The white space at the start of the line that holds `offset`.
@@ -143,34 +155,60 @@ impl Source {
         &line[..line.len() - line.trim_start().len()]
     }
 
-    /// `range` widened to whole lines, if nothing else stands on them.
+    /// `range` widened to whole lines, with the last line ending, if nothing else stands on them.
     pub fn whole_lines(&self, range: Range<usize>) -> Option<Range<usize>> {
         let start = self.line(self.position(range.start).line).start;
-        let end = self.text[range.end..]
-            .find('\n')
-            .map_or(self.text.len(), |at| range.end + at + 1);
-        let alone = self.text[start..range.start].trim().is_empty()
-            && self.text[range.end..end].trim().is_empty();
-        alone.then_some(start..end)
+        let end = match self.text[range.end..].find('\n') {
+            Some(newline) => range.end + newline + 1,
+            None => self.text.len(),
+        };
+
+        let before = &self.text[start..range.start];
+        let after = &self.text[range.end..end];
+        let stands_alone = before.trim().is_empty() && after.trim().is_empty();
+        stands_alone.then_some(start..end)
     }
 
-    /// What to delete in order to be rid of `range`: its lines if it has them to itself, else the spaces around it too.
+    /// What to delete in order to remove `range` neatly. That is its lines if it has them to
+    /// itself, and otherwise the range with the spaces around it.
     pub fn removal(&self, range: Range<usize>) -> Range<usize> {
-        let after = &self.text[range.end..];
-        let spaced = self.text[..range.start].trim_end_matches(' ').len()
-            ..self.text.len() - after.trim_start_matches(' ').len();
-        self.whole_lines(range).unwrap_or(spaced)
+        if let Some(lines) = self.whole_lines(range.clone()) {
+            return lines;
+        }
+
+        let kept_before = self.text[..range.start].trim_end_matches(' ');
+        let kept_after = self.text[range.end..].trim_start_matches(' ');
+        kept_before.len()..self.text.len() - kept_after.len()
     }
 
+    /// The span of `range`, widened to whole characters and cut off at the end of the text.
     pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
         let end = self.text.ceil_char_boundary(range.end);
+        let start = self.text.floor_char_boundary(range.start).min(end);
+
         Span {
-            range: self.text.floor_char_boundary(range.start).min(end)..end,
             source: Arc::clone(self),
+            range: start..end,
         }
     }
 }
 
+/// For each U+FFFD in the decoded text, the stored bytes that it stands for. Those are invalid
+/// bytes, or a U+FFFD that the file really holds.
+fn bytes_decoded_as_replacement(stored: &[u8]) -> Vec<&[u8]> {
+    let mut originals = Vec::new();
+    for chunk in stored.utf8_chunks() {
+        for genuine in chunk.valid().matches(REPLACEMENT_CHARACTER) {
+            originals.push(genuine.as_bytes());
+        }
+        if !chunk.invalid().is_empty() {
+            originals.push(chunk.invalid());
+        }
+    }
+    originals
+}
+
+/// A range of a file, together with that file.
 #[derive(Clone)]
 pub struct Span {
     pub source: Arc<Source>,
@@ -182,6 +220,7 @@ impl Span {
         &self.source.text[self.range.clone()]
     }
 
+    /// Where the span starts.
     pub fn position(&self) -> Position {
         self.source.position(self.range.start)
     }
@@ -196,6 +235,7 @@ pub struct Spanned<T> {
 
 #[cfg(test)]
 impl Source {
+    /// A file that exists only in a test.
     pub fn of(name: &str, bytes: impl Into<Vec<u8>>) -> Arc<Self> {
         Self::new(FilePath::of(name), bytes.into())
     }

@@ -1,15 +1,18 @@
-//! Helpers for the sentences in reports.
+//! Builds the sentences in reports: plurals, lists, suggestions, and text that is safe to print.
 
 use std::borrow::Cow;
 use std::fmt::Display;
 
-/// `1 root`, `2 roots`, `2 entries`.
+/// A number with its noun: `1 root`, `2 roots`, `2 entries`, `2 hashes`.
 pub fn count(n: usize, noun: &str) -> String {
-    match (n, noun.strip_suffix('y')) {
-        (1, _) => format!("1 {noun}"),
-        (_, Some(stem)) => format!("{n} {stem}ies"),
-        _ if noun.ends_with(['h', 's', 'x']) => format!("{n} {noun}es"),
-        _ => format!("{n} {noun}s"),
+    if n == 1 {
+        format!("1 {noun}")
+    } else if let Some(stem) = noun.strip_suffix('y') {
+        format!("{n} {stem}ies")
+    } else if noun.ends_with(['h', 's', 'x']) {
+        format!("{n} {noun}es")
+    } else {
+        format!("{n} {noun}s")
     }
 }
 
@@ -18,18 +21,19 @@ pub fn join<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> 
     items.join(separator)
 }
 
-/// `a`, `a and b`, `a, b and c`.
+/// A list as in a sentence: `a`, `a and b`, `a, b and c`.
 pub fn and<T: Display>(items: impl IntoIterator<Item = T>) -> String {
-    let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
-    match items.pop() {
-        Some(last) if !items.is_empty() => format!("{} and {last}", items.join(", ")),
-        last => last.unwrap_or_default(),
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    match items.as_slice() {
+        [] => String::new(),
+        [only] => only.clone(),
+        [others @ .., last] => format!("{} and {last}", others.join(", ")),
     }
 }
 
-/// At most `most` characters, with an ellipsis where more were cut.
-pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
-    match text.char_indices().nth(most) {
+/// The first `limit` characters of `text`, with an ellipsis if there were more.
+pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(limit) {
         Some((end, _)) => format!("{}…", &text[..end]).into(),
         None => text.into(),
     }
@@ -40,11 +44,13 @@ pub fn is_unprintable(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// One line of inert text: unprintable characters become escapes such as `\n` and `\u{1b}`.
+/// Text that is safe to print on one line: unprintable characters become escapes such as `\n` and
+/// `\u{1b}`.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(is_unprintable) {
         return text.into();
     }
+
     let mut escaped = String::new();
     for c in text.chars() {
         if is_unprintable(c) {
@@ -58,12 +64,21 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// `; did you mean ...?` if one of `known` is close to `typed`, else nothing.
 pub fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    known
+    let closest = known
         .into_iter()
         .map(|name| (strsim::damerau_levenshtein(typed, name), name))
-        .filter(|(distance, name)| *distance <= (name.len() / 3).max(1))
-        .min()
-        .map_or_else(String::new, |(_, name)| format!("; did you mean `{name}`?"))
+        .filter(|(distance, name)| *distance <= tolerated_typos(name))
+        .min();
+
+    match closest {
+        Some((_, name)) => format!("; did you mean `{name}`?"),
+        None => String::new(),
+    }
+}
+
+/// One typo for every three letters, and at least one.
+fn tolerated_typos(name: &str) -> usize {
+    (name.len() / 3).max(1)
 }
 
 #[cfg(test)]
