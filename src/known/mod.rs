@@ -1,4 +1,6 @@
 //! Facts about providers and releases that are built into the program.
+//!
+//! They are tables, so that using them needs no network and a new release needs only new rows.
 
 pub mod providers;
 pub mod removals;

@@ -1,4 +1,7 @@
-//! Where the providers of Terraform 0.12 live today.
+//! The source addresses of the providers that Terraform 0.12 knew by name alone.
+//!
+//! The data is in `providers.tsv`, whose header says where it came from. It has not been checked
+//! against the live registry, so only some of its addresses count as certain.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -7,70 +10,137 @@ use crate::value::addr::{Provider, ProviderSource};
 use crate::value::platform::Platform;
 use crate::value::release::Tool;
 
+/// The rows of `providers.tsv`, by provider name.
+static TABLE: LazyLock<HashMap<&str, Known>> = LazyLock::new(|| {
+    include_str!("providers.tsv")
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .map(Known::parse_row)
+        .map(|known| (known.name, known))
+        .collect()
+});
+
+/// What stands in a cell that has no value.
+const EMPTY_CELL: &str = "-";
+
+/// What is known about the provider with one name.
 pub struct Known {
-    class: &'static str,
-    /// On registry.terraform.io. None if it is gone, several if publishers share the name.
+    name: &'static str,
+    class: ProviderClass,
+    /// Its addresses on registry.terraform.io. There are none if it is gone, and several if
+    /// publishers share the name.
     pub addresses: Vec<Provider>,
-    /// Whether `hashicorp/NAME` installs, be it the provider's home or an old copy.
+    /// Whether `hashicorp/NAME` installs, either as the provider itself or as an old copy of it.
     pub hashicorp_installs: bool,
-    /// Of an archived provider: platforms for which no version was ever built.
+    /// For an archived provider, the platforms for which no version was ever built.
     pub never_built_for: Vec<Platform>,
+    /// For an archived provider, advice on what to use instead.
     pub replacement: Option<&'static str>,
 }
 
 impl Known {
     /// The address, if it is sure enough to be written without asking.
     pub fn certain(&self) -> Option<&Provider> {
-        self.addresses.first().filter(|_| {
-            matches!(
-                self.class,
-                "hashicorp" | "hashicorp-archived" | "builtin" | "moved"
-            )
-        })
+        use ProviderClass::{BuiltIn, HashiCorp, HashiCorpArchived, Moved};
+
+        match self.class {
+            HashiCorp | HashiCorpArchived | BuiltIn | Moved => self.addresses.first(),
+            _ => None,
+        }
     }
 
     pub fn is_hashicorps(&self) -> bool {
-        self.class.starts_with("hashicorp")
+        matches!(
+            self.class,
+            ProviderClass::HashiCorp | ProviderClass::HashiCorpArchived
+        )
+    }
+
+    fn is_archived(&self) -> bool {
+        matches!(
+            self.class,
+            ProviderClass::Archived | ProviderClass::HashiCorpArchived
+        )
+    }
+
+    /// Panics on a malformed row. The table is compiled in, and a test reads all of it.
+    fn parse_row(row: &'static str) -> Self {
+        let cells: Vec<&str> = row.split('\t').collect();
+        let [name, class, addresses, installs, platforms, replacement] = cells[..] else {
+            panic!("a row of providers.tsv does not have six cells: {row}");
+        };
+
+        Self {
+            name,
+            class: ProviderClass::parse(class),
+            addresses: list_items(addresses).map(parse_address).collect(),
+            hashicorp_installs: installs == "yes",
+            never_built_for: list_items(platforms)
+                .map(|text| text.parse().expect("checked by a test"))
+                .collect(),
+            replacement: (replacement != EMPTY_CELL).then_some(replacement),
+        }
     }
 }
 
-static TABLE: LazyLock<HashMap<&str, Known>> = LazyLock::new(|| {
-    let rows = include_str!("providers.tsv")
-        .lines()
-        .filter(|line| !line.starts_with('#'));
-    rows.map(|row| {
-        let cells: Vec<&str> = row.split('\t').collect();
-        let list = |column: usize| cells[column].split(',').filter(|item| *item != "-");
-        let address = |text: &str| {
-            text.parse::<ProviderSource>()
-                .expect("checked by a test")
-                .resolve(Tool::Terraform)
-        };
-        let known = Known {
-            class: cells[1],
-            addresses: list(2).map(address).collect(),
-            hashicorp_installs: cells[3] == "yes",
-            never_built_for: list(4)
-                .map(|text| text.parse().expect("checked by a test"))
-                .collect(),
-            replacement: Some(cells[5]).filter(|text| *text != "-"),
-        };
-        (cells[0], known)
-    })
-    .collect()
-});
+fn list_items(cell: &str) -> impl Iterator<Item = &str> {
+    cell.split(',').filter(|item| *item != EMPTY_CELL)
+}
 
+fn parse_address(text: &str) -> Provider {
+    let source: ProviderSource = text.parse().expect("checked by a test");
+    source.resolve(Tool::Terraform)
+}
+
+/// What became of a provider when Terraform 0.13 brought in namespaces.
+#[derive(Clone, Copy)]
+enum ProviderClass {
+    /// HashiCorp publishes it as `hashicorp/NAME`.
+    HashiCorp,
+    /// It is at `hashicorp/NAME`, but is no longer maintained.
+    HashiCorpArchived,
+    /// It is part of Terraform itself.
+    BuiltIn,
+    /// It moved to the namespace of its vendor or maintainer.
+    Moved,
+    /// Another publisher carries it on, and compatibility with old states has not been checked.
+    Successor,
+    /// It is a third-party provider, and the address is only the usual one for that name.
+    Community,
+    /// Several publishers use the name.
+    Ambiguous,
+    /// It is no longer maintained, and may have no address at all.
+    Archived,
+}
+
+impl ProviderClass {
+    fn parse(cell: &str) -> Self {
+        match cell {
+            "hashicorp" => Self::HashiCorp,
+            "hashicorp-archived" => Self::HashiCorpArchived,
+            "builtin" => Self::BuiltIn,
+            "moved" => Self::Moved,
+            "successor" => Self::Successor,
+            "community" => Self::Community,
+            "ambiguous" => Self::Ambiguous,
+            "archived" => Self::Archived,
+            _ => panic!("providers.tsv has an unknown class: {cell}"),
+        }
+    }
+}
+
+/// What is known about the provider that 0.12 called `name`.
 pub fn named(name: &str) -> Option<&'static Known> {
     TABLE.get(name)
 }
 
-/// The table's entry, if exactly this provider is no longer maintained.
+/// What is known about `provider`, if it is no longer maintained. A fork in another namespace does
+/// not count.
 pub fn archived(provider: &Provider) -> Option<&'static Known> {
-    let known = named(provider.name()).filter(|known| known.class.ends_with("archived"))?;
-    known
-        .addresses
-        .contains(&provider.on_registry_of(Tool::Terraform))
-        .then_some(known)
+    let known = named(provider.name()).filter(|known| known.is_archived())?;
+
+    let address = provider.on_registry_of(Tool::Terraform);
+    known.addresses.contains(&address).then_some(known)
 }
 
 /// Whether the Terraform registry is known to have no build of `provider` for `platform`.
@@ -84,9 +154,17 @@ pub fn never_built(provider: &Provider, platform: &Platform) -> bool {
 mod tests {
     use super::*;
 
+    fn certain(name: &str) -> Option<String> {
+        named(name)?.certain().map(Provider::short)
+    }
+
+    #[test]
+    fn every_row_is_read() {
+        assert_eq!(TABLE.len(), 173);
+    }
+
     #[test]
     fn only_sure_addresses_are_certain() {
-        let certain = |name| named(name).and_then(Known::certain).map(Provider::short);
         assert_eq!(
             certain("openstack").unwrap(),
             "terraform-provider-openstack/openstack"
@@ -95,15 +173,9 @@ mod tests {
             certain("terraform").unwrap(),
             "terraform.io/builtin/terraform"
         );
-        assert_eq!(
-            [
-                certain("kubectl"),
-                certain("libvirt"),
-                certain("mysql"),
-                certain("nonesuch")
-            ],
-            [None, None, None, None]
-        );
-        assert_eq!(TABLE.len(), 173);
+
+        for name in ["kubectl", "libvirt", "mysql", "nonesuch"] {
+            assert_eq!(certain(name), None, "{name}");
+        }
     }
 }
