@@ -1,229 +1,207 @@
-//! Evaluates the plain expressions in which settings are written. What cannot be worked out
-//! becomes [`Value::Unknown`] with the reason, and spoils only the values that depend on it.
+//! Evaluates the plain expressions in which settings are written.
+//!
+//! Evaluation never fails. What cannot be worked out becomes [`Value::Unknown`] with the reason,
+//! and affects only the values that depend on it. A reason never quotes a literal from the file.
 
 use std::collections::BTreeMap;
 
-use hcl::edit::expr::{BinaryOperator, Expression, ObjectKey, TraversalOperator, UnaryOperator};
+use hcl::edit::expr::{
+    BinaryOp, BinaryOperator, Conditional, Expression, FuncCall, Object, ObjectKey, Traversal,
+    TraversalOperator, UnaryOp, UnaryOperator,
+};
 use hcl::edit::template::{Element, Template};
 
+pub use super::value::{MISSING, Value};
 use crate::value::limits::TEXT_BYTES;
 
-/// It may hold a credential, so it implements neither `Debug` nor `Display`.
-#[derive(Clone, PartialEq)]
-pub enum Value {
-    Null,
-    Bool(bool),
-    /// In the form that Terraform gives it as text: `1.10` is `1.1`.
-    Number(String),
-    String(String),
-    List(Vec<Value>),
-    Object(BTreeMap<String, Value>),
-    /// Names what stood in the way, such as `run_cmd()` or `var.region`.
-    Unknown(String),
-}
+/// The words with which a reference starts in Terraform and Terragrunt.
+const REFERENCE_ROOTS: [&str; 8] = [
+    "var",
+    "local",
+    "include",
+    "dependency",
+    "values",
+    "feature",
+    "path",
+    "terraform",
+];
 
-impl Value {
-    pub fn number(text: &str) -> Self {
-        Self::Number(
-            text.parse::<f64>()
-                .map_or_else(|_| text.to_owned(), |number| number.to_string()),
-        )
-    }
-
-    /// The value converted to a string, or what stands in the way.
-    pub fn text(&self) -> Result<String, String> {
-        match self {
-            Self::Bool(value) => Ok(value.to_string()),
-            Self::Number(text) | Self::String(text) => Ok(text.clone()),
-            Self::Unknown(why) => Err(why.clone()),
-            Self::Null | Self::List(_) | Self::Object(_) => {
-                Err("a value that is not a string".into())
-            }
-        }
-    }
-
-    pub fn truth(&self) -> Option<bool> {
-        self.text().ok().and_then(|text| match text.as_str() {
-            "true" | "1" => Some(true),
-            "false" | "0" => Some(false),
-            _ => None,
-        })
-    }
-
-    pub fn get(&self, key: &str) -> Self {
-        let found = match self {
-            Self::Unknown(_) => Some(self),
-            Self::Object(entries) => entries.get(key),
-            Self::List(items) => key.parse().ok().and_then(|index: usize| items.get(index)),
-            _ => None,
-        };
-        found
-            .cloned()
-            .unwrap_or_else(|| Self::Unknown(MISSING.into()))
-    }
-
-    pub fn is_unknown(&self) -> bool {
-        matches!(self, Self::Unknown(_))
-    }
-
-    /// How many bytes it holds, roughly.
-    pub fn size(&self) -> usize {
-        size_of::<Self>()
-            + match self {
-                Self::Null | Self::Bool(_) => 0,
-                Self::Number(text) | Self::String(text) | Self::Unknown(text) => text.len(),
-                Self::List(items) => items.iter().map(Self::size).sum(),
-                Self::Object(entries) => entries
-                    .iter()
-                    .map(|(key, value)| key.len() + value.size())
-                    .sum(),
-            }
-    }
-}
-
-/// The reason given for something that is certainly absent, and so lets `try()` move on.
-pub const MISSING: &str = "an attribute or file that does not exist";
-
-impl From<Result<String, String>> for Value {
-    fn from(text: Result<String, String>) -> Self {
-        text.map_or_else(Self::Unknown, Self::String)
-    }
-}
-
-/// Gives meaning to variables and functions.
+/// Gives meaning to variables and functions. By default they are all unknown.
 pub trait Scope {
-    /// The value of `root.name`.
+    /// The value of `root.name`. For a bare word, `name` is empty.
     fn variable(&self, root: &str, name: &str) -> Value {
         unknown_variable(root, name)
     }
 
+    /// The result of calling the function `name`.
     fn call(&self, name: &str, _arguments: Vec<Value>) -> Value {
         Value::Unknown(format!("{name}()"))
     }
 }
 
-/// Only a real reference is named: a bare word is more likely a credential that lacks its quotes.
+/// The value of a variable that a scope does not know. Only a real reference is named in the
+/// reason, because any other word is more likely a credential that lacks its quotes.
 pub fn unknown_variable(root: &str, name: &str) -> Value {
-    let is_reference = [
-        "var",
-        "local",
-        "include",
-        "dependency",
-        "values",
-        "feature",
-        "path",
-        "terraform",
-    ]
-    .contains(&root);
-    Value::Unknown(if is_reference {
-        format!("{root}.{name}")
+    if REFERENCE_ROOTS.contains(&root) {
+        Value::Unknown(format!("{root}.{name}"))
     } else {
-        "a word that is not in quotes".into()
-    })
+        unknown("a word that is not in quotes")
+    }
 }
 
-struct Nothing;
+struct EmptyScope;
 
-impl Scope for Nothing {}
+impl Scope for EmptyScope {}
 
+/// Evaluates an expression with no variables and no functions.
 pub fn constant(expression: &Expression) -> Value {
-    evaluate(expression, &Nothing)
+    evaluate(expression, &EmptyScope)
 }
 
 pub fn evaluate(expression: &Expression, scope: &dyn Scope) -> Value {
-    let value = |expression| evaluate(expression, scope);
-    let unsupported = |what: &str| Value::Unknown(what.to_owned());
-    let decided = |condition: Value, then: &dyn Fn(bool) -> Value| match condition.truth() {
-        Some(truth) => then(truth),
-        None if condition.is_unknown() => condition,
-        None => unsupported("a condition that is not true or false"),
-    };
     match expression {
         Expression::Null(_) => Value::Null,
         Expression::Bool(flag) => Value::Bool(*flag.value()),
         Expression::Number(number) => Value::number(&number.value().to_string()),
         Expression::String(text) => Value::String(text.value().clone()),
-        Expression::Array(items) => Value::List(items.iter().map(value).collect()),
-        Expression::Object(object) => {
-            let entries = object.iter().map(|(key, item)| match key {
-                ObjectKey::Ident(name) => Ok((name.as_str().to_owned(), value(item.expr()))),
-                ObjectKey::Expression(key) => Ok((value(key).text()?, value(item.expr()))),
-            });
-            entries
-                .collect::<Result<_, _>>()
-                .map_or_else(Value::Unknown, Value::Object)
+        Expression::Array(items) => {
+            Value::List(items.iter().map(|item| evaluate(item, scope)).collect())
         }
+        Expression::Object(object) => evaluate_object(object, scope).unwrap_or_else(Value::Unknown),
         Expression::StringTemplate(template) => match template.as_single_element() {
-            Some(Element::Interpolation(only)) => value(&only.expr),
+            // `"${x}"` has the value of `x`, even if that is not a string.
+            Some(Element::Interpolation(only)) => evaluate(&only.expr, scope),
             _ => render(template, scope).into(),
         },
         Expression::HeredocTemplate(heredoc) => render(&heredoc.template, scope).into(),
-        Expression::Parenthesis(inner) => value(inner.inner()),
+        Expression::Parenthesis(parenthesis) => evaluate(parenthesis.inner(), scope),
         Expression::Variable(name) => scope.variable(name.as_str(), ""),
-        Expression::Conditional(choice) => decided(value(&choice.cond_expr), &|truth| {
-            value(if truth {
-                &choice.true_expr
-            } else {
-                &choice.false_expr
-            })
-        }),
-        Expression::FuncCall(call) if call.args.expand_final() => {
-            unsupported("an argument expanded with ...")
-        }
-        Expression::FuncCall(call) => scope.call(
-            call.name.name.as_str(),
-            call.args.iter().map(value).collect(),
-        ),
+        Expression::Conditional(conditional) => evaluate_conditional(conditional, scope),
+        Expression::FuncCall(call) => evaluate_call(call, scope),
         Expression::Traversal(traversal) => {
-            let mut keys = traversal
-                .operators
-                .iter()
-                .map(|operator| match operator.value() {
-                    TraversalOperator::GetAttr(name) => Ok(name.as_str().to_owned()),
-                    TraversalOperator::Index(key) => value(key).text(),
-                    TraversalOperator::LegacyIndex(index) => Ok(index.value().to_string()),
-                    _ => Err("a splat expression".to_owned()),
-                });
-            let start = match traversal.expr.as_variable() {
-                Some(root) => keys
-                    .next()
-                    .unwrap_or(Ok(String::new()))
-                    .map(|name| scope.variable(root.as_str(), &name)),
-                None => Ok(value(&traversal.expr)),
+            evaluate_traversal(traversal, scope).unwrap_or_else(Value::Unknown)
+        }
+        Expression::UnaryOp(operation) => evaluate_unary(operation, scope),
+        Expression::BinaryOp(operation) => evaluate_binary(operation, scope),
+        Expression::ForExpr(_) => unknown("a for expression"),
+    }
+}
+
+fn unknown(why: &str) -> Value {
+    Value::Unknown(why.to_owned())
+}
+
+/// An unknown value stays inside the object, but an unknown key makes the whole object unknown.
+fn evaluate_object(object: &Object, scope: &dyn Scope) -> Result<Value, String> {
+    let mut entries = BTreeMap::new();
+    for (key, value) in object.iter() {
+        let key = match key {
+            ObjectKey::Ident(name) => name.as_str().to_owned(),
+            ObjectKey::Expression(key) => evaluate(key, scope).text()?,
+        };
+        entries.insert(key, evaluate(value.expr(), scope));
+    }
+    Ok(Value::Object(entries))
+}
+
+fn evaluate_conditional(conditional: &Conditional, scope: &dyn Scope) -> Value {
+    let condition = match as_condition(evaluate(&conditional.cond_expr, scope)) {
+        Ok(condition) => condition,
+        Err(why) => return Value::Unknown(why),
+    };
+
+    if condition {
+        evaluate(&conditional.true_expr, scope)
+    } else {
+        evaluate(&conditional.false_expr, scope)
+    }
+}
+
+/// A value as a bool, or the reason why it cannot be one.
+fn as_condition(value: Value) -> Result<bool, String> {
+    if let Value::Unknown(why) = value {
+        return Err(why);
+    }
+    value
+        .truth()
+        .ok_or_else(|| "a condition that is not true or false".into())
+}
+
+fn evaluate_call(call: &FuncCall, scope: &dyn Scope) -> Value {
+    if call.args.expand_final() {
+        return unknown("an argument expanded with ...");
+    }
+
+    let arguments = call.args.iter().map(|argument| evaluate(argument, scope));
+    scope.call(call.name.name.as_str(), arguments.collect())
+}
+
+fn evaluate_traversal(traversal: &Traversal, scope: &dyn Scope) -> Result<Value, String> {
+    let mut operators = traversal.operators.iter();
+
+    // The scope is asked for `local.name` as a whole, so that it need not evaluate every local.
+    let mut value = match traversal.expr.as_variable() {
+        Some(root) => {
+            let name = match operators.next() {
+                Some(operator) => traversal_key(operator.value(), scope)?,
+                None => String::new(),
             };
-            start
-                .and_then(|start| keys.try_fold(start, |value, key| Ok(value.get(&key?))))
-                .unwrap_or_else(Value::Unknown)
+            scope.variable(root.as_str(), &name)
         }
-        Expression::UnaryOp(operation) if *operation.operator.value() == UnaryOperator::Not => {
-            decided(value(&operation.expr), &|truth| Value::Bool(!truth))
-        }
-        Expression::BinaryOp(operation) => {
-            let (left, right) = (value(&operation.lhs_expr), value(&operation.rhs_expr));
-            match operation.operator.value() {
-                _ if left.is_unknown() => left,
-                _ if right.is_unknown() => right,
-                BinaryOperator::Eq => Value::Bool(left == right),
-                BinaryOperator::NotEq => Value::Bool(left != right),
-                BinaryOperator::And => decided(left, &|truth| {
-                    if truth {
-                        right.clone()
-                    } else {
-                        Value::Bool(false)
-                    }
-                }),
-                BinaryOperator::Or => decided(left, &|truth| {
-                    if truth {
-                        Value::Bool(true)
-                    } else {
-                        right.clone()
-                    }
-                }),
-                _ => unsupported("arithmetic"),
-            }
-        }
-        Expression::UnaryOp(_) => unsupported("arithmetic"),
-        Expression::ForExpr(_) => unsupported("a for expression"),
+        None => evaluate(&traversal.expr, scope),
+    };
+
+    for operator in operators {
+        value = value.get(&traversal_key(operator.value(), scope)?);
+    }
+    Ok(value)
+}
+
+fn traversal_key(operator: &TraversalOperator, scope: &dyn Scope) -> Result<String, String> {
+    match operator {
+        TraversalOperator::GetAttr(name) => Ok(name.as_str().to_owned()),
+        TraversalOperator::Index(key) => evaluate(key, scope).text(),
+        TraversalOperator::LegacyIndex(index) => Ok(index.value().to_string()),
+        _ => Err("a splat expression".to_owned()),
+    }
+}
+
+fn evaluate_unary(operation: &UnaryOp, scope: &dyn Scope) -> Value {
+    if *operation.operator.value() != UnaryOperator::Not {
+        return unknown("arithmetic");
+    }
+
+    match as_condition(evaluate(&operation.expr, scope)) {
+        Ok(operand) => Value::Bool(!operand),
+        Err(why) => Value::Unknown(why),
+    }
+}
+
+/// An unknown operand makes the result unknown, even where the other one would decide it.
+fn evaluate_binary(operation: &BinaryOp, scope: &dyn Scope) -> Value {
+    let left = evaluate(&operation.lhs_expr, scope);
+    let right = evaluate(&operation.rhs_expr, scope);
+    if left.is_unknown() {
+        return left;
+    }
+    if right.is_unknown() {
+        return right;
+    }
+
+    match operation.operator.value() {
+        BinaryOperator::Eq => Value::Bool(left == right),
+        BinaryOperator::NotEq => Value::Bool(left != right),
+        BinaryOperator::And => match as_condition(left) {
+            Ok(true) => right,
+            Ok(false) => Value::Bool(false),
+            Err(why) => Value::Unknown(why),
+        },
+        BinaryOperator::Or => match as_condition(left) {
+            Ok(true) => Value::Bool(true),
+            Ok(false) => right,
+            Err(why) => Value::Unknown(why),
+        },
+        _ => unknown("arithmetic"),
     }
 }
 
@@ -235,6 +213,8 @@ fn render(template: &Template, scope: &dyn Scope) -> Result<String, String> {
             Element::Interpolation(part) => text += &evaluate(&part.expr, scope).text()?,
             Element::Directive(_) => return Err("a template directive".into()),
         }
+
+        // Locals that each repeat the one before can make a huge string of a small file.
         if text.len() as u64 > TEXT_BYTES {
             return Err("a string that is too long".into());
         }

@@ -1,14 +1,31 @@
 //! Shows a line of configuration without the literals and comments that could be secrets.
+//!
+//! Comments are always masked. A literal is masked unless it is a block's label or the caller asks
+//! for it to be shown.
 
 use std::ops::Range;
 
-use crate::syntax::lexical::Lexed;
+use super::lexical::Lexed;
 use crate::value::source::Source;
 
 const MASK: &str = "…";
 
-/// One line with its comments, and the literals that `is_shown` refuses, masked. The function that
-/// comes with it takes an offset in the file to one in that text.
+/// The types of the blocks whose labels are names, and so are safe to show.
+const LABELLED_BLOCKS: [&str; 8] = [
+    "resource",
+    "data",
+    "module",
+    "provider",
+    "provisioner",
+    "variable",
+    "output",
+    "backend",
+];
+
+/// Masks the line with this `number`, counted from 1. `is_shown` is given the range of each
+/// literal, and says whether it may stay.
+///
+/// Returns the masked text, and a function that turns an offset in the file into one in that text.
 pub fn line(
     source: &Source,
     lexed: &Lexed,
@@ -16,58 +33,80 @@ pub fn line(
     is_shown: &dyn Fn(&Range<usize>) -> bool,
 ) -> (String, impl Fn(usize) -> usize + use<>) {
     let line = source.line(number);
-    let on_line = |ranges: &[Range<usize>]| {
-        let first = ranges.partition_point(|range| range.end <= line.start);
-        ranges[first..]
-            .iter()
-            .take_while(|range| range.start < line.end)
-            .cloned()
-            .collect::<Vec<_>>()
-    };
-    let mut hidden: Vec<Range<usize>> = on_line(&lexed.literals)
-        .into_iter()
-        .filter(|range| {
-            !is_shown(range) && !is_label(&source.text[line.start..range.start.max(line.start)])
-        })
-        .chain(on_line(&lexed.comments))
-        .collect();
-    hidden
-        .iter_mut()
-        .for_each(|range| *range = range.start.max(line.start)..range.end.min(line.end));
-    hidden.retain(|range| !source.text[range.clone()].trim().is_empty());
-    hidden.sort_by_key(|range| range.start);
-    let (mut text, mut from) = (String::new(), line.start);
+    let hidden = hidden_ranges(source, lexed, &line, is_shown);
+
+    let mut text = String::new();
+    let mut shown_from = line.start;
     for range in &hidden {
-        text = text + &source.text[from..range.start] + MASK;
-        from = range.end;
+        text += &source.text[shown_from..range.start];
+        text += MASK;
+        shown_from = range.end;
     }
-    text += &source.text[from..line.end];
-    let place = move |offset: usize| {
-        let offset = offset.clamp(line.start, line.end);
-        let before = hidden.iter().filter(|range| range.start < offset);
-        before.fold(offset - line.start, |place, range| {
-            place + MASK.len() - (range.end.min(offset) - range.start)
-        })
-    };
-    (text, place)
+    text += &source.text[shown_from..line.end];
+
+    (text, move |offset| masked_offset(&line, &hidden, offset))
 }
 
-/// Whether what follows `before` on a line is a block's label.
-fn is_label(before: &str) -> bool {
-    const BLOCKS: [&str; 8] = [
-        "resource",
-        "data",
-        "module",
-        "provider",
-        "provisioner",
-        "variable",
-        "output",
-        "backend",
-    ];
-    let (kind, labels) = before.trim_start().split_once(' ').unwrap_or_default();
-    BLOCKS.contains(&kind)
+/// The parts of `line` to mask, in order.
+fn hidden_ranges(
+    source: &Source,
+    lexed: &Lexed,
+    line: &Range<usize>,
+    is_shown: &dyn Fn(&Range<usize>) -> bool,
+) -> Vec<Range<usize>> {
+    let mut hidden = Vec::new();
+    for literal in overlapping(&lexed.literals, line) {
+        let part = part_within(literal, line);
+        if !is_shown(literal) && !opens_label(&source.text[line.start..part.start]) {
+            hidden.push(part);
+        }
+    }
+    for comment in overlapping(&lexed.comments, line) {
+        hidden.push(part_within(comment, line));
+    }
+
+    hidden.retain(|range| !source.text[range.clone()].trim().is_empty());
+    hidden.sort_by_key(|range| range.start);
+    hidden
+}
+
+/// Those of the sorted `ranges` that lie at least partly on `line`.
+fn overlapping<'a>(
+    ranges: &'a [Range<usize>],
+    line: &Range<usize>,
+) -> impl Iterator<Item = &'a Range<usize>> {
+    let first = ranges.partition_point(|range| range.end <= line.start);
+    ranges[first..]
+        .iter()
+        .take_while(|range| range.start < line.end)
+}
+
+fn part_within(range: &Range<usize>, line: &Range<usize>) -> Range<usize> {
+    range.start.max(line.start)..range.end.min(line.end)
+}
+
+/// Whether a line that starts with `prefix` goes on with a block's label.
+fn opens_label(prefix: &str) -> bool {
+    let Some((block_type, labels)) = prefix.trim_start().split_once(' ') else {
+        return false;
+    };
+
+    LABELLED_BLOCKS.contains(&block_type)
         && labels.ends_with('"')
         && labels
             .chars()
             .all(|c| c.is_alphanumeric() || "_- \"".contains(c))
+}
+
+/// Where an offset in the file ends up in the masked line. One that is inside a hidden range ends
+/// up just after its mask.
+fn masked_offset(line: &Range<usize>, hidden: &[Range<usize>], offset: usize) -> usize {
+    let offset = offset.clamp(line.start, line.end);
+
+    let mut masked = offset - line.start;
+    for range in hidden.iter().filter(|range| range.start < offset) {
+        let hidden_bytes = range.end.min(offset) - range.start;
+        masked = masked + MASK.len() - hidden_bytes;
+    }
+    masked
 }

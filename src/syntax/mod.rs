@@ -1,23 +1,17 @@
-//! HCL in its native and JSON forms, and YAML, with nothing in it that is particular to Terraform.
+//! Parsers for HCL, in its native and JSON forms, and for YAML.
+//!
+//! Every node keeps the range of bytes that it came from, so that findings can point at it and
+//! fixes can replace it. What the blocks of a configuration mean is left to `config`.
 
+mod error;
 pub mod eval;
 pub mod json;
 pub mod lexical;
 pub mod mask;
 pub mod native;
+mod value;
 pub mod view;
 pub mod yaml;
 
-use std::ops::Range;
-
-/// Why a file did not parse. The message never quotes the file.
-#[derive(Clone, Debug)]
-pub struct SyntaxError {
-    pub message: String,
-    pub offset: usize,
-}
-
-/// The bytes from which a node was parsed.
-pub fn range_of(node: &impl hcl::edit::Span) -> Range<usize> {
-    node.span().unwrap_or_default()
-}
+pub use self::error::SyntaxError;
+pub use self::native::range_of;

@@ -1,47 +1,60 @@
 //! Parses native HCL, including the valid forms that hcl-rs rejects.
 //!
-//! Each remedy changes a copy of the text at the error without changing its length, so the spans
-//! of the result fit the original.
+//! When hcl-rs stops at one of those forms, a workaround overwrites a few bytes in a copy of the
+//! text and the copy is parsed again. A workaround never changes the length of the text, so the
+//! spans of the result fit the original.
+
+use std::ops::Range;
 
 use hcl::edit::parser::{Error, parse_body};
 use hcl::edit::structure::Body;
 
-use super::SyntaxError;
+use super::error::SyntaxError;
 
-/// Each remedy costs a whole parse, so larger files get fewer.
+/// How many bytes to parse again for one file. Each workaround costs a whole parse, so a larger
+/// file gets fewer of them, within the two bounds below.
 const RETRY_BYTES: usize = 16 << 20;
+const MIN_RETRIES: usize = 4;
+const MAX_RETRIES: usize = 256;
 
 pub fn parse(text: &str) -> Result<Body, SyntaxError> {
-    let first = match parse_body(text) {
-        Ok(body) => return Ok(body),
-        Err(error) => error,
-    };
-    let (mut copy, mut error) = (text.to_owned(), first);
-    for attempt in 0..(RETRY_BYTES / text.len()).clamp(4, 256) {
-        let Some((at, replacement)) = remedy(&copy, &error, attempt) else {
+    parse_body(text)
+        .or_else(|error| parse_with_workarounds(text, error))
+        .map_err(|error| SyntaxError {
+            message: describe(text, &error),
+            offset: error.location().offset(),
+        })
+}
+
+/// The bytes from which a node was parsed.
+pub fn range_of(node: &impl hcl::edit::Span) -> Range<usize> {
+    node.span().unwrap_or_default()
+}
+
+/// Works around one error after another, starting with `error`. Fails with the last one.
+fn parse_with_workarounds(text: &str, mut error: Error) -> Result<Body, Error> {
+    let retries = (RETRY_BYTES / text.len()).clamp(MIN_RETRIES, MAX_RETRIES);
+
+    let mut copy = text.to_owned();
+    for attempt in 0..retries {
+        let Some(Overwrite { start, text }) = workaround(&copy, &error, attempt) else {
             break;
         };
-        copy.replace_range(at..at + replacement.len(), &replacement);
+        copy.replace_range(start..start + text.len(), &text);
+
         match parse_body(&copy) {
             Ok(body) => return Ok(body),
             Err(next) => error = next,
         }
     }
-    let is_old_mac = text.contains('\r') && !text.contains('\n');
-    let message = if is_old_mac {
-        "its lines end with a carriage return alone; save it with LF or CRLF".into()
-    } else {
-        message(&error)
-    };
-    Err(SyntaxError {
-        message,
-        offset: error.location().offset(),
-    })
+    Err(error)
 }
 
-/// The parser's words, except for the one message that may quote the file.
-fn message(error: &Error) -> String {
-    if is_repeated_key(error) {
+fn describe(text: &str, error: &Error) -> String {
+    if text.contains('\r') && !text.contains('\n') {
+        "its lines end with a carriage return alone; save it with LF or CRLF".to_owned()
+    } else if is_repeated_key(error) {
+        // This is the one message of the parser's that may quote the file.
         "an object has the same key twice".to_owned()
     } else {
         error.message().to_owned()
@@ -49,70 +62,98 @@ fn message(error: &Error) -> String {
 }
 
 fn is_repeated_key(error: &Error) -> bool {
-    error.message().contains("object key")
-        && ["duplicate", "redefined"]
-            .iter()
-            .any(|word| error.message().contains(word))
+    let message = error.message();
+    message.contains("object key")
+        && (message.contains("duplicate") || message.contains("redefined"))
 }
 
-fn remedy(text: &str, error: &Error, attempt: usize) -> Option<(usize, String)> {
-    let at = text.floor_char_boundary(error.location().offset());
+/// Text that takes the place of the same number of bytes.
+struct Overwrite {
+    start: usize,
+    text: String,
+}
+
+fn workaround(text: &str, error: &Error, attempt: usize) -> Option<Overwrite> {
+    let offset = text.floor_char_boundary(error.location().offset());
     if is_repeated_key(error) {
-        return renamed_key(text, at, attempt);
+        return rename_key(text, offset, attempt);
     }
-    joined_lines(text, at).or_else(|| disguised_delimiter(text, at))
+    join_lines(text, offset).or_else(|| hide_heredoc_delimiter(text, offset))
 }
 
-/// Terraform lets the last of two equal keys win.
-fn renamed_key(text: &str, at: usize, attempt: usize) -> Option<(usize, String)> {
-    let rest = &text[at..];
-    let length = match rest.strip_prefix('"') {
+/// Renames the repeated object key at `offset`. Terraform accepts such a key and lets the last win.
+fn rename_key(text: &str, offset: usize, attempt: usize) -> Option<Overwrite> {
+    let rest = &text[offset..];
+    let key_length = match rest.strip_prefix('"') {
         Some(inside) => inside.find('"')? + 2,
         None => rest.find(|c: char| c.is_whitespace() || "=:".contains(c))?,
     };
-    let letters = (0..length).scan(attempt, |rest, _| {
-        let letter = char::from(b'Z' - (*rest % 26) as u8);
-        *rest /= 26;
-        Some(letter)
-    });
-    Some((at, letters.collect()))
+
+    Some(Overwrite {
+        start: offset,
+        text: placeholder_key(key_length, attempt),
+    })
 }
 
-/// A line break inside an expression where hcl-rs allows none.
-fn joined_lines(text: &str, at: usize) -> Option<(usize, String)> {
-    let start = text[..at].trim_end().len();
-    let end = text.len() - text[at..].trim_start().len();
-    let continues = text[..start].ends_with(['!', '-', '&', '|', '?', ':', '+', '*', '>', '<'])
-        || text[end..].starts_with(['?', ':', '&', '|', '+', '*', '>']);
-    let last_line = text[..start].rsplit('\n').next().unwrap_or_default();
-    let commented = last_line.contains('#') || last_line.contains(" //");
-    (text[start..end].contains('\n') && continues && !commented)
-        .then(|| (start, " ".repeat(end - start)))
+/// A key that differs from one attempt to the next: the attempt in base 26, with `Z` for 0.
+fn placeholder_key(length: usize, attempt: usize) -> String {
+    let mut key = String::with_capacity(length);
+    let mut remaining = attempt;
+    for _ in 0..length {
+        key.push(char::from(b'Z' - (remaining % 26) as u8));
+        remaining /= 26;
+    }
+    key
 }
 
-/// A heredoc line that starts with the delimiter and goes on.
-fn disguised_delimiter(text: &str, at: usize) -> Option<(usize, String)> {
-    let line_start = text[..at].rfind('\n')? + 1;
+/// Turns a line break next to an operator into spaces. hcl-rs refuses some that Terraform allows.
+fn join_lines(text: &str, offset: usize) -> Option<Overwrite> {
+    let before = text[..offset].trim_end();
+    let after = text[offset..].trim_start();
+    let gap = &text[before.len()..text.len() - after.len()];
+
+    let is_next_to_operator = before.ends_with(['!', '-', '&', '|', '?', ':', '+', '*', '>', '<'])
+        || after.starts_with(['?', ':', '&', '|', '+', '*', '>']);
+    if !gap.contains('\n') || !is_next_to_operator {
+        return None;
+    }
+
+    // Joining would make the next line part of a comment.
+    let first_line = before.rsplit('\n').next().unwrap_or_default();
+    if first_line.contains('#') || first_line.contains(" //") {
+        return None;
+    }
+
+    Some(Overwrite {
+        start: before.len(),
+        text: " ".repeat(gap.len()),
+    })
+}
+
+/// Overwrites the delimiter in a heredoc line that starts with it and goes on. hcl-rs takes such a
+/// line for the end of the heredoc.
+fn hide_heredoc_delimiter(text: &str, offset: usize) -> Option<Overwrite> {
+    let line_start = text[..offset].rfind('\n')? + 1;
     let line = text[line_start..].lines().next()?;
-    let (_, opener) = text[..line_start].rsplit_once("<<")?;
-    let delimiter = opener.trim_start_matches('-').lines().next()?;
-    let longer = !delimiter.is_empty()
-        && line
-            .trim()
-            .strip_prefix(delimiter)
-            .is_some_and(|rest| !rest.is_empty());
-    longer.then(|| {
-        (
-            line_start + line.len() - line.trim_start().len(),
-            "?".repeat(delimiter.len()),
-        )
+
+    let (_, after_opener) = text[..line_start].rsplit_once("<<")?;
+    let delimiter = after_opener.trim_start_matches('-').lines().next()?;
+
+    let after_delimiter = line.trim().strip_prefix(delimiter)?;
+    if delimiter.is_empty() || after_delimiter.is_empty() {
+        return None;
+    }
+
+    let indent = line.len() - line.trim_start().len();
+    Some(Overwrite {
+        start: line_start + indent,
+        text: "?".repeat(delimiter.len()),
     })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::syntax::range_of;
 
     #[test]
     fn valid_files_that_hcl_rs_rejects_are_read_with_true_spans() {
@@ -126,22 +167,18 @@ mod tests {
             "<<EOT\nx\nEOT is it\nEOT",
         ] {
             let text = format!("a = {expression}\nlast = 1\n");
+
             let body = parse(&text).unwrap_or_else(|error| panic!("{text}: {error:?}"));
-            assert_eq!(
-                &text[range_of(body.get_attribute("last").unwrap())],
-                "last = 1"
-            );
+
+            let last = body.get_attribute("last").unwrap();
+            assert_eq!(&text[range_of(last)], "last = 1");
         }
     }
 
     #[test]
     fn lone_carriage_returns_are_named() {
-        assert!(
-            parse("a {\r  b = 1\r}\r")
-                .unwrap_err()
-                .message
-                .contains("carriage return")
-        );
+        let error = parse("a {\r  b = 1\r}\r").unwrap_err();
+        assert!(error.message.contains("carriage return"));
     }
 
     #[test]
@@ -152,10 +189,8 @@ mod tests {
             "a = hunter2 hunter2",
             "a = 1\na = \"hunter2\"",
         ] {
-            assert!(
-                !parse(text).unwrap_err().message.contains("hunter2"),
-                "{text}"
-            );
+            let error = parse(text).unwrap_err();
+            assert!(!error.message.contains("hunter2"), "{text}");
         }
     }
 }

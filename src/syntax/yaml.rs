@@ -1,14 +1,21 @@
-//! YAML with byte ranges. Scalars stay text, so that the version `1.10` is not the number 1.1.
+//! Parses YAML into a tree whose scalars keep their byte ranges.
+//!
+//! Scalars stay text, so that the version `1.10` is not the number 1.1. Aliases are expanded,
+//! within limits on the size and the depth of the result.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
-use saphyr_parser::{Event, Parser};
+use saphyr_parser::{Event, Parser, Span};
 
 use crate::value::limits::NESTING;
 
-/// Aliases can multiply a small file into a huge tree.
-const MOST_NODES: usize = 1_000_000;
+/// How many nodes the aliases of a file may add. They can multiply a small file into a huge tree.
+const MAX_ALIASED_NODES: usize = 1_000_000;
+/// A long scalar counts as one more node for each this many bytes.
+const BYTES_PER_NODE: usize = 64;
+/// The parser numbers anchors from 1, and gives this for a node that has none.
+const NO_ANCHOR: usize = 0;
 
 #[derive(Clone)]
 pub enum YamlNode {
@@ -24,6 +31,7 @@ pub struct Scalar {
 }
 
 impl YamlNode {
+    /// The value of a key, if this is a mapping that has it.
     pub fn get(&self, key: &str) -> Option<&Self> {
         let Self::Mapping(entries) = self else {
             return None;
@@ -34,118 +42,182 @@ impl YamlNode {
             .map(|(_, value)| value)
     }
 
+    /// The items of a sequence. Any other node has none.
     pub fn items(&self) -> &[Self] {
-        if let Self::Sequence(items) = self {
-            items
-        } else {
-            &[]
+        match self {
+            Self::Sequence(items) => items,
+            _ => &[],
         }
     }
 
     pub fn scalar(&self) -> Option<&Scalar> {
-        if let Self::Scalar(scalar) = self {
-            Some(scalar)
-        } else {
-            None
-        }
-    }
-
-    /// How many nodes it has, and how deep they go.
-    fn extent(&self) -> (usize, usize) {
-        let add = |(count, depth): (usize, usize), child: &Self| {
-            let (more, below) = child.extent();
-            (count + more, depth.max(below + 1))
-        };
         match self {
-            Self::Scalar(scalar) => (1 + scalar.text.len() / 64, 0),
-            Self::Sequence(items) => items.iter().fold((1, 0), add),
-            Self::Mapping(entries) => entries.iter().map(|(_, value)| value).fold((1, 0), add),
+            Self::Scalar(scalar) => Some(scalar),
+            _ => None,
         }
     }
 
-    /// Pairs up keys and values, and merges in what `<<` names unless it is set here too.
-    fn mapping(items: Vec<Self>) -> Self {
-        let (mut entries, mut merged) = (Vec::new(), Vec::new());
-        let mut items = items.into_iter();
-        while let Some((key, value)) = items.next().zip(items.next()) {
-            match (
-                key.scalar().map(|key| key.text.clone()).unwrap_or_default(),
-                value,
-            ) {
-                (key, Self::Mapping(more)) if key == "<<" => merged.extend(more),
-                (key, value) => entries.push((key, value)),
+    /// Makes a mapping of keys and values that alternate. The entries of a mapping under the merge
+    /// key `<<` are added at the end, except for those whose keys are set here too.
+    fn mapping(keys_and_values: Vec<Self>) -> Self {
+        let mut entries = Vec::new();
+        let mut inherited = Vec::new();
+
+        let mut nodes = keys_and_values.into_iter();
+        while let (Some(key), Some(value)) = (nodes.next(), nodes.next()) {
+            let key = match key {
+                Self::Scalar(scalar) => scalar.text,
+                _ => String::new(),
+            };
+            match value {
+                Self::Mapping(more) if key == "<<" => inherited.extend(more),
+                value => entries.push((key, value)),
             }
         }
-        merged.retain(|(key, _)| entries.iter().all(|(own, _)| own != key));
-        Self::Mapping(entries.into_iter().chain(merged).collect())
+
+        inherited.retain(|(key, _)| entries.iter().all(|(own_key, _)| own_key != key));
+        entries.extend(inherited);
+        Self::Mapping(entries)
     }
 }
 
 /// The documents in a file.
 pub fn parse(text: &str) -> Result<Vec<YamlNode>, String> {
-    // The parser counts characters.
-    let offsets: Vec<usize> = text.char_indices().map(|(offset, _)| offset).collect();
-    let offset = |index: usize| offsets.get(index).copied().unwrap_or(text.len());
-    let (mut documents, mut open, mut anchors) = (
-        Vec::new(),
-        Vec::<(usize, Vec<YamlNode>)>::new(),
-        HashMap::<usize, YamlNode>::new(),
-    );
-    let mut nodes = 0;
+    let mut builder = YamlBuilder::new(text);
     for event in Parser::new_from_str(text) {
         let (event, span) = event
             .map_err(|error| format!("it is not valid YAML at line {}", error.marker().line()))?;
-        let (anchor, node) = match event {
-            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _)
-                if open.len() < NESTING =>
-            {
-                open.push((anchor, Vec::new()));
-                continue;
-            }
-            Event::SequenceStart(..) | Event::MappingStart(..) => {
-                return Err(format!("it is nested over {NESTING} levels deep"));
-            }
-            Event::SequenceEnd | Event::MappingEnd => {
-                let (anchor, items) = open.pop().unwrap_or_default();
-                (
+        builder.handle(event, span)?;
+    }
+    Ok(builder.documents)
+}
+
+/// Builds the tree from the parser's events.
+struct YamlBuilder {
+    /// The parser counts characters, so this holds the byte offset of each one.
+    char_offsets: Vec<usize>,
+    text_length: usize,
+    documents: Vec<YamlNode>,
+    /// The sequences and mappings that have not ended yet, with the innermost last.
+    open: Vec<OpenCollection>,
+    anchors: HashMap<usize, YamlNode>,
+    aliased_nodes: usize,
+}
+
+#[derive(Default)]
+struct OpenCollection {
+    anchor: usize,
+    children: Vec<YamlNode>,
+}
+
+impl YamlBuilder {
+    fn new(text: &str) -> Self {
+        Self {
+            char_offsets: text.char_indices().map(|(offset, _)| offset).collect(),
+            text_length: text.len(),
+            documents: Vec::new(),
+            open: Vec::new(),
+            anchors: HashMap::new(),
+            aliased_nodes: 0,
+        }
+    }
+
+    fn handle(&mut self, event: Event, span: Span) -> Result<(), String> {
+        match event {
+            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
+                if self.open.len() >= NESTING {
+                    return Err(format!("it is nested over {NESTING} levels deep"));
+                }
+                self.open.push(OpenCollection {
                     anchor,
-                    if event == Event::SequenceEnd {
-                        YamlNode::Sequence(items)
-                    } else {
-                        YamlNode::mapping(items)
-                    },
-                )
+                    children: Vec::new(),
+                });
             }
-            Event::Scalar(value, _, anchor, _) => {
-                let range = offset(span.start.index())..offset(span.end.index());
-                (
-                    anchor,
-                    YamlNode::Scalar(Scalar {
-                        text: value.into_owned(),
-                        range,
-                    }),
-                )
+            Event::SequenceEnd => {
+                let ended = self.open.pop().unwrap_or_default();
+                self.add(YamlNode::Sequence(ended.children), ended.anchor);
+            }
+            Event::MappingEnd => {
+                let ended = self.open.pop().unwrap_or_default();
+                self.add(YamlNode::mapping(ended.children), ended.anchor);
+            }
+            Event::Scalar(text, _, anchor, _) => {
+                let scalar = Scalar {
+                    text: text.into_owned(),
+                    range: self.offset(span.start.index())..self.offset(span.end.index()),
+                };
+                self.add(YamlNode::Scalar(scalar), anchor);
             }
             Event::Alias(anchor) => {
-                let node = anchors
-                    .get(&anchor)
-                    .cloned()
-                    .unwrap_or(YamlNode::Sequence(Vec::new()));
-                let (count, depth) = node.extent();
-                nodes += count;
-                if nodes > MOST_NODES || open.len() + depth > NESTING {
-                    return Err("its aliases expand too far".into());
-                }
-                (0, node)
+                let node = self.expand_alias(anchor)?;
+                self.add(node, NO_ANCHOR);
             }
-            _ => continue,
-        };
-        if anchor > 0 {
-            anchors.insert(anchor, node.clone());
+            _ => {}
         }
-        open.last_mut()
-            .map_or(&mut documents, |(_, items)| items)
-            .push(node);
+        Ok(())
     }
-    Ok(documents)
+
+    /// Adds a finished node to the collection that is open, or as a document if none is.
+    fn add(&mut self, node: YamlNode, anchor: usize) {
+        if anchor != NO_ANCHOR {
+            self.anchors.insert(anchor, node.clone());
+        }
+
+        match self.open.last_mut() {
+            Some(parent) => parent.children.push(node),
+            None => self.documents.push(node),
+        }
+    }
+
+    /// A copy of the node with this anchor. An alias inside that very node gives an empty sequence.
+    fn expand_alias(&mut self, anchor: usize) -> Result<YamlNode, String> {
+        let node = match self.anchors.get(&anchor) {
+            Some(node) => node.clone(),
+            None => YamlNode::Sequence(Vec::new()),
+        };
+
+        let size = TreeSize::of(&node);
+        self.aliased_nodes += size.nodes;
+        if self.aliased_nodes > MAX_ALIASED_NODES || self.open.len() + size.depth > NESTING {
+            return Err("its aliases expand too far".into());
+        }
+        Ok(node)
+    }
+
+    fn offset(&self, char_index: usize) -> usize {
+        let offset = self.char_offsets.get(char_index).copied();
+        offset.unwrap_or(self.text_length)
+    }
+}
+
+struct TreeSize {
+    nodes: usize,
+    /// How many levels there are below the top node.
+    depth: usize,
+}
+
+impl TreeSize {
+    fn of(node: &YamlNode) -> Self {
+        let mut size = Self { nodes: 1, depth: 0 };
+        match node {
+            YamlNode::Scalar(scalar) => size.nodes += scalar.text.len() / BYTES_PER_NODE,
+            YamlNode::Sequence(items) => {
+                for item in items {
+                    size.add_child(item);
+                }
+            }
+            YamlNode::Mapping(entries) => {
+                for (_, value) in entries {
+                    size.add_child(value);
+                }
+            }
+        }
+        size
+    }
+
+    fn add_child(&mut self, child: &YamlNode) {
+        let child = Self::of(child);
+        self.nodes += child.nodes;
+        self.depth = self.depth.max(child.depth + 1);
+    }
 }
