@@ -1,94 +1,138 @@
-//! Git conflict markers in a lock file, and the merge of the two sides.
+//! Finds Git conflict markers in a lock file, and merges the two sides.
+//!
+//! The merge keeps the entries and hashes of both sides. It never chooses between two versions of a
+//! provider.
 
 use std::sync::Arc;
 
 use super::change::{self, LockChange, NewEntry};
-use super::parse;
+use super::file::{Conflict, LockEntry, LockFile};
+use super::reader;
 use crate::value::release::Tool;
-use crate::value::source::{Source, Span};
+use crate::value::source::Source;
 
-pub struct Conflict {
-    /// The first marker.
-    pub span: Span,
-    /// The merged text, or why the sides cannot be merged.
-    pub merged: Result<String, String>,
-}
+const MARKER_LENGTH: usize = 7;
 
-fn marker(line: &str) -> Option<u8> {
-    let first = *line
-        .as_bytes()
-        .first()
-        .filter(|first| b"<|=>".contains(first))?;
-    let rest = line.as_bytes().strip_prefix(&[first; 7])?;
-    rest.first()
-        .is_none_or(u8::is_ascii_whitespace)
-        .then_some(first)
-}
+/// The conflict in a file, if any of its lines is a marker.
+pub fn find(source: &Arc<Source>) -> Option<Conflict> {
+    let mut lines = source.text.lines();
+    let index = lines.position(|line| section_started_by(line).is_some())?;
 
-pub(super) fn find(source: &Arc<Source>) -> Option<Conflict> {
-    let line = source
-        .text
-        .lines()
-        .position(|line| marker(line).is_some())?
-        + 1;
     Some(Conflict {
-        span: source.span(source.line(line)),
+        span: source.span(source.line(index + 1)),
         merged: merge(source),
     })
 }
 
-/// Our side and theirs, each as a whole file. The base of a diff3 conflict is left out.
-fn sides(text: &str) -> Option<[String; 2]> {
-    let (mut sides, mut section) = ([String::new(), String::new()], b'>');
-    for line in text.split_inclusive('\n') {
-        match (section, marker(line)) {
-            (b'>', Some(next @ b'<'))
-            | (b'<', Some(next @ (b'|' | b'=')))
-            | (b'|', Some(next @ b'='))
-            | (b'=', Some(next @ b'>')) => {
-                section = next;
-            }
-            (_, Some(_)) => return None,
-            (b'<', None) => sides[0] += line,
-            (b'=', None) => sides[1] += line,
-            (b'>', None) => sides.iter_mut().for_each(|side| *side += line),
-            _ => {}
-        }
-    }
-    (section == b'>').then_some(sides)
+/// Which version of the file a line belongs to.
+#[derive(Clone, Copy, PartialEq)]
+enum ConflictSection {
+    /// Outside any conflict.
+    Common,
+    Ours,
+    /// The common ancestor, which Git shows in the diff3 style.
+    Base,
+    Theirs,
 }
 
+impl ConflictSection {
+    fn may_precede(self, next: Self) -> bool {
+        match self {
+            Self::Common => next == Self::Ours,
+            Self::Ours => next == Self::Base || next == Self::Theirs,
+            Self::Base => next == Self::Theirs,
+            Self::Theirs => next == Self::Common,
+        }
+    }
+}
+
+/// The section that follows `line`, if that is a conflict marker.
+fn section_started_by(line: &str) -> Option<ConflictSection> {
+    let (marker, rest) = line.split_at_checked(MARKER_LENGTH)?;
+    let section = match marker {
+        "<<<<<<<" => ConflictSection::Ours,
+        "|||||||" => ConflictSection::Base,
+        "=======" => ConflictSection::Theirs,
+        ">>>>>>>" => ConflictSection::Common,
+        _ => return None,
+    };
+
+    let ends_there = rest.chars().next().is_none_or(|c| c.is_ascii_whitespace());
+    ends_there.then_some(section)
+}
+
+/// The two sides of a conflict, each as a whole file.
+#[derive(Default)]
+struct ConflictSides {
+    ours: String,
+    theirs: String,
+}
+
+/// Gives `None` if the markers are out of order.
+fn split_sides(text: &str) -> Option<ConflictSides> {
+    let mut sides = ConflictSides::default();
+    let mut section = ConflictSection::Common;
+
+    for line in text.split_inclusive('\n') {
+        if let Some(next) = section_started_by(line) {
+            if !section.may_precede(next) {
+                return None;
+            }
+            section = next;
+            continue;
+        }
+
+        match section {
+            ConflictSection::Common => {
+                sides.ours += line;
+                sides.theirs += line;
+            }
+            ConflictSection::Ours => sides.ours += line,
+            ConflictSection::Theirs => sides.theirs += line,
+            ConflictSection::Base => {}
+        }
+    }
+
+    (section == ConflictSection::Common).then_some(sides)
+}
+
+/// Our side, with the entries and hashes of their side added.
 fn merge(source: &Source) -> Result<String, String> {
-    let sides = sides(&source.text).ok_or("the markers are incomplete or nested")?;
-    let [ours, theirs] = sides.map(|text| parse(Source::new(source.path.clone(), text.into())));
+    let sides = split_sides(&source.text).ok_or("the markers are incomplete or nested")?;
+    let ours = reader::read(Source::new(source.path.clone(), sides.ours.into()));
+    let theirs = reader::read(Source::new(source.path.clone(), sides.theirs.into()));
     if !ours.is_valid() || !theirs.is_valid() {
         return Err("one side is not a valid lock file by itself".into());
     }
-    let changes = theirs.entries.iter().map(|entry| {
-        let (provider, hashes) = (entry.provider.clone(), entry.hashes.clone());
-        match ours.entry(&provider) {
-            Some(own) if own.version == entry.version => {
-                Ok(LockChange::AddHashes(provider, hashes))
-            }
-            Some(own) => Err(format!(
-                "one side locks {} at {} and the other at {}",
-                provider.short(),
-                own.version,
-                entry.version
-            )),
-            None => Ok(LockChange::Add(NewEntry {
-                provider,
-                hashes,
-                version: entry.version.clone(),
-                constraints: entry.constraints.clone(),
-            })),
-        }
-    });
-    Ok(change::apply(
-        &ours.source,
-        &changes.collect::<Result<Vec<_>, _>>()?,
-        Tool::Terraform,
-    ))
+
+    let changes: Vec<LockChange> = theirs
+        .entries
+        .into_iter()
+        .map(|entry| change_to_take_in(&ours, entry))
+        .collect::<Result<_, _>>()?;
+    Ok(change::apply(&ours.source, &changes, Tool::Terraform))
+}
+
+/// The change that brings one of their entries into our file.
+fn change_to_take_in(our_file: &LockFile, theirs: LockEntry) -> Result<LockChange, String> {
+    let Some(ours) = our_file.entry(&theirs.provider) else {
+        return Ok(LockChange::Add(NewEntry {
+            provider: theirs.provider,
+            version: theirs.version,
+            constraints: theirs.constraints,
+            hashes: theirs.hashes,
+        }));
+    };
+
+    if ours.version != theirs.version {
+        return Err(format!(
+            "one side locks {} at {} and the other at {}",
+            theirs.provider.short(),
+            ours.version,
+            theirs.version
+        ));
+    }
+    Ok(LockChange::AddHashes(theirs.provider, theirs.hashes))
 }
 
 #[cfg(test)]
@@ -97,44 +141,71 @@ mod tests {
 
     use super::*;
 
-    fn merged(inside: &str) -> Result<String, String> {
-        find(&Source::of(
-            "l",
-            format!("provider \"a.test/b/c\" {{\n{inside}}}\n"),
-        ))
-        .unwrap()
-        .merged
+    /// Merges a file of one entry, which has this text between its braces.
+    fn merged(body: &str) -> Result<String, String> {
+        let source = Source::of("l", format!("provider \"a.test/b/c\" {{{body}}}\n"));
+        find(&source).unwrap().merged
     }
 
     #[test]
     fn hashes_are_merged_and_the_base_is_dropped() {
-        let text = merged(
-            "  version = \"1.0.0\"\n  hashes = [\n<<<<<<< HEAD\n    \"h1:b\",\n||||||| base\n    \"h1:x\",\n=======\n    \"h1:a\",\n>>>>>>> other\n  ]\n",
+        let body = concat!(
+            "\n",
+            "  version = \"1.0.0\"\n",
+            "  hashes = [\n",
+            "<<<<<<< HEAD\n",
+            "    \"h1:b\",\n",
+            "||||||| base\n",
+            "    \"h1:x\",\n",
+            "=======\n",
+            "    \"h1:a\",\n",
+            ">>>>>>> other\n",
+            "  ]\n",
         );
-        assert_eq!(
-            text.unwrap(),
-            "provider \"a.test/b/c\" {\n  version = \"1.0.0\"\n  hashes = [\n    \"h1:a\",\n    \"h1:b\",\n  ]\n}\n"
-        );
+        let expected = r#"provider "a.test/b/c" {
+  version = "1.0.0"
+  hashes = [
+    "h1:a",
+    "h1:b",
+  ]
+}
+"#;
+
+        assert_eq!(merged(body).unwrap(), expected);
     }
 
     #[test]
     fn different_versions_are_not_merged() {
-        let error = merged(
-            "<<<<<<< HEAD\n  version = \"1.0.0\"\n=======\n  version = \"2.0.0\"\n>>>>>>> other\n",
-        )
-        .unwrap_err();
+        let body = concat!(
+            "\n",
+            "<<<<<<< HEAD\n",
+            "  version = \"1.0.0\"\n",
+            "=======\n",
+            "  version = \"2.0.0\"\n",
+            ">>>>>>> other\n",
+        );
+
         assert_eq!(
-            error,
+            merged(body).unwrap_err(),
             "one side locks a.test/b/c at 1.0.0 and the other at 2.0.0"
         );
     }
 
     proptest! {
         #![proptest_config(crate::value::seeded())]
+
         #[test]
-        fn a_merge_is_always_a_valid_file(lines in r#"("h1:[a-c]",?( # c)?\n){0,2}<<<<<<< a\n("h1:[a-c]",\n){0,2}(\|{7}\n)?(={7}\n){0,2}("zh:[a-c]",?\n){0,2}(>{7} b\n)?"#) {
-            if let Ok(text) = merged(&format!("version = \"1.0.0\"\nhashes = [\n{lines}]\n")) {
-                prop_assert!(parse(Source::of("l", text)).is_valid());
+        fn a_merge_is_always_a_valid_file(
+            common in r#"("h1:[a-c]",?( # c)?\n){0,2}"#,
+            ours in r#"<<<<<<< a\n("h1:[a-c]",\n){0,2}(\|{7}\n)?"#,
+            theirs in r#"(={7}\n){0,2}("zh:[a-c]",?\n){0,2}(>{7} b\n)?"#,
+        ) {
+            let body = format!("\nversion = \"1.0.0\"\nhashes = [\n{common}{ours}{theirs}]\n");
+
+            if let Ok(text) = merged(&body) {
+                let source = Source::of("l", text);
+                prop_assert!(find(&source).is_none());
+                prop_assert!(reader::read(source).is_valid());
             }
         }
     }
