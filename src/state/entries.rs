@@ -1,137 +1,282 @@
-//! The `resources` of a format 4 state. Each entry joins the model as soon as it is read, so that
-//! no second list of them is ever held.
+//! Reads the `resources` of a format 4 state.
+//!
+//! This is the hot path of a large repair. Each entry joins the model, with its final range and
+//! position, as soon as it is read, so no second list of entries is ever held.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
-use serde::de::{Deserialize, Deserializer, SeqAccess, Visitor};
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
 
-use super::json::{self, Cursor, Entry, Raw};
-use super::parse::damage;
-use super::{AbsResourceAddr, Damage, ProviderField, ProviderText, Resource};
+use super::cursor::{Cursor, position_of};
+use super::damage::Damage;
+use super::json::{self, FieldName, GoStruct, RawField};
+use super::resources::{AbsResourceAddr, ProviderField, ProviderText, Resource};
 use crate::value::addr::{Mode, ResourceAddr};
 use crate::value::hash::Fingerprint;
-use crate::value::source::Position;
 
-/// serde does not show the buffer, so places are addresses in memory until `locate` is given it.
-#[derive(Default)]
-pub struct Entries<'a> {
-    resources: Vec<Resource>,
-    texts: HashMap<&'a str, Arc<ProviderText>>,
-    instances: HashSet<Fingerprint>,
-    /// The first thing that Terraform would refuse, and its place.
-    fault: Option<(String, usize)>,
+/// Deserializes `resources` into the model, or into the first thing that Terraform would refuse.
+///
+/// serde does not show its buffer to a `Deserialize`, so this seed carries it down. That is what
+/// lets a borrowed value be turned into an offset.
+#[derive(Clone, Copy)]
+pub struct EntriesSeed<'a> {
+    pub buffer: &'a [u8],
 }
 
-impl<'a> Deserialize<'a> for Entries<'a> {
-    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Self::default())
+impl<'a> DeserializeSeed<'a> for EntriesSeed<'a> {
+    type Value = Result<Vec<Resource>, Damage>;
+
+    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+        deserializer.deserialize_option(self)
     }
 }
 
-impl<'a> Visitor<'a> for Entries<'a> {
-    type Value = Self;
+impl<'a> Visitor<'a> for EntriesSeed<'a> {
+    type Value = Result<Vec<Resource>, Damage>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a list of resources")
     }
 
-    fn visit_seq<A: SeqAccess<'a>>(mut self, mut entries: A) -> Result<Self, A::Error> {
-        while let Some(entry) = entries.next_element::<Entry>()? {
-            let place = entry
-                .r#type
-                .or(entry.name)
-                .map_or(0, |raw| raw.get().as_ptr().addr());
-            if let Err(cause) = self.add(entry, place) {
-                self.fault.get_or_insert((cause, place));
+    fn visit_none<E>(self) -> Result<Self::Value, E> {
+        Ok(Ok(Vec::new()))
+    }
+
+    fn visit_some<D: Deserializer<'a>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+        deserializer.deserialize_seq(self)
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
+        let mut list = ResourceList::new(self.buffer);
+        while let Some(entry) = entries.next_element::<RawResource>()? {
+            if let Err(cause) = list.add(&entry) {
+                // The rest must still be read: broken JSON, or a `version` that comes later in the
+                // file, decides what is reported.
+                while entries.next_element::<RawResource>()?.is_some() {}
+
+                let position = position_of(self.buffer, entry.offset(self.buffer));
+                return Ok(Err(Damage::at(position, cause)));
             }
         }
-        Ok(self)
+        Ok(Ok(list.resources))
     }
 }
 
-fn string(raw: Raw) -> Result<String, String> {
-    json::string(raw).ok_or_else(|| "a resource field has the wrong JSON type".into())
+/// The resources that have been read so far.
+struct ResourceList<'a> {
+    buffer: &'a [u8],
+    cursor: Cursor<'a>,
+    resources: Vec<Resource>,
+    /// The provider strings that have been parsed, by their JSON text.
+    provider_texts: HashMap<&'a str, Arc<ProviderText>>,
+    /// A fingerprint of the address of each instance, which is much smaller than the address.
+    seen_instances: HashSet<Fingerprint>,
 }
 
-impl<'a> Entries<'a> {
-    fn add(&mut self, entry: Entry<'a>, place: usize) -> Result<(), String> {
-        let mode = match string(entry.mode)?.as_str() {
-            "managed" => Mode::Managed,
-            "data" => Mode::Data,
-            _ => return Err("a resource has a `mode` other than managed and data".into()),
-        };
-        let resource = ResourceAddr::new(mode, &string(entry.r#type)?, &string(entry.name)?);
-        let address = AbsResourceAddr {
-            module: string(entry.module)?.into(),
-            resource,
-        };
-        let (instances, shown) = (
-            entry.instances.flatten().unwrap_or_default(),
-            address.to_string(),
-        );
-        for instance in &instances {
-            let (key, deposed) = (
-                instance.index_key.map_or("null", |raw| raw.get()),
-                string(instance.deposed)?,
-            );
-            if !self.instances.insert(Fingerprint::of(
-                [&shown, key, &deposed].join("\0").as_bytes(),
-            )) {
-                return Err(format!("it holds an instance of {address} twice"));
-            }
+impl<'a> ResourceList<'a> {
+    fn new(buffer: &'a [u8]) -> Self {
+        Self {
+            buffer,
+            cursor: Cursor::new(buffer),
+            resources: Vec::new(),
+            provider_texts: HashMap::new(),
+            seen_instances: HashSet::new(),
         }
-        let on_instances = instances
-            .iter()
-            .filter_map(|instance| instance.provider)
-            .map(|raw| (Some(raw), true));
-        let mut fields: Vec<(Raw, bool)> = on_instances.collect();
-        if entry.provider.is_some() || fields.is_empty() {
-            fields.insert(0, (entry.provider, false));
-        }
-        let mut providers = Vec::with_capacity(fields.len());
-        for (raw, on_instance) in fields {
-            let text = raw.map_or("", |raw| raw.get());
-            if !self.texts.contains_key(text) {
-                self.texts.insert(text, ProviderText::new(string(raw)?));
-            }
-            let (start, position) = (
-                raw.map_or(place, |_| text.as_ptr().addr()),
-                Position { line: 1, column: 1 },
-            );
-            providers.push(ProviderField {
-                value: Arc::clone(&self.texts[text]),
-                position,
-                on_instance,
-                range: start..start + text.len(),
-            });
-        }
+    }
+
+    /// Adds an entry, or says why Terraform would refuse it.
+    fn add(&mut self, entry: &RawResource<'a>) -> Result<(), String> {
+        let address = entry.address()?;
+        self.record_instances(&address, &entry.instances)?;
+        let providers = self.provider_fields(entry)?;
+
         self.resources.push(Resource {
             index: self.resources.len(),
             address: Arc::new(address),
-            instances: instances.len(),
+            instances: entry.instances.len(),
             providers,
         });
         Ok(())
     }
 
-    /// The resources, with their places in `buffer`, from which they were read.
-    pub fn locate(mut self, buffer: &[u8]) -> Result<Vec<Resource>, Damage> {
-        let (mut cursor, offset) = (Cursor::new(buffer), |address: usize| {
-            address.saturating_sub(buffer.as_ptr().addr())
-        });
-        if let Some((cause, place)) = self.fault {
-            return Err(damage(cause, Some(cursor.advance(offset(place)))));
+    /// Remembers the instances of a resource, and fails if one of them has been seen before.
+    fn record_instances(
+        &mut self,
+        address: &AbsResourceAddr,
+        instances: &[RawInstance],
+    ) -> Result<(), String> {
+        let address = address.to_string();
+        for instance in instances {
+            let index_key = instance.index_key.map_or("null", RawValue::get);
+            let deposed = string_field(instance.deposed)?;
+            let identity = [&address, index_key, &deposed].join("\0");
+
+            let fingerprint = Fingerprint::of(identity.as_bytes());
+            if !self.seen_instances.insert(fingerprint) {
+                return Err(format!("it holds an instance of {address} twice"));
+            }
         }
-        for field in self
-            .resources
-            .iter_mut()
-            .flat_map(|resource| &mut resource.providers)
-        {
-            field.range = offset(field.range.start)..offset(field.range.end);
-            field.position = cursor.advance(field.range.start);
+        Ok(())
+    }
+
+    /// The `provider` of the entry itself, and then those of its instances. An entry that has none
+    /// at all gets one empty field, so that a rule can report it.
+    fn provider_fields(&mut self, entry: &RawResource<'a>) -> Result<Vec<ProviderField>, String> {
+        let on_instances = entry
+            .instances
+            .iter()
+            .filter_map(|instance| instance.provider);
+        let count_on_instances = on_instances.clone().count();
+
+        let mut fields = Vec::with_capacity(count_on_instances + 1);
+        if entry.provider.is_some() || count_on_instances == 0 {
+            fields.push(self.provider_field(entry, entry.provider)?);
         }
-        Ok(self.resources)
+        for raw in on_instances {
+            fields.push(ProviderField {
+                on_instance: true,
+                ..self.provider_field(entry, Some(raw))?
+            });
+        }
+        Ok(fields)
+    }
+
+    fn provider_field(
+        &mut self,
+        entry: &RawResource,
+        field: RawField<'a>,
+    ) -> Result<ProviderField, String> {
+        let range = field.map(|raw| json::range(self.buffer, raw));
+        let offset = match &range {
+            Some(range) => range.start,
+            None => entry.offset(self.buffer),
+        };
+
+        Ok(ProviderField {
+            value: self.provider_text(field)?,
+            position: self.cursor.advance(offset),
+            on_instance: false,
+            range,
+        })
+    }
+
+    /// Parses a provider string, unless the same one has been parsed before.
+    fn provider_text(&mut self, field: RawField<'a>) -> Result<Arc<ProviderText>, String> {
+        let json_text = field.map_or("", RawValue::get);
+        if let Some(known) = self.provider_texts.get(json_text) {
+            return Ok(Arc::clone(known));
+        }
+
+        let text = ProviderText::new(string_field(field)?);
+        self.provider_texts.insert(json_text, Arc::clone(&text));
+        Ok(text)
+    }
+}
+
+fn string_field(field: RawField) -> Result<String, String> {
+    json::string(field).ok_or_else(|| "a resource field has the wrong JSON type".into())
+}
+
+/// An entry of `resources`, before its values are checked.
+#[derive(Default)]
+struct RawResource<'a> {
+    module: RawField<'a>,
+    mode: RawField<'a>,
+    resource_type: RawField<'a>,
+    name: RawField<'a>,
+    provider: RawField<'a>,
+    instances: Vec<RawInstance<'a>>,
+}
+
+impl RawResource<'_> {
+    fn address(&self) -> Result<AbsResourceAddr, String> {
+        let mode = match string_field(self.mode)?.as_str() {
+            "managed" => Mode::Managed,
+            "data" => Mode::Data,
+            _ => return Err("a resource has a `mode` other than managed and data".into()),
+        };
+        let resource_type = string_field(self.resource_type)?;
+        let name = string_field(self.name)?;
+
+        Ok(AbsResourceAddr {
+            module: string_field(self.module)?.into(),
+            resource: ResourceAddr::new(mode, &resource_type, &name),
+        })
+    }
+
+    /// Where to report the entry as a whole: at its type, else at its name, else at the start of
+    /// the file.
+    fn offset(&self, buffer: &[u8]) -> usize {
+        self.resource_type
+            .or(self.name)
+            .map_or(0, |raw| json::range(buffer, raw).start)
+    }
+}
+
+impl<'a> GoStruct<'a> for RawResource<'a> {
+    fn read_field<A: MapAccess<'a>>(
+        &mut self,
+        name: &FieldName,
+        object: &mut A,
+    ) -> Result<(), A::Error> {
+        if name.is("module") {
+            self.module = Some(object.next_value()?);
+        } else if name.is("mode") {
+            self.mode = Some(object.next_value()?);
+        } else if name.is("type") {
+            self.resource_type = Some(object.next_value()?);
+        } else if name.is("name") {
+            self.name = Some(object.next_value()?);
+        } else if name.is("provider") {
+            self.provider = Some(object.next_value()?);
+        } else if name.is("instances") {
+            self.instances = object.next_value::<Option<_>>()?.unwrap_or_default();
+        } else {
+            json::skip(object)?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Deserialize<'a> for RawResource<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        json::read_object(deserializer, Self::default())
+    }
+}
+
+/// An entry of a resource's `instances`, without its attributes.
+#[derive(Default)]
+struct RawInstance<'a> {
+    index_key: RawField<'a>,
+    deposed: RawField<'a>,
+    /// Only OpenTofu's provider `for_each` writes this.
+    provider: RawField<'a>,
+}
+
+impl<'a> GoStruct<'a> for RawInstance<'a> {
+    fn read_field<A: MapAccess<'a>>(
+        &mut self,
+        name: &FieldName,
+        object: &mut A,
+    ) -> Result<(), A::Error> {
+        if name.is("index_key") {
+            self.index_key = Some(object.next_value()?);
+        } else if name.is("deposed") {
+            self.deposed = Some(object.next_value()?);
+        } else if name.is("provider") {
+            self.provider = Some(object.next_value()?);
+        } else {
+            json::skip(object)?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Deserialize<'a> for RawInstance<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        json::read_object(deserializer, Self::default())
     }
 }

@@ -1,147 +1,87 @@
-//! The JSON of a state, borrowed from one buffer. Attributes are skipped and never built.
+//! Reads JSON objects as Go does, borrowing their values from one buffer.
 //!
-//! Go matches field names in any case and lets the last of two win, so the derived
-//! `Deserialize` would refuse or misread files that Terraform loads.
+//! Go matches field names in any case and lets the last of two equal names win, so a derived
+//! `Deserialize` would refuse or misread files that Terraform loads. Fields that are not asked for,
+//! such as a resource's attributes, are skipped and never built.
 
+use std::borrow::Cow;
 use std::fmt;
-use std::marker::PhantomData;
 use std::ops::Range;
 
-use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::Deserialize;
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::value::source::Position;
+/// The JSON text of a field's value, or `None` if the field is absent. A `null` counts as present.
+pub type RawField<'a> = Option<&'a RawValue>;
 
-pub type Raw<'a> = Option<&'a RawValue>;
+/// The name of a field. It is read as bytes, because Go does not require it to be valid UTF-8.
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub struct FieldName<'a>(#[serde(borrow)] Cow<'a, [u8]>);
 
-/// The place of a field's name in a struct's list of names.
-struct FieldIndex(&'static [&'static str]);
-
-impl<'de> serde::de::DeserializeSeed<'de> for FieldIndex {
-    type Value = &'static str;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
-        deserializer.deserialize_bytes(self)
+impl FieldName<'_> {
+    /// Whether this is `name`, in any case.
+    pub fn is(&self, name: &str) -> bool {
+        self.0.eq_ignore_ascii_case(name.as_bytes())
     }
 }
 
-impl Visitor<'_> for FieldIndex {
-    type Value = &'static str;
+/// A struct that is filled in from a JSON object, one field at a time.
+pub trait GoStruct<'a> {
+    /// Takes the value of the field `name` from `object`. It must either read it or [`skip`] it.
+    fn read_field<A: MapAccess<'a>>(
+        &mut self,
+        name: &FieldName,
+        object: &mut A,
+    ) -> Result<(), A::Error>;
+}
+
+/// Passes over the value of the current field.
+pub fn skip<'a, A: MapAccess<'a>>(object: &mut A) -> Result<(), A::Error> {
+    object.next_value::<IgnoredAny>()?;
+    Ok(())
+}
+
+/// Reads a JSON object into `target`, and returns that.
+pub fn read_object<'a, T: GoStruct<'a>, D: Deserializer<'a>>(
+    deserializer: D,
+    target: T,
+) -> Result<T, D::Error> {
+    deserializer.deserialize_map(GoStructVisitor(target))
+}
+
+struct GoStructVisitor<T>(T);
+
+impl<'a, T: GoStruct<'a>> Visitor<'a> for GoStructVisitor<T> {
+    type Value = T;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a field name")
+        f.write_str("an object")
     }
 
-    fn visit_bytes<E>(self, key: &[u8]) -> Result<Self::Value, E> {
-        let known = self.0.iter().find(|name| {
-            name.strip_prefix("r#")
-                .unwrap_or(name)
-                .as_bytes()
-                .eq_ignore_ascii_case(key)
-        });
-        Ok(known.unwrap_or(&""))
-    }
-}
-
-/// Declares a struct of optional fields that is read as Go reads it. A `null` counts as present.
-macro_rules! go_struct {
-    ($name:ident<$life:lifetime $(, $generic:ident)?> { $($field:ident: $kind:ty),* $(,)? }) => {
-        pub struct $name<$life $(, $generic)?> { $(pub $field: Option<$kind>),* }
-
-        impl<$life $(, $generic: Deserialize<$life>)?> Deserialize<$life> for $name<$life $(, $generic)?> {
-            fn deserialize<D: Deserializer<$life>>(deserializer: D) -> Result<Self, D::Error> {
-                struct Fields<T>(PhantomData<T>);
-
-                impl<$life $(, $generic: Deserialize<$life>)?> Visitor<$life> for Fields<$name<$life $(, $generic)?>> {
-                    type Value = $name<$life $(, $generic)?>;
-
-                    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                        f.write_str("an object")
-                    }
-
-                    fn visit_map<A: MapAccess<$life>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                        let mut found = $name { $($field: None),* };
-                        while let Some(name) = map.next_key_seed(FieldIndex(&[$(stringify!($field)),*]))? {
-                            match name {
-                                $(stringify!($field) => found.$field = Some(map.next_value()?),)*
-                                _ => drop(map.next_value::<IgnoredAny>()?),
-                            }
-                        }
-                        Ok(found)
-                    }
-                }
-
-                deserializer.deserialize_map(Fields::<Self>(PhantomData))
-            }
+    fn visit_map<A: MapAccess<'a>>(self, mut object: A) -> Result<T, A::Error> {
+        let Self(mut target) = self;
+        while let Some(name) = object.next_key::<FieldName>()? {
+            target.read_field(&name, &mut object)?;
         }
+        Ok(target)
+    }
+}
+
+/// The text of a string field. As in Go, `null` and an absent field read as the empty string. A
+/// value of any other type gives `None`.
+pub fn string(field: RawField) -> Option<String> {
+    let Some(raw) = field else {
+        return Some(String::new());
     };
+
+    let text: Option<String> = serde_json::from_str(raw.get()).ok()?;
+    Some(text.unwrap_or_default())
 }
 
-go_struct!(Top<'a, R> {
-    version: &'a RawValue,
-    terraform_version: &'a RawValue,
-    serial: &'a RawValue,
-    resources: Option<R>,
-    backend: Option<IgnoredAny>,
-    state_store: Option<IgnoredAny>,
-    format_version: IgnoredAny,
-    planned_values: IgnoredAny,
-    encryption_version: &'a RawValue,
-});
-
-go_struct!(Entry<'a> {
-    module: &'a RawValue,
-    mode: &'a RawValue,
-    r#type: &'a RawValue,
-    name: &'a RawValue,
-    provider: &'a RawValue,
-    instances: Option<Vec<Instance<'a>>>,
-});
-
-go_struct!(Instance<'a> { index_key: &'a RawValue, deposed: &'a RawValue, provider: &'a RawValue });
-
-/// The text of a JSON string; empty for `null` or an absent field, and `None` for any other type.
-pub fn string(raw: Raw) -> Option<String> {
-    let parsed = raw.map_or(Ok(None), |raw| {
-        serde_json::from_str::<Option<String>>(raw.get())
-    });
-    parsed.ok().map(Option::unwrap_or_default)
-}
-
-/// Where a value that was borrowed from `buffer` lies in it.
+/// The offsets of `raw` in `buffer`, from which it must have been borrowed.
 pub fn range(buffer: &[u8], raw: &RawValue) -> Range<usize> {
     let start = raw.get().as_ptr().addr() - buffer.as_ptr().addr();
     start..start + raw.get().len()
-}
-
-/// Turns offsets into positions, reading each byte once as long as the offsets ascend.
-pub struct Cursor<'a> {
-    buffer: &'a [u8],
-    offset: usize,
-    position: Position,
-}
-
-impl<'a> Cursor<'a> {
-    pub fn new(buffer: &'a [u8]) -> Self {
-        Self {
-            buffer,
-            offset: 0,
-            position: Position { line: 1, column: 1 },
-        }
-    }
-
-    /// An offset that lies behind gets the position that was last reached.
-    pub fn advance(&mut self, offset: usize) -> Position {
-        let mut passed = self.buffer.get(self.offset..offset).unwrap_or_default();
-        self.offset += passed.len();
-        if let Some(last) = memchr::memrchr(b'\n', passed) {
-            self.position = Position {
-                line: self.position.line + memchr::memchr_iter(b'\n', passed).count(),
-                column: 1,
-            };
-            passed = &passed[last + 1..];
-        }
-        self.position.column += String::from_utf8_lossy(passed).chars().count();
-        self.position
-    }
 }

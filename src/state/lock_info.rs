@@ -1,26 +1,33 @@
-//! The record that says who holds a state lock. Every backend uses the same JSON.
+//! The record that says who holds a state lock.
+//!
+//! Every backend stores the same JSON, and Terraform shows it to whoever finds the state locked.
 
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "PascalCase")]
 pub struct LockInfo {
+    /// What `terraform force-unlock` takes.
     #[serde(rename = "ID")]
     pub id: String,
     pub operation: String,
     pub info: String,
+    /// The holder, as `user@host`.
     pub who: String,
+    /// The version of the program that took the lock.
     pub version: String,
     pub created: String,
+    /// The state that is locked.
     pub path: String,
 }
 
 impl LockInfo {
-    /// A record that cannot be read still locks the state; its holder is then unknown.
+    /// A record that cannot be read still locks the state, so it gives one with empty fields.
     pub fn parse(bytes: &[u8]) -> Self {
         serde_json::from_slice(bytes).unwrap_or_default()
     }
 
+    /// The record for a lock that this program takes now.
     pub fn ours(id: String, who: String, path: String) -> Self {
         Self {
             id,
@@ -39,13 +46,15 @@ impl LockInfo {
         serde_json::to_string(self).expect("strings always serialise")
     }
 
-    /// `ann@laptop since 2024-01-02T03:04:05Z (OperationTypeApply)`, with what is known of that.
+    /// Describes the holder, as in `ann@laptop since 2024-01-02T03:04:05Z (OperationTypeApply)`.
+    /// Parts that the record lacks are left out.
     pub fn holder(&self) -> String {
         let mut text = if self.who.is_empty() {
             "another process".to_owned()
         } else {
             self.who.clone()
         };
+
         if !self.created.is_empty() {
             text += &format!(" since {}", self.created);
         }

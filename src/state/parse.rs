@@ -1,208 +1,204 @@
-//! Tells what a file is, and reads the top level of a state.
+//! Tells what kind of file some bytes are and, if they are a state, builds its model.
+//!
+//! A sound format 4 state goes through the JSON parser once and is not copied.
 
 use std::borrow::Cow;
+use std::marker::PhantomData;
 
+use semver::Version;
 use serde::de::IgnoredAny;
-use serde_json::error::Category;
+use serde_json::value::RawValue;
 
-use super::entries::Entries;
-use super::json::{self, Cursor, Raw, Top};
-use super::{Content, Damage, Layout, OtherContent, Resource, State, StateDocument, old_format};
+use super::cursor::position_of;
+use super::damage::Damage;
+use super::document::{Content, OtherContent, StateDocument};
+use super::entries::EntriesSeed;
+use super::resources::{HeaderRanges, Resource, State};
+use super::top_level::{StateHeader, TopLevel};
+use super::{json, old_format};
 use crate::value::constraint::parse_version;
 use crate::value::hash::Fingerprint;
-use crate::value::source::{Encoding, Position};
+use crate::value::source::Encoding;
+
+const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
 
 pub fn parse(bytes: &[u8]) -> StateDocument {
-    let (text, lossy) = decoded(bytes);
+    let decoded = decode(bytes);
     let content = if bytes.is_empty() {
         Content::Empty
     } else {
-        content(&text).unwrap_or_else(Content::Damaged)
+        read_content(&decoded.bytes).unwrap_or_else(Content::Damaged)
     };
+
     StateDocument {
         content,
         encoding: Encoding::of(bytes),
-        lossy,
+        lossy: decoded.lossy,
         fingerprint: Fingerprint::of(bytes),
     }
 }
 
-/// The bytes as UTF-8 with no mark, and whether any were lost. Unmarked bytes are left as they
-/// are, because Terraform accepts invalid UTF-8 inside values.
-pub(super) fn decoded(bytes: &[u8]) -> (Cow<'_, [u8]>, bool) {
+/// A state as UTF-8 with no byte order mark.
+pub(super) struct DecodedState<'a> {
+    pub bytes: Cow<'a, [u8]>,
+    /// Whether invalid bytes had to be replaced.
+    lossy: bool,
+}
+
+/// Decodes a state by its byte order mark. Bytes with no mark are left as they are, because
+/// Terraform accepts invalid UTF-8 inside values.
+pub(super) fn decode(bytes: &[u8]) -> DecodedState<'_> {
     if Encoding::of(bytes) == Encoding::Utf8 {
-        return (bytes.into(), false);
+        return DecodedState {
+            bytes: bytes.into(),
+            lossy: false,
+        };
     }
-    match encoding_rs::UTF_8.decode(bytes) {
-        (Cow::Borrowed(text), _, lossy) => (text.as_bytes().into(), lossy),
-        (Cow::Owned(text), _, lossy) => (text.into_bytes().into(), lossy),
-    }
+
+    let (text, _, lossy) = encoding_rs::UTF_8.decode(bytes);
+    let bytes = match text {
+        Cow::Borrowed(text) => text.as_bytes().into(),
+        Cow::Owned(text) => text.into_bytes().into(),
+    };
+    DecodedState { bytes, lossy }
 }
 
-pub(super) fn damage(cause: impl Into<String>, position: Option<Position>) -> Damage {
-    Damage {
-        cause: cause.into(),
-        position,
-        resembles_state: true,
-    }
-}
-
-fn content(bytes: &[u8]) -> Result<Content, Damage> {
-    if bytes.starts_with(b"PK\x03\x04") {
+fn read_content(bytes: &[u8]) -> Result<Content, Damage> {
+    if bytes.starts_with(ZIP_SIGNATURE) {
         return Ok(Content::Other(OtherContent::PlanFile));
     }
-    match serde_json::from_slice::<Top<Entries>>(bytes) {
-        Ok(top) => classify(bytes, top, |entries| {
-            entries.unwrap_or_default().locate(bytes)
-        }),
-        // Another format or another kind of file may give `resources` any shape.
-        Err(mismatch) if mismatch.is_data() => {
-            let top = serde_json::from_slice::<Top<IgnoredAny>>(bytes)
-                .map_err(|error| unparsable(bytes, &error))?;
-            classify(bytes, top, |_| Err(unparsable(bytes, &mismatch)))
+
+    match TopLevel::read(bytes, EntriesSeed { buffer: bytes }) {
+        Ok(top_level) => {
+            let resources = top_level.resources.unwrap_or(Ok(Vec::new()));
+            classify(bytes, &top_level.header, resources)
         }
-        Err(error) => Err(unparsable(bytes, &error)),
+        // Another format or another kind of file may give `resources` any shape, so the mismatch
+        // counts only if the other fields say that this is format 4.
+        Err(mismatch) if mismatch.is_data() => {
+            let top_level = TopLevel::read(bytes, PhantomData::<Option<IgnoredAny>>)
+                .map_err(|error| Damage::diagnose(bytes, &error))?;
+            let resources = Err(Damage::diagnose(bytes, &mismatch));
+            classify(bytes, &top_level.header, resources)
+        }
+        Err(error) => Err(Damage::diagnose(bytes, &error)),
     }
 }
 
-fn classify<R>(
+/// Decides what a JSON object is. `format_4_resources` is used only if it is a format 4 state.
+fn classify(
     bytes: &[u8],
-    top: Top<R>,
-    resources: impl FnOnce(Option<R>) -> Result<Vec<Resource>, Damage>,
+    header: &StateHeader,
+    format_4_resources: Result<Vec<Resource>, Damage>,
 ) -> Result<Content, Damage> {
-    let range = |raw: Raw| raw.map(|raw| json::range(bytes, raw));
-    let at = |raw: Raw| range(raw).map(|range| Cursor::new(bytes).advance(range.start));
-    if json::string(top.encryption_version).is_some_and(|version| !version.is_empty()) {
+    if json::string(header.encryption_version).is_some_and(|version| !version.is_empty()) {
         return Ok(Content::Encrypted);
     }
-    let Some(version) = top.version else {
-        return match (top.format_version, top.planned_values) {
-            (Some(_), Some(_)) => Ok(Content::Other(OtherContent::PlanJson)),
-            (Some(_), None) => Ok(Content::Other(OtherContent::ShowJson)),
-            _ => Err(Damage {
-                resembles_state: top.serial.is_some(),
-                ..damage("it has no `version` field", None)
-            }),
-        };
+    let Some(version) = header.version else {
+        return classify_without_version(header);
     };
-    let is_state = top.serial.is_some() || top.terraform_version.is_some();
-    let refuse = |cause: &str| Damage {
-        resembles_state: is_state,
-        ..damage(cause, at(top.version))
+
+    // Many JSON files have a `version`, so that field alone does not make one a state.
+    let resembles_state = header.serial.is_some() || header.terraform_version.is_some();
+    let format = read_format(version).map_err(|cause| Damage {
+        resembles_state,
+        ..damage_at(bytes, version, &cause)
+    })?;
+    let writer = read_writer(bytes, header)?;
+    let serial = read_serial(bytes, header)?;
+    let resources = match format {
+        4 => format_4_resources?,
+        _ => old_format::resources(bytes)?,
     };
-    let format: u64 = version
-        .get()
-        .parse()
-        .map_err(|_| refuse("its `version` is not a whole number"))?;
-    if !(1..=4).contains(&format) {
-        return Err(refuse(&format!(
-            "it has format version {format}, and only 1 to 4 exist"
-        )));
+
+    // Up to 0.8 a real state could hold `backend` as well, but a cached backend never has
+    // resources.
+    if format < 4 && resources.is_empty() {
+        if header.has_backend || header.has_state_store {
+            return Ok(Content::Other(OtherContent::CachedBackend));
+        }
+        if !resembles_state {
+            let cause = "it has neither `serial` nor `terraform_version`";
+            return Err(Damage {
+                resembles_state,
+                ..damage_at(bytes, version, cause)
+            });
+        }
     }
-    let writer = match json::string(top.terraform_version) {
-        Some(text) if text.is_empty() => None,
-        text => Some(text.and_then(|text| parse_version(&text)).ok_or_else(|| {
-            damage(
-                "its `terraform_version` is not a version number",
-                at(top.terraform_version),
-            )
-        })?),
-    };
-    let serial = top.serial.map_or(Ok(None), |raw| {
-        serde_json::from_str::<Option<u64>>(raw.get())
-    });
-    let serial = serial
-        .map_err(|_| damage("its `serial` is not a whole number", at(top.serial)))?
-        .unwrap_or(0);
-    let resources = if format == 4 {
-        resources(top.resources.flatten())?
-    } else {
-        old_format::resources(bytes)?
-    };
-    // Up to 0.8 a real state could hold `backend` as well, but a pointer never holds resources.
-    if format < 4
-        && resources.is_empty()
-        && top
-            .backend
-            .flatten()
-            .or(top.state_store.flatten())
-            .is_some()
-    {
-        return Ok(Content::Other(OtherContent::CachedBackend));
-    }
-    if format < 4 && resources.is_empty() && !is_state {
-        return Err(refuse("it has neither `serial` nor `terraform_version`"));
-    }
-    let layout = Layout {
-        format: json::range(bytes, version),
-        writer: range(top.terraform_version),
-        serial: range(top.serial),
-    };
+
     Ok(Content::State(State {
         format,
         writer,
         serial,
         resources,
-        layout,
+        header_ranges: HeaderRanges {
+            version: json::range(bytes, version),
+            terraform_version: header.terraform_version.map(|raw| json::range(bytes, raw)),
+            serial: header.serial.map(|raw| json::range(bytes, raw)),
+        },
     }))
 }
 
-/// Says why bytes are not a state. serde's own messages quote values, so they are never used.
-pub(super) fn unparsable(bytes: &[u8], error: &serde_json::Error) -> Damage {
-    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(2048)]);
-    let start = head.trim_start();
-    let resembles_state = ["\"terraform_version\"", "\"lineage\""]
-        .iter()
-        .any(|field| head.contains(field));
-    let cause = if start.starts_with('<') && start.contains("<Error>") {
-        let code = start
-            .split_once("<Code>")
-            .and_then(|(_, rest)| rest.split_once("</Code>"))
-            .map(|(code, _)| code);
-        let code = code.filter(|code| {
-            code.len() < 64 && code.bytes().all(|byte| byte.is_ascii_alphanumeric())
+fn classify_without_version(header: &StateHeader) -> Result<Content, Damage> {
+    if !header.has_format_version {
+        return Err(Damage {
+            cause: "it has no `version` field".into(),
+            position: None,
+            resembles_state: header.serial.is_some(),
         });
-        format!(
-            "it is an S3 error page ({}), so the download failed",
-            code.unwrap_or("no code")
-        )
-    } else if memchr::memmem::find(bytes, b"\n<<<<<<< ").is_some() || start.starts_with("<<<<<<< ")
-    {
-        "it holds Git conflict markers".to_owned()
-    } else {
-        match error.classify() {
-            _ if start.starts_with('<') => "it is an HTML or XML page, not JSON",
-            _ if start.starts_with("version https://git-lfs") => {
-                "it is a Git LFS pointer; run `git lfs pull`"
-            }
-            _ if bytes.starts_with(b"\0GITCRYPT") => {
-                "it is encrypted with git-crypt; run `git-crypt unlock`"
-            }
-            _ if bytes.starts_with(b"\x1f\x8b") => "it is compressed with gzip",
-            _ if bytes.starts_with(b"tfstate") => "it has the binary format of Terraform 0.1",
-            _ if bytes.starts_with(b"{\0") || bytes.starts_with(b"\0{") => {
-                "it is UTF-16 with no byte order mark"
-            }
-            _ if bytes.trim_ascii().is_empty() => "it holds only white space",
-            _ if !start.starts_with('{') && resembles_state => "other text stands before the JSON",
-            _ if !start.starts_with('{') => "it is not a JSON object",
-            Category::Eof => "it is truncated: the JSON ends early",
-            Category::Data => "a field has the wrong JSON type",
-            _ if error.to_string().starts_with("trailing characters") => {
-                "other text follows the JSON"
-            }
-            _ => "it is not valid JSON",
-        }
-        .to_owned()
-    };
-    Damage {
-        cause,
-        position: Some(Position {
-            line: error.line().max(1),
-            column: error.column().max(1),
-        }),
-        resembles_state,
     }
+
+    if header.has_planned_values {
+        Ok(Content::Other(OtherContent::PlanJson))
+    } else {
+        Ok(Content::Other(OtherContent::ShowJson))
+    }
+}
+
+fn read_format(version: &RawValue) -> Result<u64, String> {
+    match version.get().parse::<u64>() {
+        Ok(format @ 1..=4) => Ok(format),
+        Ok(format) => Err(format!(
+            "it has format version {format}, and only 1 to 4 exist"
+        )),
+        Err(_) => Err("its `version` is not a whole number".into()),
+    }
+}
+
+/// Reads `terraform_version`, which may be absent, `null` or empty.
+fn read_writer(bytes: &[u8], header: &StateHeader) -> Result<Option<Version>, Damage> {
+    let Some(raw) = header.terraform_version else {
+        return Ok(None);
+    };
+    let text = json::string(Some(raw));
+    if text.as_deref() == Some("") {
+        return Ok(None);
+    }
+
+    match text.as_deref().and_then(parse_version) {
+        Some(version) => Ok(Some(version)),
+        None => {
+            let cause = "its `terraform_version` is not a version number";
+            Err(damage_at(bytes, raw, cause))
+        }
+    }
+}
+
+/// Reads `serial`, which is 0 if it is absent or `null`.
+fn read_serial(bytes: &[u8], header: &StateHeader) -> Result<u64, Damage> {
+    let Some(raw) = header.serial else {
+        return Ok(0);
+    };
+
+    match serde_json::from_str::<Option<u64>>(raw.get()) {
+        Ok(serial) => Ok(serial.unwrap_or(0)),
+        Err(_) => Err(damage_at(bytes, raw, "its `serial` is not a whole number")),
+    }
+}
+
+fn damage_at(bytes: &[u8], value: &RawValue, cause: &str) -> Damage {
+    let offset = json::range(bytes, value).start;
+    Damage::at(position_of(bytes, offset), cause)
 }
 
 #[cfg(test)]
@@ -210,6 +206,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::value::source::Position;
 
     const SAMPLE: &str = include_str!("../../testdata/state-samples/v4-0.12.31.tfstate");
 
@@ -222,20 +219,44 @@ mod tests {
 
     #[test]
     fn field_names_match_in_any_case() {
-        let document = parse(
-            SAMPLE
-                .replace("\"resources\"", "\"Resources\"")
-                .replace("\"provider\"", "\"PROVIDER\"")
-                .as_bytes(),
-        );
+        let text = SAMPLE
+            .replace("\"resources\"", "\"Resources\"")
+            .replace("\"provider\"", "\"PROVIDER\"");
+
+        let document = parse(text.as_bytes());
+
+        let fields = document.state().unwrap().fields();
+        let parsed = fields.filter_map(|(_, field)| field.reference());
+        assert_eq!(parsed.count(), 8);
+    }
+
+    #[test]
+    fn a_provider_field_knows_its_bytes_and_its_position() {
+        let text = r#"{"version":4,"resources":[
+{"mode":"data","type":"a","name":"é","provider":"provider.a"},
+{"mode":"data","type":"a","name":"b"}]}"#;
+
+        let document = parse(text.as_bytes());
+
+        let resources = &document.state().unwrap().resources;
+        let present = &resources[0].providers[0];
+        assert_eq!(&text[present.range.clone().unwrap()], r#""provider.a""#);
         assert_eq!(
-            document
-                .state()
-                .unwrap()
-                .fields()
-                .filter(|(_, field)| field.reference().is_some())
-                .count(),
-            8
+            present.position,
+            Position {
+                line: 2,
+                column: 49
+            }
+        );
+
+        let absent = &resources[1].providers[0];
+        assert_eq!(absent.range, None);
+        assert_eq!(
+            absent.position,
+            Position {
+                line: 3,
+                column: 23
+            }
         );
     }
 
@@ -267,24 +288,22 @@ mod tests {
     #[test]
     fn attributes_may_hold_anything() {
         let deep = format!("{}{}", "[".repeat(50_000), "]".repeat(50_000));
-        let mut bytes = SAMPLE
-            .replace(
-                "\"triggers\": null",
-                &format!("\"a\": {deep}, \"b\": 1e999, \"c\": \"\\ud800 é\""),
-            )
-            .into_bytes();
-        bytes
-            .iter_mut()
-            .filter(|byte| **byte == 0xc3)
-            .for_each(|byte| *byte = b'x');
+        let attributes = format!("\"a\": {deep}, \"b\": 1e999, \"c\": \"\\ud800 é\"");
+        let text = SAMPLE.replace("\"triggers\": null", &attributes);
+
+        // Without its first byte, `é` is not valid UTF-8.
+        let bytes: Vec<u8> = text.bytes().filter(|byte| *byte != 0xc3).collect();
+
         assert_eq!(parse(&bytes).state().unwrap().resources.len(), 8);
     }
 
     proptest! {
         #![proptest_config(crate::value::seeded())]
+
         #[test]
         fn a_cut_off_state_is_never_taken_for_a_whole_one(length in 1..SAMPLE.len() - 1) {
-            prop_assert!(matches!(parse(&SAMPLE.as_bytes()[..length]).content, Content::Damaged(_)));
+            let document = parse(&SAMPLE.as_bytes()[..length]);
+            prop_assert!(matches!(document.content, Content::Damaged(_)));
         }
     }
 }

@@ -1,5 +1,8 @@
-//! The `provider` string of a state entry: `module.a.provider["host/ns/type"].alias`, or the
-//! dotted form of 0.12. Terraform silently forgets an entry whose string does not parse.
+//! The `provider` string of a state entry.
+//!
+//! From Terraform 0.13 it has the form `module.a.provider["host/namespace/type"].alias`. Before
+//! that it was `module.a.provider.type.alias`. Terraform silently forgets an entry whose string
+//! does not parse, so the grammar here must be no more lenient than Terraform's.
 
 use std::fmt;
 use std::str::FromStr;
@@ -9,23 +12,27 @@ use hcl::edit::expr::{Expression, TraversalOperator};
 use crate::value::addr::{ModulePath, Provider, ProviderSource};
 use crate::value::release::Tool;
 
+/// The address of a provider configuration.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ProviderRef {
     /// Where the provider block is, which need not be where the resource is.
     pub module: ModulePath,
-    pub named: Named,
+    spelling: ProviderSpelling,
     pub alias: Option<String>,
     /// OpenTofu's provider `for_each` key.
     pub key: Option<String>,
 }
 
+/// The two ways in which a state names a provider.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Named {
+enum ProviderSpelling {
     /// `provider.aws`. The name is neither validated nor folded to lower case.
     Dotted(String),
+    /// `provider["registry.terraform.io/hashicorp/aws"]`.
     Bracketed(ProviderSource),
 }
 
+/// Why a provider string does not parse.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Invalid {
     pub why: String,
@@ -33,169 +40,101 @@ pub struct Invalid {
     pub meant: Option<Box<ProviderRef>>,
 }
 
+impl Invalid {
+    fn new(why: &str, meant: Option<ProviderRef>) -> Self {
+        Self {
+            why: why.to_owned(),
+            meant: meant.map(Box::new),
+        }
+    }
+
+    /// The error for a string that does not have the shape of a provider string at all.
+    fn malformed(text: &str) -> Self {
+        if text.is_empty() {
+            return Self::new("it is empty", None);
+        }
+
+        let why = "it is not of the form provider[\"HOST/NAMESPACE/TYPE\"]";
+        Self::new(why, from_bare_source(text))
+    }
+}
+
 impl ProviderRef {
     /// The name of a provider from before 0.13. `provider.terraform` is not one: every release
     /// reads it as the built-in provider.
     pub fn legacy_name(&self) -> Option<&str> {
-        match &self.named {
-            Named::Dotted(name) => Some(name.as_str()).filter(|name| *name != "terraform"),
-            Named::Bracketed(source) => source.is_legacy().then(|| source.name()),
+        match &self.spelling {
+            ProviderSpelling::Dotted(name) if name != "terraform" => Some(name),
+            ProviderSpelling::Bracketed(source) if source.is_legacy() => Some(source.name()),
+            _ => None,
         }
     }
 
     /// The provider, unless it is a legacy one.
     pub fn provider(&self, tool: Tool) -> Option<Provider> {
-        match &self.named {
-            _ if self.legacy_name().is_some() => None,
-            Named::Dotted(_) => Some(Provider::builtin()),
-            Named::Bracketed(source) => Some(source.resolve(tool)),
+        if self.legacy_name().is_some() {
+            return None;
+        }
+
+        match &self.spelling {
+            ProviderSpelling::Dotted(_) => Some(Provider::builtin()),
+            ProviderSpelling::Bracketed(source) => Some(source.resolve(tool)),
         }
     }
 
     /// The host, if one was written.
     pub fn host(&self) -> Option<&str> {
-        match &self.named {
-            Named::Dotted(_) => None,
-            Named::Bracketed(source) => source.host(),
+        match &self.spelling {
+            ProviderSpelling::Dotted(_) => None,
+            ProviderSpelling::Bracketed(source) => source.host(),
         }
     }
 
     /// The full address as `tool` prints it, with `-` for the namespace of a legacy provider.
     pub fn address(&self, tool: Tool) -> String {
-        match (self.provider(tool), self.legacy_name()) {
-            (Some(provider), _) => provider.to_string(),
-            (None, name) => format!(
-                "{}/-/{}",
-                self.host().unwrap_or(tool.registry()),
-                name.unwrap_or_default()
-            ),
+        if let Some(provider) = self.provider(tool) {
+            return provider.to_string();
         }
+
+        let host = self.host().unwrap_or(tool.registry());
+        let name = self.legacy_name().unwrap_or_default();
+        format!("{host}/-/{name}")
     }
 
-    /// The same configuration, with module and alias kept, of another provider.
+    /// A reference to another provider, with the same module, alias and key.
     pub fn moved_to(&self, provider: &Provider) -> Self {
         Self {
-            named: Named::Bracketed(provider.into()),
+            spelling: ProviderSpelling::Bracketed(provider.into()),
             ..self.clone()
         }
     }
-}
-
-enum Step {
-    Name(String),
-    Text(String),
-    Number,
-}
-
-/// Splits an address as Terraform does: by reading it as an HCL traversal.
-fn steps(text: &str) -> Option<Vec<Step>> {
-    let traversal = match hcl::edit::parser::parse_expr(text.trim()).ok()? {
-        Expression::Traversal(traversal) => traversal,
-        _ => return None,
-    };
-    let first = Step::Name(traversal.expr.as_variable()?.to_string());
-    let rest = traversal
-        .operators
-        .iter()
-        .map(|operator| match operator.value() {
-            TraversalOperator::GetAttr(name) => Some(Step::Name(name.as_str().to_owned())),
-            TraversalOperator::Index(Expression::String(text)) => {
-                Some(Step::Text(text.value().clone()))
-            }
-            TraversalOperator::Index(Expression::Number(_)) => Some(Step::Number),
-            _ => None,
-        });
-    [Some(first)].into_iter().chain(rest).collect()
-}
-
-/// Takes the `module.NAME` steps off the front, and says whether any had an instance key.
-fn split_module(mut steps: &[Step]) -> (ModulePath, bool, &[Step]) {
-    let (mut path, mut keyed) = (ModulePath::default(), false);
-    while let [Step::Name(word), Step::Name(name), rest @ ..] = steps
-        && word == "module"
-    {
-        path.0.push(name.clone());
-        steps = rest;
-        if let [Step::Text(_) | Step::Number, rest @ ..] = steps {
-            (keyed, steps) = (true, rest);
-        }
-    }
-    (path, keyed, steps)
-}
-
-/// The calls in a module instance address such as `module.a["x"].module.b`.
-pub(super) fn module_path(text: &str) -> Option<ModulePath> {
-    if text.is_empty() {
-        return Some(ModulePath::default());
-    }
-    let steps = steps(text)?;
-    let (path, _, rest) = split_module(&steps);
-    rest.is_empty().then_some(path)
 }
 
 impl FromStr for ProviderRef {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let invalid = |why: &str, meant: Option<Self>| Invalid {
-            why: why.to_owned(),
-            meant: meant.map(Box::new),
+        let steps = traversal_steps(text).ok_or_else(|| Invalid::malformed(text))?;
+        let prefix = ModulePrefix::of(&steps);
+        let parts = ProviderParts::of(prefix.rest).ok_or_else(|| Invalid::malformed(text))?;
+
+        let spelling = match parts.provider {
+            TraversalStep::Name(name) => ProviderSpelling::Dotted(name.clone()),
+            TraversalStep::StringKey(source) => match source.parse() {
+                Ok(source) => ProviderSpelling::Bracketed(source),
+                Err(why) => {
+                    let meant = legacy_spelling(source)
+                        .map(|spelling| parts.reference(prefix.path, spelling));
+                    return Err(Invalid::new(&why, meant));
+                }
+            },
+            TraversalStep::NumberKey => return Err(Invalid::malformed(text)),
         };
-        let unwrapped = || {
-            let source = text.parse().ok().filter(|_| {
-                text.contains('/') && !text.contains("provider.") && !text.starts_with("module.")
-            });
-            let meant = source.map(|source| Self {
-                module: ModulePath::default(),
-                named: Named::Bracketed(source),
-                alias: None,
-                key: None,
-            });
-            let why = if text.is_empty() {
-                "it is empty"
-            } else {
-                "it is not of the form provider[\"HOST/NAMESPACE/TYPE\"]"
-            };
-            invalid(why, meant)
-        };
-        let steps = steps(text).ok_or_else(unwrapped)?;
-        let (module, keyed, rest) = split_module(&steps);
-        let (name, alias, key) = match rest {
-            [Step::Name(word), ..] if word != "provider" => return Err(unwrapped()),
-            [_, name] => (name, None, None),
-            [_, name, Step::Name(alias)] => (name, Some(alias.clone()), None),
-            [_, name @ Step::Text(_), Step::Name(alias), Step::Text(key)] => {
-                (name, Some(alias.clone()), Some(key.clone()))
-            }
-            _ => return Err(unwrapped()),
-        };
-        let with = |named| Self {
-            module: module.clone(),
-            named,
-            alias: alias.clone(),
-            key: key.clone(),
-        };
-        let reference = match name {
-            Step::Name(name) => with(Named::Dotted(name.clone())),
-            Step::Number => return Err(unwrapped()),
-            Step::Text(source) => with(Named::Bracketed(source.parse().map_err(
-                |why: String| {
-                    // 0.13 writes `provider.my_thing` back as `/-/my_thing`, which it cannot read.
-                    let legacy = source
-                        .rsplit_once("-/")
-                        .filter(|(host, _)| host.is_empty() || host.ends_with('/'));
-                    invalid(
-                        &why,
-                        legacy.map(|(_, name)| with(Named::Dotted(name.to_owned()))),
-                    )
-                },
-            )?)),
-        };
-        if keyed {
-            return Err(invalid(
-                "its module path has an instance key",
-                Some(reference),
-            ));
+
+        let reference = parts.reference(prefix.path, spelling);
+        if prefix.has_instance_key {
+            let why = "its module path has an instance key";
+            return Err(Invalid::new(why, Some(reference)));
         }
         Ok(reference)
     }
@@ -204,10 +143,11 @@ impl FromStr for ProviderRef {
 impl fmt::Display for ProviderRef {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.module.prefix())?;
-        match &self.named {
-            Named::Dotted(name) => write!(f, "provider.{name}")?,
-            Named::Bracketed(source) => write!(f, "provider[\"{source}\"]")?,
+        match &self.spelling {
+            ProviderSpelling::Dotted(name) => write!(f, "provider.{name}")?,
+            ProviderSpelling::Bracketed(source) => write!(f, "provider[\"{source}\"]")?,
         }
+
         if let Some(alias) = &self.alias {
             write!(f, ".{alias}")?;
         }
@@ -218,20 +158,162 @@ impl fmt::Display for ProviderRef {
     }
 }
 
+/// Reads `hashicorp/aws` as if it had the `provider["..."]` around it.
+fn from_bare_source(text: &str) -> Option<ProviderRef> {
+    if !text.contains('/') || text.contains("provider.") || text.starts_with("module.") {
+        return None;
+    }
+
+    Some(ProviderRef {
+        module: ModulePath::default(),
+        spelling: ProviderSpelling::Bracketed(text.parse().ok()?),
+        alias: None,
+        key: None,
+    })
+}
+
+/// Recovers `provider.my_thing` from `HOST/-/my_thing`. Terraform 0.13 writes the first back as the
+/// second, and then cannot read it, because a source address cannot hold an underscore.
+fn legacy_spelling(source: &str) -> Option<ProviderSpelling> {
+    let (host, name) = source.rsplit_once("-/")?;
+
+    let is_legacy = host.is_empty() || host.ends_with('/');
+    is_legacy.then(|| ProviderSpelling::Dotted(name.to_owned()))
+}
+
+/// The calls in a module instance address such as `module.a["x"].module.b`.
+pub(super) fn module_path(text: &str) -> Option<ModulePath> {
+    if text.is_empty() {
+        return Some(ModulePath::default());
+    }
+
+    let steps = traversal_steps(text)?;
+    let prefix = ModulePrefix::of(&steps);
+    prefix.rest.is_empty().then_some(prefix.path)
+}
+
+enum TraversalStep {
+    /// The first word, or `.name`.
+    Name(String),
+    /// `["key"]`
+    StringKey(String),
+    /// `[0]`
+    NumberKey,
+}
+
+/// Splits an address as Terraform does: by reading it as an HCL traversal.
+fn traversal_steps(text: &str) -> Option<Vec<TraversalStep>> {
+    let Ok(Expression::Traversal(traversal)) = hcl::edit::parser::parse_expr(text.trim()) else {
+        return None;
+    };
+
+    let first = traversal.expr.as_variable()?;
+    let mut steps = vec![TraversalStep::Name(first.to_string())];
+    for operator in &traversal.operators {
+        steps.push(match operator.value() {
+            TraversalOperator::GetAttr(name) => TraversalStep::Name(name.as_str().to_owned()),
+            TraversalOperator::Index(Expression::String(key)) => {
+                TraversalStep::StringKey(key.value().clone())
+            }
+            TraversalOperator::Index(Expression::Number(_)) => TraversalStep::NumberKey,
+            _ => return None,
+        });
+    }
+    Some(steps)
+}
+
+/// The `module.NAME[KEY]` steps at the front of an address.
+struct ModulePrefix<'a> {
+    path: ModulePath,
+    has_instance_key: bool,
+    /// The steps after the prefix.
+    rest: &'a [TraversalStep],
+}
+
+impl<'a> ModulePrefix<'a> {
+    fn of(steps: &'a [TraversalStep]) -> Self {
+        use TraversalStep::{Name, NumberKey, StringKey};
+
+        let mut prefix = Self {
+            path: ModulePath::default(),
+            has_instance_key: false,
+            rest: steps,
+        };
+        while let [Name(keyword), Name(call), rest @ ..] = prefix.rest
+            && keyword == "module"
+        {
+            prefix.path.0.push(call.clone());
+            prefix.rest = rest;
+
+            if let [StringKey(_) | NumberKey, rest @ ..] = prefix.rest {
+                prefix.has_instance_key = true;
+                prefix.rest = rest;
+            }
+        }
+        prefix
+    }
+}
+
+/// What follows the word `provider` in a provider string.
+struct ProviderParts<'a> {
+    provider: &'a TraversalStep,
+    alias: Option<&'a String>,
+    key: Option<&'a String>,
+}
+
+impl<'a> ProviderParts<'a> {
+    /// `steps` are those after the module prefix.
+    fn of(steps: &'a [TraversalStep]) -> Option<Self> {
+        use TraversalStep::{Name, StringKey};
+
+        let [first, provider, rest @ ..] = steps else {
+            return None;
+        };
+        if matches!(first, Name(keyword) if keyword != "provider") {
+            return None;
+        }
+
+        let (alias, key) = match (provider, rest) {
+            (_, []) => (None, None),
+            (_, [Name(alias)]) => (Some(alias), None),
+            (StringKey(_), [Name(alias), StringKey(key)]) => (Some(alias), Some(key)),
+            _ => return None,
+        };
+        Some(Self {
+            provider,
+            alias,
+            key,
+        })
+    }
+
+    fn reference(&self, module: ModulePath, spelling: ProviderSpelling) -> ProviderRef {
+        ProviderRef {
+            module,
+            spelling,
+            alias: self.alias.cloned(),
+            key: self.key.cloned(),
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
     use super::*;
 
+    fn legacy(text: &str) -> Option<String> {
+        let reference: ProviderRef = text.parse().unwrap();
+        reference.legacy_name().map(str::to_owned)
+    }
+
+    fn meant(text: &str) -> Option<String> {
+        let invalid = text.parse::<ProviderRef>().unwrap_err();
+        invalid.meant.map(|meant| meant.to_string())
+    }
+
     #[test]
     fn both_spellings_are_legacy_and_the_built_in_provider_is_not() {
-        let legacy = |text: &str| {
-            text.parse::<ProviderRef>()
-                .unwrap()
-                .legacy_name()
-                .map(str::to_owned)
-        };
         for text in [
             "provider.aws",
             "module.a.provider.aws.b",
@@ -240,6 +322,7 @@ mod tests {
         ] {
             assert_eq!(legacy(text).as_deref(), Some("aws"), "{text}");
         }
+
         assert_eq!(legacy("provider.null").as_deref(), Some("null"));
         assert_eq!(legacy("provider.terraform"), None);
         assert_eq!(legacy(r#"provider["hashicorp/aws"]"#), None);
@@ -247,12 +330,6 @@ mod tests {
 
     #[test]
     fn a_broken_string_has_a_meaning_only_when_it_is_certain() {
-        let meant = |text: &str| {
-            text.parse::<ProviderRef>()
-                .unwrap_err()
-                .meant
-                .map(|meant| meant.to_string())
-        };
         assert_eq!(
             meant("hashicorp/aws").unwrap(),
             r#"provider["hashicorp/aws"]"#
@@ -265,6 +342,7 @@ mod tests {
             meant(r#"provider["registry.terraform.io/-/my_thing"]"#).unwrap(),
             "provider.my_thing"
         );
+
         for text in [
             "",
             "aws",
@@ -281,10 +359,15 @@ mod tests {
 
     proptest! {
         #![proptest_config(crate::value::seeded())]
+
         #[test]
         fn printing_and_parsing_agree(
-            text in r#"(module\.[a-c-]{1,2}(\[0\])?\.){0,2}provider(\.[a-z_]{1,3}|\["[a-b/-]{1,5}"\])(\.[a-z]{1,2}(\["[a$%{\\é]{0,3}"\])?)?"#
+            module in r"(module\.[a-c-]{1,2}(\[0\])?\.){0,2}",
+            provider in r#"\.[a-z_]{1,3}|\["[a-b/-]{1,5}"\]"#,
+            alias in r#"(\.[a-z]{1,2}(\["[a$%{\\é]{0,3}"\])?)?"#,
         ) {
+            let text = format!("{module}provider{provider}{alias}");
+
             if let Ok(reference) = text.parse::<ProviderRef>() {
                 prop_assert_eq!(reference.to_string().parse::<ProviderRef>(), Ok(reference));
             }

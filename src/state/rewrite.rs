@@ -1,66 +1,27 @@
-//! Turns the difference between a state and its wanted form into the fewest changed bytes.
+//! Rewrites a state into its wanted form by changing as few bytes as possible.
+//!
+//! The state is edited inside its own buffer and never serialised again, so attributes, field
+//! order and white space stay exactly as they were. The result is always UTF-8 with no byte order
+//! mark.
 
+use std::marker::PhantomData;
 use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
-use semver::Version;
 use serde_json::value::RawValue;
 
-use super::json::{self, Top};
-use super::parse::{decoded, parse};
-use super::{Content, ProviderField, Resource, State, StateDocument};
+pub use super::difference::Difference;
+use super::document::{Content, StateDocument};
+use super::json;
+use super::parse::{decode, parse};
+use super::resources::{ProviderField, Resource, State};
+use super::top_level::TopLevel;
 use crate::value::edit::{self, Edit};
 use crate::value::hash::Fingerprint;
-use crate::value::release::V0_13;
-use crate::value::source::Encoding;
+use crate::value::source::{BYTE_ORDER_MARK, Encoding};
 
-/// How a wanted state differs from the one that was read.
-pub struct Difference<'a> {
-    /// An entry, a provider string of it, and the string that takes its place.
-    pub moved: Vec<(&'a Resource, &'a ProviderField, &'a ProviderField)>,
-    pub dropped: Vec<&'a Resource>,
-    /// The new serial, unless only the encoding changes.
-    pub serial: Option<u64>,
-    /// The new `terraform_version`. 0.12 would read new addresses as garbage and create every
-    /// resource again, so it must be made to refuse the file. Any later version would lock 0.13 out.
-    pub writer: Option<Version>,
-}
-
-impl<'a> Difference<'a> {
-    pub fn between(before: &'a State, wanted: &'a State) -> Self {
-        let (mut moved, mut dropped) = (Vec::new(), Vec::new());
-        let mut remaining = wanted.resources.iter().peekable();
-        for resource in &before.resources {
-            let Some(after) = remaining.next_if(|after| after.index == resource.index) else {
-                dropped.push(resource);
-                continue;
-            };
-            let pairs = resource.providers.iter().zip(&after.providers);
-            moved.extend(
-                pairs
-                    .filter(|(old, new)| old.value.text != new.value.text)
-                    .map(|(old, new)| (resource, old, new)),
-            );
-        }
-        let too_old = before.writer.as_ref().is_none_or(|writer| *writer < V0_13);
-        let writer = (too_old && !moved.is_empty()).then_some(V0_13);
-        let serial =
-            (!moved.is_empty() || !dropped.is_empty()).then(|| before.serial.wrapping_add(1));
-        Self {
-            moved,
-            dropped,
-            serial,
-            writer,
-        }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.serial.is_none()
-    }
-}
-
-/// Rewrites `bytes`, from which `before` was parsed, within their own buffer. Nothing may be
-/// stored until [`verify`] has passed on the result.
+/// Rewrites `bytes`, from which `before` was parsed. Nothing may be stored until [`verify`] has
+/// passed on the result.
 pub fn rewrite(
     mut bytes: Vec<u8>,
     before: &StateDocument,
@@ -71,24 +32,36 @@ pub fn rewrite(
         "it is not valid {}, so converting it would lose characters",
         before.encoding
     );
+
     match before.encoding {
         Encoding::Utf8 => {}
-        Encoding::Utf8Bom => drop(bytes.drain(.."\u{feff}".len())),
-        Encoding::Utf16 => bytes = decoded(&bytes).0.into_owned(),
+        Encoding::Utf8Bom => {
+            bytes.drain(..BYTE_ORDER_MARK.len());
+        }
+        Encoding::Utf16 => bytes = decode(&bytes).bytes.into_owned(),
     }
-    let Some((before, wanted)) = before.state().zip(wanted.state()) else {
-        return Ok(bytes);
-    };
-    let edits = edits(&bytes, before, &Difference::between(before, wanted))?;
-    let kept = edit::kept(bytes.len(), &edits);
-    let untouched = Fingerprint::of_parts(kept.iter().map(|(range, _)| &bytes[range.clone()]));
-    edit::splice(&mut bytes, &edits);
-    let found = Fingerprint::of_parts(kept.iter().map(|(range, to)| &bytes[*to..to + range.len()]));
+
+    // An encrypted state has no model, and only its encoding changes.
+    if let (Some(before), Some(wanted)) = (before.state(), wanted.state()) {
+        let edits = edits(&bytes, before, &Difference::between(before, wanted))?;
+        splice_and_check(&mut bytes, &edits)?;
+    }
+    Ok(bytes)
+}
+
+/// Applies sorted edits, and checks that every byte outside them is still the same.
+fn splice_and_check(bytes: &mut Vec<u8>, edits: &[Edit]) -> Result<()> {
+    let kept = edit::kept_ranges(bytes.len(), edits);
+
+    let before = Fingerprint::of_parts(kept.iter().map(|range| &bytes[range.before.clone()]));
+    edit::splice(bytes, edits);
+    let after = Fingerprint::of_parts(kept.iter().map(|range| &bytes[range.after()]));
+
     ensure!(
-        untouched == found,
+        before == after,
         "the rewrite would have changed other bytes, which is a bug in terraform-doctor"
     );
-    Ok(bytes)
+    Ok(())
 }
 
 /// Parses rewritten bytes afresh, and returns the result if it is exactly the wanted state.
@@ -98,34 +71,44 @@ pub fn verify(
     wanted: &StateDocument,
 ) -> Result<StateDocument> {
     let document = parse(bytes);
-    let same = match (document.state(), before.state().zip(wanted.state())) {
-        (Some(found), Some((before, wanted))) => {
-            let difference = Difference::between(before, wanted);
-            let same_entry = |(a, b): (&Resource, &Resource)| {
-                a.address == b.address && a.instances == b.instances
-            };
-            found.serial == difference.serial.unwrap_or(before.serial)
-                && found.writer == difference.writer.or(before.writer.clone())
-                && found.resources.len() == wanted.resources.len()
-                && found
-                    .resources
-                    .iter()
-                    .zip(&wanted.resources)
-                    .all(same_entry)
-                && found
-                    .fields()
-                    .map(|(_, f)| &f.value.text)
-                    .eq(wanted.fields().map(|(_, f)| &f.value.text))
-        }
-        (_, expected) => expected.is_none() && matches!(document.content, Content::Encrypted),
+
+    let is_as_intended = match (before.state(), wanted.state()) {
+        (Some(before), Some(wanted)) => document.state().is_some_and(|found| {
+            has_intended_header(found, before, wanted) && has_same_resources(found, wanted)
+        }),
+        _ => matches!(document.content, Content::Encrypted),
     };
+
     ensure!(
-        same,
+        is_as_intended,
         "the rewrite did not read back as intended, which is a bug in terraform-doctor"
     );
     Ok(document)
 }
 
+fn has_intended_header(found: &State, before: &State, wanted: &State) -> bool {
+    let difference = Difference::between(before, wanted);
+    let serial = difference.serial.unwrap_or(before.serial);
+    let writer = difference.writer.as_ref().or(before.writer.as_ref());
+
+    found.serial == serial && found.writer.as_ref() == writer
+}
+
+fn has_same_resources(found: &State, wanted: &State) -> bool {
+    if found.resources.len() != wanted.resources.len() {
+        return false;
+    }
+
+    let mut pairs = found.resources.iter().zip(&wanted.resources);
+    pairs.all(|(a, b)| a.address == b.address && a.instances == b.instances)
+        && provider_strings(found).eq(provider_strings(wanted))
+}
+
+fn provider_strings(state: &State) -> impl Iterator<Item = &str> {
+    state.fields().map(|(_, field)| field.value.text.as_str())
+}
+
+/// The sorted edits that carry out `difference`.
 fn edits(bytes: &[u8], before: &State, difference: &Difference) -> Result<Vec<Edit>> {
     let Some(serial) = difference.serial else {
         return Ok(Vec::new());
@@ -139,69 +122,88 @@ fn edits(bytes: &[u8], before: &State, difference: &Difference) -> Result<Vec<Ed
         serial > before.serial,
         "its serial cannot be raised any further"
     );
-    let mut edits = removals(bytes, &difference.dropped)?;
+
+    let mut edits = remove_resources(bytes, &difference.dropped)?;
     for (resource, old, new) in &difference.moved {
-        if old.range.is_empty()
-            || new
-                .reference()
-                .is_none_or(|reference| reference.legacy_name().is_some())
-        {
-            bail!(
-                "{} would get a provider string that Terraform cannot use",
-                resource.address
-            );
-        }
-        edits.push(Edit::replace(
-            old.range.clone(),
-            serde_json::to_string(&new.value.text)?,
-        ));
+        edits.push(replace_provider(resource, old, new)?);
     }
-    let mut set = |name: &str, range: &Option<Range<usize>>, value: String| {
-        edits.push(match range {
-            Some(range) => Edit::replace(range.clone(), value),
-            None => Edit::insert(before.layout.format.end, format!(", \"{name}\": {value}")),
-        });
-    };
+
+    let ranges = &before.header_ranges;
     if let Some(writer) = &difference.writer {
-        set(
-            "terraform_version",
-            &before.layout.writer,
-            format!("\"{writer}\""),
-        );
+        let old = ranges.terraform_version.clone();
+        let new = format!("\"{writer}\"");
+        edits.push(set_header_field(before, "terraform_version", old, new));
     }
-    set("serial", &before.layout.serial, serial.to_string());
+    let old = ranges.serial.clone();
+    edits.push(set_header_field(before, "serial", old, serial.to_string()));
+
     edit::sort(&mut edits);
     Ok(edits)
 }
 
+fn replace_provider(resource: &Resource, old: &ProviderField, new: &ProviderField) -> Result<Edit> {
+    let is_usable = new
+        .reference()
+        .is_some_and(|reference| reference.legacy_name().is_none());
+
+    if is_usable && let Some(range) = &old.range {
+        let json_text = serde_json::to_string(&new.value.text)?;
+        return Ok(Edit::replace(range.clone(), json_text));
+    }
+    bail!(
+        "{} would get a provider string that Terraform cannot use",
+        resource.address
+    )
+}
+
+/// Replaces the `old` value of a top-level field, or adds the field after `version` if it is
+/// absent.
+fn set_header_field(state: &State, name: &str, old: Option<Range<usize>>, new: String) -> Edit {
+    match old {
+        Some(range) => Edit::replace(range, new),
+        None => {
+            let after_version = state.header_ranges.version.end;
+            Edit::insert(after_version, format!(", \"{name}\": {new}"))
+        }
+    }
+}
+
 /// Cuts entries out of `resources`, each with one of the commas beside it.
-fn removals(bytes: &[u8], dropped: &[&Resource]) -> Result<Vec<Edit>> {
+fn remove_resources(bytes: &[u8], dropped: &[&Resource]) -> Result<Vec<Edit>> {
     if dropped.is_empty() {
         return Ok(Vec::new());
     }
-    let top = serde_json::from_slice::<Top<Vec<&RawValue>>>(bytes).ok();
-    let entries = top
-        .and_then(|top| top.resources.flatten())
-        .context("it holds bytes that are not UTF-8")?;
-    let range = |index: usize| json::range(bytes, entries[index]);
-    let leading = dropped
-        .iter()
-        .enumerate()
-        .take_while(|(place, resource)| *place == resource.index)
-        .count();
-    if leading == entries.len() {
-        let (start, end) = (range(0).start, range(leading - 1).end);
-        let inside = bytes[..start].trim_ascii_end().len()
-            ..bytes.len() - bytes[end..].trim_ascii_start().len();
-        return Ok(vec![Edit::delete(inside)]);
+    let entries = raw_entries(bytes).context("it holds bytes that are not UTF-8")?;
+
+    // If nothing is left, the white space between the brackets goes too.
+    if dropped.len() == entries.len() {
+        let start = json::range(bytes, entries[0]).start;
+        let end = json::range(bytes, entries[entries.len() - 1]).end;
+        let after_bracket = bytes[..start].trim_ascii_end().len();
+        let closing_bracket = bytes.len() - bytes[end..].trim_ascii_start().len();
+        return Ok(vec![Edit::delete(after_bracket..closing_bracket)]);
     }
-    let later = dropped[leading..]
-        .iter()
-        .map(|resource| range(resource.index - 1).end..range(resource.index).end);
-    Ok(later
-        .chain(Some(range(0).start..range(leading).start))
-        .map(Edit::delete)
-        .collect())
+
+    let mut edits = Vec::new();
+    for (dropped_before, resource) in dropped.iter().enumerate() {
+        let entry = json::range(bytes, entries[resource.index]);
+
+        // An entry takes the comma before it, unless no entry before it is kept.
+        let range = if dropped_before == resource.index {
+            entry.start..json::range(bytes, entries[resource.index + 1]).start
+        } else {
+            json::range(bytes, entries[resource.index - 1]).end..entry.end
+        };
+        edits.push(Edit::delete(range));
+    }
+    Ok(edits)
+}
+
+/// The whole text of each entry of `resources`. The model does not keep these ranges, because only
+/// dropping an entry needs them. Unlike parsing, this fails if an attribute is not valid UTF-8.
+fn raw_entries(bytes: &[u8]) -> Option<Vec<&RawValue>> {
+    let top_level = TopLevel::read(bytes, PhantomData::<Option<Vec<&RawValue>>>).ok()?;
+    top_level.resources.flatten()
 }
 
 #[cfg(test)]
@@ -209,22 +211,24 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::state::ProviderText;
+    use crate::state::resources::ProviderText;
     use crate::value::addr::Provider;
     use crate::value::release::Tool;
+    use crate::value::words::join;
 
+    const SAMPLE: &[u8] = include_bytes!("../../testdata/state-samples/v4-0.12.31.tfstate");
+
+    /// Moves every legacy provider to `hashicorp/`, and with `prune` drops the empty entries.
     fn repaired(bytes: &[u8], prune: bool) -> Vec<u8> {
         let before = parse(bytes);
+
         let mut state = before.state().unwrap().clone();
         for (resource, field) in before.state().unwrap().fields() {
             let reference = field.reference().unwrap();
             if let Some(name) = reference.legacy_name() {
-                let to = reference.moved_to(&Provider::implied(name, Tool::Terraform));
-                state.replace_provider(
-                    resource.index,
-                    &field.value.text,
-                    &ProviderText::new(to.to_string()),
-                );
+                let moved = reference.moved_to(&Provider::implied(name, Tool::Terraform));
+                let text = ProviderText::new(moved.to_string());
+                state.replace_provider(resource.index, &field.value.text, &text);
             }
         }
         if prune {
@@ -234,6 +238,7 @@ mod tests {
             content: Content::State(state),
             ..before.clone()
         };
+
         let result = rewrite(bytes.to_vec(), &before, &wanted).unwrap();
         verify(&result, &before, &wanted).unwrap();
         result
@@ -242,96 +247,163 @@ mod tests {
     #[test]
     fn matches_the_edit_that_real_releases_accept() {
         let expected = include_str!("../../testdata/state-samples/minimal-edit-of-0.12.31.tfstate");
-        let result = repaired(
-            include_bytes!("../../testdata/state-samples/v4-0.12.31.tfstate"),
-            false,
-        );
-        assert_eq!(
-            String::from_utf8(result).unwrap(),
-            expected.replace("0.12.31", "0.13.0")
-        );
+
+        let result = String::from_utf8(repaired(SAMPLE, false)).unwrap();
+
+        assert_eq!(result, expected.replace("0.12.31", "0.13.0"));
     }
 
     #[test]
     fn a_missing_version_is_added_so_that_0_12_refuses_the_file() {
-        let entry = |provider| {
-            format!(
-                r#""resources":[{{"mode":"data","type":"a","name":"b","provider":"{provider}"}}]}}"#
-            )
-        };
-        let result = repaired(
-            format!(r#"{{"version":4,{}"#, entry("provider.a")).as_bytes(),
-            false,
+        let before = concat!(
+            r#"{"version":4,"#,
+            r#""resources":[{"mode":"data","type":"a","name":"b","provider":"provider.a"}]}"#,
         );
-        let entry = entry(r#"provider[\"registry.terraform.io/hashicorp/a\"]"#);
-        assert_eq!(
-            result,
-            format!(r#"{{"version":4, "terraform_version": "0.13.0", "serial": 1,{entry}"#)
-                .into_bytes()
+        let expected = concat!(
+            r#"{"version":4, "terraform_version": "0.13.0", "serial": 1,"#,
+            r#""resources":[{"mode":"data","type":"a","name":"b","#,
+            r#""provider":"provider[\"registry.terraform.io/hashicorp/a\"]"}]}"#,
         );
+
+        assert_eq!(repaired(before.as_bytes(), false), expected.as_bytes());
     }
 
     #[test]
     fn verification_catches_a_wrong_result() {
-        let bytes = include_bytes!("../../testdata/state-samples/v4-0.12.31.tfstate");
-        let before = parse(bytes);
-        assert!(verify(&repaired(bytes, false), &before, &before).is_err());
+        let before = parse(SAMPLE);
+        assert!(verify(&repaired(SAMPLE, false), &before, &before).is_err());
     }
 
-    /// A module prefix, a spelling, an alias, an instance count and a decoy attribute.
-    type Entry = (String, usize, String, usize, String);
+    const BUILT_IN: &str = "provider.terraform";
+    const CURRENT: &str = r#"provider[\"registry.terraform.io/hashicorp/aws\"]"#;
+    const OLD_PROVIDERS: &[&str] = &[
+        BUILT_IN,
+        "provider.aws",
+        r#"provider[\"-/aws\"]"#,
+        r#"provider[\"registry.terraform.io/-/aws\"]"#,
+    ];
 
-    fn render(entries: &[Entry], gap: &str, version: &str, serial: u64, done: bool) -> String {
-        let spellings = [
-            "provider.aws",
-            r#"provider[\"-/aws\"]"#,
-            r#"provider[\"registry.terraform.io/-/aws\"]"#,
-        ];
-        let entries = entries.iter().map(|(prefix, spelling, alias, count, decoy)| {
-            let provider = match spellings.get(*spelling) {
-                Some(_) if done => r#"provider[\"registry.terraform.io/hashicorp/aws\"]"#,
-                Some(spelling) => spelling,
-                None => "provider.terraform",
-            };
-            let instances = (0..*count).map(|key| {
-                format!(r#"{{"index_key":{key},"attributes":{{"provider":"provider.aws","serial":1,"x":"{decoy}"}}}}"#)
-            });
-            let instances = instances.collect::<Vec<_>>().join(",");
-            format!(
-                r#"{{"mode":"managed","type":"a","name":"{decoy}",{gap}"provider":{gap}"{prefix}{provider}{alias}","instances":[{instances}]}}"#
-            )
-        });
-        let entries = entries.collect::<Vec<_>>().join(&format!(",{gap}"));
-        format!(
-            r#"{{{gap}"version":4,"terraform_version":"{version}","serial":{gap}{serial},"resources":[{entries}]}}{gap}"#
-        )
+    #[derive(Clone, Debug)]
+    struct GeneratedResource {
+        name: String,
+        module_prefix: String,
+        provider: &'static str,
+        alias: String,
+        instances: usize,
     }
+
+    impl GeneratedResource {
+        /// The attributes look like the fields that a repair changes, and must stay as they are.
+        fn render(&self, gap: &str) -> String {
+            let name = &self.name;
+            let provider = format!("{}{}{}", self.module_prefix, self.provider, self.alias);
+            let attributes = format!(r#"{{"provider":"provider.aws","serial":1,"x":"{name}"}}"#);
+            let instances = (0..self.instances)
+                .map(|key| format!(r#"{{"index_key":{key},"attributes":{attributes}}}"#));
+            let instances = join(instances, ",");
+
+            let address = format!(r#""mode":"managed","type":"a","name":"{name}""#);
+            format!(r#"{{{address},{gap}"provider":{gap}"{provider}","instances":[{instances}]}}"#)
+        }
+    }
+
+    #[derive(Clone, Debug)]
+    struct GeneratedState {
+        resources: Vec<GeneratedResource>,
+        /// The white space between tokens.
+        gap: String,
+        writer: &'static str,
+        serial: u64,
+    }
+
+    impl GeneratedState {
+        fn render(&self) -> String {
+            let gap = &self.gap;
+            let resources = self.resources.iter().map(|resource| resource.render(gap));
+            let resources = join(resources, &format!(",{gap}"));
+
+            let header = format!(
+                r#""version":4,"terraform_version":"{}","serial":{gap}{}"#,
+                self.writer, self.serial
+            );
+            format!(r#"{{{gap}{header},"resources":[{resources}]}}{gap}"#)
+        }
+
+        /// What [`repaired`] should make of this state.
+        fn expected(&self, prune: bool) -> Self {
+            let mut expected = self.clone();
+            if prune {
+                expected.resources.retain(|resource| resource.instances > 0);
+            }
+
+            let mut any_moved = false;
+            for resource in &mut expected.resources {
+                if resource.provider != BUILT_IN {
+                    resource.provider = CURRENT;
+                    any_moved = true;
+                }
+            }
+
+            if any_moved && self.writer == "0.12.31" {
+                expected.writer = "0.13.0";
+            }
+            if any_moved || expected.resources.len() < self.resources.len() {
+                expected.serial += 1;
+            }
+            expected
+        }
+    }
+
+    prop_compose! {
+        fn any_resource()(
+            name in "[a-zé<>]{0,9}",
+            module_prefix in r"(module\.[a-c]\.){0,2}",
+            provider in prop::sample::select(OLD_PROVIDERS),
+            alias in r"(\.[a-z]{1,3})?",
+            instances in 0..3usize,
+        ) -> GeneratedResource {
+            GeneratedResource { name, module_prefix, provider, alias, instances }
+        }
+    }
+
+    prop_compose! {
+        fn any_state()(
+            mut resources in prop::collection::vec(any_resource(), 0..8),
+            gap in "( |\n|\r\n|\t){0,3}",
+            writer in prop::sample::select(vec!["0.12.31", "0.13.7", "1.15.5"]),
+            serial in prop::sample::select(vec![0, 9, 99, 4242u64]),
+        ) -> GeneratedState {
+            // Two resources with one name would make the state invalid.
+            for (index, resource) in resources.iter_mut().enumerate() {
+                resource.name += &index.to_string();
+            }
+            GeneratedState { resources, gap, writer, serial }
+        }
+    }
+
+    fn encode(text: &str, encoding: Encoding) -> Vec<u8> {
+        let marked = format!("{BYTE_ORDER_MARK}{text}");
+        match encoding {
+            Encoding::Utf8 => text.into(),
+            Encoding::Utf8Bom => marked.into(),
+            Encoding::Utf16 => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        }
+    }
+
+    const ENCODINGS: &[Encoding] = &[Encoding::Utf8, Encoding::Utf8Bom, Encoding::Utf16];
 
     proptest! {
         #![proptest_config(crate::value::seeded())]
+
         #[test]
         fn only_the_intended_bytes_change_and_only_once(
-            mut entries in prop::collection::vec((r"(module\.[a-c]\.){0,2}", 0..4usize, r"(\.[a-z]{1,3})?", 0..3usize, "[a-zé<>]{0,9}"), 0..8),
-            gap in "( |\n|\r\n|\t){0,3}",
-            version in prop::sample::select(vec!["0.12.31", "0.13.7", "1.15.5"]),
-            serial in prop::sample::select(vec![0, 9, 99, 4242u64]),
+            state in any_state(),
             prune: bool,
-            encoding in 0..3,
+            encoding in prop::sample::select(ENCODINGS),
         ) {
-            entries.iter_mut().enumerate().for_each(|(index, entry)| entry.4 += &index.to_string());
-            let text = render(&entries, &gap, version, serial, false);
-            let bytes = match encoding {
-                0 => text.into_bytes(),
-                1 => format!("\u{feff}{text}").into_bytes(),
-                _ => format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            };
-            let count = entries.len();
-            entries.retain(|entry| !prune || entry.3 > 0);
-            let moved = entries.iter().any(|entry| entry.1 < 3);
-            let version = if moved && version == "0.12.31" { "0.13.0" } else { version };
-            let expected = render(&entries, &gap, version, serial + u64::from(moved || entries.len() < count), true);
-            let once = repaired(&bytes, prune);
-            prop_assert_eq!(String::from_utf8_lossy(&once), expected);
+            let once = repaired(&encode(&state.render(), encoding), prune);
+
+            prop_assert_eq!(String::from_utf8_lossy(&once), state.expected(prune).render());
             prop_assert_eq!(repaired(&once, prune), once);
         }
     }

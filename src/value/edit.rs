@@ -1,7 +1,11 @@
-//! Byte-range edits: the only way in which a file is ever changed.
+//! Byte-range edits, which are the only way in which a file is ever changed.
+//!
+//! All the ranges in a list of edits refer to the text before any of them is applied, and they must
+//! not overlap.
 
 use std::ops::Range;
 
+/// Puts `text` in place of the bytes in `range`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edit {
     pub range: Range<usize>,
@@ -24,6 +28,7 @@ impl Edit {
         Self::replace(range, "")
     }
 
+    /// Whether the two cannot both be applied. Edits that only touch do not overlap.
     pub fn overlaps(&self, other: &Self) -> bool {
         self.range.start < other.range.end && other.range.start < self.range.end
     }
@@ -34,50 +39,86 @@ pub fn sort(edits: &mut [Edit]) {
     edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
 }
 
-/// The stretches that sorted `edits` leave alone: each one's range before, and its start after.
-pub fn kept(length: usize, edits: &[Edit]) -> Vec<(Range<usize>, usize)> {
-    let (mut from, mut to) = (0, 0);
-    let mut stretches = Vec::with_capacity(edits.len() + 1);
+/// Bytes that a list of edits leaves as they are, although it may move them.
+pub struct KeptRange {
+    /// Where they are before the edits.
+    pub before: Range<usize>,
+    new_start: usize,
+}
+
+impl KeptRange {
+    /// Where they are after the edits.
+    pub fn after(&self) -> Range<usize> {
+        self.new_start..self.new_start + self.before.len()
+    }
+}
+
+/// What sorted `edits` keep of a text of `length` bytes: one range before each edit, and one after
+/// the last. Any of them may be empty.
+pub fn kept_ranges(length: usize, edits: &[Edit]) -> Vec<KeptRange> {
+    let mut kept = Vec::with_capacity(edits.len() + 1);
+    let mut old_start = 0;
+    let mut new_start = 0;
+
     for edit in edits {
-        stretches.push((from..edit.range.start, to));
-        to += edit.range.start - from + edit.text.len();
-        from = edit.range.end;
+        kept.push(KeptRange {
+            before: old_start..edit.range.start,
+            new_start,
+        });
+        new_start += edit.range.start - old_start + edit.text.len();
+        old_start = edit.range.end;
     }
-    stretches.push((from..length, to));
-    stretches
+
+    kept.push(KeptRange {
+        before: old_start..length,
+        new_start,
+    });
+    kept
 }
 
-/// Applies sorted edits that do not overlap, without a second copy of `bytes`.
+/// Applies sorted edits in place. A state can be too large for a second copy of it.
 pub fn splice(bytes: &mut Vec<u8>, edits: &[Edit]) {
-    let stretches = kept(bytes.len(), edits);
-    let length = stretches.last().map_or(0, |(range, to)| to + range.len());
-    bytes.reserve_exact(length.saturating_sub(bytes.len()));
-    bytes.resize(length.max(bytes.len()), 0);
-    // Stretches that move left go first to last and the others last to first, so that none is
-    // overwritten before it has moved.
-    let leftwards = stretches.iter().filter(|(range, to)| *to < range.start);
-    let rightwards = stretches
-        .iter()
-        .rev()
-        .filter(|(range, to)| *to > range.start);
-    for (range, to) in leftwards.chain(rightwards) {
-        bytes.copy_within(range.clone(), *to);
+    let kept = kept_ranges(bytes.len(), edits);
+    let new_length = kept.last().map_or(0, |range| range.after().end);
+    if new_length > bytes.len() {
+        // `resize` alone could double the allocation.
+        bytes.reserve_exact(new_length - bytes.len());
+        bytes.resize(new_length, 0);
     }
-    for (edit, (range, to)) in edits.iter().zip(&stretches) {
-        bytes[to + range.len()..][..edit.text.len()].copy_from_slice(edit.text.as_bytes());
+
+    // Ranges that move left go from first to last, and those that move right from last to first,
+    // so that none is overwritten before it has moved.
+    for range in &kept {
+        if range.new_start < range.before.start {
+            bytes.copy_within(range.before.clone(), range.new_start);
+        }
     }
-    bytes.truncate(length);
+    for range in kept.iter().rev() {
+        if range.new_start > range.before.start {
+            bytes.copy_within(range.before.clone(), range.new_start);
+        }
+    }
+
+    for (edit, preceding) in edits.iter().zip(&kept) {
+        let start = preceding.after().end;
+        bytes[start..start + edit.text.len()].copy_from_slice(edit.text.as_bytes());
+    }
+    bytes.truncate(new_length);
 }
 
-/// Applies edits that do not overlap to a copy of `text`.
+/// Applies edits, in any order, to a copy of `text`.
 pub fn apply(text: &str, mut edits: Vec<Edit>) -> String {
     sort(&mut edits);
-    let replacements = edits.iter().map(|edit| edit.text.as_str()).chain([""]);
-    kept(text.len(), &edits)
-        .into_iter()
-        .zip(replacements)
-        .flat_map(|((range, _), new)| [&text[range], new])
-        .collect()
+
+    let mut edited = String::with_capacity(text.len());
+    let mut kept_from = 0;
+    for edit in &edits {
+        edited += &text[kept_from..edit.range.start];
+        edited += &edit.text;
+        kept_from = edit.range.end;
+    }
+    edited += &text[kept_from..];
+    edited
 }
 
 #[cfg(test)]
@@ -88,16 +129,23 @@ mod tests {
 
     proptest! {
         #![proptest_config(crate::value::seeded())]
+
         #[test]
-        fn splicing_in_place_equals_rebuilding(pieces in prop::collection::vec(("[a-z]{0,9}", "[0-9]{0,9}", "[A-Z]{0,9}"), 0..9)) {
-            let (mut before, mut after, mut edits) = (String::new(), String::new(), Vec::new());
-            for (same, old, new) in &pieces {
-                before += same;
-                edits.push(Edit::replace(before.len()..before.len() + old.len(), new));
-                before += old;
-                after += &format!("{same}{new}");
+        fn splicing_in_place_equals_rebuilding(
+            pieces in prop::collection::vec(("[a-z]{0,9}", "[0-9]{0,9}", "[A-Z]{0,9}"), 0..9),
+        ) {
+            let mut before = String::new();
+            let mut after = String::new();
+            let mut edits = Vec::new();
+            for (kept, old, new) in &pieces {
+                let start = before.len() + kept.len();
+                edits.push(Edit::replace(start..start + old.len(), new));
+                before += &format!("{kept}{old}");
+                after += &format!("{kept}{new}");
             }
+
             prop_assert_eq!(&apply(&before, edits.clone()), &after);
+
             let mut bytes = before.into_bytes();
             splice(&mut bytes, &edits);
             prop_assert_eq!(bytes, after.into_bytes());

@@ -1,0 +1,66 @@
+//! What a file that was expected to be a state turned out to be.
+//!
+//! Parsing never fails: a damaged file, or a file of another kind, is a result like any other.
+
+use std::fmt;
+
+use super::damage::Damage;
+use super::resources::State;
+use crate::value::hash::Fingerprint;
+use crate::value::source::Encoding;
+
+/// What was read from a file or object that was expected to be a state.
+#[derive(Clone)]
+pub struct StateDocument {
+    pub content: Content,
+    pub encoding: Encoding,
+    /// Whether decoding had to replace bytes, so that writing the text back would lose them.
+    pub lossy: bool,
+    /// The fingerprint of the bytes as they are stored, before decoding.
+    pub fingerprint: Fingerprint,
+}
+
+impl StateDocument {
+    /// The state, if the document is a readable one.
+    pub fn state(&self) -> Option<&State> {
+        match &self.content {
+            Content::State(state) => Some(state),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub enum Content {
+    State(State),
+    /// The file has zero bytes, which Terraform reads as no state.
+    Empty,
+    /// OpenTofu has encrypted the state.
+    Encrypted,
+    Damaged(Damage),
+    /// The file is intact, but it is not a state.
+    Other(OtherContent),
+}
+
+/// A kind of file that is easily mistaken for a state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OtherContent {
+    /// `.terraform/terraform.tfstate`, in which `init` records the backend's settings.
+    CachedBackend,
+    ShowJson,
+    PlanJson,
+    PlanFile,
+}
+
+impl fmt::Display for OtherContent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::CachedBackend => {
+                "a backend pointer, in which `init` notes where the state is kept"
+            }
+            Self::ShowJson => "the output of `terraform show -json`",
+            Self::PlanJson => "a plan printed by `terraform show -json`",
+            Self::PlanFile => "a saved plan or another zip archive",
+        })
+    }
+}

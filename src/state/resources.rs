@@ -1,0 +1,136 @@
+//! The model of a readable state: its resources and the providers that they name.
+//!
+//! Every range here is a range of offsets into the decoded bytes from which the state was parsed.
+//! Changing the model does not move them, which is how a rewrite finds the bytes to replace.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use semver::Version;
+
+use super::provider_ref::{self, Invalid, ProviderRef};
+use crate::value::addr::{ModulePath, ResourceAddr};
+use crate::value::source::Position;
+
+#[derive(Clone, Debug)]
+pub struct State {
+    /// The format version, 1 to 4.
+    pub format: u64,
+    /// The `terraform_version` field: the release that last wrote the state.
+    pub writer: Option<Version>,
+    pub serial: u64,
+    /// The entries of `resources`, in the order of the file.
+    pub resources: Vec<Resource>,
+    pub(super) header_ranges: HeaderRanges,
+}
+
+impl State {
+    /// Every `provider` string, with the resource that it belongs to.
+    pub fn fields(&self) -> impl Iterator<Item = (&Resource, &ProviderField)> {
+        self.resources.iter().flat_map(|resource| {
+            resource
+                .providers
+                .iter()
+                .map(move |field| (resource, field))
+        })
+    }
+
+    /// Replaces the provider string `from` with `to` in the resource that has this
+    /// [`Resource::index`]. Does nothing if that resource has been dropped.
+    pub fn replace_provider(&mut self, index: usize, from: &str, to: &Arc<ProviderText>) {
+        let Ok(found) = self
+            .resources
+            .binary_search_by_key(&index, |resource| resource.index)
+        else {
+            return;
+        };
+
+        for field in &mut self.resources[found].providers {
+            if field.value.text == from {
+                field.value = Arc::clone(to);
+            }
+        }
+    }
+
+    /// Drops the resources that have no instances.
+    pub fn drop_empty_entries(&mut self) {
+        self.resources.retain(|resource| resource.instances > 0);
+    }
+}
+
+/// Where the values of the top-level fields are. An absent field has no range.
+#[derive(Clone, Debug)]
+pub(super) struct HeaderRanges {
+    pub version: Range<usize>,
+    pub terraform_version: Option<Range<usize>>,
+    pub serial: Option<Range<usize>>,
+}
+
+/// One entry of a state's `resources`.
+#[derive(Clone, Debug)]
+pub struct Resource {
+    /// Its index in the file, which stays the same when other entries are dropped.
+    pub index: usize,
+    pub address: Arc<AbsResourceAddr>,
+    /// How many instances it has, deposed ones included.
+    pub instances: usize,
+    /// There is one, except where OpenTofu's provider `for_each` puts one on each instance.
+    pub providers: Vec<ProviderField>,
+}
+
+/// The address of a resource, together with the module instance that it is in.
+#[derive(Debug, PartialEq, Eq)]
+pub struct AbsResourceAddr {
+    /// The module as it is written, with instance keys. It is empty for the root module.
+    pub module: Box<str>,
+    pub resource: ResourceAddr,
+}
+
+impl AbsResourceAddr {
+    /// The module without its instance keys, or `None` if its address does not parse.
+    pub fn module_path(&self) -> Option<ModulePath> {
+        provider_ref::module_path(&self.module)
+    }
+}
+
+impl fmt::Display for AbsResourceAddr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let dot = if self.module.is_empty() { "" } else { "." };
+        write!(f, "{}{dot}{}", self.module, self.resource)
+    }
+}
+
+/// The `provider` field of a resource or of one of its instances.
+#[derive(Clone, Debug)]
+pub struct ProviderField {
+    pub value: Arc<ProviderText>,
+    /// Where to report it: at its value, or at the resource's type if the field is absent.
+    pub position: Position,
+    /// Whether it belongs to one instance rather than to the whole resource.
+    pub on_instance: bool,
+    /// The JSON value with its quotes, or `None` if the field is absent.
+    pub(super) range: Option<Range<usize>>,
+}
+
+impl ProviderField {
+    /// What the string means, if it parses.
+    pub fn reference(&self) -> Option<&ProviderRef> {
+        self.value.parsed.as_ref().ok()
+    }
+}
+
+/// A `provider` string and what it means. Fields with the same string share one, so that a large
+/// state parses each string once.
+#[derive(Debug)]
+pub struct ProviderText {
+    pub text: String,
+    pub parsed: Result<ProviderRef, Invalid>,
+}
+
+impl ProviderText {
+    pub fn new(text: String) -> Arc<Self> {
+        let parsed = text.parse();
+        Arc::new(Self { text, parsed })
+    }
+}
