@@ -18,6 +18,7 @@ mod resources;
 pub mod rewrite;
 mod top_level;
 
-pub use self::document::{Content, StateDocument};
+pub use self::damage::Damage;
+pub use self::document::{Content, OtherContent, StateDocument};
 pub use self::parse::parse;
 pub use self::resources::{ProviderField, ProviderText, Resource, State};
