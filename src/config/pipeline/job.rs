@@ -1,0 +1,115 @@
+//! Decides from its settings whether a pipeline job runs Terraform or OpenTofu, and which version.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::folders;
+use super::setting::PipelineSetting;
+use super::versions::{self, RequestedVersion};
+use crate::config::pins::Pin;
+use crate::value::source::{Source, Span};
+
+/// The keys whose value is a script.
+const SCRIPT_KEYS: [&str; 7] = [
+    "run",
+    "script",
+    "bash",
+    "pwsh",
+    "powershell",
+    "before_script",
+    "inlineScript",
+];
+
+/// The subcommands that read or write a state.
+const STATE_COMMANDS: [&str; 6] = ["init", "plan", "apply", "destroy", "import", "state"];
+
+const VERSION_MANAGERS: [&str; 7] = [
+    "tfenv", "tofuenv", "tenv ", "tfswitch", "asdf", "mise", "nix ",
+];
+
+/// A pipeline job that runs or installs Terraform or OpenTofu.
+pub struct Job {
+    pub name: String,
+    /// Where it first runs the tool, or else where it first names a version.
+    pub span: Span,
+    pub pins: Vec<Pin>,
+    /// Whether it runs whichever binary the runner has, or whichever is the newest.
+    pub floats: bool,
+    /// It applies to the roots at or below these. Empty if it works in a folder that is computed.
+    pub folders: Vec<PathBuf>,
+}
+
+impl Job {
+    /// Reads a job, unless its own settings neither run the tool nor name a version of it.
+    /// `inherited` holds the settings of the mappings around the job, nearest first.
+    pub(super) fn read(
+        source: &Arc<Source>,
+        repository: &Path,
+        name: &str,
+        own: &[PipelineSetting],
+        inherited: &[PipelineSetting],
+    ) -> Option<Self> {
+        let first_run = own.iter().find_map(|setting| tool_run(source, setting));
+        let mut requested = versions::find(source, own);
+        let span = match &first_run {
+            Some(span) => span.clone(),
+            None => requested.first()?.span.clone(),
+        };
+
+        // Of the inherited versions, only the nearest is in force.
+        if requested.is_empty() {
+            requested = versions::find(source, inherited);
+            requested.truncate(1);
+        }
+
+        let pins = requested
+            .iter()
+            .filter_map(|version| Pin::parse(version.tool, version.span.clone(), version.text))
+            .collect();
+        let floats = first_run.is_some()
+            && !own.iter().chain(inherited).any(may_choose_version)
+            && requested.iter().all(RequestedVersion::is_newest);
+
+        Some(Self {
+            name: name.to_owned(),
+            span,
+            pins,
+            floats,
+            folders: folders::find(repository, own, inherited),
+        })
+    }
+}
+
+/// The place at which a setting runs the tool, as an Azure task or in a script.
+fn tool_run(source: &Arc<Source>, setting: &PipelineSetting) -> Option<Span> {
+    let text = setting.text();
+    if setting.key == "task" {
+        let runs_terraform = text.starts_with("TerraformTask") || text.starts_with("TerraformCLI");
+        return runs_terraform.then(|| setting.span_of(source, text));
+    }
+    if !SCRIPT_KEYS.contains(&setting.key) {
+        return None;
+    }
+
+    let words: Vec<&str> = text
+        .split_whitespace()
+        .filter(|word| !word.starts_with("-chdir"))
+        .collect();
+    let command = words.windows(2).find(|pair| {
+        ["terraform", "tofu"].contains(&pair[0]) && STATE_COMMANDS.contains(&pair[1])
+    })?;
+    Some(setting.span_of(source, command[0]))
+}
+
+/// Whether a setting may fix the version in a way that the file does not show: through an image
+/// other than HashiCorp's, a job that it extends, or a version manager.
+fn may_choose_version(setting: &PipelineSetting) -> bool {
+    let text = setting.text();
+    let builds_on_unknown = ["image", "container", "extends"].contains(&setting.key)
+        && !text.contains("hashicorp/terraform");
+
+    builds_on_unknown
+        || VERSION_MANAGERS
+            .iter()
+            .any(|manager| text.contains(manager))
+}

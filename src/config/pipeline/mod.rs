@@ -1,0 +1,17 @@
+//! Reads the jobs that run Terraform or OpenTofu from GitHub, GitLab, Bitbucket and Azure
+//! pipelines.
+//!
+//! For each job it finds the version that is installed and the folders in which it works. The four
+//! formats are read by one set of conventions, not by their schemas. Only what is written literally
+//! counts: no variable is expanded and no other file is followed.
+
+mod files;
+mod folders;
+mod job;
+mod parse;
+mod setting;
+mod versions;
+
+pub use self::files::repository_of;
+pub use self::job::Job;
+pub use self::parse::parse;
