@@ -4,7 +4,6 @@ pub mod backend;
 pub mod cloudinit;
 pub mod declare;
 pub mod file;
-pub mod functions;
 pub mod module;
 pub mod names;
 mod old_calls;
