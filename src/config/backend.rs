@@ -1,121 +1,87 @@
-//! Backend settings, from wherever they are written: a `backend` block, the pointer in
-//! `.terraform`, a `--backend-config` file or Terragrunt. Values may be credentials.
+//! Reads backend settings from wherever they are written: a `backend` block, the copy that `init`
+//! caches in `.terraform`, or `--backend-config`. Terragrunt's settings take the same form.
+//!
+//! Any value may be a credential, so none is printed from here.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use hcl::edit::parser::parse_expr;
 
 use crate::syntax::eval::Value;
 use crate::syntax::view::{Attribute, Block, Body, Expr, SyntaxTree};
 use crate::syntax::{SyntaxError, json};
 use crate::value::source::{Source, Span};
 
+/// The argument in which a backend carries the role that Terragrunt assumes before it starts
+/// Terraform.
+pub const TERRAGRUNT_ROLE: &str = "iam_role";
+
 #[derive(Clone)]
 pub struct BackendConfig {
-    /// `s3`, `local` and so on; `cloud` for a `cloud` block.
+    /// `s3`, `local` and so on. It is `cloud` or `state_store` for the blocks of those names.
     pub kind: String,
     pub span: Span,
     pub arguments: Arguments,
 }
 
-/// The name under which a backend carries the role that Terragrunt assumes before it starts Terraform.
-pub const TERRAGRUNT_ROLE: &str = "iam_role";
-
+/// The arguments of a backend, by name.
 pub type Arguments = BTreeMap<String, Argument>;
 
 #[derive(Clone)]
 pub struct Argument {
     pub value: Value,
-    /// Its name, and its value, where it was written in a file.
+    /// The spans of its name and of its value, if it was written in a file.
     pub written: Option<(Span, Span)>,
 }
 
-fn arguments(source: &Arc<Source>, attributes: Vec<Attribute>) -> Arguments {
-    let argument = |attribute: Attribute| {
-        let written = Some((
-            source.span(attribute.name_range),
-            source.span(attribute.value.range()),
-        ));
-        (
-            attribute.name.to_owned(),
-            Argument {
-                value: attribute.value.constant(),
-                written,
-            },
-        )
-    };
-    attributes.into_iter().map(argument).collect()
-}
-
-/// The settings in a file given to `-backend-config`.
-pub fn parse_arguments(source: &Arc<Source>) -> Result<Arguments, SyntaxError> {
-    Ok(arguments(
-        source,
-        SyntaxTree::parse(source)?.body().attributes(),
-    ))
-}
-
-/// The value in `-backend-config=NAME=VALUE`: text, unless it is an object or a list.
-pub fn parse_value(text: &str) -> Value {
-    let structured = text
-        .starts_with(['{', '['])
-        .then(|| hcl::edit::parser::parse_expr(text).ok())
-        .flatten();
-    structured.map_or_else(
-        || Value::String(text.to_owned()),
-        |expression| Expr::Native(&expression).constant(),
-    )
-}
-
 impl BackendConfig {
-    /// The backend in the body of a `terraform` block.
+    /// The backend in the body of a `terraform` block. If there are several, the last counts.
     pub fn from_settings(source: &Arc<Source>, settings: Body) -> Option<Self> {
-        let backend = |kind: &str, block: Block| Self {
-            kind: kind.to_owned(),
-            span: source.span(block.header),
-            arguments: arguments(source, block.body.attributes()),
-        };
-        (settings
-            .blocks("backend", 1)
-            .pop()
-            .map(|block| backend(block.labels[0], block)))
-        .or_else(|| {
-            settings
-                .blocks("cloud", 0)
-                .pop()
-                .map(|block| backend("cloud", block))
-        })
-        .or_else(|| {
-            settings
-                .blocks("state_store", 1)
-                .pop()
-                .map(|block| backend("state_store", block))
-        })
+        if let Some(block) = settings.blocks("backend", 1).pop() {
+            return Some(Self::from_block(source, block.labels[0], block));
+        }
+        if let Some(block) = settings.blocks("cloud", 0).pop() {
+            return Some(Self::from_block(source, "cloud", block));
+        }
+
+        let block = settings.blocks("state_store", 1).pop()?;
+        Some(Self::from_block(source, "state_store", block))
     }
 
-    /// The backend that the last `init` recorded. It lists every argument, `null` if unset.
+    fn from_block(source: &Arc<Source>, kind: &str, block: Block) -> Self {
+        Self {
+            kind: kind.to_owned(),
+            span: source.span(block.header),
+            arguments: read_arguments(source, block.body.attributes()),
+        }
+    }
+
+    /// The backend that the last `init` recorded in `.terraform/terraform.tfstate`. That file lists
+    /// every argument, with `null` for those that are not set.
     pub fn from_cache(source: &Arc<Source>) -> Option<Self> {
         let json = json::parse(&source.text).ok()?;
         let backend = Body::Json(&json).nested("backend").next()?;
         let config = backend
             .attribute("config")
-            .map(|config| config.value)
-            .and_then(Expr::entries);
+            .and_then(|config| config.value.entries());
+
         Some(Self {
             kind: backend.string("type")?,
             span: source.span(backend.attribute("type")?.range()),
-            arguments: arguments(source, config.unwrap_or_default()),
+            arguments: read_arguments(source, config.unwrap_or_default()),
         })
     }
 
-    /// An argument that has a value.
+    /// The value of an argument, unless it is missing or `null`.
     pub fn get(&self, name: &str) -> Option<&Value> {
-        self.arguments
-            .get(name)
-            .map(|argument| &argument.value)
-            .filter(|value| **value != Value::Null)
+        match &self.arguments.get(name)?.value {
+            Value::Null => None,
+            value => Some(value),
+        }
     }
 
-    /// An argument's text, unless it is unset, empty or unknown.
+    /// The text of an argument, unless it is unset, empty or unknown.
     pub fn text(&self, name: &str) -> Option<String> {
         self.get(name)?.text().ok().filter(|text| !text.is_empty())
     }
@@ -123,4 +89,35 @@ impl BackendConfig {
     pub fn is_local(&self) -> bool {
         self.kind == "local"
     }
+}
+
+/// The settings in a file that is given to `-backend-config`.
+pub fn parse_arguments(source: &Arc<Source>) -> Result<Arguments, SyntaxError> {
+    let tree = SyntaxTree::parse(source)?;
+    Ok(read_arguments(source, tree.body().attributes()))
+}
+
+/// The value in `-backend-config=NAME=VALUE`. It is plain text, unless it is an object or a list.
+pub fn parse_value(text: &str) -> Value {
+    if text.starts_with(['{', '['])
+        && let Ok(expression) = parse_expr(text)
+    {
+        return Expr::Native(&expression).constant();
+    }
+    Value::String(text.to_owned())
+}
+
+fn read_arguments(source: &Arc<Source>, attributes: Vec<Attribute>) -> Arguments {
+    let mut arguments = Arguments::new();
+
+    for attribute in attributes {
+        let name_span = source.span(attribute.name_range);
+        let value_span = source.span(attribute.value.range());
+        let argument = Argument {
+            value: attribute.value.constant(),
+            written: Some((name_span, value_span)),
+        };
+        arguments.insert(attribute.name.to_owned(), argument);
+    }
+    arguments
 }

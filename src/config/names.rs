@@ -1,8 +1,12 @@
-//! Which files of a folder each tool reads.
+//! The names that mean something to Terraform and OpenTofu, and which files of a folder each reads.
+//!
+//! Terraform reads only its own endings. OpenTofu reads both, but skips `main.tf` when there is a
+//! `main.tofu` beside it.
 
 use crate::value::release::Tool;
 
-/// The endings of a kind of file: Terraform's, and the one that OpenTofu prefers to it.
+/// The endings of one kind of file, in native syntax and in JSON. Each pair holds Terraform's
+/// ending, and then the one that OpenTofu prefers to it.
 pub type Endings = [(&'static str, &'static str); 2];
 
 pub const CONFIGURATION: Endings = [(".tf", ".tofu"), (".tf.json", ".tofu.json")];
@@ -10,19 +14,22 @@ pub const TESTS: Endings = [
     (".tftest.hcl", ".tofutest.hcl"),
     (".tftest.json", ".tofutest.json"),
 ];
+
 pub const LOCK_FILE: &str = ".terraform.lock.hcl";
 pub const STATE_FILE: &str = "terraform.tfstate";
 pub const DEFAULT_WORKSPACE: &str = "default";
 pub const TERRAGRUNT: &str = "terragrunt.hcl";
 
-/// Whether either tool reads a file of this name. Hidden files, such as macOS's `._main.tf`, are skipped.
+/// Whether either tool reads a file of this name as the kind that has these endings.
+/// Both skip hidden files, such as the `._main.tf` that macOS leaves behind.
 pub fn is_one_of(name: &str, endings: &Endings) -> bool {
     !name.starts_with('.')
         && endings
             .iter()
-            .any(|(plain, tofu)| name.ends_with(plain) || name.ends_with(tofu))
+            .any(|(terraform, tofu)| name.ends_with(terraform) || name.ends_with(tofu))
 }
 
+/// Whether the name has one of the endings that only OpenTofu reads.
 pub fn is_tofu_only(name: &str) -> bool {
     CONFIGURATION
         .iter()
@@ -30,22 +37,32 @@ pub fn is_tofu_only(name: &str) -> bool {
         .any(|(_, tofu)| name.ends_with(tofu))
 }
 
-/// Whether `tool` reads the file `name`, given a way to ask for the files beside it.
+/// Whether `tool` reads the file `name`. `exists` tells whether the same folder has another file.
 pub fn is_read_by(tool: Tool, name: &str, exists: impl Fn(&str) -> bool) -> bool {
-    let shadowed = |(plain, tofu): &(&str, &str)| {
-        name.strip_suffix(plain)
-            .is_some_and(|stem| exists(&format!("{stem}{tofu}")))
-    };
     match tool {
         Tool::Terraform => !is_tofu_only(name),
-        Tool::Tofu => !CONFIGURATION.iter().chain(&TESTS).any(shadowed),
+        Tool::Tofu => !has_tofu_variant(name, exists),
     }
 }
 
+fn has_tofu_variant(name: &str, exists: impl Fn(&str) -> bool) -> bool {
+    CONFIGURATION.iter().chain(&TESTS).any(|(terraform, tofu)| {
+        name.strip_suffix(terraform)
+            .is_some_and(|stem| exists(&format!("{stem}{tofu}")))
+    })
+}
+
+/// Whether this is the name of an override file, such as `override.tf` or `dev_override.tf.json`.
 pub fn is_override(name: &str) -> bool {
     let stem = name
         .trim_end_matches(".json")
         .rsplit_once('.')
         .map_or(name, |(stem, _)| stem);
+
     stem == "override" || stem.ends_with("_override")
+}
+
+/// Whether a character may stand in the name of a block or an argument.
+pub(super) fn is_identifier_char(c: char) -> bool {
+    c.is_alphanumeric() || c == '_' || c == '-'
 }

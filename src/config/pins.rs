@@ -1,4 +1,8 @@
-//! Versions of the tool that version managers and pipelines are told to install.
+//! Reads pins: the versions of Terraform or OpenTofu that a version manager or a pipeline is told
+//! to install.
+//!
+//! Only a literal release, such as `1.5.7`, or a series, such as `1.5`, is a pin. A word such as
+//! `latest` pins nothing.
 
 use std::sync::Arc;
 
@@ -8,38 +12,39 @@ use crate::value::constraint::{Constraint, Dialect};
 use crate::value::release::Tool;
 use crate::value::source::{Source, Span};
 
+/// The files that tfenv, tofuenv and asdf read.
 pub const VERSION_FILES: [&str; 3] = [".terraform-version", ".opentofu-version", ".tool-versions"];
 
 #[derive(Clone)]
 pub struct Pin {
     pub tool: Tool,
-    /// One version, or a series where only `1.5` was written.
+    /// One version, or a whole series where only `1.5` was written.
     pub allowed: Constraint,
     pub span: Span,
 }
 
 impl Pin {
-    /// Reads `1.5.7`, `v1.5.7`, `1.5`, `1.5.x` and tfenv's `latest:^1.5`. Words such as `latest` pin nothing.
+    /// Reads `1.5.7`, `v1.5.7`, `1.5`, `1.5.x` and tfenv's `latest:^1.5`.
     pub fn parse(tool: Tool, span: Span, text: &str) -> Option<Self> {
+        // What follows `latest:` is a regular expression, in which the dots may be escaped.
         let text = text
             .trim_start_matches("latest:^")
             .trim_start_matches('v')
             .replace('\\', "");
         let number = text.trim_end_matches(['x', '*', '.']);
-        let constraint = match number
-            .split('.')
-            .map(str::parse::<u64>)
-            .collect::<Result<Vec<_>, _>>()
-            .ok()?
-            .len()
-        {
+        if number.split('.').any(|part| part.parse::<u64>().is_err()) {
+            return None;
+        }
+
+        let constraint = match number.split('.').count() {
             2 => format!("~> {number}.0"),
             3 => number.to_owned(),
             _ => return None,
         };
+        let allowed = Constraint::parse(&constraint, Dialect::Core).ok()?;
         Some(Self {
             tool,
-            allowed: Constraint::parse(&constraint, Dialect::Core).ok()?,
+            allowed,
             span,
         })
     }
@@ -49,7 +54,7 @@ impl Pin {
         self.allowed.lowest().unwrap_or(Version::new(0, 0, 0))
     }
 
-    /// `1.5.7` or `1.5`.
+    /// The pin as a report shows it: `1.5.7` or `1.5`.
     pub fn label(&self) -> String {
         let version = self.lowest();
         if self.allowed.is_exact() {
@@ -60,38 +65,47 @@ impl Pin {
     }
 }
 
-/// The tools that a version file names, each with its pin if it has one.
+/// The tools that the version file `name` mentions, each with its pin if it has one.
 pub fn parse_version_file(source: &Arc<Source>, name: &str) -> Vec<(Tool, Option<Pin>)> {
-    let pin = |tool: Tool, word: &str| {
-        let start = word.as_ptr().addr() - source.text.as_ptr().addr();
-        (
-            tool,
-            Pin::parse(tool, source.span(start..start + word.len()), word),
-        )
+    let tool = match name {
+        ".tool-versions" => return parse_tool_versions(source),
+        ".opentofu-version" => Tool::Tofu,
+        _ => Tool::Terraform,
     };
-    let lines = source
-        .text
-        .lines()
-        .map(|line| line.split('#').next().unwrap_or_default());
-    let mut words = lines
-        .map(|line| line.split_whitespace().collect::<Vec<_>>())
-        .filter(|words| !words.is_empty());
-    if name != ".tool-versions" {
-        let tool = if name == ".opentofu-version" {
-            Tool::Tofu
-        } else {
-            Tool::Terraform
-        };
-        return words
-            .next()
-            .map(|words| pin(tool, words[0]))
-            .into_iter()
-            .collect();
+
+    match source.text.lines().flat_map(words_before_comment).next() {
+        Some(version) => vec![(tool, pin_in(source, tool, version))],
+        None => Vec::new(),
     }
-    let pins = words.filter_map(|words| match words[..] {
-        ["terraform", version, ..] => Some(pin(Tool::Terraform, version)),
-        ["opentofu", version, ..] => Some(pin(Tool::Tofu, version)),
-        _ => None,
-    });
-    pins.collect()
+}
+
+/// Reads `.tool-versions`, in which each line holds the name of a tool and then its version.
+fn parse_tool_versions(source: &Arc<Source>) -> Vec<(Tool, Option<Pin>)> {
+    let mut pins = Vec::new();
+
+    for line in source.text.lines() {
+        let mut words = words_before_comment(line);
+        let tool = match words.next() {
+            Some("terraform") => Tool::Terraform,
+            Some("opentofu") => Tool::Tofu,
+            _ => continue,
+        };
+        if let Some(version) = words.next() {
+            pins.push((tool, pin_in(source, tool, version)));
+        }
+    }
+    pins
+}
+
+fn words_before_comment(line: &str) -> impl Iterator<Item = &str> {
+    line.split('#')
+        .next()
+        .unwrap_or_default()
+        .split_whitespace()
+}
+
+/// Parses `word`, which must be a slice of the text of `source`, because that gives its span.
+fn pin_in(source: &Arc<Source>, tool: Tool, word: &str) -> Option<Pin> {
+    let start = word.as_ptr().addr() - source.text.as_ptr().addr();
+    Pin::parse(tool, source.span(start..start + word.len()), word)
 }

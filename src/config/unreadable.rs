@@ -1,7 +1,11 @@
-//! Why a configuration file could not be read, and whether Terraform certainly cannot either.
+//! Says why a configuration file could not be read, and whether Terraform certainly cannot either.
+//!
+//! Our parser is not Terraform's, so a syntax error alone proves nothing. Only the mistakes that
+//! are recognised here count as certain. No reason quotes the file, which may hold credentials.
 
 use std::sync::Arc;
 
+use super::names::is_identifier_char;
 use crate::syntax::SyntaxError;
 use crate::value::source::{Source, Span};
 
@@ -14,11 +18,11 @@ pub struct Unreadable {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Cause {
-    /// A form that 0.11 accepted and no later release does.
+    /// A form that Terraform 0.11 accepted and no later release does.
     Syntax011,
     /// Something else that Terraform certainly refuses.
     Invalid,
-    /// Anything else. Our parser is not Terraform's, so the file may still be valid.
+    /// Anything else. The file may still be valid.
     Unsure,
 }
 
@@ -26,74 +30,148 @@ impl Unreadable {
     pub fn from_syntax(source: &Arc<Source>, error: SyntaxError) -> Self {
         let at = source.text.floor_char_boundary(error.offset);
         let line = source.line(source.position(at).line);
-        let (cause, reason) = if source.text[line.clone()].starts_with("<<<<<<< ") {
-            (Cause::Invalid, "it holds Git conflict markers".to_owned())
-        } else if error.message.contains("redefined attribute") {
-            (
-                Cause::Invalid,
-                "a block sets the same argument twice".to_owned(),
-            )
-        } else if let Some(form) = form_of_0_11(&source.text, line.start, at, &error.message)
-            && !source.path.name().ends_with(".json")
+        let span = source.span(at..at);
+
+        if source.text[line.clone()].starts_with("<<<<<<< ") {
+            return Self::new(span, Cause::Invalid, "it holds Git conflict markers");
+        }
+        if error.message.contains("redefined attribute") {
+            return Self::new(span, Cause::Invalid, "a block sets the same argument twice");
+        }
+
+        if !source.path.name().ends_with(".json")
+            && let Some(surroundings) = TextAroundError::new(&source.text, line.start, at)
+            && let Some(form) = surroundings.form_of_0_11(&error.message)
         {
-            (Cause::Syntax011, form.to_owned())
-        } else {
-            (Cause::Unsure, error.message)
-        };
+            return Self::new(span, Cause::Syntax011, form);
+        }
+        Self::new(span, Cause::Unsure, &error.message)
+    }
+
+    fn new(span: Span, cause: Cause, reason: &str) -> Self {
         Self {
-            span: source.span(at..at),
-            reason,
+            span,
+            reason: reason.to_owned(),
             cause,
         }
     }
 }
 
-fn form_of_0_11(text: &str, line_start: usize, at: usize, message: &str) -> Option<&'static str> {
-    let line = text[line_start..].lines().next()?.trim();
-    let (before, after) = (text[..at].trim_end(), text[at..].trim_start());
-    let is_name = |c: char| c.is_alphanumeric() || "_-".contains(c);
-    // What stands before `=` on the line, or after the `{` of a one-line block.
-    let key = line
-        .split_once('=')
-        .map(|(key, _)| key.rsplit('{').next().unwrap_or(key).trim());
-    let at_key = !text[line_start..at].contains('=');
-    let is_not_directive = |rest: &str| {
-        !["if", "else", "end", "for"]
-            .iter()
-            .any(|word| rest.trim_start_matches(['~', ' ']).starts_with(word))
-            && rest.contains('}')
-    };
-    let is_header =
-        |line: &str| line.starts_with(is_name) && !line.contains(['=', '{', '}', '(', '[']);
-    if at_key && key.is_some_and(|key| key.len() > 1 && key.starts_with('"') && key.ends_with('"'))
-    {
-        Some("an argument name is in quotes")
-    } else if at_key
-        && key.is_some_and(|key| key.contains(['.', '/', ':']) && !key.contains([' ', '"']))
-    {
-        Some("an argument name holds a character such as a dot")
-    } else if after.starts_with(',')
-        && before.ends_with(|c| is_name(c) || "\"]}".contains(c))
-        && message.contains("newline")
-    {
-        Some("arguments are separated by commas")
-    } else if after.starts_with('{')
-        && text[before.len()..]
-            .trim_start_matches([' ', '\t', '\r'])
-            .starts_with('\n')
-        && is_header(before.rsplit('\n').next()?.trim())
-    {
-        Some("a block's `{` is on the next line")
-    } else if at_key && line.starts_with('"') && line.ends_with('{') && key.is_none() {
-        Some("a block type is in quotes")
-    } else if line.contains("= \"")
-        && !line.contains("%%{")
-        && line.split("%{").skip(1).any(is_not_directive)
-    {
-        Some("a string holds `%{`, which now starts a directive and is written `%%{`")
-    } else {
-        None
+/// The text around the place at which the parser stopped.
+struct TextAroundError<'a> {
+    /// The line of the error, trimmed.
+    line: &'a str,
+    /// Whether no `=` comes before the error on its line.
+    is_before_equals: bool,
+    /// All the text before the error, and all the text after it, without `gap`.
+    before: &'a str,
+    after: &'a str,
+    /// The white space in which the error lies.
+    gap: &'a str,
+}
+
+impl<'a> TextAroundError<'a> {
+    /// None if the error's line is an empty one at the end of the file.
+    fn new(text: &'a str, line_start: usize, at: usize) -> Option<Self> {
+        let before = text[..at].trim_end();
+        let after = text[at..].trim_start();
+
+        Some(Self {
+            line: text[line_start..].lines().next()?.trim(),
+            is_before_equals: !text[line_start..at].contains('='),
+            before,
+            after,
+            gap: &text[before.len()..text.len() - after.len()],
+        })
     }
+
+    /// Describes the form of Terraform 0.11 at which the parser stopped, if it is one.
+    fn form_of_0_11(&self, parser_message: &str) -> Option<&'static str> {
+        if self.is_at_quoted_name() {
+            Some("an argument name is in quotes")
+        } else if self.is_at_name_with_punctuation() {
+            Some("an argument name holds a character such as a dot")
+        } else if self.is_at_comma_after_value() && parser_message.contains("newline") {
+            Some("arguments are separated by commas")
+        } else if self.is_at_brace_below_header() {
+            Some("a block's `{` is on the next line")
+        } else if self.is_at_quoted_block_type() {
+            Some("a block type is in quotes")
+        } else if self.has_unescaped_percent_brace() {
+            Some("a string holds `%{`, which now starts a directive and is written `%%{`")
+        } else {
+            None
+        }
+    }
+
+    /// The name of the argument on the line, if the error lies before its `=`. In a block that
+    /// stands on one line, the name starts after the `{`.
+    fn argument_name(&self) -> Option<&str> {
+        if !self.is_before_equals {
+            return None;
+        }
+
+        let (left, _) = self.line.split_once('=')?;
+        Some(left.rsplit('{').next().unwrap_or(left).trim())
+    }
+
+    /// `"name" = 1`
+    fn is_at_quoted_name(&self) -> bool {
+        self.argument_name()
+            .is_some_and(|name| name.len() > 1 && name.starts_with('"') && name.ends_with('"'))
+    }
+
+    /// `kubernetes.io/role = 1`
+    fn is_at_name_with_punctuation(&self) -> bool {
+        self.argument_name()
+            .is_some_and(|name| name.contains(['.', '/', ':']) && !name.contains([' ', '"']))
+    }
+
+    /// `a = 1,`
+    fn is_at_comma_after_value(&self) -> bool {
+        self.after.starts_with(',')
+            && self
+                .before
+                .ends_with(|c| is_identifier_char(c) || "\"]}".contains(c))
+    }
+
+    /// `resource "a" "b"` on one line, and `{` on a later one.
+    fn is_at_brace_below_header(&self) -> bool {
+        let is_on_later_line = self
+            .gap
+            .trim_start_matches([' ', '\t', '\r'])
+            .starts_with('\n');
+        let previous_line = self.before.rsplit('\n').next().unwrap_or_default().trim();
+        let follows_header = previous_line.starts_with(is_identifier_char)
+            && !previous_line.contains(['=', '{', '}', '(', '[']);
+
+        self.after.starts_with('{') && is_on_later_line && follows_header
+    }
+
+    /// `"tags" {`
+    fn is_at_quoted_block_type(&self) -> bool {
+        self.is_before_equals
+            && self.line.starts_with('"')
+            && self.line.ends_with('{')
+            && !self.line.contains('=')
+    }
+
+    /// `format = "%{Referer}i"`
+    fn has_unescaped_percent_brace(&self) -> bool {
+        let mut after_openers = self.line.split("%{").skip(1);
+
+        self.line.contains("= \"")
+            && !self.line.contains("%%{")
+            && after_openers.any(|rest| rest.contains('}') && !starts_directive(rest))
+    }
+}
+
+/// Whether the text that follows a `%{` starts a template directive.
+fn starts_directive(text: &str) -> bool {
+    let text = text.trim_start_matches(['~', ' ']);
+    ["if", "else", "end", "for"]
+        .iter()
+        .any(|keyword| text.starts_with(keyword))
 }
 
 #[cfg(test)]
@@ -102,11 +180,12 @@ mod tests {
     use crate::syntax::native;
 
     fn cause(text: &str) -> Cause {
-        Unreadable::from_syntax(&Source::of("a.tf", text), native::parse(text).unwrap_err()).cause
+        let error = native::parse(text).unwrap_err();
+        Unreadable::from_syntax(&Source::of("a.tf", text), error).cause
     }
 
     #[test]
-    fn only_forms_of_0_11_are_called_so() {
+    fn the_forms_of_0_11_are_recognised() {
         for text in [
             "t {\n  \"a\" = 1\n}",
             "t {\n  a.b = 1\n}",
@@ -117,6 +196,10 @@ mod tests {
         ] {
             assert!(cause(text) == Cause::Syntax011, "{text}");
         }
+    }
+
+    #[test]
+    fn other_syntax_errors_are_not_certain() {
         for text in [
             "t {\n  a = \n}",
             "t {",

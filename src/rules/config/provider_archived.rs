@@ -1,8 +1,16 @@
+//! Reports providers that are no longer maintained, whether the configuration or only a state needs
+//! them.
+//!
+//! The finding is an error only if the provider certainly cannot be installed on a platform that
+//! the user named.
+
+use crate::config::module::Module;
 use crate::known;
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::root::Root;
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::Provider;
+use crate::value::platform::Platform;
 
 pub const RULE: Rule = Rule {
     id: RuleId("provider-archived"),
@@ -16,70 +24,105 @@ pub const RULE: Rule = Rule {
     check: Check::Root(check),
 };
 
+const STATE_ONLY_HELP: &str =
+    "only the state still needs it; apply once on a platform that it was built for";
+
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {
     let mut findings = Vec::new();
-    let in_state = cx.model.state_providers(root, true);
-    for provider in root.needs.keys().chain(
-        in_state
-            .iter()
-            .filter(|provider| !root.needs.contains_key(provider)),
-    ) {
-        let Some(known) = known::providers::archived(provider) else {
+
+    for (provider, needed_by) in &root.needs {
+        let Some(archived) = ArchivedProvider::look_up(cx, root, provider) else {
             continue;
         };
-        let is_mirrored = |platform| {
-            root.mirrored
-                .get(provider)
-                .is_some_and(|platforms| platforms.contains(platform))
-        };
-        let unbuilt = cx.policy.platforms.iter().find(|platform| {
-            known::providers::never_built(provider, platform) && !is_mirrored(platform)
-        });
-        let new = |location: Location| {
-            let without = unbuilt
-                .map(|platform| format!(" and has no build for {platform}"))
-                .unwrap_or_default();
-            let finding = Finding::new(
-                Severity::error_if(unbuilt.is_some()),
-                location,
-                format!("{} is archived{without}", provider.short()),
-            )
-            .provider(provider)
-            .platform(unbuilt)
-            .help(known.replacement.unwrap_or("move to a maintained provider"));
-            if unbuilt.is_some() {
-                finding
-                    .note("on that platform, `init` stops with \"Incompatible provider version\"")
-            } else {
-                finding
-            }
-        };
-        for (index, name) in root.needs.get(provider).into_iter().flatten() {
-            let module = &root.tree.nodes[*index].module;
-            let blocks = module
-                .files
-                .iter()
-                .flat_map(|file| &file.resources)
-                .filter(|block| block.local_name() == name);
-            let finding = new((&module.providers[name].span).into());
-            findings.push(blocks.fold(finding, |finding, block| {
-                finding.related(&block.span, replacement(provider, &block.address.kind))
-            }));
-        }
-        if !root.needs.contains_key(provider) {
-            findings.push(new((&root.dir).into()).help(
-                "only the state still needs it; apply once on a platform that it was built for",
-            ));
+        for (node, local_name) in needed_by {
+            let module = &root.tree.nodes[*node].module;
+            findings.push(archived.report_in_module(module, local_name));
         }
     }
+
+    let every_workspace = true;
+    for provider in &cx.model.state_providers(root, every_workspace) {
+        if !root.needs.contains_key(provider)
+            && let Some(archived) = ArchivedProvider::look_up(cx, root, provider)
+        {
+            findings.push(
+                archived
+                    .report(Location::from(&root.dir))
+                    .help(STATE_ONLY_HELP),
+            );
+        }
+    }
+
     findings
 }
 
-fn replacement(provider: &Provider, kind: &str) -> String {
-    match kind {
-        "template_file" => "template_file: use templatefile()".into(),
-        "template_cloudinit_config" => "template_cloudinit_config: use cloudinit_config".into(),
-        "template_dir" => "template_dir: use fileset() and templatefile()".into(),
-        _ => format!("{kind} belongs to {}", provider.short()),
+struct ArchivedProvider<'a> {
+    provider: &'a Provider,
+    /// What to use in its place.
+    advice: &'static str,
+    /// The first of the user's platforms for which it cannot be installed.
+    unbuilt_for: Option<&'a Platform>,
+}
+
+impl<'a> ArchivedProvider<'a> {
+    /// None if the provider is still maintained.
+    fn look_up(cx: &'a Context, root: &Root, provider: &'a Provider) -> Option<Self> {
+        let known = known::providers::archived(provider)?;
+        let unbuilt_for = cx.policy.platforms.iter().find(|platform| {
+            known::providers::never_built(provider, platform)
+                && !is_mirrored(root, provider, platform)
+        });
+
+        Some(Self {
+            provider,
+            advice: known.replacement.unwrap_or("move to a maintained provider"),
+            unbuilt_for,
+        })
     }
+
+    fn report(&self, location: Location) -> Finding {
+        let name = self.provider.short();
+        let finding = match self.unbuilt_for {
+            Some(platform) => {
+                let message = format!("{name} is archived and has no build for {platform}");
+                Finding::new(Severity::Error, location, message)
+                    .note("on that platform, `init` stops with \"Incompatible provider version\"")
+            }
+            None => Finding::new(Severity::Warning, location, format!("{name} is archived")),
+        };
+
+        finding
+            .provider(self.provider)
+            .platform(self.unbuilt_for)
+            .help(self.advice)
+    }
+
+    /// Reports the provider where a module names it, and points at each resource that uses it.
+    fn report_in_module(&self, module: &Module, local_name: &str) -> Finding {
+        let mut finding = self.report(Location::from(&module.providers[local_name].span));
+
+        for block in module.files.iter().flat_map(|file| &file.resources) {
+            if block.local_name() == local_name {
+                finding = finding.related(&block.span, self.label_for(&block.address.kind));
+            }
+        }
+        finding
+    }
+
+    /// What to say at a resource of this type.
+    fn label_for(&self, resource_type: &str) -> String {
+        match resource_type {
+            "template_file" => "template_file: use templatefile()".into(),
+            "template_cloudinit_config" => "template_cloudinit_config: use cloudinit_config".into(),
+            "template_dir" => "template_dir: use fileset() and templatefile()".into(),
+            _ => format!("{resource_type} belongs to {}", self.provider.short()),
+        }
+    }
+}
+
+/// Whether a filesystem mirror of the root holds a build of the provider for this platform.
+fn is_mirrored(root: &Root, provider: &Provider, platform: &Platform) -> bool {
+    root.mirrored
+        .get(provider)
+        .is_some_and(|platforms| platforms.contains(platform))
 }
