@@ -1,12 +1,19 @@
-//! What a module's files say, as far as the rules need to know it. Bytes in, spanned facts out.
+//! Reads what the files of a configuration say, as far as the rules need to know it.
+//!
+//! Nothing here touches the disk or the network. The loader hands in the text of a file and gets
+//! back facts, each with the span at which it was written. The syntax tree of a configuration file
+//! is dropped as soon as the file has been read, because a scan may cover many thousands of them.
+//!
+//! [`file`] and [`module`] hold what every scan needs, such as providers and module calls. A rule
+//! that asks about other blocks, or about references, queries the module's [`index`].
 
 pub mod backend;
-pub mod cloudinit;
 pub mod declare;
 pub mod file;
+pub mod index;
+mod json_templates;
 pub mod module;
 pub mod names;
-mod old_calls;
 pub mod old_syntax;
 pub mod pins;
 pub mod pipeline;

@@ -1,4 +1,7 @@
-//! A module: the files of one folder, with override files applied.
+//! A module: the configuration files of one folder, with its override files applied.
+//!
+//! The fields hold the merged view that Terraform works with. The files keep what each of them
+//! says, for the rules that report on, or edit, the place where something is written.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -8,6 +11,8 @@ use super::file::{
     ConfigFile, CoreOrigin, CoreVersion, ModuleCall, ProviderBlock, Requirement, ResourceBlock,
     WrittenConstraint,
 };
+use super::index::ModuleIndex;
+use super::old_syntax::FeatureUse;
 use crate::value::addr::{Provider, ProviderSource, ResourceAddr};
 use crate::value::path::FilePath;
 use crate::value::release::{Release, Tool};
@@ -20,53 +25,69 @@ pub struct Module {
     /// Whether the folder has files that only one of the tools reads.
     pub has_variants: bool,
     pub core_versions: Vec<CoreVersion>,
-    /// By local name. Nothing is inherited from a calling module.
+    /// The providers by local name. Nothing is inherited from a calling module.
     pub providers: BTreeMap<String, LocalProvider>,
+    /// The resources, and the targets of `import` blocks that have no `resource` block.
     pub resources: HashMap<ResourceAddr, ResourceBlock>,
+    /// The `module` blocks by name.
     pub calls: BTreeMap<String, ModuleCall>,
     pub backend: Option<BackendConfig>,
 }
 
+/// All that a module says about one local name of a provider, such as `aws`.
 pub struct LocalProvider {
-    /// Its `required_providers` entry, else its first mention.
+    /// Its `required_providers` entry, or else its first mention.
     pub span: Span,
     pub requirement: Option<Requirement>,
     pub blocks: Vec<ProviderBlock>,
 }
 
+/// A use of a feature that a release changed, and the file that makes it.
+pub struct FeatureUseInFile<'a> {
+    pub file: &'a ConfigFile,
+    pub feature_use: &'a FeatureUse,
+}
+
 impl LocalProvider {
+    fn first_mentioned_at(span: &Span) -> Self {
+        Self {
+            span: span.clone(),
+            requirement: None,
+            blocks: Vec::new(),
+        }
+    }
+
+    /// Whether a `source` is written, valid or not.
     pub fn has_source(&self) -> bool {
         self.requirement
             .as_ref()
             .is_some_and(|requirement| requirement.source.is_some())
     }
 
+    /// The `source`, if there is a valid one.
     pub fn source(&self) -> Option<&ProviderSource> {
-        self.requirement
-            .as_ref()?
-            .source
-            .as_ref()?
-            .value
-            .as_ref()
-            .ok()
+        let written = self.requirement.as_ref()?.source.as_ref()?;
+        written.value.as_ref().ok()
     }
 
+    /// The constraint in `required_providers`, and then those in `provider` blocks.
     pub fn constraints(&self) -> impl Iterator<Item = &WrittenConstraint> {
         let required = self
             .requirement
+            .as_ref()
+            .and_then(|entry| entry.version.as_ref());
+        let in_blocks = self
+            .blocks
             .iter()
-            .filter_map(|requirement| requirement.version.as_ref());
-        required.chain(
-            self.blocks
-                .iter()
-                .filter_map(|block| block.version.as_ref()),
-        )
+            .filter_map(|block| block.version.as_ref());
+        required.into_iter().chain(in_blocks)
     }
 }
 
 impl Module {
     pub fn new(dir: FilePath, mut files: Vec<Arc<ConfigFile>>) -> Self {
         files.sort_by_key(|file| file.is_override);
+
         let mut module = Self {
             dir,
             files: Vec::new(),
@@ -77,88 +98,133 @@ impl Module {
             calls: BTreeMap::new(),
             backend: None,
         };
-        files.iter().for_each(|file| module.merge(file));
-        // Only now is it known which provider each resource ends up with.
+        for file in &files {
+            module.merge_file(file);
+        }
+
+        // Only after the overrides is it known which provider each resource ends up with.
         for block in files.iter().flat_map(|file| &file.resources) {
             let name = module.resources[&block.address].local_name();
             if !module.providers.contains_key(name) {
-                let local = LocalProvider {
-                    span: block.span.clone(),
-                    requirement: None,
-                    blocks: Vec::new(),
-                };
+                let local = LocalProvider::first_mentioned_at(&block.span);
                 module.providers.insert(name.to_owned(), local);
             }
         }
-        Self { files, ..module }
+
+        module.files = files;
+        module
     }
 
-    fn local(&mut self, name: &str, span: &Span) -> &mut LocalProvider {
-        let new = || LocalProvider {
-            span: span.clone(),
-            requirement: None,
-            blocks: Vec::new(),
-        };
-        self.providers.entry(name.to_owned()).or_insert_with(new)
-    }
-
-    fn merge(&mut self, file: &ConfigFile) {
+    /// Lays one file over those that came before it.
+    fn merge_file(&mut self, file: &ConfigFile) {
+        // The core constraints of an override file replace all earlier ones.
         if file.is_override && !file.core_versions.is_empty() {
             self.core_versions.clear();
         }
-        self.core_versions
-            .extend(file.core_versions.iter().cloned());
+        self.core_versions.extend_from_slice(&file.core_versions);
+
         for requirement in &file.requirements {
-            let local = self.local(&requirement.name, &requirement.span);
-            (local.span, local.requirement) = (requirement.span.clone(), Some(requirement.clone()));
+            let local = self.local_provider(&requirement.name, &requirement.span);
+            local.span = requirement.span.clone();
+            local.requirement = Some(requirement.clone());
         }
         for block in &file.provider_blocks {
-            let blocks = &mut self.local(&block.name, &block.span).blocks;
-            match blocks
-                .iter_mut()
-                .find(|base| file.is_override && base.alias == block.alias)
-            {
-                Some(base) if block.version.is_some() => base.version.clone_from(&block.version),
-                Some(_) => {}
-                None => blocks.push(block.clone()),
-            }
+            self.merge_provider_block(block, file.is_override);
         }
         for block in &file.resources {
-            match self.resources.get_mut(&block.address) {
-                Some(_) if block.is_import => {}
-                Some(base) if !base.is_import => {
-                    base.provider = block.provider.clone().or(base.provider.take())
-                }
-                _ => drop(self.resources.insert(block.address.clone(), block.clone())),
-            }
+            self.merge_resource(block);
         }
         for call in &file.calls {
-            let merged = self
-                .calls
-                .entry(call.name.clone())
-                .or_insert_with(|| call.clone());
-            merged.source = call.source.clone().or(merged.source.take());
-            merged.passes_providers |= call.passes_providers;
-            merged.version = call.version.clone().or(merged.version.take());
+            self.merge_call(call);
         }
-        self.backend = file.backend.clone().or(self.backend.take());
+
+        if file.backend.is_some() {
+            self.backend.clone_from(&file.backend);
+        }
     }
 
-    /// Whether every file was read, so that the absence of something means something.
+    /// The provider with this local name. It is added if `span` is its first mention.
+    fn local_provider(&mut self, name: &str, span: &Span) -> &mut LocalProvider {
+        self.providers
+            .entry(name.to_owned())
+            .or_insert_with(|| LocalProvider::first_mentioned_at(span))
+    }
+
+    fn merge_provider_block(&mut self, block: &ProviderBlock, is_override: bool) {
+        let blocks = &mut self.local_provider(&block.name, &block.span).blocks;
+
+        if is_override && let Some(base) = blocks.iter_mut().find(|base| base.alias == block.alias)
+        {
+            if block.version.is_some() {
+                base.version.clone_from(&block.version);
+            }
+            return;
+        }
+        blocks.push(block.clone());
+    }
+
+    /// Adds a resource. An `import` block counts only while its target has no `resource` block.
+    fn merge_resource(&mut self, block: &ResourceBlock) {
+        let Some(base) = self.resources.get_mut(&block.address) else {
+            self.resources.insert(block.address.clone(), block.clone());
+            return;
+        };
+        if block.is_import {
+            return;
+        }
+
+        if base.is_import {
+            *base = block.clone();
+        } else if block.provider.is_some() {
+            base.provider.clone_from(&block.provider);
+        }
+    }
+
+    fn merge_call(&mut self, call: &ModuleCall) {
+        let Some(base) = self.calls.get_mut(&call.name) else {
+            self.calls.insert(call.name.clone(), call.clone());
+            return;
+        };
+
+        if call.source.is_some() {
+            base.source.clone_from(&call.source);
+        }
+        if call.version.is_some() {
+            base.version.clone_from(&call.version);
+        }
+        base.passes_providers |= call.passes_providers;
+    }
+
+    /// Whether every file was read. Only then is something that was not found certainly absent.
     pub fn is_complete(&self) -> bool {
         self.files.iter().all(|file| file.unreadable.is_none())
     }
 
+    /// The index of its blocks and references. The first query that reaches a file parses it again.
+    pub fn index(&self) -> ModuleIndex<'_> {
+        ModuleIndex::new(self.files.iter().map(|file| &file.index))
+    }
+
+    /// Every use of a feature that some release deprecated or removed, file by file.
+    pub fn old_syntax(&self) -> impl Iterator<Item = FeatureUseInFile<'_>> {
+        self.files.iter().flat_map(|file| {
+            let uses = file.old_syntax.iter();
+            uses.map(move |feature_use| FeatureUseInFile { file, feature_use })
+        })
+    }
+
     /// The provider that a local name stands for, unless its `source` is invalid.
     pub fn provider(&self, name: &str, tool: Tool) -> Option<Provider> {
-        match self.providers.get(name).filter(|local| local.has_source()) {
-            Some(local) => local.source().map(|source| source.resolve(tool)),
-            None => Some(Provider::implied(name, tool)),
+        match self.providers.get(name) {
+            Some(local) if local.has_source() => local.source().map(|source| source.resolve(tool)),
+            _ => Some(Provider::implied(name, tool)),
         }
     }
 
-    /// The constraints that `release` checks against its own version. From 1.12, OpenTofu takes a
-    /// `required_version` in a `.tf` file to be about Terraform.
+    /// The constraints that `release` checks against its own version.
+    ///
+    /// From 1.12, OpenTofu takes a `required_version` in a `.tf` file to be about Terraform, and
+    /// reads the `language` block, which other releases do not.
     pub fn core_constraints(
         &self,
         release: &Release,
@@ -168,6 +234,7 @@ impl Module {
         } else {
             CoreOrigin::LanguageBlock
         };
+
         self.core_versions
             .iter()
             .filter(move |core| core.origin != ignored)
@@ -182,8 +249,10 @@ impl Module {
 
 #[cfg(test)]
 impl Module {
+    /// A module made of files that are given by name and text.
     pub fn of(files: &[(&str, &str)]) -> Self {
         use crate::value::source::Source;
+
         let files = files
             .iter()
             .map(|(name, text)| Arc::new(ConfigFile::parse(Source::of(name, *text), name)));
@@ -197,20 +266,35 @@ mod tests {
 
     #[test]
     fn an_override_replaces_the_whole_entry_and_the_provider_argument() {
-        let module = Module::of(&[
-            (
-                "a_override.tf",
-                "terraform {\nrequired_providers { a = { version = \"2\" } }\n}\nresource \"b_x\" \"y\" { provider = a }",
-            ),
-            (
-                "main.tf",
-                "terraform {\nrequired_providers { a = { source = \"acme/a\" } }\n}\nresource \"b_x\" \"y\" {}",
-            ),
-        ]);
+        let base = r#"
+            terraform {
+              required_providers { a = { source = "acme/a" } }
+            }
+            resource "b_x" "y" {}"#;
+        let overriding = r#"
+            terraform {
+              required_providers { a = { version = "2" } }
+            }
+            resource "b_x" "y" { provider = a }"#;
+
+        let module = Module::of(&[("a_override.tf", overriding), ("main.tf", base)]);
+
         assert_eq!(module.providers.keys().collect::<Vec<_>>(), ["a"]);
         assert_eq!(
             module.provider("a", Tool::Terraform).unwrap().short(),
             "hashicorp/a"
         );
+    }
+
+    #[test]
+    fn the_index_lists_override_files_last() {
+        let module = Module::of(&[
+            ("a_override.tf", "locals { a = var.overriding }"),
+            ("main.tf", "locals { a = var.base }"),
+        ]);
+
+        let index = module.index();
+        let texts: Vec<_> = index.references().map(|found| found.span.text()).collect();
+        assert_eq!(texts, ["var.base", "var.overriding"]);
     }
 }

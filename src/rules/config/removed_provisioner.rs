@@ -1,4 +1,7 @@
+//! Reports the vendor provisioners, which Terraform 0.13.4 deprecated and 0.15 removed.
+
 use crate::config::module::Module;
+use crate::config::old_syntax::FeatureUse;
 use crate::known::removals::{self, Feature};
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::rules::{Check, Context, Rule};
@@ -16,20 +19,30 @@ pub const RULE: Rule = Rule {
     check: Check::Module(check),
 };
 
-fn check(_: &Context, module: &Module, release: &Release) -> Vec<Finding> {
-    let sites = module.files.iter().flat_map(|file| &file.old_syntax);
-    let findings = sites.filter_map(|site| {
-        let (Feature::Provisioner(name), change) = (site.feature, removals::status(site.feature, release)?) else {
-            return None;
-        };
-        let finding = Finding::new(
-            Severity::error_if(change.removed),
-            &site.span,
-            format!("the {name} provisioner {}", change.phrase()),
-        )
-        .note(format!("from 0.15, `init` stops with \"The \"{name}\" provisioner has been removed\""))
-        .help("use `provisioner \"remote-exec\"` with `inline = [templatefile(\"bootstrap.sh.tftpl\", { ... })]`");
-        Some(finding)
-    });
-    findings.collect()
+const HELP: &str = "use `provisioner \"remote-exec\"` with \
+    `inline = [templatefile(\"bootstrap.sh.tftpl\", { ... })]`";
+
+fn check(_cx: &Context, module: &Module, release: &Release) -> Vec<Finding> {
+    module
+        .old_syntax()
+        .filter_map(|found| report(found.feature_use, release))
+        .collect()
+}
+
+fn report(feature_use: &FeatureUse, release: &Release) -> Option<Finding> {
+    let Feature::Provisioner(name) = feature_use.feature else {
+        return None;
+    };
+    let retirement = removals::status(feature_use.feature, release)?;
+
+    let severity = Severity::error_if(retirement.removed);
+    let message = format!("the {name} provisioner {}", retirement.phrase());
+    let note =
+        format!("from 0.15, `init` stops with \"The \"{name}\" provisioner has been removed\"");
+
+    Some(
+        Finding::new(severity, &feature_use.span, message)
+            .note(note)
+            .help(HELP),
+    )
 }

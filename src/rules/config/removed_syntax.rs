@@ -1,10 +1,14 @@
+//! Reports syntax that the target release deprecates or no longer accepts.
+//!
+//! A finding is an error only if the syntax is removed and Terraform is certain to reach it. A fix
+//! is offered only where the rewrite is mechanical.
+
 use std::sync::Arc;
 
 use crate::config::declare::{self, Declaration};
-use crate::config::file::WrittenConstraint;
-use crate::config::file::{ConfigFile, ProviderBlock};
-use crate::config::module::Module;
-use crate::config::old_syntax::Site;
+use crate::config::file::{ConfigFile, ProviderBlock, WrittenConstraint};
+use crate::config::module::{FeatureUseInFile, Module};
+use crate::config::old_syntax::FeatureUse;
 use crate::known;
 use crate::known::removals::{self, Construct, Feature};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
@@ -13,6 +17,7 @@ use crate::model::root::Root;
 use crate::rules::{Check, Context, Rule, upgrade};
 use crate::value::edit::Edit;
 use crate::value::release::Release;
+use crate::value::source::Span;
 
 pub const RULE: Rule = Rule {
     id: RuleId("removed-syntax"),
@@ -32,236 +37,280 @@ pub const RULE: Rule = Rule {
     check: Check::Root(check),
 };
 
-fn check(_: &Context, root: &Root) -> Vec<Finding> {
-    let versions = root
-        .tree
+fn check(_cx: &Context, root: &Root) -> Vec<Finding> {
+    let mut findings = Vec::new();
+
+    for (index, node) in root.tree.nodes.iter().enumerate() {
+        let only_tests_call = index >= root.tree.called;
+        findings.extend(old_syntax(&node.module, only_tests_call, &root.release));
+        findings.extend(extra_required_providers(&node.module, &root.release));
+        findings.extend(versions_in_provider_blocks(root, &node.module));
+    }
+
+    findings.extend(versions_in_tests(root));
+    findings
+}
+
+/// Reports the uses of old syntax that were found when the module's files were parsed.
+fn old_syntax(module: &Module, only_tests_call: bool, release: &Release) -> Vec<Finding> {
+    module
+        .old_syntax()
+        .filter_map(|found| {
+            let guard = guard_of(module, &found, only_tests_call);
+            report_use(found.feature_use, guard, release)
+        })
+        .collect()
+}
+
+/// What may keep Terraform from evaluating a function call, in the words of a report.
+fn guard_of(
+    module: &Module,
+    found: &FeatureUseInFile,
+    only_tests_call: bool,
+) -> Option<&'static str> {
+    if let Some(guard) = found.feature_use.guard {
+        return Some(guard);
+    }
+    let argument = found.feature_use.argument.as_ref()?;
+
+    let mut override_files = module.files.iter().filter(|file| file.is_override);
+    if !found.file.is_override && override_files.any(|file| file.seems_to_set(argument)) {
+        return Some("an argument that an override file also sets");
+    }
+    only_tests_call.then_some("a module that only tests call")
+}
+
+fn report_use(feature_use: &FeatureUse, guard: Option<&str>, release: &Release) -> Option<Finding> {
+    let Feature::Syntax(construct) = feature_use.feature else {
+        return None;
+    };
+
+    // An expression in JSON lies somewhere in a string, whose other text must not be shown.
+    let span = &feature_use.span;
+    let location = if span.text().starts_with('"') && span.text().contains('{') {
+        Location::unquoted(span)
+    } else {
+        Location::from(span)
+    };
+
+    let finding = report(construct, location, guard, release)?;
+    Some(finding.fix(Fix::edits(&span.source, feature_use.edits.clone())))
+}
+
+/// Reports each `required_providers` block after the first. Override files may have their own.
+fn extra_required_providers(module: &Module, release: &Release) -> Vec<Finding> {
+    module
+        .files
+        .iter()
+        .filter(|file| !file.is_override)
+        .flat_map(|file| starts_of_requirement_blocks(file))
+        .skip(1)
+        .filter_map(|span| report_at(Construct::SecondRequiredProviders, &span, release))
+        .collect()
+}
+
+fn starts_of_requirement_blocks(file: &ConfigFile) -> impl Iterator<Item = Span> {
+    file.requirement_blocks
+        .iter()
+        .map(|block| file.source.span(block.start..block.start))
+}
+
+fn versions_in_tests(root: &Root) -> Vec<Finding> {
+    root.tree
         .tests
         .iter()
         .flat_map(|test| &test.provider_blocks)
-        .filter_map(|block| block.version_argument.as_ref());
-    let in_tests = versions.filter_map(|span| {
-        removed(
-            Construct::TestProviderVersion,
-            span.into(),
-            None,
-            &root.release,
-        )
-    });
-    let nodes = root.tree.nodes.iter().enumerate();
-    nodes
-        .flat_map(|(index, node)| in_module(root, &node.module, index >= root.tree.called))
-        .chain(in_tests)
+        .filter_map(|block| block.version_argument.as_ref())
+        .filter_map(|span| report_at(Construct::TestProviderVersion, span, &root.release))
         .collect()
 }
 
-fn in_module(root: &Root, module: &Arc<Module>, only_in_tests: bool) -> Vec<Finding> {
-    let release = &root.release;
-    let guard = |file: &ConfigFile, site: &Site| {
-        let mut overrides = module
-            .files
-            .iter()
-            .filter(|other| other.is_override && !file.is_override);
-        let is_call = !site.argument.is_empty();
-        let is_replaced = is_call && overrides.any(|other| other.sets(&site.argument));
-        let guard = site
-            .guard
-            .or(is_replaced.then_some("an argument that an override file also sets"));
-        guard.or((is_call && only_in_tests).then_some("a module that only tests call"))
-    };
-    let sites = module.files.iter().flat_map(|file| {
-        file.old_syntax
-            .iter()
-            .filter_map(|site| report(site, guard(file, site), release))
-    });
-    let ordinary = module.files.iter().filter(|file| !file.is_override);
-    let later = ordinary
-        .flat_map(|file| {
-            file.requirement_blocks
-                .iter()
-                .map(|block| file.source.span(block.start..block.start))
-        })
-        .skip(1);
-    let sites = sites.chain(later.filter_map(|span| {
-        removed(
-            Construct::SecondRequiredProviders,
-            (&span).into(),
-            None,
-            release,
-        )
-    }));
-    let blocks = module
-        .files
-        .iter()
-        .flat_map(|file| file.provider_blocks.iter().map(move |block| (file, block)));
-    sites
-        .chain(blocks.filter_map(|(file, block)| provider_version(root, module, file, block)))
-        .collect()
-}
+fn versions_in_provider_blocks(root: &Root, module: &Arc<Module>) -> Vec<Finding> {
+    let mut findings = Vec::new();
 
-/// What it is, the error once it is removed, and what to do.
-fn words(construct: Construct) -> (&'static str, &'static str, &'static str) {
-    match construct {
-        Construct::ListFunction => (
-            "the list() function",
-            "Error in function call",
-            "write tolist([...])",
-        ),
-        Construct::MapFunction => (
-            "the map() function",
-            "Error in function call",
-            "write tomap({ key = value })",
-        ),
-        Construct::EmptyCall => (
-            "calling list() or map() with no arguments",
-            "Error in function call",
-            "write [] or {}",
-        ),
-        Construct::QuotedType => (
-            "quoting a type constraint",
-            "Invalid quoted type constraints",
-            "write string, list(any) or map(any)",
-        ),
-        Construct::UnknownQuotedType => (
-            "quoting this type constraint",
-            "Invalid legacy variable type hint",
-            "leave the quotes out",
-        ),
-        Construct::IgnoreChangesStar => (
-            "\"*\" in ignore_changes",
-            "Invalid ignore_changes wildcard",
-            "write ignore_changes = all",
-        ),
-        Construct::IgnoreChangesMixed => (
-            "\"*\" beside other names in ignore_changes",
-            "Invalid ignore_changes ruleset",
-            "write ignore_changes = all",
-        ),
-        Construct::SecondRequiredProviders => (
-            "having two required_providers blocks",
-            "Duplicate required providers configuration",
-            "join them into one",
-        ),
-        Construct::DestroyReference => (
-            "referring to other objects from a destroy provisioner",
-            "Invalid reference from destroy provisioner",
-            "keep the value in the resource, for example in `triggers`, and read it through `self`",
-        ),
-        Construct::BlockForArgument => (
-            "writing this argument as a block",
-            "Unsupported block type",
-            "put `=` before the `{`",
-        ),
-        Construct::ProviderVersion => (
-            "`version` in a provider block",
-            "",
-            "move it to `required_providers`",
-        ),
-        Construct::TestProviderVersion => (
-            "`version` in a test's provider block",
-            "Version constraints are not allowed in test files",
-            "move it to the configuration's `required_providers`",
-        ),
-        Construct::WinrmConnection => ("the winrm connection type", "", "connect with SSH"),
+    for file in &module.files {
+        for block in &file.provider_blocks {
+            if let Some(finding) = report_provider_version(root, module, file, block) {
+                findings.push(finding);
+            }
+        }
     }
+    findings
 }
 
-fn removed(
-    construct: Construct,
-    location: Location,
-    guard: Option<&str>,
-    release: &Release,
-) -> Option<Finding> {
-    let (change, (what, says, help)) = (
-        removals::status(Feature::Syntax(construct), release)?,
-        words(construct),
-    );
-    let finding = Finding::new(
-        Severity::error_if(change.removed && guard.is_none()),
-        location,
-        format!("{what} {}", change.phrase()),
-    )
-    .help(help);
-    let finding = match guard {
-        _ if !change.removed => finding,
-        Some(guard) => finding.note(format!(
-            "it stands in {guard}, so a plan can still pass, or silently get another value"
-        )),
-        None => finding.note(format!("Terraform stops with \"{says}\"")),
-    };
-    Some(if construct == Construct::BlockForArgument {
-        upgrade::through_0_12(finding)
-    } else {
-        finding
-    })
-}
-
-fn report(site: &Site, guard: Option<&str>, release: &Release) -> Option<Finding> {
-    let Feature::Syntax(construct) = site.feature else {
-        return None;
-    };
-    // A reference in JSON lies somewhere in a string, whose other text must not be shown.
-    let is_in_string = site.span.text().starts_with('"') && site.span.text().contains('{');
-    let location = if is_in_string {
-        Location::unquoted(&site.span)
-    } else {
-        (&site.span).into()
-    };
-    Some(
-        removed(construct, location, guard, release)?
-            .fix(Fix::edits(&site.span.source, site.edits.clone())),
-    )
-}
-
-fn provider_version(
+fn report_provider_version(
     root: &Root,
     module: &Arc<Module>,
     file: &ConfigFile,
     block: &ProviderBlock,
 ) -> Option<Finding> {
-    let (argument, version, name) = (
-        block.version_argument.as_ref()?,
-        block.version.as_ref()?,
-        &block.name,
-    );
-    let finding = removed(
-        Construct::ProviderVersion,
-        argument.into(),
-        None,
-        &root.release,
-    )?
-    .provider(name);
-    let is_plain =
-        |written: &WrittenConstraint| written.value.is_ok() && written.span.text().starts_with('"');
-    let is_simple = module.providers[name].constraints().all(is_plain)
-        && module.files.iter().all(|file| !file.is_override);
-    // Releases before 0.12.26 reject the object form of an entry.
-    let before_0_13 = root.pinned_before_0_13().is_some();
-    if !is_simple
-        || before_0_13
-        || file.is_json()
-        || file.is_link
-        || !declare::is_possible(module, name)
-    {
+    let argument = block.version_argument.as_ref()?;
+    let version = block.version.as_ref()?;
+    let finding =
+        report_at(Construct::ProviderVersion, argument, &root.release)?.provider(&block.name);
+
+    if !can_move_version(root, module, file, &block.name) {
         return Some(finding);
     }
-    let is_new = module.providers[name].requirement.is_none()
-        && known::providers::named(name).is_some_and(|known| known.is_hashicorps());
-    let declaration = Declaration {
-        source: is_new.then(|| format!("hashicorp/{name}")),
-        versions: vec![version.span.text().trim_matches('"').to_owned()],
-    };
+    Some(finding.fix(move_version(module, &block.name, argument, version)))
+}
+
+/// Whether the `version` of a provider block in `file` can safely move to `required_providers`.
+fn can_move_version(root: &Root, module: &Module, file: &ConfigFile, local_name: &str) -> bool {
+    let are_plain_strings = module.providers[local_name]
+        .constraints()
+        .all(|written| written.value.is_ok() && written.span.text().starts_with('"'));
+    let has_override_files = module.files.iter().any(|file| file.is_override);
+    // Releases before 0.12.26 reject the object form of an entry.
+    let may_reject_objects = root.pinned_before_0_13().is_some();
+
+    are_plain_strings
+        && !has_override_files
+        && !may_reject_objects
+        && !file.is_json()
+        && !file.is_link
+        && declare::is_possible(module, local_name)
+}
+
+/// The fix that adds `version` to `required_providers`, and deletes the `argument` that held it.
+fn move_version(
+    module: &Arc<Module>,
+    local_name: &str,
+    argument: &Span,
+    version: &WrittenConstraint,
+) -> Fix {
+    let is_new_entry = module.providers[local_name].requirement.is_none();
+    let is_hashicorps =
+        known::providers::named(local_name).is_some_and(|known| known.is_hashicorps());
     let declare = Step::Declare {
         module: Arc::clone(module),
-        name: name.clone(),
-        declaration,
+        name: local_name.to_owned(),
+        declaration: Declaration {
+            source: (is_new_entry && is_hashicorps).then(|| format!("hashicorp/{local_name}")),
+            versions: vec![version.span.text().trim_matches('"').to_owned()],
+        },
     };
+
+    let removal = argument.source.removal(argument.range.clone());
     let delete = Step::Edit {
         source: Arc::clone(&argument.source),
-        edits: vec![Edit::delete(
-            argument.source.removal(argument.range.clone()),
-        )],
+        edits: vec![Edit::delete(removal)],
     };
-    Some(finding.fix(Fix {
+
+    Fix {
         steps: vec![declare, delete],
-    }))
+    }
+}
+
+/// Reports a construct that Terraform is certain to reach.
+fn report_at(construct: Construct, span: &Span, release: &Release) -> Option<Finding> {
+    report(construct, Location::from(span), None, release)
+}
+
+/// Reports a construct, unless `release` still accepts it without complaint. `guard` names what may
+/// keep Terraform from evaluating it.
+fn report(
+    construct: Construct,
+    location: Location,
+    guard: Option<&str>,
+    release: &Release,
+) -> Option<Finding> {
+    let retirement = removals::status(Feature::Syntax(construct), release)?;
+    let wording = wording(construct);
+
+    let severity = Severity::error_if(retirement.removed && guard.is_none());
+    let message = format!("{} {}", wording.subject, retirement.phrase());
+    let mut finding = Finding::new(severity, location, message).help(wording.help);
+
+    if retirement.removed {
+        finding = finding.note(match guard {
+            Some(guard) => format!(
+                "it stands in {guard}, so a plan can still pass, or silently get another value"
+            ),
+            None => format!("Terraform stops with \"{}\"", wording.terraform_error),
+        });
+    }
+    if construct == Construct::BlockForArgument {
+        finding = upgrade::through_0_12(finding);
+    }
+    Some(finding)
+}
+
+/// What a finding says about one construct.
+struct Wording {
+    /// The start of the message, which goes on with "was removed in" or "is deprecated since".
+    subject: &'static str,
+    /// The error that Terraform prints for it. Empty if no release has removed it yet.
+    terraform_error: &'static str,
+    help: &'static str,
+}
+
+fn wording(construct: Construct) -> Wording {
+    match construct {
+        Construct::ListFunction => Wording {
+            subject: "the list() function",
+            terraform_error: "Error in function call",
+            help: "write tolist([...])",
+        },
+        Construct::MapFunction => Wording {
+            subject: "the map() function",
+            terraform_error: "Error in function call",
+            help: "write tomap({ key = value })",
+        },
+        Construct::EmptyCall => Wording {
+            subject: "calling list() or map() with no arguments",
+            terraform_error: "Error in function call",
+            help: "write [] or {}",
+        },
+        Construct::QuotedType => Wording {
+            subject: "quoting a type constraint",
+            terraform_error: "Invalid quoted type constraints",
+            help: "write string, list(any) or map(any)",
+        },
+        Construct::UnknownQuotedType => Wording {
+            subject: "quoting this type constraint",
+            terraform_error: "Invalid legacy variable type hint",
+            help: "leave the quotes out",
+        },
+        Construct::IgnoreChangesStar => Wording {
+            subject: "\"*\" in ignore_changes",
+            terraform_error: "Invalid ignore_changes wildcard",
+            help: "write ignore_changes = all",
+        },
+        Construct::IgnoreChangesMixed => Wording {
+            subject: "\"*\" beside other names in ignore_changes",
+            terraform_error: "Invalid ignore_changes ruleset",
+            help: "write ignore_changes = all",
+        },
+        Construct::SecondRequiredProviders => Wording {
+            subject: "having two required_providers blocks",
+            terraform_error: "Duplicate required providers configuration",
+            help: "join them into one",
+        },
+        Construct::DestroyReference => Wording {
+            subject: "referring to other objects from a destroy provisioner",
+            terraform_error: "Invalid reference from destroy provisioner",
+            help: "keep the value in the resource, for example in `triggers`, and read it through `self`",
+        },
+        Construct::BlockForArgument => Wording {
+            subject: "writing this argument as a block",
+            terraform_error: "Unsupported block type",
+            help: "put `=` before the `{`",
+        },
+        Construct::ProviderVersion => Wording {
+            subject: "`version` in a provider block",
+            terraform_error: "",
+            help: "move it to `required_providers`",
+        },
+        Construct::TestProviderVersion => Wording {
+            subject: "`version` in a test's provider block",
+            terraform_error: "Version constraints are not allowed in test files",
+            help: "move it to the configuration's `required_providers`",
+        },
+        Construct::WinrmConnection => Wording {
+            subject: "the winrm connection type",
+            terraform_error: "",
+            help: "connect with SSH",
+        },
+    }
 }

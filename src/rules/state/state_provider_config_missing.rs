@@ -1,12 +1,19 @@
-use super::advice;
+//! Reports resources in a state that Terraform must destroy, but whose provider configuration has
+//! been removed together with them.
+//!
+//! The finding is an error, so both absences must be certain. A module that was not read whole
+//! proves nothing, and a resource that a `moved` or `removed` block may speak of is left out.
+
+use super::advice::{self, Entries};
+use crate::config::index::BlockAddress;
+use crate::config::module::{LocalProvider, Module};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::root::{ModuleLookup, Root};
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
-use crate::state::ProviderField;
-use crate::state::Resource;
 use crate::state::provider_ref::ProviderRef;
-use crate::value::addr::{Mode, ModulePath};
+use crate::state::{ProviderField, Resource};
+use crate::value::addr::{Mode, ModulePath, ResourceAddr};
 use crate::value::words::count;
 
 pub const RULE: Rule = Rule {
@@ -26,110 +33,163 @@ fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
     let Some(root) = cx.model.root(file.root) else {
         return Vec::new();
     };
-    let report = |(field, mut entries): (&ProviderField, advice::Entries)| {
-        let reference = field
-            .reference()
-            .filter(|reference| is_gone(root, reference))?;
-        entries.retain(|(resource, _)| resource.instances > 0 && is_orphan(root, resource));
-        let location = Location::provider_field(&file.path, entries.first()?.1);
-        let alias = reference
-            .alias
-            .as_ref()
-            .map(|alias| format!(" with alias = \"{alias}\""))
-            .unwrap_or_default();
-        let message = format!(
-            "the provider configuration of {} is gone",
-            count(entries.len(), "removed resource")
-        );
-        let finding = Finding::new(Severity::Error, location, message)
-            .provider(reference)
-            .resources(entries.iter().map(|(resource, _)| *resource))
-            .note("`plan` stops with \"Provider configuration not present\"")
-            .help(format!(
-                "put the provider block{alias} back in {}, apply, and then remove it",
-                reference.module
-            ));
-        Some(finding)
-    };
+
     advice::by_string(file)
         .into_iter()
-        .filter_map(report)
+        .filter_map(|(field, entries)| report(root, file, field, entries))
         .collect()
 }
 
-/// The root's default configuration always exists, even with no block.
-fn is_gone(root: &Root, reference: &ProviderRef) -> bool {
-    let index = match root.tree.find(&reference.module) {
-        ModuleLookup::Found(index)
-            if root.tree.is_whole(index) && (index > 0 || reference.alias.is_some()) =>
-        {
-            index
-        }
-        ModuleLookup::Gone => return true,
-        ModuleLookup::Found(_) | ModuleLookup::NotSeen => return false,
-    };
-    let call = reference.module.0.split_last().and_then(|(name, parent)| {
-        root.module_at(&ModulePath(parent.to_vec()))?
-            .calls
-            .get(name)
-    });
-    let (module, tool) = (&root.tree.nodes[index].module, root.release.tool);
-    let is_there = module.providers.iter().any(|(name, local)| {
-        let is_same = reference.legacy_name() == Some(name)
-            || reference
-                .provider(tool)
-                .map(|stored| root.translate(stored))
-                == module.provider(name, tool);
-        let declared = local
-            .requirement
-            .iter()
-            .flat_map(|requirement| &requirement.aliases)
-            .map(Some);
-        is_same
-            && local
-                .blocks
-                .iter()
-                .map(|block| block.alias.as_ref())
-                .chain(declared)
-                .any(|alias| alias == reference.alias.as_ref())
-    });
-    !is_there && !call.is_some_and(|call| call.passes_providers)
+/// Reports the orphans among the `entries` of a state, which all name the provider in `field`.
+fn report(
+    root: &Root,
+    file: &StateFile,
+    field: &ProviderField,
+    mut entries: Entries,
+) -> Option<Finding> {
+    let reference = field.reference()?;
+    if !is_configuration_gone(root, reference) {
+        return None;
+    }
+
+    entries.retain(|(resource, _)| resource.instances > 0 && is_orphan(root, resource));
+    let (_, first_field) = entries.first()?;
+
+    let location = Location::provider_field(&file.path, first_field);
+    let orphans = count(entries.len(), "removed resource");
+    let message = format!("the provider configuration of {orphans} is gone");
+
+    let finding = Finding::new(Severity::Error, location, message)
+        .provider(reference)
+        .resources(entries.iter().map(|(resource, _)| *resource))
+        .note("`plan` stops with \"Provider configuration not present\"")
+        .help(help(reference));
+    Some(finding)
 }
 
-/// Whether a managed resource certainly has no block, and no `moved` or `removed` block speaks of it.
-fn is_orphan(root: &Root, resource: &Resource) -> bool {
-    let address = &resource.address.resource;
-    let Some(path) = resource
-        .address
-        .module_path()
-        .filter(|_| address.mode == Mode::Managed)
-    else {
+fn help(reference: &ProviderRef) -> String {
+    let with_alias = match &reference.alias {
+        Some(alias) => format!(" with alias = \"{alias}\""),
+        None => String::new(),
+    };
+    let module = &reference.module;
+
+    format!("put the provider block{with_alias} back in {module}, apply, and then remove it")
+}
+
+/// Whether the provider configuration that a state refers to certainly exists no longer.
+fn is_configuration_gone(root: &Root, reference: &ProviderRef) -> bool {
+    let node = match root.tree.find(&reference.module) {
+        ModuleLookup::Found(node) => node,
+        ModuleLookup::Gone => return true,
+        ModuleLookup::NotSeen => return false,
+    };
+
+    // The root module's default configuration always exists, even with no block.
+    let is_root_default = node == 0 && reference.alias.is_none();
+    if is_root_default || !root.tree.is_whole(node) {
+        return false;
+    }
+
+    let module = &root.tree.nodes[node].module;
+    !has_configuration(root, module, reference) && !is_passed_providers(root, &reference.module)
+}
+
+/// Whether `module` has a configuration of the provider, and with the alias, in `reference`.
+fn has_configuration(root: &Root, module: &Module, reference: &ProviderRef) -> bool {
+    let tool = root.release.tool;
+    let in_state = reference
+        .provider(tool)
+        .map(|provider| root.translate(provider));
+
+    module.providers.iter().any(|(name, local)| {
+        let is_same_provider =
+            reference.legacy_name() == Some(name) || in_state == module.provider(name, tool);
+        is_same_provider && has_alias(local, reference.alias.as_ref())
+    })
+}
+
+/// Whether a `provider` block, or `configuration_aliases`, has this alias. None is the default.
+fn has_alias(local: &LocalProvider, alias: Option<&String>) -> bool {
+    if local
+        .blocks
+        .iter()
+        .any(|block| block.alias.as_ref() == alias)
+    {
+        return true;
+    }
+
+    match (&local.requirement, alias) {
+        (Some(requirement), Some(alias)) => requirement.aliases.contains(alias),
+        _ => false,
+    }
+}
+
+/// Whether the call of the module at `path` has a `providers` argument, which may supply it.
+fn is_passed_providers(root: &Root, path: &ModulePath) -> bool {
+    let Some((name, parent)) = path.0.split_last() else {
         return false;
     };
-    let has_no_block = match root.tree.find(&path) {
-        ModuleLookup::Found(index) => {
-            root.tree.is_whole(index)
-                && !root.tree.nodes[index]
-                    .module
-                    .resources
-                    .contains_key(address)
+
+    root.module_at(&ModulePath(parent.to_vec()))
+        .and_then(|caller| caller.calls.get(name))
+        .is_some_and(|call| call.passes_providers)
+}
+
+/// Whether a resource is an orphan: it is managed, it certainly has no block, and no `moved` or
+/// `removed` block speaks of it.
+fn is_orphan(root: &Root, resource: &Resource) -> bool {
+    let address = &resource.address.resource;
+    if address.mode != Mode::Managed {
+        return false;
+    }
+    let Some(path) = resource.address.module_path() else {
+        return false;
+    };
+
+    has_no_block(root, &path, address) && !is_moved_or_removed(root, &path, address)
+}
+
+fn has_no_block(root: &Root, path: &ModulePath, address: &ResourceAddr) -> bool {
+    match root.tree.find(path) {
+        ModuleLookup::Found(node) => {
+            let module = &root.tree.nodes[node].module;
+            root.tree.is_whole(node) && !module.resources.contains_key(address)
         }
         ModuleLookup::Gone => true,
         ModuleLookup::NotSeen => false,
-    };
-    let departs = |depth: usize| {
-        let names: Vec<&str> = path.0[depth..]
+    }
+}
+
+/// Whether a `moved` or `removed` block covers the resource. Such a block may stand in the
+/// resource's own module or in any module above it, and names the resource from there.
+fn is_moved_or_removed(root: &Root, path: &ModulePath, address: &ResourceAddr) -> bool {
+    for depth in 0..=path.0.len() {
+        let (calls_above, calls_below) = path.0.split_at(depth);
+        let Some(module) = root.module_at(&ModulePath(calls_above.to_vec())) else {
+            continue;
+        };
+
+        let names: Vec<&str> = calls_below
             .iter()
             .flat_map(|call| ["module", call])
             .chain([&*address.kind, &*address.name])
             .collect();
-        let files = root
-            .module_at(&ModulePath(path.0[..depth].to_vec()))
-            .into_iter()
-            .flat_map(|module| &module.files);
-        files
-            .flat_map(|file| &file.departures)
-            .any(|from| from.iter().zip(&names).all(|(a, b)| a == b))
-    };
-    has_no_block && !(0..=path.0.len()).any(departs)
+        if moves_or_removes(module, &names) {
+            return true;
+        }
+    }
+    false
+}
+
+/// Whether a `from` in `module` is the address that `names` spell, or that of a module above it.
+fn moves_or_removes(module: &Module, names: &[&str]) -> bool {
+    let index = module.index();
+    let moved = index.blocks_at(&BlockAddress::Moved);
+    let removed = index.blocks_at(&BlockAddress::Removed);
+
+    moved
+        .chain(removed)
+        .filter_map(|block| block.argument("from"))
+        .any(|from| from.address_names.iter().zip(names).all(|(a, b)| a == b))
 }

@@ -1,0 +1,18 @@
+//! The facts that every scan needs from one configuration file or test file.
+//!
+//! Each kind of block is read by the file that defines its type, and [`ConfigFile`] gathers the
+//! results. Native syntax and JSON give the same facts.
+
+mod call;
+mod config_file;
+mod constraint;
+mod core_version;
+mod provider;
+mod resource;
+
+pub use self::call::ModuleCall;
+pub use self::config_file::ConfigFile;
+pub use self::constraint::WrittenConstraint;
+pub use self::core_version::{CoreOrigin, CoreVersion};
+pub use self::provider::{ProviderBlock, Requirement};
+pub use self::resource::ResourceBlock;

@@ -1,0 +1,210 @@
+//! Looks through the blocks of a file for old types, old block forms and old provisioners.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use hcl::edit::expr::Expression;
+use hcl::edit::structure;
+
+use super::feature_use::FeatureUse;
+use super::{calls, destroy};
+use crate::known::removals::{Construct, Feature};
+use crate::syntax::range_of;
+use crate::syntax::view::{Block, Body, Expr};
+use crate::value::edit::Edit;
+use crate::value::source::Source;
+
+const VENDOR_PROVISIONERS: [&str; 4] = ["chef", "habitat", "puppet", "salt-masterless"];
+
+/// The block types that Terraform reserves inside a `module` block. Any other is an input variable.
+const RESERVED_IN_MODULE_CALLS: [&str; 5] = ["_", "lifecycle", "locals", "provider", "dynamic"];
+
+/// Every use of a changed feature in the body of one file.
+pub fn find(source: &Arc<Source>, body: Body) -> Vec<FeatureUse> {
+    let mut finder = FeatureFinder {
+        source,
+        uses: calls::find(source, body),
+    };
+
+    for variable in body.blocks("variable", 1) {
+        finder.find_quoted_type(variable.body);
+        finder.find_blocks_for_arguments(variable.body, |name| name == "default");
+    }
+    for output in body.blocks("output", 1) {
+        finder.find_blocks_for_arguments(output.body, |name| name == "value");
+    }
+    for call in body.blocks("module", 1) {
+        finder
+            .find_blocks_for_arguments(call.body, |name| !RESERVED_IN_MODULE_CALLS.contains(&name));
+    }
+    for locals in body.nested("locals") {
+        finder.find_blocks_for_arguments(locals, |_| true);
+    }
+
+    for block_type in ["data", "resource"] {
+        for resource in body.blocks(block_type, 2) {
+            finder.find_in_resource(&resource);
+        }
+    }
+    for removed in body.nested("removed") {
+        finder.find_in_provisioners(removed);
+    }
+
+    finder.uses
+}
+
+struct FeatureFinder<'a> {
+    source: &'a Arc<Source>,
+    uses: Vec<FeatureUse>,
+}
+
+impl FeatureFinder<'_> {
+    fn record(&mut self, feature: Feature<'static>, range: Range<usize>, edit: Option<Edit>) {
+        self.uses.push(FeatureUse {
+            feature,
+            span: self.source.span(range),
+            guard: None,
+            argument: None,
+            edits: edit.into_iter().collect(),
+        });
+    }
+
+    fn record_syntax(&mut self, construct: Construct, range: Range<usize>, edit: Option<Edit>) {
+        self.record(Feature::Syntax(construct), range, edit);
+    }
+
+    /// Finds a type such as `type = "list"`. In JSON every type is quoted, so JSON is left alone.
+    fn find_quoted_type(&mut self, variable: Body) {
+        let Some(attribute) = variable.attribute("type") else {
+            return;
+        };
+        let Expr::Native(Expression::String(text)) = attribute.value else {
+            return;
+        };
+
+        // Terraform 0.11 knew only these three types.
+        let construct = match text.as_str() {
+            "string" | "list" | "map" => Construct::QuotedType,
+            _ => Construct::UnknownQuotedType,
+        };
+        let range = attribute.value.range();
+        let edit = unquoted_type(text).map(|new| Edit::replace(range.clone(), new));
+        self.record_syntax(construct, range, edit);
+    }
+
+    /// Finds `name { ... }` where releases from 0.12 on accept only `name = { ... }`.
+    fn find_blocks_for_arguments(&mut self, body: Body, is_argument: impl Fn(&str) -> bool) {
+        let Body::Native(body) = body else {
+            return;
+        };
+
+        for block in body.blocks() {
+            if !is_argument(block.ident.as_str()) {
+                continue;
+            }
+            let name = range_of(&block.ident);
+            let edit = can_become_object(body, block).then(|| Edit::insert(name.end, " ="));
+            self.record_syntax(Construct::BlockForArgument, name, edit);
+        }
+    }
+
+    fn find_in_resource(&mut self, resource: &Block) {
+        let maps = map_arguments(resource.labels[0]);
+        self.find_blocks_for_arguments(resource.body, |name| maps.contains(&name));
+
+        for lifecycle in resource.body.nested("lifecycle") {
+            if let Some(ignore_changes) = lifecycle.attribute("ignore_changes") {
+                self.find_wildcard(ignore_changes.value);
+            }
+        }
+
+        self.find_in_provisioners(resource.body);
+    }
+
+    /// Finds `"*"` in the value of `ignore_changes`.
+    fn find_wildcard(&mut self, list: Expr) {
+        let items = list.items().unwrap_or_default();
+        let Some(wildcard) = items.iter().find(|item| is_text(**item, "*")) else {
+            return;
+        };
+
+        let construct = if items.len() > 1 {
+            Construct::IgnoreChangesMixed
+        } else {
+            Construct::IgnoreChangesStar
+        };
+        let all = match list {
+            Expr::Native(_) => "all",
+            Expr::Json(_) => "\"all\"",
+        };
+        let edit = Edit::replace(list.range(), all);
+        self.record_syntax(construct, wildcard.range(), Some(edit));
+    }
+
+    /// Looks at the provisioners and connections of a resource or of a `removed` block.
+    fn find_in_provisioners(&mut self, resource: Body) {
+        let provisioners = resource.blocks("provisioner", 1);
+
+        for provisioner in &provisioners {
+            let label = provisioner.labels[0];
+            if let Some(name) = VENDOR_PROVISIONERS.into_iter().find(|name| *name == label) {
+                self.record(Feature::Provisioner(name), provisioner.header.clone(), None);
+            }
+        }
+
+        for range in destroy::forbidden_references(resource, &provisioners) {
+            self.record_syntax(Construct::DestroyReference, range, None);
+        }
+
+        for provisioner in &provisioners {
+            self.find_winrm_connections(provisioner.body);
+        }
+        self.find_winrm_connections(resource);
+    }
+
+    fn find_winrm_connections(&mut self, body: Body) {
+        for connection in body.nested("connection") {
+            if let Some(kind) = connection.attribute("type")
+                && is_text(kind.value, "winrm")
+            {
+                self.record_syntax(Construct::WinrmConnection, kind.range(), None);
+            }
+        }
+    }
+}
+
+/// What to write in place of a quoted type, if that is clear.
+fn unquoted_type(quoted: &str) -> Option<&str> {
+    match quoted {
+        // Terraform suggests list(string), but only `any` accepts all that the quoted form did.
+        "list" => Some("list(any)"),
+        "map" => Some("map(any)"),
+        "string" | "number" | "bool" | "any" | "list(string)" | "map(string)" => Some(quoted),
+        _ => None,
+    }
+}
+
+/// The arguments of a resource type that are known to be maps. Provider schemas are not read, so
+/// nothing is known of other types.
+fn map_arguments(resource_type: &str) -> &'static [&'static str] {
+    match resource_type {
+        "terraform_remote_state" => &["config", "defaults"],
+        "template_file" | "template_dir" => &["vars"],
+        "null_resource" => &["triggers"],
+        _ => &[],
+    }
+}
+
+/// Whether a `=` before its brace turns `block` into a valid argument of `parent`.
+fn can_become_object(parent: &structure::Body, block: &structure::Block) -> bool {
+    let is_only_one = parent.get_blocks(block.ident.as_str()).count() == 1;
+    let has_nested_blocks = block.body.blocks().next().is_some();
+    // An object that starts with the key `for` would be read as a for expression.
+    let has_key_for = block.body.has_attribute("for");
+
+    is_only_one && block.labels.is_empty() && !has_nested_blocks && !has_key_for
+}
+
+fn is_text(expr: Expr, expected: &str) -> bool {
+    expr.constant().text().is_ok_and(|text| text == expected)
+}
