@@ -19,9 +19,18 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     fix: "no",
     summary: "An encoded cloud-init document is encoded again",
-    explanation: "`cloudinit_config` and `template_cloudinit_config` gzip and base64-encode by default. `base64encode()` on \
-        that gives text that cloud-init decodes once and cannot read, and vSphere's `vapp.properties` does not \
-        unzip. Terraform reports nothing; the machine just boots unconfigured.",
+    explanation: "Cloud-init is the program that configures a machine when it first boots. It \
+        reads a document, which a `cloudinit_config` or `template_cloudinit_config` block can \
+        build. By default both blocks compress the document with gzip and then encode it as \
+        base64.\n\n\
+        This rule reports two mistakes. The first is to pass the encoded document to \
+        `base64encode()` or `base64gzip()`: cloud-init decodes the result only once, and cannot \
+        read what it gets. The second is to put the compressed document into `vapp.properties`, \
+        the settings that vSphere hands to a virtual machine, because nothing decompresses it \
+        there. Terraform reports neither mistake, and the machine boots without its \
+        configuration.\n\n\
+        Remove the extra call, or set `gzip = false` and `base64_encode = false` on the block \
+        and keep the call. For `vapp.properties`, set `gzip = false`.",
     needs: &[],
     check: Check::Module(check),
 };

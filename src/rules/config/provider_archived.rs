@@ -17,9 +17,17 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     fix: "no",
     summary: "A provider is no longer maintained",
-    explanation: "An archived provider gets no new builds. `hashicorp/template` has none for `darwin_arm64` on Terraform's \
-        registry, so naming that platform makes this an error, unless a filesystem mirror holds such a build. Its \
-        entries must leave the state as well as the configuration.",
+    explanation: "A provider is archived when its publisher has stopped maintaining it. It gets \
+        no new builds, so it may be missing for a newer platform, which is a pair of an \
+        operating system and a processor type.\n\n\
+        The finding is usually a warning. It is an error when you name a platform, with \
+        `--platform`, for which the provider was never built. Terraform's registry has no build \
+        of `hashicorp/template` for `darwin_arm64`, the platform of Macs with Apple Silicon. The \
+        finding stays a warning if a filesystem mirror, which is a local folder that Terraform \
+        installs providers from, holds such a build.\n\n\
+        To stop using the provider, remove its resources and data sources from the \
+        configuration. Their entries must leave the state as well, because Terraform installs \
+        every provider that the state mentions.",
     needs: &[],
     check: Check::Root(check),
 };

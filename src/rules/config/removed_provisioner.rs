@@ -12,9 +12,14 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "no",
     summary: "A vendor provisioner that 0.15 removed",
-    explanation: "The `chef`, `habitat`, `puppet` and `salt-masterless` provisioners were deprecated in 0.13.4 and removed \
-        in 0.15. Run the tool's own bootstrap from `remote-exec`, with a script made by `templatefile()`, or from \
-        cloud-init. Changing a provisioner does not touch resources that exist.",
+    explanation: "A provisioner is a block inside a resource that runs an action, such as a \
+        script, when the resource is created or destroyed. Terraform used to have provisioners \
+        for four configuration management tools: `chef`, `habitat`, `puppet` and \
+        `salt-masterless`. They were deprecated in Terraform 0.13.4 and removed in 0.15.\n\n\
+        Run the tool's own installation script instead. You can run it with the `remote-exec` \
+        provisioner, and fill in its values with `templatefile()`. You can also hand it to \
+        cloud-init, the program that configures a machine when it first boots. Changing a \
+        provisioner does not touch the resources that already exist.",
     needs: &[],
     check: Check::Module(check),
 };

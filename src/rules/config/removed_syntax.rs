@@ -24,15 +24,27 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "where it is mechanical",
     summary: "Syntax that the target deprecates or no longer accepts",
-    explanation: "From 0.15: the `list()` and `map()` functions (not the types), quoted type constraints, and \
-        `ignore_changes = [\"*\"]`. A call inside `try`, `can`, a conditional, a loop or a dynamic block may never \
-        be evaluated, so it is only a warning. From 0.13: destroy provisioners that refer to anything but `self`, \
-        `count.index`, `each.key`, `path` and `terraform`. From 0.12: a block where an argument belongs, as in \
-        `config { ... }`; \
-        for resources this is known only of `terraform_remote_state`, `null_resource` and `template_file`. \
-        `version` in a provider block is deprecated since 0.14, and refused in test files from \
-        Terraform 1.9. OpenTofu 1.12 deprecates WinRM connections.\n\n\
-        The fix turns `\"list\"` and `\"map\"` into `list(any)` and `map(any)`, which accept all that they did.",
+    explanation: "This rule reports syntax that the target, the release that you are checking \
+        against, deprecates or has removed. Deprecated syntax still works, and is a warning. \
+        Removed syntax stops Terraform, and is an error.\n\n\
+        From Terraform 0.12, an argument can no longer be written as a block, so `config { ... \
+        }` must become `config = { ... }`. Inside a resource or data source, only the provider \
+        knows which names are arguments. The rule therefore checks only \
+        `terraform_remote_state`, `null_resource`, `template_file` and `template_dir` among \
+        those.\n\n\
+        A destroy provisioner is a `provisioner` block with `when = destroy`. From Terraform \
+        0.13, it may refer only to `self`, `count.index`, `each.key`, `path` and `terraform`.\n\n\
+        Terraform 0.15 removed the functions `list()` and `map()`, although the types of the \
+        same names remain. It also removed `ignore_changes = [\"*\"]`, and quotes around a type \
+        constraint, which is the `type` argument of a variable. A call of a removed function \
+        fails only when it is evaluated. A call inside `try`, `can`, a conditional, a loop or a \
+        `dynamic` block may never be evaluated, so it is only a warning.\n\n\
+        The `version` argument of a `provider` block is deprecated since Terraform 0.14, and \
+        Terraform refuses it in test files from 1.9. OpenTofu 1.12 deprecates connections over \
+        WinRM, the protocol by which provisioners reach Windows machines.\n\n\
+        `fix` rewrites the forms that need no judgement. It turns the quoted types `\"list\"` \
+        and `\"map\"` into `list(any)` and `map(any)`, which accept every value that the quoted \
+        types did.",
     needs: &[],
     check: Check::Root(check),
 };

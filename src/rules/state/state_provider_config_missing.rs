@@ -21,10 +21,17 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "no",
     summary: "Resources that are to be destroyed need a provider block that is gone",
-    explanation: "A resource that has left the configuration is destroyed with the provider configuration that made it. If \
-        that had an alias or stood inside a module, and was removed together with the resource, `plan` stops at \
-        `Provider configuration not present`.\n\n\
-        Put the provider block back, apply, and remove it afterwards.",
+    explanation: "A provider configuration is a `provider` block, which holds settings such as a \
+        region and credentials. For each resource, the state records the provider configuration \
+        that created it. When you remove the resource from your files, Terraform uses that same \
+        provider configuration to destroy it.\n\n\
+        The root module always has a default configuration for each provider, even without a \
+        block. That is not true of a block that has an `alias`, which is a name that tells it \
+        from other blocks of the same provider, or of a block inside a called module. If you \
+        remove such a block together with its resources, `plan` stops with `Provider \
+        configuration not present`.\n\n\
+        Put the `provider` block back, run `apply` to destroy the resources, and remove the \
+        block afterwards.",
     needs: &[],
     check: Check::State(check),
 };
