@@ -1,4 +1,6 @@
-//! A lock file together with the evidence about its entries.
+//! A lock file together with what is known about its entries.
+//!
+//! A root that has no lock file gets one here too, an empty one, so that a fix can create it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -15,22 +17,36 @@ use crate::value::addr::Provider;
 use crate::value::release::{Release, Tool};
 
 pub struct Lock {
-    /// Empty, if the root has none yet.
+    /// The parsed file, which is empty if it does not exist.
     pub file: Arc<LockFile>,
     pub exists: bool,
     /// Whether a link lets other roots use the same file.
     pub shared: bool,
+    /// The index of its root in the model, if its configuration was read.
     pub root: Option<usize>,
+    /// The Terraform or OpenTofu release that it is checked for.
     pub release: Release,
+    /// How each entry compares with the sources of its provider. An entry that `release` would not
+    /// use is left out, and so is every entry of an invalid file.
     pub coverage: BTreeMap<Provider, EntryCoverage>,
-    /// Entries that could be added for needed providers that have none.
+    /// The entries that could be added for providers that are needed but not locked.
     pub addable: BTreeMap<Provider, NewEntry>,
-    /// The others, each with the version that `init` would pick and what stands in its way.
+    /// The needed providers for which no entry could be made, each with the version that `init`
+    /// would pick and what stands in its way.
     pub not_addable: BTreeMap<Provider, (Version, EntryCoverage)>,
 }
 
+/// A release of a provider that was compared with its sources.
+pub struct AssessedRelease<'a> {
+    /// Where to report it: its entry, or the lock file if it has none yet.
+    pub location: Location,
+    pub provider: &'a Provider,
+    pub version: &'a Version,
+    pub coverage: &'a EntryCoverage,
+}
+
 impl Lock {
-    /// The entries of a valid file that the release will use.
+    /// The entries that were compared with their sources, in the order of the file.
     pub fn assessed(&self) -> impl Iterator<Item = (&LockEntry, &EntryCoverage)> {
         self.file
             .entries
@@ -38,69 +54,93 @@ impl Lock {
             .filter_map(|entry| Some((entry, self.coverage.get(&entry.provider)?)))
     }
 
-    /// Every release that was weighed, be it locked or only wanted, with the place to report it.
-    pub fn weighed(&self) -> impl Iterator<Item = (Location, &Provider, &Version, &EntryCoverage)> {
-        let locked = self.assessed().map(|(entry, found)| {
-            (
-                (&entry.header).into(),
-                &entry.provider,
-                &entry.version,
-                found,
-            )
-        });
-        let wanted = self.not_addable.iter().map(|(provider, (version, found))| {
-            ((&self.file.source.path).into(), provider, version, found)
-        });
-        locked.chain(wanted)
+    /// The releases that are locked, and then those that are needed but could not be added.
+    pub fn assessed_releases(&self) -> Vec<AssessedRelease<'_>> {
+        let mut releases = Vec::new();
+        for (entry, coverage) in self.assessed() {
+            releases.push(AssessedRelease {
+                location: Location::from(&entry.header),
+                provider: &entry.provider,
+                version: &entry.version,
+                coverage,
+            });
+        }
+
+        for (provider, (version, coverage)) in &self.not_addable {
+            releases.push(AssessedRelease {
+                location: Location::from(&self.file.source.path),
+                provider,
+                version,
+                coverage,
+            });
+        }
+        releases
     }
 
-    /// Whether an entry is on Terraform's registry where OpenTofu will look on its own.
+    /// Whether an entry is for Terraform's registry although OpenTofu will install the provider from
+    /// its own. That is so unless the configuration names Terraform's registry.
     pub fn is_on_wrong_registry(&self, entry: &LockEntry, root: Option<&Root>) -> bool {
         self.release.tool == Tool::Tofu
             && entry.provider.host() == Tool::Terraform.registry()
             && root.is_none_or(|root| !root.needs.contains_key(&entry.provider))
     }
 
-    /// The providers that `init` would add.
+    /// The providers that `init` would add to the file.
     pub fn missing_providers(&self, model: &Model) -> BTreeSet<Provider> {
-        let Some(root) = model.root(self.root).filter(|_| self.file.is_valid()) else {
+        let Some(root) = model.root(self.root) else {
             return BTreeSet::new();
         };
-        let mut needed = model.state_providers(root, false);
-        needed.extend(root.needs.keys().cloned());
+        if !self.file.is_valid() {
+            return BTreeSet::new();
+        }
+
+        let every_workspace = false;
+        let mut missing = model.state_providers(root, every_workspace);
+        missing.extend(root.needs.keys().cloned());
+
         for entry in &self.file.entries {
-            needed.remove(&entry.provider);
+            missing.remove(&entry.provider);
+            // Such an entry is to be moved, which `lock-wrong-registry` reports.
             if self.is_on_wrong_registry(entry, Some(root)) {
-                needed.remove(&entry.provider.on_registry_of(Tool::Tofu));
+                missing.remove(&entry.provider.on_registry_of(Tool::Tofu));
             }
         }
-        needed
+        missing
     }
 
-    /// What `providers lock` would do to the entries that are there: add every hash that the
-    /// evidence supports, and bring `constraints` up to date.
-    pub fn refresh(&self, root: Option<&Root>) -> Vec<LockChange> {
+    /// What `providers lock` would do to the existing entries: add every hash that may be added,
+    /// and bring `constraints` up to date.
+    pub fn updates_to_entries(&self, root: Option<&Root>) -> Vec<LockChange> {
         let mut changes = Vec::new();
-        for (entry, assessment) in self.assessed() {
-            if !assessment.additions.is_empty() {
-                changes.push(LockChange::AddHashes(
+        for (entry, coverage) in self.assessed() {
+            if !coverage.additions.is_empty() {
+                let hashes = coverage.additions.clone();
+                changes.push(LockChange::AddHashes(entry.provider.clone(), hashes));
+            }
+
+            if let Some(root) = root
+                && let Some(constraints) = self.current_constraints(entry, root)
+                && constraints != entry.constraints
+            {
+                changes.push(LockChange::SetConstraints(
                     entry.provider.clone(),
-                    assessment.additions.clone(),
+                    constraints,
                 ));
             }
-            let known = root.filter(|root| {
-                !self.shared && root.tree.is_complete() && root.needs.contains_key(&entry.provider)
-            });
-            let current = known
-                .map(|root| root.constraint(&entry.provider))
-                .filter(|all| all.allows(&entry.version));
-            let outdated = current
-                .map(|all| all.to_string())
-                .filter(|text| *text != entry.constraints);
-            changes.extend(
-                outdated.map(|text| LockChange::SetConstraints(entry.provider.clone(), text)),
-            );
         }
         changes
+    }
+
+    /// The `constraints` that `init` would write for an entry, if that is certain.
+    fn current_constraints(&self, entry: &LockEntry, root: &Root) -> Option<String> {
+        // Another root that shares the file, or a module that was not read, may have more of them.
+        if self.shared || !root.tree.is_complete() || !root.needs.contains_key(&entry.provider) {
+            return None;
+        }
+
+        let constraint = root.constraint(&entry.provider);
+        constraint
+            .allows(&entry.version)
+            .then(|| constraint.to_string())
     }
 }

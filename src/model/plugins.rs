@@ -1,4 +1,6 @@
-//! Provider packages in a folder, such as a root's `terraform.d/plugins`.
+//! The provider packages in a folder that is laid out as a filesystem mirror.
+//!
+//! A root's own `terraform.d/plugins` is such a folder. The providers in it are called vendored.
 
 use semver::Version;
 
@@ -14,6 +16,7 @@ pub struct MirrorPackage {
     pub platform: Platform,
     /// The zip, or the folder of an unpacked package.
     pub path: FilePath,
+    /// Whether it is a zip.
     pub packed: bool,
 }
 
@@ -21,29 +24,47 @@ pub struct MirrorPackage {
 #[derive(Clone)]
 pub struct MisplacedFile {
     pub path: FilePath,
+    /// The provider whose folder it is in, if it is in one.
     pub provider: Option<Provider>,
+    /// Why Terraform passes over it, as a clause for the report.
     pub why: &'static str,
 }
 
+/// What a root's `terraform.d/plugins` holds.
 #[derive(Default)]
 pub struct Vendored {
+    /// Each package, with the file that Terraform would start from it.
     pub packages: Vec<(MirrorPackage, Program)>,
     pub misplaced: Vec<MisplacedFile>,
 }
 
-/// What Terraform would start from a package.
+impl Vendored {
+    /// The packages of one provider.
+    pub fn packages_of(&self, provider: &Provider) -> impl Iterator<Item = &MirrorPackage> {
+        self.packages
+            .iter()
+            .map(|(package, _)| package)
+            .filter(move |package| package.provider == *provider)
+    }
+}
+
+/// The file that Terraform would start from a package. That is the first, by name, of those that are
+/// named after the provider.
 pub enum Program {
+    /// No file is named after the provider.
     Missing,
-    /// A text file whose name fits and sorts first.
+    /// The file is not a program, but a text file or the like whose name sorts first.
     Document(FilePath),
+    /// The file is the placeholder that Git LFS leaves when it has not fetched the real one.
     LfsPointer(FilePath),
-    /// `in_index` is None if git does not track the file. `on_disk` is None where there is no such bit.
+    /// The program of an unpacked package.
     File {
         path: FilePath,
+        /// Whether it is executable on disk, or `None` on a system that has no execute bit.
         on_disk: Option<bool>,
+        /// Whether it is executable in git's index, or `None` if git does not track it.
         in_index: Option<bool>,
     },
-    InZip {
-        executable: bool,
-    },
+    /// The program inside a zip.
+    InZip { executable: bool },
 }

@@ -1,4 +1,6 @@
-//! The parts of `.terraformrc` and `.tofurc` that say where providers come from.
+//! Parses the parts of `.terraformrc` and `.tofurc` that say where providers come from.
+//!
+//! Several files can be read into one configuration. Where they disagree, the last one wins.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -9,131 +11,185 @@ use crate::value::addr::{Provider, parse_host};
 use crate::value::release::Tool;
 use crate::value::source::Source;
 
-/// It holds tokens, so it does not implement `Debug`.
+/// This holds tokens, so it must not implement `Debug`.
 #[derive(Default)]
 pub struct CliConfig {
+    /// The API token of each host.
     pub tokens: HashMap<String, String>,
-    /// The `providers.v1` address of each host that has a `host` block.
+    /// The `providers.v1` address of each host that has a `host` block, or `None` if its block has none.
     pub services: HashMap<String, Option<String>>,
-    pub installation: Option<Vec<Method>>,
+    /// The methods of the `provider_installation` block in their written order, if there is such a block.
+    pub installation: Option<Vec<InstallationMethod>>,
+    /// The `plugin_cache_dir` argument, as it is written.
     pub plugin_cache: Option<String>,
 }
 
-pub struct Method {
-    pub place: Place,
+/// One block inside `provider_installation`.
+pub struct InstallationMethod {
+    pub kind: MethodKind,
     include: Vec<String>,
     exclude: Vec<String>,
 }
 
-pub enum Place {
+pub enum MethodKind {
+    /// The provider's own registry.
     Direct,
-    Folder(String),
-    Network(String),
-}
-
-impl Method {
-    pub fn serves(&self, provider: &Provider, tool: Tool) -> bool {
-        let matches = |pattern: &String| {
-            let mut parts: Vec<String> = pattern.split('/').map(str::to_lowercase).collect();
-            if parts.len() == 2 {
-                parts.insert(0, tool.registry().to_owned());
-            }
-            let own = [provider.host(), provider.namespace(), provider.name()];
-            parts.len() == 3
-                && parts
-                    .iter()
-                    .zip(own)
-                    .all(|(part, own)| part == "*" || part.trim_end_matches(":443") == own)
-        };
-        (self.include.is_empty() || self.include.iter().any(matches))
-            && !self.exclude.iter().any(matches)
-    }
-}
-
-/// These files are HCL 1, which allows an argument's name in quotes. Such a name becomes an identifier.
-fn unquote_names(text: &str) -> String {
-    let line = |line: &str| {
-        let Some((name, rest)) = line.split_once('=') else {
-            return line.to_owned();
-        };
-        let (head, name) = name.split_at(name.rfind('{').map_or(0, |at| at + 1));
-        match name
-            .trim()
-            .strip_prefix('"')
-            .and_then(|name| name.strip_suffix('"'))
-        {
-            Some(name) => format!("{head} {} ={rest}", name.replace('.', "_")),
-            None => line.to_owned(),
-        }
-    };
-    text.split_inclusive('\n').map(line).collect()
+    /// A folder, with its path.
+    FilesystemMirror(String),
+    /// A server, with its URL.
+    NetworkMirror(String),
 }
 
 impl CliConfig {
     /// Adds what one file says.
     pub fn read(&mut self, source: &Arc<Source>) -> Result<(), SyntaxError> {
-        let tree = SyntaxTree::parse(source).or_else(|_| {
-            SyntaxTree::parse(&Source::new(
-                source.path.clone(),
-                unquote_names(&source.text).into(),
-            ))
-        })?;
+        let tree = parse_hcl_1(source)?;
         let body = tree.body();
-        let by_host = |kind: &str| {
-            body.blocks(kind, 1)
-                .into_iter()
-                .filter_map(|block| Some((parse_host(block.labels[0]).ok()?, block.body)))
-        };
-        self.tokens.extend(
-            by_host("credentials").filter_map(|(host, body)| Some((host, body.string("token")?))),
-        );
-        for (host, body) in by_host("host") {
-            let inline = body
-                .attribute("services")
-                .and_then(|services| services.value.entries());
-            let services = inline
-                .unwrap_or_else(|| body.nested("services").flat_map(Body::attributes).collect());
-            let providers = services
-                .iter()
-                .find(|service| ["providers.v1", "providers_v1"].contains(&service.name));
-            self.services.insert(
-                host,
-                providers.and_then(|service| service.value.constant().text().ok()),
-            );
+
+        for block in body.blocks("credentials", 1) {
+            if let Ok(host) = parse_host(block.labels[0])
+                && let Some(token) = block.body.string("token")
+            {
+                self.tokens.insert(host, token);
+            }
         }
+
+        for block in body.blocks("host", 1) {
+            if let Ok(host) = parse_host(block.labels[0]) {
+                self.services.insert(host, providers_service(block.body));
+            }
+        }
+
         for installation in body.nested("provider_installation") {
-            let blocks = ["direct", "filesystem_mirror", "network_mirror"]
-                .iter()
-                .flat_map(|kind| installation.blocks(kind, 0));
-            let mut blocks: Vec<Block> = blocks.collect();
-            blocks.sort_by_key(|block| block.range.start);
-            self.installation = Some(blocks.iter().map(|block| method(block.body)).collect());
+            self.installation = Some(installation_methods(installation));
         }
-        self.plugin_cache = body.string("plugin_cache_dir").or(self.plugin_cache.take());
+
+        if let Some(folder) = body.string("plugin_cache_dir") {
+            self.plugin_cache = Some(folder);
+        }
         Ok(())
     }
 }
 
-fn method(body: Body) -> Method {
-    let patterns = |name: &str| {
-        let items = body
-            .attribute(name)
-            .and_then(|list| list.value.items())
-            .unwrap_or_default();
-        items
-            .into_iter()
-            .filter_map(|item| item.constant().text().ok())
-            .collect()
+impl InstallationMethod {
+    fn read(body: Body) -> Self {
+        let kind = if let Some(path) = body.string("path") {
+            MethodKind::FilesystemMirror(path)
+        } else if let Some(url) = body.string("url") {
+            MethodKind::NetworkMirror(url)
+        } else {
+            MethodKind::Direct
+        };
+
+        Self {
+            kind,
+            include: string_list(body, "include"),
+            exclude: string_list(body, "exclude"),
+        }
+    }
+
+    /// Whether its `include` and `exclude` patterns let `tool` install `provider` this way.
+    pub fn serves(&self, provider: &Provider, tool: Tool) -> bool {
+        let is_included =
+            self.include.is_empty() || any_pattern_matches(&self.include, provider, tool);
+        is_included && !any_pattern_matches(&self.exclude, provider, tool)
+    }
+}
+
+fn any_pattern_matches(patterns: &[String], provider: &Provider, tool: Tool) -> bool {
+    patterns
+        .iter()
+        .any(|pattern| pattern_matches(pattern, provider, tool))
+}
+
+/// A pattern is `[HOST/]NAMESPACE/TYPE`, where any part may be `*`. The host defaults to the tool's
+/// own registry.
+fn pattern_matches(pattern: &str, provider: &Provider, tool: Tool) -> bool {
+    let mut parts: Vec<String> = pattern.split('/').map(str::to_lowercase).collect();
+    if parts.len() == 2 {
+        parts.insert(0, tool.registry().to_owned());
+    }
+    if parts.len() != 3 {
+        return false;
+    }
+
+    // An address never has the default port, but a pattern may.
+    let address = [provider.host(), provider.namespace(), provider.name()];
+    parts
+        .iter()
+        .zip(address)
+        .all(|(part, actual)| part == "*" || part.trim_end_matches(":443") == actual)
+}
+
+fn installation_methods(installation: Body) -> Vec<InstallationMethod> {
+    let mut blocks: Vec<Block> = ["direct", "filesystem_mirror", "network_mirror"]
+        .iter()
+        .flat_map(|kind| installation.blocks(kind, 0))
+        .collect();
+    blocks.sort_by_key(|block| block.range.start);
+
+    blocks
+        .iter()
+        .map(|block| InstallationMethod::read(block.body))
+        .collect()
+}
+
+/// The `providers.v1` address in the body of a `host` block.
+fn providers_service(host: Body) -> Option<String> {
+    // HCL 1 allows `services` to be written as an argument or as a block.
+    let services = host
+        .attribute("services")
+        .and_then(|services| services.value.entries())
+        .unwrap_or_else(|| host.nested("services").flat_map(Body::attributes).collect());
+
+    // The second spelling is what `unquote_argument_name` makes of the first.
+    let service = services
+        .iter()
+        .find(|service| matches!(service.name, "providers.v1" | "providers_v1"))?;
+    service.value.constant().text().ok()
+}
+
+fn string_list(body: Body, name: &str) -> Vec<String> {
+    body.attribute(name)
+        .and_then(|list| list.value.items())
+        .unwrap_or_default()
+        .into_iter()
+        .filter_map(|item| item.constant().text().ok())
+        .collect()
+}
+
+/// These files are HCL 1, which allows an argument's name to be in quotes. The parser reads HCL 2,
+/// which does not, so a file that it refuses is tried again without those quotes.
+fn parse_hcl_1(source: &Source) -> Result<SyntaxTree, SyntaxError> {
+    if let Ok(tree) = SyntaxTree::parse(source) {
+        return Ok(tree);
+    }
+
+    let unquoted: String = source
+        .text
+        .split_inclusive('\n')
+        .map(unquote_argument_name)
+        .collect();
+    SyntaxTree::parse(&Source::new(source.path.clone(), unquoted.into()))
+}
+
+/// Turns `"a.b" = 1` into `a_b = 1`. Any other line stays as it is.
+fn unquote_argument_name(line: &str) -> String {
+    let Some((before_equals, value)) = line.split_once('=') else {
+        return line.to_owned();
     };
-    let place = body
-        .string("path")
-        .map(Place::Folder)
-        .or(body.string("url").map(Place::Network))
-        .unwrap_or(Place::Direct);
-    Method {
-        place,
-        include: patterns("include"),
-        exclude: patterns("exclude"),
+
+    // The argument may follow the opening of its block on the same line.
+    let name_start = before_equals.rfind('{').map_or(0, |brace| brace + 1);
+    let (opening, name) = before_equals.split_at(name_start);
+
+    let unquoted = name
+        .trim()
+        .strip_prefix('"')
+        .and_then(|name| name.strip_suffix('"'));
+    match unquoted {
+        Some(name) => format!("{opening} {} ={value}", name.replace('.', "_")),
+        None => line.to_owned(),
     }
 }
 
@@ -141,8 +197,7 @@ fn method(body: Body) -> Method {
 mod tests {
     use super::*;
 
-    #[test]
-    fn reads_hcl_1() {
+    fn example() -> CliConfig {
         let text = r#"
             credentials "Example.Test" { "token" = "t" }
             host "example.test" {
@@ -158,22 +213,32 @@ mod tests {
               }
               direct {}
             }"#;
+
         let mut config = CliConfig::default();
         config.read(&Source::of(".terraformrc", text)).unwrap();
+        config
+    }
+
+    #[test]
+    fn reads_the_quoted_argument_names_of_hcl_1() {
+        let config = example();
+
         assert_eq!(config.tokens["example.test"], "t");
         assert_eq!(
             config.services["example.test"].as_deref(),
             Some("https://localhost/v1/")
         );
-        let mirror = &config.installation.unwrap()[0];
-        let serves = |name, tool| mirror.serves(&Provider::implied(name, tool), Tool::Terraform);
-        assert_eq!(
-            [
-                serves("null", Tool::Terraform),
-                serves("aws", Tool::Terraform),
-                serves("null", Tool::Tofu)
-            ],
-            [true, false, false]
-        );
+    }
+
+    #[test]
+    fn a_method_serves_what_it_includes_and_does_not_exclude() {
+        let mirror = &example().installation.unwrap()[0];
+        let included = Provider::implied("null", Tool::Terraform);
+        let excluded = Provider::implied("aws", Tool::Terraform);
+        let on_another_host = Provider::implied("null", Tool::Tofu);
+
+        assert!(mirror.serves(&included, Tool::Terraform));
+        assert!(!mirror.serves(&excluded, Tool::Terraform));
+        assert!(!mirror.serves(&on_another_host, Tool::Terraform));
     }
 }

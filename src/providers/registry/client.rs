@@ -1,0 +1,337 @@
+//! Gets single facts from provider registries, verifies them, and keeps them in the hash cache.
+//!
+//! The `cached_` methods never connect, and the `fetch_` methods may. Each remembers its own answers
+//! for the rest of the run, so what a root is told from the cache does not change when another root
+//! goes online.
+
+use std::sync::Arc;
+
+use url::Url;
+
+use super::documents::{DownloadJson, VersionsJson};
+use super::signature;
+use crate::io::http::{HttpReply, resolve_url, shown};
+use crate::model::evidence::{LookupError, Package, Releases, SignedSums};
+use crate::providers::cache_names;
+use crate::providers::fetcher::{Fetcher, LookupResult};
+use crate::providers::query::{HashQuery, PackageKey, ReleaseKey};
+use crate::providers::setup::Setup;
+use crate::value::addr::Provider;
+use crate::value::hash::PackageHash;
+use crate::value::memo::Memo;
+use crate::value::platform::Platform;
+use crate::value::release::Tool;
+use crate::value::source::decode;
+
+/// The registry's description of one package, with the URL that it came from.
+type DownloadReply = HttpReply<DownloadJson>;
+
+/// Serves every registry host. An `Ok(None)` means that the registry has no such thing.
+pub struct RegistryClient {
+    pub(super) fetcher: Arc<Fetcher>,
+    /// The base URL of each host's provider service.
+    services: Memo<String, LookupResult<Url>>,
+    legacy_addresses: Memo<String, Option<Provider>>,
+    downloads: Memo<PackageKey, LookupResult<Option<Arc<DownloadReply>>>>,
+    cached_releases: Memo<Provider, Arc<Releases>>,
+    fetched_releases: Memo<Provider, LookupResult<Arc<Releases>>>,
+    cached_sums: Memo<ReleaseKey, Option<Arc<SignedSums>>>,
+    fetched_sums: Memo<ReleaseKey, LookupResult<Option<Arc<SignedSums>>>>,
+    cached_packages: Memo<PackageKey, Option<Package>>,
+    fetched_packages: Memo<PackageKey, LookupResult<Option<Package>>>,
+}
+
+impl RegistryClient {
+    pub fn new(fetcher: Arc<Fetcher>) -> Self {
+        Self {
+            fetcher,
+            services: Memo::default(),
+            legacy_addresses: Memo::default(),
+            downloads: Memo::default(),
+            cached_releases: Memo::default(),
+            fetched_releases: Memo::default(),
+            cached_sums: Memo::default(),
+            fetched_sums: Memo::default(),
+            cached_packages: Memo::default(),
+            fetched_packages: Memo::default(),
+        }
+    }
+
+    /// Asks the public registry where the provider that was called `name` before 0.13 lives now.
+    /// `implied` is the address that Terraform would assume for that name.
+    pub fn legacy_address(
+        &self,
+        name: &str,
+        implied: &Provider,
+        setup: &Setup,
+    ) -> Option<Provider> {
+        self.legacy_addresses.get(name.to_owned(), || {
+            // The namespace `-` stands for a provider that had none.
+            let document =
+                self.versions_document(Tool::Terraform.registry(), "-", implied.name(), setup);
+            let Ok(Some(document)) = self.fetcher.note_failure(document) else {
+                return None;
+            };
+
+            let address = document.current_address()?;
+            if address.name() != implied.name() || address.is_legacy() {
+                return None;
+            }
+            Some(address.resolve(Tool::Terraform))
+        })
+    }
+
+    /// The releases that an earlier run saw. There are none if the provider is not in the cache.
+    pub fn cached_releases(&self, provider: &Provider) -> Arc<Releases> {
+        self.cached_releases.get(provider.clone(), || {
+            let releases = self.fetcher.cache.read(&cache_names::releases(provider));
+            Arc::new(releases.unwrap_or_default())
+        })
+    }
+
+    pub fn fetch_releases(
+        &self,
+        provider: &Provider,
+        setup: &Setup,
+    ) -> LookupResult<Arc<Releases>> {
+        self.fetched_releases.get(provider.clone(), || {
+            let host = provider.host();
+            let document =
+                self.versions_document(host, provider.namespace(), provider.name(), setup)?;
+
+            // A 404 does not prove that there is no such provider. A private registry gives the
+            // same answer to a token that may not see it.
+            let Some(document) = document else {
+                return Err(LookupError::Unknown(format!(
+                    "{host} does not show {}",
+                    provider.short()
+                )));
+            };
+
+            let releases = document.releases();
+            self.fetcher
+                .cache
+                .write(&cache_names::releases(provider), &releases);
+            Ok(Arc::new(releases))
+        })
+    }
+
+    pub fn cached_sums(&self, query: &HashQuery) -> Option<Arc<SignedSums>> {
+        self.cached_sums.get(query.release_key(), || {
+            let sums = self.fetcher.cache.read(&cache_names::signed_sums(query));
+            sums.map(Arc::new)
+        })
+    }
+
+    /// Fetches a release's SHA256SUMS file. Only the description of a package says where that is, so
+    /// the first of `platforms` that the registry has is used to find it.
+    pub fn fetch_sums(
+        &self,
+        query: &HashQuery,
+        platforms: &[Platform],
+        setup: &Setup,
+    ) -> LookupResult<Option<Arc<SignedSums>>> {
+        self.fetched_sums.get(query.release_key(), || {
+            for platform in platforms {
+                if let Some(download) = self.download_document(query, platform, setup)? {
+                    let sums = self.verified_sums(query.provider, &download)?;
+                    self.fetcher
+                        .cache
+                        .write(&cache_names::signed_sums(query), &sums);
+                    return Ok(Some(Arc::new(sums)));
+                }
+            }
+            Ok(None)
+        })
+    }
+
+    pub fn cached_package(
+        &self,
+        query: &HashQuery,
+        platform: &Platform,
+        sums: &SignedSums,
+    ) -> Option<Package> {
+        self.cached_packages.get(query.package_key(platform), || {
+            self.read_package(query, platform, sums)
+        })
+    }
+
+    /// The hashes of one package. The registry is asked only if they are not in the cache.
+    pub fn fetch_package(
+        &self,
+        query: &HashQuery,
+        platform: &Platform,
+        sums: &SignedSums,
+        setup: &Setup,
+    ) -> LookupResult<Option<Package>> {
+        self.fetched_packages.get(query.package_key(platform), || {
+            if let Some(package) = self.read_package(query, platform, sums) {
+                return Ok(Some(package));
+            }
+            let Some(download) = self.download_document(query, platform, setup)? else {
+                return Ok(None);
+            };
+
+            let package = self.verified_package(&download, platform, sums)?;
+            let cache_name = cache_names::registry_package(query, platform);
+            self.fetcher.cache.write(&cache_name, &package);
+            Ok(Some(package))
+        })
+    }
+
+    /// Reads a package's hashes from the cache, unless `sums` does not have its zip.
+    fn read_package(
+        &self,
+        query: &HashQuery,
+        platform: &Platform,
+        sums: &SignedSums,
+    ) -> Option<Package> {
+        let cache_name = cache_names::registry_package(query, platform);
+        let package: Package = self.fetcher.cache.read(&cache_name)?;
+        package.is_signed_in(sums).then_some(package)
+    }
+
+    fn verified_sums(
+        &self,
+        provider: &Provider,
+        download: &DownloadReply,
+    ) -> LookupResult<SignedSums> {
+        let sums_url = resolve_url(&download.url, &download.body.shasums_url)?;
+        let sums = self.fetch_file(&sums_url)?;
+
+        // OpenTofu accepts a provider without keys from its own registry, and from no other.
+        let keys = download.body.signing_keys();
+        let may_be_unsigned = keys.is_empty() && provider.host() == Tool::Tofu.registry();
+        if !may_be_unsigned {
+            let signature_url = resolve_url(&download.url, &download.body.shasums_signature_url)?;
+            let signature = self.fetch_file(&signature_url)?;
+            if !signature::verifies(&sums, &signature, &keys) {
+                return Err(LookupError::Corrupt(format!(
+                    "the signature of {} does not verify",
+                    shown(&sums_url)
+                )));
+            }
+        }
+
+        Ok(signature::parse_sums(&decode(&sums)))
+    }
+
+    fn verified_package(
+        &self,
+        download: &DownloadReply,
+        platform: &Platform,
+        sums: &SignedSums,
+    ) -> LookupResult<Package> {
+        let document = &download.body;
+        let signed_zh = PackageHash::zh_from_hex(&document.shasum)
+            .filter(|zh| sums.of_file(&document.filename) == Some(zh));
+        let Some(zh) = signed_zh else {
+            return Err(LookupError::Corrupt(format!(
+                "the checksum of {} is not the one in the signed SHA256SUMS",
+                document.filename
+            )));
+        };
+
+        // A registry that lists the h1 saves the download.
+        if let Some(h1) = document.listed_h1(platform, &zh) {
+            return Ok(Package {
+                h1,
+                raw_h1: None,
+                zh: Some(zh),
+            });
+        }
+
+        let zip_url = resolve_url(&download.url, &document.download_url)?;
+        self.fetcher.download_package(&zip_url, Some(&zh))
+    }
+
+    /// Fetches a file that a document refers to. It may be on any host, so no token is sent.
+    fn fetch_file(&self, url: &Url) -> LookupResult<Vec<u8>> {
+        match self.fetcher.http.bytes(url, None)? {
+            Some(reply) => Ok(reply.body),
+            None => Err(LookupError::Unknown(format!("{} is not there", shown(url)))),
+        }
+    }
+
+    fn versions_document(
+        &self,
+        host: &str,
+        namespace: &str,
+        name: &str,
+        setup: &Setup,
+    ) -> LookupResult<Option<VersionsJson>> {
+        let url = self.service_url(host, &format!("{namespace}/{name}/versions"), setup)?;
+        let reply = self.fetcher.http.json(&url, setup.token(host))?;
+        Ok(reply.map(|reply| reply.body))
+    }
+
+    fn download_document(
+        &self,
+        query: &HashQuery,
+        platform: &Platform,
+        setup: &Setup,
+    ) -> LookupResult<Option<Arc<DownloadReply>>> {
+        self.downloads.get(query.package_key(platform), || {
+            let host = query.provider.host();
+            let path = format!(
+                "{}/{}/{}/download/{}/{}",
+                query.provider.namespace(),
+                query.provider.name(),
+                query.version,
+                platform.os(),
+                platform.arch()
+            );
+            let url = self.service_url(host, &path, setup)?;
+
+            let reply: Option<DownloadReply> = self.fetcher.http.json(&url, setup.token(host))?;
+            if let Some(reply) = &reply
+                && !reply.body.is_for(platform)
+            {
+                return Err(LookupError::Corrupt(format!(
+                    "{} answered for another platform",
+                    shown(&url)
+                )));
+            }
+            Ok(reply.map(Arc::new))
+        })
+    }
+
+    /// The URL of `path` in a host's provider service.
+    fn service_url(&self, host: &str, path: &str, setup: &Setup) -> LookupResult<Url> {
+        let service = self
+            .services
+            .get(host.to_owned(), || self.discover_service(host, setup))?;
+        Ok(resolve_url(&service, path)?)
+    }
+
+    /// Finds a host's provider service by Terraform's remote service discovery, which a `host` block
+    /// in the CLI configuration overrides.
+    fn discover_service(&self, host: &str, setup: &Setup) -> LookupResult<Url> {
+        if let Some(problem) = &setup.problem {
+            return Err(LookupError::Unknown(problem.clone()));
+        }
+        let Ok(discovery_url) = Url::parse(&format!("https://{host}/.well-known/terraform.json"))
+        else {
+            return Err(LookupError::Unknown(format!("{host} is not a host name")));
+        };
+
+        if let Some(configured) = setup.config.services.get(host) {
+            let service = configured.as_deref().ok_or_else(|| not_a_registry(host))?;
+            return Ok(resolve_url(&discovery_url, service)?);
+        }
+
+        let reply: HttpReply<serde_json::Value> = self
+            .fetcher
+            .http
+            .json(&discovery_url, setup.token(host))?
+            .ok_or_else(|| not_a_registry(host))?;
+        let service = reply.body["providers.v1"]
+            .as_str()
+            .ok_or_else(|| not_a_registry(host))?;
+        Ok(resolve_url(&reply.url, service)?)
+    }
+}
+
+fn not_a_registry(host: &str) -> LookupError {
+    LookupError::Unknown(format!("{host} is not a provider registry"))
+}
