@@ -1,4 +1,4 @@
-//! Fixes and next steps for lock files.
+//! The fixes, notes and next steps that several lock rules share.
 
 use std::sync::Arc;
 
@@ -7,84 +7,80 @@ use crate::lockfile::change::LockChange;
 use crate::model::finding::Finding;
 use crate::model::fix::{Fix, Step};
 use crate::model::lock::Lock;
-use crate::model::root::Root;
 use crate::rules::Context;
 use crate::value::words::count;
 
-pub fn providers_lock(cx: &Context, lock: &Lock) -> String {
-    let folder = lock
-        .file
-        .source
-        .path
-        .shown()
-        .rsplit_once('/')
-        .map(|(folder, _)| format!("-chdir={folder}"));
-    let beside = [lock.release.tool.command().to_owned()]
-        .into_iter()
-        .chain(folder)
-        .collect();
-    let words = cx
-        .model
-        .root(lock.root)
-        .map_or(beside, Root::command_words)
-        .into_iter()
-        .chain(["providers", "lock"].map(String::from));
-    cx.policy.shell.command(
-        words.chain(
-            cx.policy
-                .platforms
-                .iter()
-                .map(|platform| format!("-platform={platform}")),
-        ),
-    )
-}
+/// What Terraform does when a lock file has an entry too few or too many.
+pub const DEPENDENCIES_CHANGED: &str = "`init` changes the file; \
+    with -lockfile=readonly it stops with \"Provider dependency changes detected\"";
 
-/// Any change to a lock file also brings its other entries up to date, as `providers lock` does.
+/// A fix that makes `changes`, and also brings the other entries up to date as `providers lock` does.
 pub fn lock_fix(cx: &Context, lock: &Lock, changes: Vec<LockChange>) -> Fix {
-    let changes = [lock.refresh(cx.model.root(lock.root)), changes].concat();
+    let mut all_changes = lock.updates_to_entries(cx.model.root(lock.root));
+    all_changes.extend(changes);
+
     Fix::from(Step::Lock {
         source: Arc::clone(&lock.file.source),
         tool: lock.release.tool,
-        changes,
+        changes: all_changes,
     })
 }
 
-/// The next step where there is no evidence to repair a lock file from.
-pub fn by_hand(cx: &Context, lock: &Lock, finding: Finding) -> Finding {
-    let help = if cx.policy.online {
-        "record the hashes"
-    } else {
-        "run `fix` with --online or --mirror, or record the hashes"
-    };
+/// Gives `finding` the fix that adds every hash that may be added to the lock file.
+pub fn offer_hashes(cx: &Context, lock: &Lock, finding: Finding) -> Finding {
     finding
-        .help(format!("{help} with {}", lock.release.tool))
-        .command(providers_lock(cx, lock))
+        .help("add the hashes")
+        .fix(lock_fix(cx, lock, Vec::new()))
 }
 
-pub fn add_hashes(cx: &Context, lock: &Lock, finding: Finding, has_evidence: bool) -> Finding {
-    if has_evidence {
-        finding
-            .help("add the hashes")
-            .fix(lock_fix(cx, lock, Vec::new()))
+/// Gives `finding` the next step for when no source supplied the hashes that a fix would need.
+pub fn suggest_providers_lock(cx: &Context, lock: &Lock, finding: Finding) -> Finding {
+    let tool = lock.release.tool;
+    let help = if cx.policy.online {
+        format!("record the hashes with {tool}")
     } else {
-        by_hand(cx, lock, finding)
-    }
+        format!("run `fix` with --online or --mirror, or record the hashes with {tool}")
+    };
+
+    finding.help(help).command(providers_lock_command(cx, lock))
 }
 
-/// Points to a lock file that has more h1 hashes for the same release. They carry no label, so none is copied.
-pub fn with_sibling(cx: &Context, entry: &LockEntry, finding: Finding) -> Finding {
-    match cx
-        .model
-        .fullest_entry(&entry.provider, &entry.version)
-        .filter(|other| other.h1().count() > entry.h1().count())
-    {
-        Some(other) => finding.related(
-            &other.header,
-            format!(
-                "has {} for this version, so this root may be behind",
-                count(other.h1().count(), "h1 hash")
-            ),
-        ),
-        None => finding,
+/// The `providers lock` command that records the hashes of the named platforms in this lock file.
+pub fn providers_lock_command(cx: &Context, lock: &Lock) -> String {
+    let mut words = match cx.model.root(lock.root) {
+        Some(root) => root.command_words(),
+        None => command_words_without_root(lock),
+    };
+
+    words.extend(["providers".to_owned(), "lock".to_owned()]);
+    for platform in &cx.policy.platforms {
+        words.push(format!("-platform={platform}"));
     }
+    cx.policy.shell.command(words)
+}
+
+/// The start of a command that runs the tool in the folder of the lock file.
+fn command_words_without_root(lock: &Lock) -> Vec<String> {
+    let mut words = vec![lock.release.tool.command().to_owned()];
+    if let Some((folder, _)) = lock.file.source.path.shown().rsplit_once('/') {
+        words.push(format!("-chdir={folder}"));
+    }
+    words
+}
+
+/// Points to another lock file that has more h1 hashes for the same release, if there is one.
+///
+/// Nothing says which platforms those hashes are for, so none of them is copied.
+pub fn mention_fuller_entry(cx: &Context, entry: &LockEntry, finding: Finding) -> Finding {
+    let Some(fullest) = cx.model.fullest_entry(&entry.provider, &entry.version) else {
+        return finding;
+    };
+    let h1_count = fullest.h1().count();
+    if h1_count <= entry.h1().count() {
+        return finding;
+    }
+
+    let hashes = count(h1_count, "h1 hash");
+    let message = format!("has {hashes} for this version, so this root may be behind");
+    finding.related(&fullest.header, message)
 }

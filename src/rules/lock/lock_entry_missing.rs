@@ -1,8 +1,11 @@
+//! Reports a provider that a root needs and that its existing lock file does not have.
+
 use super::advice;
 use crate::lockfile::change::LockChange;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
+use crate::model::root::Root;
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::Provider;
 
@@ -19,38 +22,37 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {
-    let Some(root) = cx.model.root(lock.root).filter(|_| lock.exists) else {
+    // `lock-file-missing` reports a root that has no lock file at all.
+    if !lock.exists {
+        return Vec::new();
+    }
+    let Some(root) = cx.model.root(lock.root) else {
         return Vec::new();
     };
-    let report = |provider: Provider| {
-        let mut finding = Finding::new(
-            Severity::error_if(cx.policy.readonly),
-            &lock.file.source.path,
-            format!("{} is needed but not locked", provider.short()),
-        )
-        .provider(&provider)
-        .note(
-            "`init` changes the file; with -lockfile=readonly it stops with \"Provider dependency changes detected\"",
-        );
-        finding = match root.uses(&provider).next() {
-            Some((node, local)) => finding.related(&local.span, format!("{} needs it", node.path)),
-            None => finding.note("the state or a test needs it"),
-        };
-        match lock.addable.get(&provider) {
-            Some(offer) => {
-                finding
-                    .help(format!("lock version {}", offer.version))
-                    .fix(advice::lock_fix(
-                        cx,
-                        lock,
-                        vec![LockChange::Add(offer.clone())],
-                    ))
-            }
-            None => advice::by_hand(cx, lock, finding),
-        }
-    };
+
     lock.missing_providers(cx.model)
-        .into_iter()
-        .map(report)
+        .iter()
+        .map(|provider| report(cx, lock, root, provider))
         .collect()
+}
+
+fn report(cx: &Context, lock: &Lock, root: &Root, provider: &Provider) -> Finding {
+    let severity = Severity::error_if(cx.policy.readonly);
+    let message = format!("{} is needed but not locked", provider.short());
+    let finding = Finding::new(severity, &lock.file.source.path, message)
+        .provider(provider)
+        .note(advice::DEPENDENCIES_CHANGED);
+
+    let finding = match root.uses(provider).next() {
+        Some((node, local)) => finding.related(&local.span, format!("{} needs it", node.path)),
+        None => finding.note("the state or a test needs it"),
+    };
+
+    let Some(entry) = lock.addable.get(provider) else {
+        return advice::suggest_providers_lock(cx, lock, finding);
+    };
+    let changes = vec![LockChange::Add(entry.clone())];
+    finding
+        .help(format!("lock version {}", entry.version))
+        .fix(advice::lock_fix(cx, lock, changes))
 }

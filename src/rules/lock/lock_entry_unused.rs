@@ -1,5 +1,12 @@
+//! Reports a lock entry for a provider that nothing needs.
+//!
+//! Removing an entry loses its version and hashes, so the rule is silent unless everything that could
+//! need the provider was read.
+
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::advice;
 use crate::lockfile::LockEntry;
 use crate::lockfile::change::LockChange;
 use crate::model::finding::{Finding, RuleId, Severity};
@@ -8,6 +15,7 @@ use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::model::root::Root;
 use crate::rules::{Check, Context, Rule};
+use crate::value::addr::Provider;
 use crate::value::release::Tool;
 
 pub const RULE: Rule = Rule {
@@ -23,48 +31,67 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {
-    let is_known = |root: &&Root| root.tree.is_complete() && cx.model.unread_state(root).is_none();
-    let Some(root) = cx
-        .model
-        .root(lock.root)
-        .filter(is_known)
-        .filter(|_| lock.file.is_valid() && !lock.shared)
-    else {
+    let Some(root) = cx.model.root(lock.root) else {
         return Vec::new();
     };
-    let in_state = cx.model.state_providers(root, true);
-    let fields = cx.model.states_of(root).flat_map(|file| file.fields());
-    let legacy: Vec<&str> = fields
-        .filter_map(|(_, field)| field.reference()?.legacy_name())
-        .collect();
-    let is_used = |entry: &LockEntry| {
-        // A pin from the other registry, or one that a legacy address will need, is worth keeping.
-        let names = [
-            entry.provider.clone(),
-            entry.provider.on_registry_of(Tool::Tofu),
-            entry.provider.on_registry_of(lock.release.tool),
-        ];
-        names
-            .iter()
-            .any(|provider| root.needs.contains_key(provider) || in_state.contains(provider))
-            || legacy.contains(&entry.provider.name())
-    };
-    let report = |entry: &LockEntry| {
-        let changes = vec![LockChange::Remove(entry.provider.clone())];
-        Finding::new(
-            Severity::error_if(cx.policy.readonly),
-            &entry.header,
-            format!("{} is locked but not needed", entry.provider.short()),
-        )
-        .provider(&entry.provider)
-        .note("`init` changes the file; with -lockfile=readonly it stops with \"Provider dependency changes detected\"")
-        .help("remove the entry")
-        .fix(Fix::from(Step::Lock { source: Arc::clone(&lock.file.source), tool: lock.release.tool, changes }))
-    };
+    let is_fully_read = root.tree.is_complete() && cx.model.unread_state(root).is_none();
+    if !is_fully_read || !lock.file.is_valid() || lock.shared {
+        return Vec::new();
+    }
+
+    let every_workspace = true;
+    let in_states = cx.model.state_providers(root, every_workspace);
+    let legacy_names = legacy_names_in_states(cx, root);
+
+    // An entry that a legacy address will need, once that is replaced, is worth keeping too.
     lock.file
         .entries
         .iter()
-        .filter(|entry| !is_used(entry))
-        .map(report)
+        .filter(|entry| !is_needed(&entry.provider, lock, root, &in_states))
+        .filter(|entry| !legacy_names.contains(&entry.provider.name()))
+        .map(|entry| report(cx, lock, entry))
         .collect()
+}
+
+/// The names of the providers that a root's states still refer to as they did before 0.13.
+fn legacy_names_in_states<'a>(cx: &Context<'a>, root: &'a Root) -> Vec<&'a str> {
+    cx.model
+        .states_of(root)
+        .flat_map(|file| file.fields())
+        .filter_map(|(_, field)| field.reference()?.legacy_name())
+        .collect()
+}
+
+/// Whether the configuration or a state needs `provider`. An entry that was made for the other tool's
+/// registry counts as needed, because its version is worth keeping.
+fn is_needed(
+    provider: &Provider,
+    lock: &Lock,
+    root: &Root,
+    in_states: &BTreeSet<Provider>,
+) -> bool {
+    let addresses = [
+        provider.clone(),
+        provider.on_registry_of(Tool::Tofu),
+        provider.on_registry_of(lock.release.tool),
+    ];
+    addresses
+        .iter()
+        .any(|address| root.needs.contains_key(address) || in_states.contains(address))
+}
+
+fn report(cx: &Context, lock: &Lock, entry: &LockEntry) -> Finding {
+    let removal = Step::Lock {
+        source: Arc::clone(&lock.file.source),
+        tool: lock.release.tool,
+        changes: vec![LockChange::Remove(entry.provider.clone())],
+    };
+
+    let severity = Severity::error_if(cx.policy.readonly);
+    let message = format!("{} is locked but not needed", entry.provider.short());
+    Finding::new(severity, &entry.header, message)
+        .provider(&entry.provider)
+        .note(advice::DEPENDENCIES_CHANGED)
+        .help("remove the entry")
+        .fix(Fix::from(removal))
 }

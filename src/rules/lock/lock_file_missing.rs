@@ -1,3 +1,8 @@
+//! Reports a root that needs providers and has no lock file.
+//!
+//! A module that is only meant to be called is left alone, because Terraform reads the lock file of
+//! the root and no other.
+
 use super::advice;
 use crate::lockfile::change::LockChange;
 use crate::model::finding::{Finding, RuleId, Severity};
@@ -17,37 +22,37 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {
-    let Some(root) = cx
-        .model
-        .root(lock.root)
-        .filter(|root| !lock.exists && !root.is_library())
-    else {
+    let Some(root) = cx.model.root(lock.root) else {
         return Vec::new();
     };
-    let missing_providers = lock.missing_providers(cx.model);
-    if missing_providers.is_empty() {
+    if lock.exists || root.is_library() {
         return Vec::new();
     }
-    let finding = Finding::new(
-        if cx.policy.readonly {
-            Severity::Error
-        } else {
-            Severity::Note
-        },
-        &root.dir,
-        "this root has no lock file",
-    )
-    .note("each clean `init` picks provider versions anew; with -lockfile=readonly it fails");
-    let additions: Option<Vec<LockChange>> = missing_providers
+    let providers = lock.missing_providers(cx.model);
+    if providers.is_empty() {
+        return Vec::new();
+    }
+
+    let severity = if cx.policy.readonly {
+        Severity::Error
+    } else {
+        Severity::Note
+    };
+    let finding = Finding::new(severity, &root.dir, "this root has no lock file")
+        .note("each clean `init` picks provider versions anew; with -lockfile=readonly it fails");
+
+    // The file is created only if every provider can be locked.
+    let additions: Option<Vec<LockChange>> = providers
         .iter()
         .map(|provider| lock.addable.get(provider).cloned().map(LockChange::Add))
         .collect();
-    vec![match additions {
+    let finding = match additions {
         Some(changes) => finding
             .help("create one")
             .fix(advice::lock_fix(cx, lock, changes)),
         None => finding
             .help("create one and commit it")
-            .command(advice::providers_lock(cx, lock)),
-    }]
+            .command(advice::providers_lock_command(cx, lock)),
+    };
+    vec![finding]
 }

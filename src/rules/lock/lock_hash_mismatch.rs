@@ -1,3 +1,7 @@
+//! Reports a package that contradicts the lock file, another source, or its own checksums.
+//!
+//! There is never a fix, because only a person can tell which side is right.
+
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
@@ -17,16 +21,26 @@ pub const RULE: Rule = Rule {
     check: Check::Lock(check),
 };
 
-fn check(_: &Context, lock: &Lock) -> Vec<Finding> {
+fn check(_cx: &Context, lock: &Lock) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (location, provider, version, assessment) in lock.weighed() {
-        findings.extend(assessment.mismatches.iter().map(|(platform, why)| {
-            Finding::new(Severity::Error, location.clone(), format!("{} {version}: {why}", provider.short()))
-                .provider(provider)
-                .platform(platform.as_ref())
+    for release in lock.assessed_releases() {
+        for mismatch in &release.coverage.mismatches {
+            let message = format!(
+                "{} {}: {}",
+                release.provider.short(),
+                release.version,
+                mismatch.reason
+            );
+            let finding = Finding::new(Severity::Error, release.location.clone(), message)
+                .provider(release.provider)
+                .platform(mismatch.platform.as_ref())
                 .note("`init` from that source stops with \"Failed to install provider\"")
-                .help("find out which side changed before you trust either; --online compares both with the registry")
-        }));
+                .help(
+                    "find out which side changed before you trust either; \
+                     --online compares both with the registry",
+                );
+            findings.push(finding);
+        }
     }
     findings
 }

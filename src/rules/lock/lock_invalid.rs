@@ -1,3 +1,7 @@
+//! Reports each problem for which Terraform refuses to read a lock file.
+//!
+//! The lock file parser finds the problems, and the edits that repair them.
+
 use std::sync::Arc;
 
 use crate::lockfile::Problem;
@@ -18,25 +22,27 @@ pub const RULE: Rule = Rule {
     check: Check::Lock(check),
 };
 
-fn check(_: &Context, lock: &Lock) -> Vec<Finding> {
-    let report = |problem: &Problem| {
-        Finding::new(
-            Severity::Error,
-            &problem.span,
-            format!("invalid lock file: {}", problem.message),
-        )
-        .note(format!("`init` stops with \"{}\"", problem.terraform_says))
-        .help(if problem.edits.is_some() {
-            "write it as Terraform does"
-        } else {
-            "correct it, or restore the file from version control"
-        })
-        .fix(problem.edits.clone().map(|edits| {
-            Fix::from(Step::Edit {
-                source: Arc::clone(&lock.file.source),
-                edits,
-            })
-        }))
+fn check(_cx: &Context, lock: &Lock) -> Vec<Finding> {
+    lock.file
+        .problems
+        .iter()
+        .map(|problem| report(lock, problem))
+        .collect()
+}
+
+fn report(lock: &Lock, problem: &Problem) -> Finding {
+    let message = format!("invalid lock file: {}", problem.message);
+    let finding = Finding::new(Severity::Error, &problem.span, message)
+        .note(format!("`init` stops with \"{}\"", problem.terraform_says));
+
+    let Some(edits) = &problem.edits else {
+        return finding.help("correct it, or restore the file from version control");
     };
-    lock.file.problems.iter().map(report).collect()
+    let step = Step::Edit {
+        source: Arc::clone(&lock.file.source),
+        edits: edits.clone(),
+    };
+    finding
+        .help("write it as Terraform does")
+        .fix(Fix::from(step))
 }

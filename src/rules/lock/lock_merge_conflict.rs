@@ -1,3 +1,5 @@
+//! Reports a lock file that holds Git conflict markers, and offers to merge its two sides.
+
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::fix::Fix;
 use crate::model::lock::Lock;
@@ -16,25 +18,26 @@ pub const RULE: Rule = Rule {
     check: Check::Lock(check),
 };
 
-fn check(_: &Context, lock: &Lock) -> Vec<Finding> {
-    let (Some(conflict), source) = (&lock.file.conflict, &lock.file.source) else {
+fn check(_cx: &Context, lock: &Lock) -> Vec<Finding> {
+    let Some(conflict) = &lock.file.conflict else {
         return Vec::new();
     };
-    let finding = Finding::new(
-        Severity::Error,
-        &conflict.span,
-        "this lock file holds a merge conflict",
-    )
-    .note("`init` stops with \"Argument or block definition required\"");
-    vec![match &conflict.merged {
-        Ok(text) => finding
-            .help("keep the hashes of both sides")
-            .fix(Fix::edits(
-                source,
-                vec![Edit::replace(0..source.text.len(), text)],
-            )),
+
+    let message = "this lock file holds a merge conflict";
+    let finding = Finding::new(Severity::Error, &conflict.span, message)
+        .note("`init` stops with \"Argument or block definition required\"");
+
+    let finding = match &conflict.merged {
+        Ok(merged) => {
+            let source = &lock.file.source;
+            let replace_all = Edit::replace(0..source.text.len(), merged);
+            finding
+                .help("keep the hashes of both sides")
+                .fix(Fix::edits(source, vec![replace_all]))
+        }
         Err(why) => finding
             .label(why)
             .help("keep one side whole, with its own hashes, and scan again"),
-    }]
+    };
+    vec![finding]
 }

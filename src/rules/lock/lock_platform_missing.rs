@@ -1,10 +1,16 @@
+//! Reports a lock entry that is proved to lack the h1 hash of a platform that the user named.
+//!
+//! Where there is no proof either way, `lock-platform-unknown` reports the entry instead.
+
 use super::advice;
 use crate::known;
-use crate::model::coverage::PlatformCoverage;
+use crate::lockfile::LockEntry;
+use crate::model::coverage::{EntryCoverage, PlatformCoverage, ZhStatus};
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::rules::{Check, Context, Rule};
+use crate::value::platform::Platform;
 use crate::value::words::{and, count};
 
 pub const RULE: Rule = Rule {
@@ -23,54 +29,94 @@ pub const RULE: Rule = Rule {
 
 fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (entry, assessment) in lock.assessed() {
-        let name = format!("{} {}", entry.provider.short(), entry.version);
-        let new = |message: String| {
-            Finding::new(Severity::Error, &entry.header, message).provider(&entry.provider)
-        };
-        for (platform, verdict) in &assessment.by_platform {
-            let is_mended = assessment.covered_after_repair.contains(platform);
-            // `provider-archived` says that no hash can be had.
-            if let PlatformCoverage::Missing { zh } = verdict
-                && (is_mended || !known::providers::never_built(&entry.provider, platform))
-            {
-                let finding = new(format!("{name} has no h1 hash for {platform}"))
-                    .platform(Some(platform))
-                    .note(consequence(*zh));
-                findings.push(advice::add_hashes(cx, lock, finding, is_mended));
-            }
-        }
-        let outnumbered: Vec<_> = assessment
-            .platforms(&PlatformCoverage::TooFewHashes)
-            .collect();
-        if !outnumbered.is_empty() {
-            let message = format!(
-                "{name} has {}, too few for {}",
-                count(entry.h1().count(), "h1 hash"),
-                and(assessment.by_platform.keys())
-            );
-            let finding = new(message)
-                .label(format!(
-                    "at least one of {} is not covered",
-                    and(&outnumbered)
-                ))
-                .note(consequence(entry.zh().next().is_none().then_some(false)));
-            findings.push(advice::add_hashes(
-                cx,
-                lock,
-                advice::with_sibling(cx, entry, finding),
-                false,
-            ));
+    for (entry, coverage) in lock.assessed() {
+        findings.extend(report_missing_platforms(cx, lock, entry, coverage));
+        if let Some(finding) = report_too_few_hashes(cx, lock, entry, coverage) {
+            findings.push(finding);
         }
     }
     findings
 }
 
-fn consequence(has_zh: Option<bool>) -> &'static str {
-    match has_zh {
-        Some(false) => "on that platform, `init` stops with \"Failed to install provider\"",
-        Some(true) | None => {
-            "on that platform, `init` changes the file; with -lockfile=readonly, `plan` stops with \"Required plugins are not installed\"; \
+/// Makes one finding for each platform whose h1 is known to be absent.
+fn report_missing_platforms(
+    cx: &Context,
+    lock: &Lock,
+    entry: &LockEntry,
+    coverage: &EntryCoverage,
+) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (platform, status) in &coverage.by_platform {
+        let PlatformCoverage::Missing { zh } = status else {
+            continue;
+        };
+
+        // If the provider was never built for the platform, there is no hash to ask the user for.
+        // `provider-archived` reports that.
+        let can_add = coverage.covered_after_repair.contains(platform);
+        if !can_add && known::providers::never_built(&entry.provider, platform) {
+            continue;
+        }
+
+        let finding = entry_finding(entry, &format!("no h1 hash for {platform}"))
+            .platform(Some(platform))
+            .note(consequence(*zh));
+        findings.push(if can_add {
+            advice::offer_hashes(cx, lock, finding)
+        } else {
+            advice::suggest_providers_lock(cx, lock, finding)
+        });
+    }
+    findings
+}
+
+/// Makes one finding for all the platforms among which too few h1 hashes are left to go round.
+fn report_too_few_hashes(
+    cx: &Context,
+    lock: &Lock,
+    entry: &LockEntry,
+    coverage: &EntryCoverage,
+) -> Option<Finding> {
+    let doubtful: Vec<&Platform> = coverage
+        .by_platform
+        .iter()
+        .filter(|(_, status)| **status == PlatformCoverage::TooFewHashes)
+        .map(|(platform, _)| platform)
+        .collect();
+    if doubtful.is_empty() {
+        return None;
+    }
+
+    let hashes = count(entry.h1().count(), "h1 hash");
+    let named = and(coverage.by_platform.keys());
+    let zh = if entry.zh().next().is_some() {
+        ZhStatus::Unknown
+    } else {
+        ZhStatus::NotRecorded
+    };
+    let finding = entry_finding(entry, &format!("{hashes}, too few for {named}"))
+        .label(format!("at least one of {} is not covered", and(&doubtful)))
+        .note(consequence(zh));
+
+    let finding = advice::mention_fuller_entry(cx, entry, finding);
+    Some(advice::suggest_providers_lock(cx, lock, finding))
+}
+
+/// A finding that reads "PROVIDER VERSION has `what`".
+fn entry_finding(entry: &LockEntry, what: &str) -> Finding {
+    let message = format!("{} {} has {what}", entry.provider.short(), entry.version);
+    Finding::new(Severity::Error, &entry.header, message).provider(&entry.provider)
+}
+
+/// What Terraform does on a platform whose h1 is not recorded.
+fn consequence(zh: ZhStatus) -> &'static str {
+    match zh {
+        ZhStatus::NotRecorded => {
+            "on that platform, `init` stops with \"Failed to install provider\""
+        }
+        ZhStatus::Recorded | ZhStatus::Unknown => {
+            "on that platform, `init` changes the file; \
+             with -lockfile=readonly, `plan` stops with \"Required plugins are not installed\"; \
              from an unpacked mirror or an old plugin cache, `init` fails"
         }
     }

@@ -1,8 +1,14 @@
+//! Reports a provider version that does not exist, or that has no package for a platform that the
+//! user named. The version is either the locked one or the one that `init` would pick.
+
+use semver::Version;
+
 use crate::model::coverage::PlatformCoverage;
 use crate::model::finding::{Finding, RuleId, Severity};
-use crate::model::lock::Lock;
+use crate::model::lock::{AssessedRelease, Lock};
 use crate::model::policy::Need;
 use crate::rules::{Check, Context, Rule};
+use crate::value::platform::Platform;
 
 pub const RULE: Rule = Rule {
     id: RuleId("lock-platform-unavailable"),
@@ -16,51 +22,58 @@ pub const RULE: Rule = Rule {
     check: Check::Lock(check),
 };
 
-fn check(_: &Context, lock: &Lock) -> Vec<Finding> {
+fn check(_cx: &Context, lock: &Lock) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (location, provider, version, assessment) in lock.weighed() {
-        let new = |source: &str, what: String| {
-            Finding::new(
-                Severity::Error,
-                location.clone(),
-                format!(
-                    "{} {version} is not available{what} from {source}",
-                    provider.short()
-                ),
-            )
-            .provider(provider)
-        };
-        if let Some(source) = &assessment.absent_from {
-            findings.push(
-                new(source, String::new())
-                    .note("`init` cannot install it")
-                    .help("run `init -upgrade` to lock a version that exists"),
-            );
+    for release in lock.assessed_releases() {
+        if let Some(source) = &release.coverage.absent_from {
+            findings.push(report_absent_version(&release, source));
             continue;
         }
-        for (platform, verdict) in &assessment.by_platform {
-            let PlatformCoverage::Unavailable { nearest } = verdict else {
-                continue;
-            };
-            let help = match nearest {
-                Some(version) => {
-                    format!(
-                        "the nearest version that has that platform is {version}; allow it and run `init -upgrade`"
-                    )
-                }
-                None => {
-                    "no version has that platform; replace the provider, or leave the platform out"
-                        .to_owned()
-                }
-            };
-            let finding =
-                new(&assessment.publisher, format!(" for {platform}")).platform(Some(platform));
-            findings.push(
-                finding
-                    .note("on that platform, `init` cannot install it")
-                    .help(help),
-            );
+
+        for (platform, status) in &release.coverage.by_platform {
+            if let PlatformCoverage::Unavailable { nearest } = status {
+                findings.push(report_absent_platform(&release, platform, nearest.as_ref()));
+            }
         }
     }
     findings
+}
+
+fn report_absent_version(release: &AssessedRelease, source: &str) -> Finding {
+    let message = format!(
+        "{} {} is not available from {source}",
+        release.provider.short(),
+        release.version
+    );
+
+    Finding::new(Severity::Error, release.location.clone(), message)
+        .provider(release.provider)
+        .note("`init` cannot install it")
+        .help("run `init -upgrade` to lock a version that exists")
+}
+
+fn report_absent_platform(
+    release: &AssessedRelease,
+    platform: &Platform,
+    nearest: Option<&Version>,
+) -> Finding {
+    let message = format!(
+        "{} {} is not available for {platform} from {}",
+        release.provider.short(),
+        release.version,
+        release.coverage.publisher
+    );
+    let finding = Finding::new(Severity::Error, release.location.clone(), message)
+        .provider(release.provider)
+        .platform(Some(platform))
+        .note("on that platform, `init` cannot install it");
+
+    match nearest {
+        Some(version) => finding.help(format!(
+            "the nearest version that has that platform is {version}; \
+             allow it and run `init -upgrade`"
+        )),
+        None => finding
+            .help("no version has that platform; replace the provider, or leave the platform out"),
+    }
 }

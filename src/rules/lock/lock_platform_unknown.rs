@@ -1,5 +1,10 @@
+//! Reports a lock entry for which no source showed whether it covers a platform that the user named.
+//!
+//! An entry gets one finding, however many of its platforms are unknown.
+
 use super::advice;
-use crate::model::coverage::PlatformCoverage;
+use crate::lockfile::LockEntry;
+use crate::model::coverage::{EntryCoverage, PlatformCoverage};
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
@@ -19,43 +24,51 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for (entry, assessment) in lock.assessed() {
-        let unknown =
-            assessment
-                .by_platform
-                .iter()
-                .filter_map(|(platform, verdict)| match verdict {
-                    PlatformCoverage::Unknown(troubles) => Some((platform, troubles)),
-                    _ => None,
-                });
-        let (platforms, troubles): (Vec<_>, Vec<_>) = unknown.unzip();
-        if platforms.is_empty() {
-            continue;
+    lock.assessed()
+        .filter_map(|(entry, coverage)| check_entry(cx, entry, coverage))
+        .collect()
+}
+
+fn check_entry(cx: &Context, entry: &LockEntry, coverage: &EntryCoverage) -> Option<Finding> {
+    let mut platforms = Vec::new();
+    let mut lookup_errors = Vec::new();
+    for (platform, status) in &coverage.by_platform {
+        if let PlatformCoverage::Unknown(errors) = status {
+            platforms.push(platform);
+            lookup_errors.extend(errors);
         }
-        let message = format!(
-            "it is not known whether {} {} is locked for {}",
-            entry.provider.short(),
-            entry.version,
-            and(&platforms)
-        );
-        let mut finding = Finding::new(Severity::Warning, &entry.header, message)
-            .provider(&entry.provider)
-            .platform(if let [only] = platforms[..] {
-                Some(only)
-            } else {
-                None
-            });
-        finding
-            .notes
-            .extend(troubles.into_iter().flatten().cloned());
-        finding.notes.dedup();
-        findings.push(match cx.policy.online {
-            true => finding.help("try again later, or give a --mirror that holds this version"),
-            false => advice::with_sibling(cx, entry, finding)
-                .help("hashes carry no platform label, so look them up")
-                .command(cx.policy.scan_command(&["--online"])),
-        });
     }
-    findings
+    if platforms.is_empty() {
+        return None;
+    }
+
+    let message = format!(
+        "it is not known whether {} {} is locked for {}",
+        entry.provider.short(),
+        entry.version,
+        and(&platforms)
+    );
+    let mut finding =
+        Finding::new(Severity::Warning, &entry.header, message).provider(&entry.provider);
+    if let [only] = platforms[..] {
+        finding = finding.platform(Some(only));
+    }
+
+    // An error about the whole release is repeated for each platform.
+    lookup_errors.dedup();
+    for error in lookup_errors {
+        finding = finding.note(error);
+    }
+
+    Some(add_next_step(cx, entry, finding))
+}
+
+fn add_next_step(cx: &Context, entry: &LockEntry, finding: Finding) -> Finding {
+    if cx.policy.online {
+        return finding.help("try again later, or give a --mirror that holds this version");
+    }
+
+    advice::mention_fuller_entry(cx, entry, finding)
+        .help("hashes carry no platform label, so look them up")
+        .command(cx.policy.scan_command(&["--online"]))
 }

@@ -1,3 +1,7 @@
+//! Reports a lock entry whose hashes cannot be enough, whichever platforms it is used on.
+//!
+//! This takes only a count of the hashes, so it works with no platform named and no source to ask.
+
 use super::advice;
 use crate::lockfile::LockEntry;
 use crate::model::coverage::EntryCoverage;
@@ -19,35 +23,66 @@ pub const RULE: Rule = Rule {
     check: Check::Lock(check),
 };
 
+/// One way in which an entry has too few hashes.
+struct Weakness {
+    /// Completes the sentence "PROVIDER VERSION has ...".
+    has: &'static str,
+    consequence: &'static str,
+    /// Whether no platform works after `init -lockfile=readonly`.
+    fails_if_readonly: bool,
+}
+
 fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {
-    let report = |(entry, assessment): (&LockEntry, &EntryCoverage)| {
-        let (has, consequence, fails_readonly) = match (entry.h1().count(), entry.zh().count()) {
-            (0, 0) => ("no hashes", "any package is accepted unchecked", false),
-            (0, _) => (
-                "no h1 hash",
-                "`init` changes the file; with -lockfile=readonly, `plan` stops with \"Required plugins are not installed\"",
-                true,
-            ),
-            (1, 0) => (
-                "one h1 hash and no zh",
-                "on every platform but one, `init` stops with \"Failed to install provider\"",
-                false,
-            ),
-            _ => return None,
-        };
-        let message = format!("{} {} has {has}", entry.provider.short(), entry.version);
-        let finding = Finding::new(
-            Severity::error_if(fails_readonly && cx.policy.readonly),
-            &entry.header,
-            message,
-        )
-        .provider(&entry.provider);
-        Some(advice::add_hashes(
-            cx,
-            lock,
-            finding.note(consequence),
-            !assessment.additions.is_empty(),
-        ))
-    };
-    lock.assessed().filter_map(report).collect()
+    lock.assessed()
+        .filter_map(|(entry, coverage)| check_entry(cx, lock, entry, coverage))
+        .collect()
+}
+
+fn check_entry(
+    cx: &Context,
+    lock: &Lock,
+    entry: &LockEntry,
+    coverage: &EntryCoverage,
+) -> Option<Finding> {
+    let weakness = weakness_of(entry)?;
+
+    let severity = Severity::error_if(weakness.fails_if_readonly && cx.policy.readonly);
+    let message = format!(
+        "{} {} has {}",
+        entry.provider.short(),
+        entry.version,
+        weakness.has
+    );
+    let finding = Finding::new(severity, &entry.header, message)
+        .provider(&entry.provider)
+        .note(weakness.consequence);
+
+    if coverage.additions.is_empty() {
+        Some(advice::suggest_providers_lock(cx, lock, finding))
+    } else {
+        Some(advice::offer_hashes(cx, lock, finding))
+    }
+}
+
+fn weakness_of(entry: &LockEntry) -> Option<Weakness> {
+    match (entry.h1().count(), entry.zh().count()) {
+        (0, 0) => Some(Weakness {
+            has: "no hashes",
+            consequence: "any package is accepted unchecked",
+            fails_if_readonly: false,
+        }),
+        (0, _) => Some(Weakness {
+            has: "no h1 hash",
+            consequence: "`init` changes the file; with -lockfile=readonly, \
+                `plan` stops with \"Required plugins are not installed\"",
+            fails_if_readonly: true,
+        }),
+        (1, 0) => Some(Weakness {
+            has: "one h1 hash and no zh",
+            consequence: "on every platform but one, \
+                `init` stops with \"Failed to install provider\"",
+            fails_if_readonly: false,
+        }),
+        _ => None,
+    }
 }

@@ -1,12 +1,19 @@
+//! Reports a lock entry for Terraform's registry in a root that is checked for OpenTofu.
+//!
+//! The fix keeps the version and never the hashes, because the two registries serve different builds.
+
 use std::collections::BTreeSet;
 
 use super::advice;
 use crate::lockfile::LockEntry;
 use crate::lockfile::change::{LockChange, NewEntry};
 use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::fix::Fix;
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
+use crate::model::root::Root;
 use crate::rules::{Check, Context, Rule};
+use crate::value::addr::Provider;
 use crate::value::release::Tool;
 
 pub const RULE: Rule = Rule {
@@ -24,54 +31,60 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {
+    if !lock.file.is_valid() {
+        return Vec::new();
+    }
+
     let root = cx.model.root(lock.root);
-    let report = |entry: &LockEntry| {
-        let provider = entry.provider.on_registry_of(Tool::Tofu);
-        let loss = if provider.namespace() == "hashicorp" {
-            "its hashes"
-        } else {
-            "its version and hashes"
-        };
-        let finding = Finding::new(
-            Severity::error_if(cx.policy.readonly),
-            &entry.header,
-            format!("{} is locked for Terraform's registry", provider.short()),
-        )
+    lock.file
+        .entries
+        .iter()
+        .filter(|entry| lock.is_on_wrong_registry(entry, root))
+        .map(|entry| report(cx, lock, root, entry))
+        .collect()
+}
+
+fn report(cx: &Context, lock: &Lock, root: Option<&Root>, entry: &LockEntry) -> Finding {
+    let moved = entry.provider.on_registry_of(Tool::Tofu);
+
+    // OpenTofu carries over the versions of HashiCorp's providers, and of no others.
+    let loss = if moved.namespace() == "hashicorp" {
+        "its hashes"
+    } else {
+        "its version and hashes"
+    };
+    let severity = Severity::error_if(cx.policy.readonly);
+    let message = format!("{} is locked for Terraform's registry", moved.short());
+    let mut finding = Finding::new(severity, &entry.header, message)
         .provider(&entry.provider)
-        .replacement(&provider)
+        .replacement(&moved)
         .note(format!(
             "`tofu init` changes the file and drops {loss}; with -lockfile=readonly it fails"
         ))
         .help(format!("lock {} on registry.opentofu.org", entry.version));
-        let finding = if cx.policy.platforms.is_empty() {
-            finding
-        } else {
-            finding.note("its platforms cannot be checked until it has moved")
-        };
-        // A module that was not read may name Terraform's registry on purpose.
-        let is_certain =
-            root.is_none_or(|root| root.tree.is_complete() || root.needs.contains_key(&provider));
-        let moved = NewEntry {
-            provider,
-            version: entry.version.clone(),
-            constraints: entry.constraints.clone(),
-            hashes: BTreeSet::new(),
-        };
-        finding.fix(is_certain.then(|| {
-            advice::lock_fix(
-                cx,
-                lock,
-                vec![
-                    LockChange::Remove(entry.provider.clone()),
-                    LockChange::Add(moved),
-                ],
-            )
-        }))
+    if !cx.policy.platforms.is_empty() {
+        finding = finding.note("its platforms cannot be checked until it has moved");
+    }
+
+    // A module that was not read may name Terraform's registry on purpose.
+    let is_certain =
+        root.is_none_or(|root| root.tree.is_complete() || root.needs.contains_key(&moved));
+    if is_certain {
+        finding = finding.fix(move_entry(cx, lock, entry, moved));
+    }
+    finding
+}
+
+fn move_entry(cx: &Context, lock: &Lock, entry: &LockEntry, to: Provider) -> Fix {
+    let new_entry = NewEntry {
+        provider: to,
+        version: entry.version.clone(),
+        constraints: entry.constraints.clone(),
+        hashes: BTreeSet::new(),
     };
-    lock.file
-        .entries
-        .iter()
-        .filter(|entry| lock.file.is_valid() && lock.is_on_wrong_registry(entry, root))
-        .map(report)
-        .collect()
+    let changes = vec![
+        LockChange::Remove(entry.provider.clone()),
+        LockChange::Add(new_entry),
+    ];
+    advice::lock_fix(cx, lock, changes)
 }

@@ -1,8 +1,11 @@
-use super::advice;
+//! Reports what Terraform will not find, or cannot start, in a root's `terraform.d/plugins`.
+
+use super::selection;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::plugins::{MirrorPackage, MisplacedFile, Program};
 use crate::model::root::Root;
 use crate::rules::{Check, Context, Rule};
+use crate::value::path::FilePath;
 use crate::value::release::Tool;
 
 pub const RULE: Rule = Rule {
@@ -19,83 +22,90 @@ pub const RULE: Rule = Rule {
     check: Check::Root(check),
 };
 
-fn check(cx: &Context, root: &Root) -> Vec<Finding> {
-    let stray = |stray: &MisplacedFile| {
-        let finding = Finding::new(
-            Severity::Warning,
-            &stray.path,
-            format!("Terraform passes over this: {}", stray.why),
-        )
-        .help("lay it out as terraform.d/plugins/HOST/NAMESPACE/TYPE/VERSION/OS_ARCH/terraform-provider-TYPE_vVERSION");
-        stray.provider.iter().fold(finding, Finding::provider)
-    };
-    let broken = root
-        .vendored
-        .packages
-        .iter()
-        .filter_map(|(package, program)| broken(cx, root, package, program));
-    root.vendored
-        .misplaced
-        .iter()
-        .map(stray)
-        .chain(broken)
-        .collect()
+/// What is wrong with a package that lies in a valid place.
+struct PackageDefect<'a> {
+    path: &'a FilePath,
+    message: String,
+    help: String,
 }
 
-fn broken(
-    cx: &Context,
-    root: &Root,
-    package: &MirrorPackage,
-    program: &Program,
-) -> Option<Finding> {
-    let (name, for_tofu) = (
-        package.provider.name(),
-        package.provider.on_registry_of(Tool::Tofu),
-    );
-    let (path, message, help) = match program {
-        Program::Missing => (
-            &package.path,
-            format!("this package has no file named terraform-provider-{name}"),
-            format!(
-                "put terraform-provider-{name}_v{} at its top level",
-                package.version
-            ),
-        ),
-        Program::Document(path) => (
-            path,
-            "Terraform would start this file as the provider".into(),
-            "rename or remove it".into(),
-        ),
-        Program::LfsPointer(path) => (
-            path,
-            "this is a Git LFS pointer, not the provider".into(),
-            "run `git lfs pull`, and fetch LFS files in CI".into(),
-        ),
-        _ if root.needs.contains_key(&for_tofu)
-            && !root.needs.contains_key(&package.provider)
-            && root
-                .vendored
-                .packages
-                .iter()
-                .all(|(other, _)| other.provider != for_tofu) =>
-        {
-            (
-                &package.path,
-                "OpenTofu does not look under registry.terraform.io".into(),
-                "move it under registry.opentofu.org".into(),
-            )
-        }
-        Program::File { .. } | Program::InZip { .. } => return None,
-    };
-    let finding = Finding::new(
-        Severity::error_if(advice::is_used(cx, root, package)),
-        path,
-        message,
-    );
-    Some(
-        finding
+fn check(cx: &Context, root: &Root) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = root
+        .vendored
+        .misplaced
+        .iter()
+        .map(report_misplaced)
+        .collect();
+
+    for (package, program) in &root.vendored.packages {
+        let Some(defect) = find_defect(root, package, program) else {
+            continue;
+        };
+
+        let severity = Severity::error_if(selection::is_selected(cx, root, package));
+        let finding = Finding::new(severity, defect.path, defect.message)
             .provider(&package.provider)
             .platform(Some(&package.platform))
-            .help(help),
-    )
+            .help(defect.help);
+        findings.push(finding);
+    }
+    findings
+}
+
+fn report_misplaced(file: &MisplacedFile) -> Finding {
+    let message = format!("Terraform passes over this: {}", file.why);
+    let finding = Finding::new(Severity::Warning, &file.path, message).help(
+        "lay it out as \
+         terraform.d/plugins/HOST/NAMESPACE/TYPE/VERSION/OS_ARCH/terraform-provider-TYPE_vVERSION",
+    );
+
+    match &file.provider {
+        Some(provider) => finding.provider(provider),
+        None => finding,
+    }
+}
+
+fn find_defect<'a>(
+    root: &Root,
+    package: &'a MirrorPackage,
+    program: &'a Program,
+) -> Option<PackageDefect<'a>> {
+    match program {
+        Program::Missing => {
+            let file_name = format!("terraform-provider-{}", package.provider.name());
+            Some(PackageDefect {
+                path: &package.path,
+                message: format!("this package has no file named {file_name}"),
+                help: format!("put {file_name}_v{} at its top level", package.version),
+            })
+        }
+        Program::Document(path) => Some(PackageDefect {
+            path,
+            message: "Terraform would start this file as the provider".into(),
+            help: "rename or remove it".into(),
+        }),
+        Program::LfsPointer(path) => Some(PackageDefect {
+            path,
+            message: "this is a Git LFS pointer, not the provider".into(),
+            help: "run `git lfs pull`, and fetch LFS files in CI".into(),
+        }),
+        Program::File { .. } | Program::InZip { .. } => wrong_registry_defect(root, package),
+    }
+}
+
+/// The defect of a package that the root needs from OpenTofu's registry, but vendors only under the
+/// host name of Terraform's.
+fn wrong_registry_defect<'a>(root: &Root, package: &'a MirrorPackage) -> Option<PackageDefect<'a>> {
+    let for_tofu = package.provider.on_registry_of(Tool::Tofu);
+    let is_needed_for_tofu_only =
+        root.needs.contains_key(&for_tofu) && !root.needs.contains_key(&package.provider);
+    if !is_needed_for_tofu_only || root.vendored.packages_of(&for_tofu).next().is_some() {
+        return None;
+    }
+
+    Some(PackageDefect {
+        path: &package.path,
+        message: "OpenTofu does not look under registry.terraform.io".into(),
+        help: "move it under registry.opentofu.org".into(),
+    })
 }

@@ -1,9 +1,14 @@
-use super::advice;
+//! Reports a provider in a root's `terraform.d/plugins` whose program lacks the execute bit.
+//!
+//! The bit is looked for on disk, in git's index and inside zips. Packages for Windows need none.
+
+use super::selection;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::fix::{ExecuteBits, Fix, Step};
-use crate::model::plugins::Program;
+use crate::model::plugins::{MirrorPackage, Program};
 use crate::model::root::Root;
 use crate::rules::{Check, Context, Rule};
+use crate::value::path::FilePath;
 
 pub const RULE: Rule = Rule {
     id: RuleId("plugin-not-executable"),
@@ -20,84 +25,125 @@ pub const RULE: Rule = Rule {
     check: Check::Root(check),
 };
 
-const UPLOAD: &str = "this backend uploads the folder, and an upload from Windows may lose the bit even if git has it";
+const UPLOAD_MAY_LOSE_BIT: &str = "this backend uploads the folder, \
+    and an upload from Windows may lose the bit even if git has it";
 
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {
-    let uploads = root
+    let is_uploaded = root
         .backend
         .as_ref()
-        .is_some_and(|backend| ["remote", "cloud"].contains(&backend.kind.as_str()));
+        .is_some_and(|backend| matches!(backend.kind.as_str(), "remote" | "cloud"));
+
     let mut findings = Vec::new();
-    for (package, program) in root
-        .vendored
-        .packages
-        .iter()
-        .filter(|(package, _)| package.platform.os() != "windows")
-    {
-        let is_used = advice::is_used(cx, root, package);
-        let new = |path, place: &str| {
-            Finding::new(
-                Severity::error_if(is_used),
-                path,
-                format!("this provider is not executable {place}"),
-            )
-            .provider(&package.provider)
-            .platform(Some(&package.platform))
-            .note("`init` passes, and `plan` stops with \"fork/exec ...: permission denied\"")
-        };
-        let finding = match program {
-            Program::File {
-                path,
-                on_disk,
-                in_index,
-            } if *on_disk == Some(false) || *in_index == Some(false) => {
-                let (on_disk, in_index) = (*on_disk == Some(false), *in_index == Some(false));
-                let command = if in_index {
-                    &["git", "update-index", "--chmod=+x"][..]
-                } else {
-                    &["chmod", "+x"]
-                };
-                new(
-                    path,
-                    if in_index {
-                        "in git's index"
-                    } else {
-                        "on disk"
-                    },
-                )
-                .help("set the execute bit")
-                .command(
-                    cx.policy
-                        .shell
-                        .command(command.iter().copied().chain([path.argument().as_str()])),
-                )
-                .fix(Fix::from(Step::MakeExecutable {
-                    path: path.clone(),
-                    bits: ExecuteBits {
-                        on_disk,
-                        in_git_index: in_index,
-                    },
-                }))
+    for (package, program) in &root.vendored.packages {
+        if package.platform.os() == "windows" {
+            continue;
+        }
+
+        if let Some(mut finding) = check_program(cx, root, package, program) {
+            if is_uploaded {
+                finding = finding.note(UPLOAD_MAY_LOSE_BIT);
             }
-            Program::InZip { executable: false } => new(&package.path, "in its zip")
-                .help("zip it again on Linux or macOS with mode 755, and lock it anew"),
-            Program::File { path, .. }
-                if uploads && is_used && package.platform.os() == "linux" =>
-            {
-                let finding =
-                    Finding::new(Severity::Note, path, UPLOAD).provider(&package.provider);
-                findings.push(finding.help(
-                    "start runs from version control or from WSL, or vendor the provider as a zip",
-                ));
-                continue;
-            }
-            _ => continue,
-        };
-        findings.push(if uploads {
-            finding.note(UPLOAD)
-        } else {
-            finding
-        });
+            findings.push(finding);
+        } else if is_uploaded && let Some(finding) = check_upload(cx, root, package, program) {
+            findings.push(finding);
+        }
     }
     findings
+}
+
+/// Reports a program that lacks the bit now.
+fn check_program(
+    cx: &Context,
+    root: &Root,
+    package: &MirrorPackage,
+    program: &Program,
+) -> Option<Finding> {
+    match program {
+        Program::File {
+            path,
+            on_disk,
+            in_index,
+        } => {
+            let bits_to_set = ExecuteBits {
+                on_disk: *on_disk == Some(false),
+                in_git_index: *in_index == Some(false),
+            };
+            if !bits_to_set.on_disk && !bits_to_set.in_git_index {
+                return None;
+            }
+
+            let place = if bits_to_set.in_git_index {
+                "in git's index"
+            } else {
+                "on disk"
+            };
+            let finding = report(cx, root, package, path, place);
+            Some(offer_to_set_bits(cx, path, bits_to_set, finding))
+        }
+        Program::InZip { executable: false } => {
+            let finding = report(cx, root, package, &package.path, "in its zip");
+            Some(finding.help("zip it again on Linux or macOS with mode 755, and lock it anew"))
+        }
+        _ => None,
+    }
+}
+
+/// Notes a program that has the bit, but may lose it on the way to a remote run. Those run on Linux.
+fn check_upload(
+    cx: &Context,
+    root: &Root,
+    package: &MirrorPackage,
+    program: &Program,
+) -> Option<Finding> {
+    let Program::File { path, .. } = program else {
+        return None;
+    };
+    if package.platform.os() != "linux" || !selection::is_selected(cx, root, package) {
+        return None;
+    }
+
+    let finding = Finding::new(Severity::Note, path, UPLOAD_MAY_LOSE_BIT)
+        .provider(&package.provider)
+        .help("start runs from version control or from WSL, or vendor the provider as a zip");
+    Some(finding)
+}
+
+fn report(
+    cx: &Context,
+    root: &Root,
+    package: &MirrorPackage,
+    path: &FilePath,
+    place: &str,
+) -> Finding {
+    let severity = Severity::error_if(selection::is_selected(cx, root, package));
+    let message = format!("this provider is not executable {place}");
+
+    Finding::new(severity, path, message)
+        .provider(&package.provider)
+        .platform(Some(&package.platform))
+        .note("`init` passes, and `plan` stops with \"fork/exec ...: permission denied\"")
+}
+
+fn offer_to_set_bits(
+    cx: &Context,
+    path: &FilePath,
+    bits: ExecuteBits,
+    finding: Finding,
+) -> Finding {
+    let argument = path.argument();
+    let words = if bits.in_git_index {
+        vec!["git", "update-index", "--chmod=+x", &argument]
+    } else {
+        vec!["chmod", "+x", &argument]
+    };
+
+    let step = Step::MakeExecutable {
+        path: path.clone(),
+        bits,
+    };
+    finding
+        .help("set the execute bit")
+        .command(cx.policy.shell.command(words))
+        .fix(Fix::from(step))
 }

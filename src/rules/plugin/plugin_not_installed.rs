@@ -1,7 +1,10 @@
+//! Reports a locked provider that is missing from a root's existing `.terraform` folder.
+
+use super::selection;
+use crate::lockfile::LockEntry;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::root::Root;
 use crate::rules::{Check, Context, Rule, command};
-use crate::value::addr::Provider;
 
 pub const RULE: Rule = Rule {
     id: RuleId("plugin-not-installed"),
@@ -15,25 +18,23 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {
-    let report = |provider: &Provider| {
-        let entry = root
-            .lock
-            .as_ref()
-            .filter(|_| !root.release.is_0_13())?
-            .entry(provider)?;
-        let finding = Finding::new(
-            Severity::Warning,
-            &entry.header,
-            format!(
-                "{} {} is locked but not installed",
-                provider.short(),
-                entry.version
-            ),
-        )
-        .provider(provider)
+    root.not_installed
+        .iter()
+        .filter_map(|provider| selection::lock_entry(root, provider))
+        .map(|entry| report(cx, root, entry))
+        .collect()
+}
+
+fn report(cx: &Context, root: &Root, entry: &LockEntry) -> Finding {
+    let message = format!(
+        "{} {} is locked but not installed",
+        entry.provider.short(),
+        entry.version
+    );
+
+    Finding::new(Severity::Warning, &entry.header, message)
+        .provider(&entry.provider)
         .note("in this working copy, `plan` stops with \"Required plugins are not installed\"")
-        .help("initialise the root again");
-        Some(finding.command(command::in_root(cx, root, &["init"])))
-    };
-    root.not_installed.iter().filter_map(report).collect()
+        .help("initialise the root again")
+        .command(command::in_root(cx, root, &["init"]))
 }
