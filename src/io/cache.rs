@@ -1,9 +1,9 @@
 //! A cache on disk that keeps JSON values by name.
 //!
 //! The value named `a/b` is stored in `v1/a/b.json`. Each file is small and is renamed into place,
-//! so concurrent runs need no lock, and the folder can be copied anywhere. A file carries a checksum
-//! of its name and its value, so one that was damaged or moved is not used. Anything that a release
-//! has written under `v1` must stay readable.
+//! so concurrent runs need no lock, and the folder can be copied anywhere. A file carries a
+//! checksum of its name and its value, so one that was damaged or moved is not used. Anything that
+//! a release has written under `v1` must stay readable.
 //!
 //! The cache never fails a run. Whatever goes wrong becomes a notice for the report.
 
@@ -128,7 +128,8 @@ fn write_entry(folder: &Path, name: &str, value: &impl Serialize) -> io::Result<
     let parent = path.parent().unwrap_or(folder);
     fs::create_dir_all(parent)?;
 
-    // `File::create_new` gives the usual permissions. By default only the owner could read the file.
+    // `File::create_new` gives the usual permissions. By default only the owner could read the
+    // file.
     let mut file = tempfile::Builder::new().make_in(parent, |path| File::create_new(path))?;
     file.write_all(&contents)?;
     file.persist(&path)?;

@@ -1,11 +1,11 @@
 //! What registries, mirrors and caches show about one release of a provider.
 //!
 //! A lock file records two kinds of hash. An `h1` covers the files of a package, and a `zh` covers
-//! its zip. Neither says which platform it is for; the hashes here do. `providers` gathers them, and
-//! `coverage` compares them with the lock file.
+//! its zip. Neither says which platform it is for; the hashes here do. `providers` gathers them,
+//! and `coverage` compares them with the lock file.
 //!
-//! [`Package`], [`SignedSums`] and [`Releases`] are stored in the hash cache, so the way in which they
-//! are serialized must not change.
+//! [`Package`], [`SignedSums`] and [`Releases`] are stored in the hash cache, so the way in which
+//! they are serialized must not change.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter;

@@ -77,8 +77,8 @@ impl Lock {
         releases
     }
 
-    /// Whether an entry is for Terraform's registry although OpenTofu will install the provider from
-    /// its own. That is so unless the configuration names Terraform's registry.
+    /// Whether an entry is for Terraform's registry although OpenTofu will install the provider
+    /// from its own. That is so unless the configuration names Terraform's registry.
     pub fn is_on_wrong_registry(&self, entry: &LockEntry, root: Option<&Root>) -> bool {
         self.release.tool == Tool::Tofu
             && entry.provider.host() == Tool::Terraform.registry()

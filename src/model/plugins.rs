@@ -48,8 +48,8 @@ impl Vendored {
     }
 }
 
-/// The file that Terraform would start from a package. That is the first, by name, of those that are
-/// named after the provider.
+/// The file that Terraform would start from a package. That is the first, by name, of those that
+/// are named after the provider.
 pub enum Program {
     /// No file is named after the provider.
     Missing,

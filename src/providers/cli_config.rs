@@ -16,9 +16,11 @@ use crate::value::source::Source;
 pub struct CliConfig {
     /// The API token of each host.
     pub tokens: HashMap<String, String>,
-    /// The `providers.v1` address of each host that has a `host` block, or `None` if its block has none.
+    /// The `providers.v1` address of each host that has a `host` block, or `None` if its block has
+    /// none.
     pub services: HashMap<String, Option<String>>,
-    /// The methods of the `provider_installation` block in their written order, if there is such a block.
+    /// The methods of the `provider_installation` block in their written order, if there is such a
+    /// block.
     pub installation: Option<Vec<InstallationMethod>>,
     /// The `plugin_cache_dir` argument, as it is written.
     pub plugin_cache: Option<String>,

@@ -8,8 +8,8 @@ use super::fetcher::LookupResult;
 use crate::model::evidence::{Hashes, Package, SourceHashes};
 use crate::value::platform::Platform;
 
-/// Adds to `source` the packages of all `wanted` platforms, and then those of as many `others` as it
-/// takes to find a recorded hash. `fetch` returns `None` for a package that it cannot supply.
+/// Adds to `source` the packages of all `wanted` platforms, and then those of as many `others` as
+/// it takes to find a recorded hash. `fetch` returns `None` for a package that it cannot supply.
 pub fn collect_packages<'a>(
     source: &mut SourceHashes,
     recorded: &Hashes,

@@ -48,7 +48,8 @@ impl MirrorIndex {
             .filter(move |package| package.provider == *provider)
     }
 
-    /// Walks down the `HOST/NAMESPACE/TYPE` levels. `names` are those of the folders that lead to `folder`.
+    /// Walks down the `HOST/NAMESPACE/TYPE` levels. `names` are those of the folders that lead to
+    /// `folder`.
     fn find_providers(&mut self, folder: &FilePath, names: &mut Vec<String>) {
         if names.len() == 3 {
             self.read_provider_folder(folder, &names.join("/"));

@@ -1,7 +1,7 @@
 //! Computes the hashes of a provider package, which is either a zip or a folder.
 //!
-//! Everything is read as a stream and nothing is extracted. A package may come from anywhere, so its
-//! size, its depth and the number of its files are limited.
+//! Everything is read as a stream and nothing is extracted. A package may come from anywhere, so
+//! its size, its depth and the number of its files are limited.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};

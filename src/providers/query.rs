@@ -1,4 +1,5 @@
-//! The questions that are put to the sources of providers, and the keys that identify their answers.
+//! The questions that are put to the sources of providers, and the keys that identify their
+//! answers.
 
 use semver::Version;
 

@@ -1,4 +1,5 @@
-//! Finds the CLI configuration, tokens and implied mirrors where Terraform and OpenTofu look for them.
+//! Finds the CLI configuration, tokens and implied mirrors where Terraform and OpenTofu look for
+//! them.
 //!
 //! An environment variable wins over the configuration files.
 
@@ -106,7 +107,8 @@ fn add_tokens_from_env(config: &mut CliConfig) {
     }
 }
 
-/// The host that a `TF_TOKEN_<host>` variable is for. Its name has `__` for a hyphen and `_` for a dot.
+/// The host that a `TF_TOKEN_<host>` variable is for. Its name has `__` for a hyphen and `_` for a
+/// dot.
 fn host_of_token_variable(name: &str) -> Option<String> {
     let encoded = name.strip_prefix("TF_TOKEN_")?;
     parse_host(&encoded.replace("__", "-").replace('_', ".")).ok()

@@ -1,7 +1,7 @@
 //! Decides which hashes a repair may add to a lock entry.
 //!
-//! Terraform will run any package whose hash is added, so this is where trust is given. It must only
-//! be asked about an entry that has no mismatch.
+//! Terraform will run any package whose hash is added, so this is where trust is given. It must
+//! only be asked about an entry that has no mismatch.
 
 use super::entry_evidence::EntryEvidence;
 use crate::model::evidence::{Hashes, Package, SignedSums, SourceHashes};
@@ -44,7 +44,8 @@ pub fn find(evidence: &EntryEvidence, wanted: &[Platform]) -> HashAdditions {
 
 impl HashAdditions {
     fn add_package(&mut self, platform: &Platform, package: &Package, recorded: &Hashes) {
-        // `init` accepts a zip by its zh or by its raw h1, so the raw h1 is needed only without the zh.
+        // `init` accepts a zip by its zh or by its raw h1, so the raw h1 is needed only without the
+        // zh.
         let will_have_zh = package
             .zh
             .as_ref()

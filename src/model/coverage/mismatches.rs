@@ -99,8 +99,8 @@ fn has_unexplained_zh(evidence: &EntryEvidence) -> bool {
         .any(|zh| !evidence.trusted_sources().any(|source| source.has_hash(zh)))
 }
 
-/// Whether `other` is to be believed over `source` about `platform`. The registry is believed over a
-/// mirror, and so is any source whose package the lock entry accepts.
+/// Whether `other` is to be believed over `source` about `platform`. The registry is believed over
+/// a mirror, and so is any source whose package the lock entry accepts.
 fn has_priority(
     evidence: &EntryEvidence,
     other: &SourceHashes,
@@ -120,7 +120,8 @@ fn has_other_build(other: &SourceHashes, platform: &Platform, package: &Package)
     }
 }
 
-/// The mismatch of an entry that shares no hash with any source, although one of them should have it.
+/// The mismatch of an entry that shares no hash with any source, although one of them should have
+/// it.
 fn release_mismatch(evidence: &EntryEvidence, wanted: &[Platform]) -> Option<HashMismatch> {
     let mut sources = evidence.sources.iter();
     if sources.any(|source| source.matches_lock_entry(evidence.recorded)) {

@@ -30,8 +30,8 @@ pub enum PlatformCoverage {
     Missing {
         zh: ZhStatus,
     },
-    /// The entry has too few h1 hashes for all the platforms that are marked this way. Which of them
-    /// lack one is not known.
+    /// The entry has too few h1 hashes for all the platforms that are marked this way. Which of
+    /// them lack one is not known.
     TooFewHashes,
     /// Nothing shows whether it works. This holds the errors that kept sources from answering.
     Unknown(Vec<String>),
@@ -45,7 +45,8 @@ pub enum PlatformCoverage {
     Unchecked,
 }
 
-/// Whether the lock entry has a platform's zh, which lets `init` install its zip even without the h1.
+/// Whether the lock entry has a platform's zh, which lets `init` install its zip even without the
+/// h1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ZhStatus {
     Recorded,

@@ -1,8 +1,8 @@
 //! Gets single facts from provider registries, verifies them, and keeps them in the hash cache.
 //!
-//! The `cached_` methods never connect, and the `fetch_` methods may. Each remembers its own answers
-//! for the rest of the run, so what a root is told from the cache does not change when another root
-//! goes online.
+//! The `cached_` methods never connect, and the `fetch_` methods may. Each remembers its own
+//! answers for the rest of the run, so what a root is told from the cache does not change when
+//! another root goes online.
 
 use std::sync::Arc;
 
@@ -123,8 +123,8 @@ impl RegistryClient {
         })
     }
 
-    /// Fetches a release's SHA256SUMS file. Only the description of a package says where that is, so
-    /// the first of `platforms` that the registry has is used to find it.
+    /// Fetches a release's SHA256SUMS file. Only the description of a package says where that is,
+    /// so the first of `platforms` that the registry has is used to find it.
     pub fn fetch_sums(
         &self,
         query: &HashQuery,
@@ -304,8 +304,8 @@ impl RegistryClient {
         Ok(resolve_url(&service, path)?)
     }
 
-    /// Finds a host's provider service by Terraform's remote service discovery, which a `host` block
-    /// in the CLI configuration overrides.
+    /// Finds a host's provider service by Terraform's remote service discovery, which a `host`
+    /// block in the CLI configuration overrides.
     fn discover_service(&self, host: &str, setup: &Setup) -> LookupResult<Url> {
         if let Some(problem) = &setup.problem {
             return Err(LookupError::Unknown(problem.clone()));

@@ -32,7 +32,8 @@ impl RegistryRequest<'_> {
         let unconfirmed = query.unconfirmed_platforms(earlier);
         let mut source = SourceHashes::new(query.provider.host().to_owned(), SourceKind::Registry);
 
-        // A platform can be added to a release later, so cached sums that lack one are fetched again.
+        // A platform can be added to a release later, so cached sums that lack one are fetched
+        // again.
         let cached_sums = client.cached_sums(query);
         let cache_is_enough = cached_sums.as_ref().is_some_and(|sums| {
             unconfirmed
@@ -79,8 +80,8 @@ impl RegistryRequest<'_> {
         source
     }
 
-    /// The platforms that the release has, or the query's own if that is not known. The query's come
-    /// first, and then those on which a lock file was most likely made.
+    /// The platforms that the release has, or the query's own if that is not known. The query's
+    /// come first, and then those on which a lock file was most likely made.
     fn platforms_to_try(&self, published: Option<&Published>) -> Vec<Platform> {
         let mut platforms: Vec<Platform> = match published {
             Some(published) => published.platforms.iter().cloned().collect(),
@@ -96,7 +97,8 @@ impl RegistryRequest<'_> {
         platforms
     }
 
-    /// Adds the signed `sums`, and the packages of the `unconfirmed` platforms that are `available`.
+    /// Adds the signed `sums`, and the packages of the `unconfirmed` platforms that are
+    /// `available`.
     fn add_packages(
         &self,
         source: &mut SourceHashes,

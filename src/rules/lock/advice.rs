@@ -14,7 +14,8 @@ use crate::value::words::count;
 pub const DEPENDENCIES_CHANGED: &str = "`init` changes the file; \
     with -lockfile=readonly it stops with \"Provider dependency changes detected\"";
 
-/// A fix that makes `changes`, and also brings the other entries up to date as `providers lock` does.
+/// A fix that makes `changes`, and also brings the other entries up to date as `providers lock`
+/// does.
 pub fn lock_fix(cx: &Context, lock: &Lock, changes: Vec<LockChange>) -> Fix {
     let mut all_changes = lock.updates_to_entries(cx.model.root(lock.root));
     all_changes.extend(changes);

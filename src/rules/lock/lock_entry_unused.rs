@@ -1,7 +1,7 @@
 //! Reports a lock entry for a provider that nothing needs.
 //!
-//! Removing an entry loses its version and hashes, so the rule is silent unless everything that could
-//! need the provider was read.
+//! Removing an entry loses its version and hashes, so the rule is silent unless everything that
+//! could need the provider was read.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -62,8 +62,8 @@ fn legacy_names_in_states<'a>(cx: &Context<'a>, root: &'a Root) -> Vec<&'a str> 
         .collect()
 }
 
-/// Whether the configuration or a state needs `provider`. An entry that was made for the other tool's
-/// registry counts as needed, because its version is worth keeping.
+/// Whether the configuration or a state needs `provider`. An entry that was made for the other
+/// tool's registry counts as needed, because its version is worth keeping.
 fn is_needed(
     provider: &Provider,
     lock: &Lock,

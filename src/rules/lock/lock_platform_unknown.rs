@@ -1,4 +1,5 @@
-//! Reports a lock entry for which no source showed whether it covers a platform that the user named.
+//! Reports a lock entry for which no source showed whether it covers a platform that the user
+//! named.
 //!
 //! An entry gets one finding, however many of its platforms are unknown.
 

@@ -72,8 +72,8 @@ fn check_entry(cx: &Context, lock: &Lock, root: &Root, entry: &LockEntry) -> Opt
 
 /// The provider that `init` will hold to the entry's version.
 ///
-/// That is the entry's own, except that OpenTofu carries the versions of HashiCorp's providers over to
-/// its own registry when the file has no entry for them there.
+/// That is the entry's own, except that OpenTofu carries the versions of HashiCorp's providers over
+/// to its own registry when the file has no entry for them there.
 fn provider_locked_by(entry: &LockEntry, lock: &Lock, root: &Root) -> Provider {
     if lock.is_on_wrong_registry(entry, Some(root)) && entry.provider.namespace() == "hashicorp" {
         let moved = entry.provider.on_registry_of(Tool::Tofu);

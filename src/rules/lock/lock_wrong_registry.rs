@@ -1,6 +1,7 @@
 //! Reports a lock entry for Terraform's registry in a root that is checked for OpenTofu.
 //!
-//! The fix keeps the version and never the hashes, because the two registries serve different builds.
+//! The fix keeps the version and never the hashes, because the two registries serve different
+//! builds.
 
 use std::collections::BTreeSet;
 

@@ -1,7 +1,7 @@
 //! Rules about the dependency lock file, `.terraform.lock.hcl`.
 //!
-//! No rule here looks anything up. The loader has compared each entry with the sources of its provider
-//! already, and `model::coverage` has decided which hashes may be added.
+//! No rule here looks anything up. The loader has compared each entry with the sources of its
+//! provider already, and `model::coverage` has decided which hashes may be added.
 
 mod advice;
 pub mod lock_entry_missing;

@@ -89,7 +89,8 @@ fn check_program(
     }
 }
 
-/// Notes a program that has the bit, but may lose it on the way to a remote run. Those run on Linux.
+/// Notes a program that has the bit, but may lose it on the way to a remote run. Those run on
+/// Linux.
 fn check_upload(
     cx: &Context,
     root: &Root,
