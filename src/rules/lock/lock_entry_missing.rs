@@ -14,9 +14,16 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     fix: "with a mirror, the cache or --online",
     summary: "A needed provider is not in the lock file",
-    explanation: "Plain `init` picks the newest allowed version and changes the file. `init -lockfile=readonly` fails, which \
-        makes this an error under `--lockfile readonly`. The fix locks the version that `init` would pick, if \
-        every module was read.",
+    explanation: "The lock file, `.terraform.lock.hcl`, has one entry for each provider, which \
+        records its version and the hashes of its packages. This root needs a provider that has \
+        no entry. A plain `init` picks the newest allowed version and changes the file.\n\n\
+        `init -lockfile=readonly` may not change the file, so it fails. If your pipeline runs \
+        it that way, pass `--lockfile readonly`, and this finding becomes an error.\n\n\
+        The fix adds an entry for the version that `init` would pick. It is offered only if \
+        every module was read, because a module that was not read might forbid that version. \
+        The version and its hashes have to come from a mirror (a folder or server with copies \
+        of provider packages, given with `--mirror`), the hash cache (where terraform-doctor \
+        keeps the answers of earlier look-ups) or, with `--online`, the provider's registry.",
     needs: &[Need::PackageHashes, Need::NewLockEntries],
     check: Check::Lock(check),
 };

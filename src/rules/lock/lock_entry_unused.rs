@@ -23,9 +23,12 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     fix: "yes",
     summary: "A lock entry is needed by nothing",
-    explanation: "Plain `init` removes the entry. `init -lockfile=readonly` fails, which makes this an error under \
-        `--lockfile readonly`. An entry is called unused only if every module, every test and the state of every \
-        workspace was read.",
+    explanation: "The lock file, `.terraform.lock.hcl`, has an entry for a provider that this \
+        root does not need. A plain `init` removes the entry, and so does the fix.\n\n\
+        `init -lockfile=readonly` may not change the file, so it fails. If your pipeline runs \
+        it that way, pass `--lockfile readonly`, and this finding becomes an error.\n\n\
+        A provider can be needed by a module, by a test, or by the state of any workspace. An \
+        entry is called unused only if all of those were read.",
     needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };

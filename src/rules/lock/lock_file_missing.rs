@@ -15,8 +15,13 @@ pub const RULE: Rule = Rule {
     severity: Severity::Note,
     fix: "if selected by id",
     summary: "A root that needs providers has no lock file",
-    explanation: "Each clean `init` picks the newest allowed versions, so two runs of one commit can differ. `init \
-        -lockfile=readonly` fails, which makes this an error under `--lockfile readonly`.",
+    explanation: "This root needs providers but has no lock file, `.terraform.lock.hcl`, to \
+        record which versions of them it uses. Each `init` in a clean checkout picks the newest \
+        allowed versions, so two runs of the same commit can differ.\n\n\
+        `init -lockfile=readonly` may not create the file, so it fails. If your pipeline runs \
+        it that way, pass `--lockfile readonly`, and this finding becomes an error.\n\n\
+        Creating the file can mean downloading every provider, so the fix is offered only if \
+        you ask for it with `--select lock-file-missing`.",
     needs: &[Need::PackageHashes, Need::NewLockFiles],
     check: Check::Lock(check),
 };

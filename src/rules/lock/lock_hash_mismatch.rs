@@ -12,11 +12,23 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "never",
     summary: "A package contradicts the recorded hashes or its own signature",
-    explanation: "Either the package or the lock file is not what it was: a release was replaced, a mirror was rebuilt or \
-        tampered with, a version was edited by hand, or hashes were copied from the other registry. This is what a \
-        lock file exists to catch, so no hash is added to that entry.\n\n\
-        A hash is added only where its source accounts for what is recorded: not if no recorded hash belongs to \
-        that release, nor if the platform's `zh` is absent while another recorded `zh` is in no signed list.",
+    explanation: "A lock file records hashes of each provider's packages, so that Terraform \
+        notices when a package changes. Here a package contradicts those hashes, or the \
+        checksums or signature that were published with it. Either the package or the lock file \
+        is no longer what it was.\n\n\
+        There are several possible causes. The publisher may have replaced the release. A \
+        mirror, which is a folder or server with copies of provider packages, may have been \
+        rebuilt or tampered with. Someone may have edited the version by hand and kept the old \
+        hashes. Or the hashes may have been copied between Terraform's registry and OpenTofu's, \
+        which serve different builds. This is what a lock file exists to catch, so no fix adds \
+        any hash to that entry.\n\n\
+        The other lock rules are just as careful when they add a hash: its source has to \
+        explain what the entry already records. Nothing is added if none of the recorded hashes \
+        belongs to the release that the source has. The second condition concerns `zh` hashes, \
+        which are the checksums of a release's zip files and which its publisher lists in a \
+        signed file. A platform's hash is not added if the entry lacks that platform's `zh` and \
+        has another `zh` that is in no signed list, because that one could be the platform's \
+        real hash.",
     needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };

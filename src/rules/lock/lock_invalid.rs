@@ -16,8 +16,12 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "where the meaning is certain",
     summary: "Terraform refuses a lock file",
-    explanation: "Terraform accepts only the normal form of addresses, versions and constraints, each provider once, and no \
-        unknown arguments. Hand edits and tools that search and replace break this.",
+    explanation: "Terraform refuses to read this lock file, `.terraform.lock.hcl`, so `init` \
+        fails. It accepts provider addresses, versions and version constraints only in their \
+        normal form, which is the spelling that it writes itself. It also requires that each \
+        provider appears once, and that there are no arguments that it does not know.\n\n\
+        Edits by hand and tools that search and replace are the usual causes. Where it is \
+        certain what was meant, the fix writes it as Terraform would.",
     needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };

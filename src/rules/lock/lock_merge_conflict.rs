@@ -12,8 +12,13 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "if both sides lock the same versions",
     summary: "A lock file holds Git conflict markers",
-    explanation: "Two branches that each added the hashes of their own platform conflict, though both are right. The fix \
-        keeps the hashes and entries of both sides. If they lock different versions, a person has to choose.",
+    explanation: "The lock file, `.terraform.lock.hcl`, still holds the markers of a Git merge \
+        conflict, so Terraform cannot read it. The file records hashes of each provider's \
+        packages, and there is one package for each platform. When two branches each add the \
+        hashes of their own platform, Git reports a conflict although both are right.\n\n\
+        The fix keeps the hashes and the provider entries of both sides. If the two sides lock \
+        different versions of a provider, there is no fix, because a person has to choose \
+        between them.",
     needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };

@@ -18,11 +18,21 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "with a mirror, the cache or --online",
     summary: "A named platform has no h1 hash in a lock file",
-    explanation: "`plan` checks the installed provider against an `h1` hash, and `init` records only that of the platform it \
-        runs on. On another platform the lock file as committed does not work: at best `init` changes it, and at \
-        worst `init` fails.\n\n\
-        This is reported only when it is proved: by that platform's package or a labelled list, or by there being \
-        fewer `h1` hashes than platforms.",
+    explanation: "A provider has one package for each platform, such as `linux_amd64`. An `h1` \
+        hash is the checksum of the files in one package, and `plan` checks the installed \
+        provider against the `h1` hashes in the lock file. This entry lacks the `h1` hash of a \
+        platform that you named with `--platform`.\n\n\
+        This happens because `init` records the `h1` hash of only the platform that it runs on. \
+        On any other platform, the lock file does not work as it was committed. At best `init` \
+        changes the file, and at worst `init` fails.\n\n\
+        The hashes in a lock file do not say which platform they are for, so this is reported \
+        only when it is proved. The proof can be that platform's package, a list that gives the \
+        hashes by platform, or the fact that the entry has fewer `h1` hashes than there are \
+        named platforms.\n\n\
+        The fix adds the missing hash. It has to come from a mirror (a folder or server with \
+        copies of provider packages, given with `--mirror`), the hash cache (where \
+        terraform-doctor keeps the answers of earlier look-ups) or, with `--online`, the \
+        provider's registry.",
     needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };

@@ -15,9 +15,15 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "no",
     summary: "The locked version was never published for a named platform",
-    explanation: "No hash can help: the registry has no such package, or the root vendors the provider without it, \
-        and Terraform then never asks the registry. Many older releases lack `darwin_arm64`. Move to a \
-        version that has it, or run an `amd64` build of Terraform there.",
+    explanation: "A provider has one package for each platform, such as `linux_amd64`. The \
+        locked version has no package for a platform that you named with `--platform`, so \
+        `init` cannot install it there. Adding a hash to the lock file cannot help.\n\n\
+        Usually the registry has no such package. Many older releases lack `darwin_arm64`, for \
+        example. The other cause is a vendored provider, which is one that the root keeps in \
+        its own `terraform.d/plugins` folder. Terraform never asks the registry for a vendored \
+        provider, so a platform that is not in that folder is not available.\n\n\
+        Move to a version that has the platform, or run an `amd64` build of Terraform on that \
+        machine.",
     needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };

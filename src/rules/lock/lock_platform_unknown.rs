@@ -17,9 +17,15 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     fix: "no",
     summary: "Nothing shows whether a lock file covers a named platform",
-    explanation: "Hashes carry no platform label. An entry with enough `h1` hashes may still hold them for other platforms. \
-        `--online`, `--mirror` or a warm hash cache settles it. A registry that answers 429 or 5xx, or not at all, \
-        leaves it unknown.",
+    explanation: "A lock file needs one `h1` hash, which is the checksum of the files in a \
+        provider's package, for each platform that it is used on. The hashes do not say which \
+        platform they are for. This entry has enough of them for the platforms that you named \
+        with `--platform`, but they may still belong to other platforms.\n\n\
+        To settle the question, the hashes have to be compared with a mirror (a folder or \
+        server with copies of provider packages, given with `--mirror`), the hash cache (where \
+        terraform-doctor keeps the answers of earlier look-ups) or, with `--online`, the \
+        provider's registry. If the registry answers with HTTP status 429 or 5xx, or does not \
+        answer at all, the question stays open.",
     needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };

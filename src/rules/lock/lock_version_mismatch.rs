@@ -19,8 +19,11 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "no",
     summary: "The locked version breaks a constraint",
-    explanation: "Some module in the tree does not allow the version in the lock file, so `init` fails until it is run with \
-        `-upgrade`. terraform-doctor never changes a locked version.",
+    explanation: "The lock file, `.terraform.lock.hcl`, records one version of each provider. \
+        The root, or a module that it calls directly or indirectly, has a version constraint \
+        that does not allow the recorded version. `init` fails until it is run with `-upgrade`, \
+        which picks the versions anew.\n\n\
+        There is no fix, because terraform-doctor never changes a locked version.",
     needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };

@@ -15,10 +15,21 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     fix: "with a mirror, the cache or --online",
     summary: "A lock entry has too few hashes to travel",
-    explanation: "With no hashes, nothing is verified. With no `h1`, every `init` changes the file, and after `init \
-        -lockfile=readonly` no platform can plan, which makes this an error under `--lockfile readonly`. With one \
-        `h1` and no `zh`, which is what `init` from a mirror or an old plugin cache leaves, the provider installs \
-        on one platform only.",
+    explanation: "A lock file records two kinds of hash for a provider's packages, of which \
+        there is one for each platform. An `h1` hash is the checksum of the files in a package, \
+        and a `zh` hash is the checksum of its zip file. This entry has too few hashes to work \
+        reliably on other machines, in one of three ways.\n\n\
+        If it has no hashes at all, Terraform verifies nothing and accepts any package.\n\n\
+        If it has no `h1` hash, every `init` changes the file. `init -lockfile=readonly` may \
+        not change the file, and after it `plan` fails on every platform. If your pipeline runs \
+        it that way, pass `--lockfile readonly`, and this finding becomes an error.\n\n\
+        If it has one `h1` hash and no `zh` hash, the provider installs on one platform only. \
+        `init` leaves such an entry when it installs from a mirror, which is a folder or server \
+        with copies of provider packages, or from an old plugin cache, which is the folder in \
+        which Terraform keeps downloaded providers for reuse.\n\n\
+        The fix adds the missing hashes. They have to come from a mirror given with `--mirror`, \
+        from the hash cache (where terraform-doctor keeps the answers of earlier look-ups) or, \
+        with `--online`, from the provider's registry.",
     needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };

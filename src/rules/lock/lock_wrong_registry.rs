@@ -22,11 +22,16 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     fix: "yes",
     summary: "OpenTofu would lose pins that were made for Terraform's registry",
-    explanation: "OpenTofu installs from `registry.opentofu.org`, so entries for `registry.terraform.io` do not apply. It \
-        carries over the versions of `hashicorp/*` only, and upgrades all others. `init -lockfile=readonly` fails, \
-        which makes this an error under `--lockfile readonly`.\n\n\
-        The fix moves each entry and keeps its version. Hashes are never carried over, because the two registries \
-        serve different builds; add `--online` to record the new ones in the same run.",
+    explanation: "A lock file records the version of each provider, and the hashes of its \
+        packages, under an address that includes the registry. OpenTofu installs from \
+        `registry.opentofu.org`, so the entries that Terraform made for `registry.terraform.io` \
+        do not apply. `tofu init` carries over the versions of the `hashicorp/*` providers \
+        only, and upgrades all the others.\n\n\
+        `init -lockfile=readonly` may not change the file, so it fails. If your pipeline runs \
+        it that way, pass `--lockfile readonly`, and this finding becomes an error.\n\n\
+        The fix moves each entry to OpenTofu's registry and keeps its version. It never carries \
+        the hashes over, because the two registries serve different builds. Add `--online` to \
+        record the new hashes in the same run.",
     needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };

@@ -13,11 +13,17 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "no",
     summary: "Terraform will not find or cannot start a vendored provider",
-    explanation: "Under `terraform.d/plugins`, a provider lies at \
-        `HOST/NAMESPACE/TYPE/VERSION/OS_ARCH/terraform-provider-TYPE_vVERSION`, or as \
-        `HOST/NAMESPACE/TYPE/terraform-provider-TYPE_VERSION_OS_ARCH.zip`. Anything else is passed over in \
-        silence. This is an error where the root picks a broken package. It is a warning where Terraform goes on \
-        to look elsewhere.",
+    explanation: "A vendored provider is one that a root keeps in its own `terraform.d/plugins` \
+        folder, so that Terraform does not download it. Something in that folder lies where \
+        Terraform will not find it, or is a package that Terraform cannot start.\n\n\
+        Terraform looks in two places under that folder. An unpacked provider lies at \
+        `HOST/NAMESPACE/TYPE/VERSION/OS_ARCH/terraform-provider-TYPE_vVERSION`, and a zipped \
+        one at `HOST/NAMESPACE/TYPE/terraform-provider-TYPE_VERSION_OS_ARCH.zip`. The first \
+        three parts are the provider's address, such as `registry.terraform.io/hashicorp/aws`, \
+        and `OS_ARCH` is a platform, such as `linux_amd64`. Terraform passes over anything else \
+        without a message.\n\n\
+        This is an error if `init` would pick the broken package for this root. It is a warning \
+        if Terraform would go on to look elsewhere.",
     needs: &[],
     check: Check::Root(check),
 };

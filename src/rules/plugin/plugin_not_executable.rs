@@ -15,12 +15,17 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "yes, unless it is in a zip",
     summary: "A vendored provider lacks its execute bit",
-    explanation: "A provider that was committed from Windows under `terraform.d/plugins` has mode 644 in git. On Linux and \
-        macOS `init` passes, and `plan` fails with `fork/exec ...: permission denied`. The fix sets the bit on \
-        disk and in git's index; commit that change. A package that the root would not pick, or for a platform \
-        that was not named, gets a warning.\n\n\
-        Under a `remote` or `cloud` backend the folder is uploaded, and an upload from Windows loses the bit \
-        whatever git says.",
+    explanation: "A vendored provider is one that a root keeps in its own `terraform.d/plugins` \
+        folder. On Linux and macOS its program needs the execute bit, the file permission that \
+        allows it to be run. A file that was committed from Windows has mode 644 in git, which \
+        lacks that bit. `init` then passes, and `plan` fails with `fork/exec ...: permission \
+        denied`.\n\n\
+        The fix sets the bit on disk and in git's index, which holds what the next commit will \
+        contain. Commit that change. The finding is only a warning if `init` would not pick the \
+        package for this root, or if you named platforms with `--platform` and the package is \
+        for another one.\n\n\
+        With a `remote` or `cloud` backend, Terraform uploads the root's folder to run it \
+        elsewhere. An upload from Windows loses the bit, whatever git has recorded.",
     needs: &[],
     check: Check::Root(check),
 };

@@ -11,8 +11,12 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     fix: "no",
     summary: "`.terraform` exists but lacks a locked provider",
-    explanation: "The lock file changed after the last `init`, or a cached `.terraform` was restored in part. In this \
-        working copy `plan` stops at `Required plugins are not installed` until `init` runs again.",
+    explanation: "`init` installs the providers that the lock file lists into the root's \
+        `.terraform` folder. That folder exists here, but it lacks the locked version of a \
+        provider. Either the lock file changed after the last `init`, or a cached copy of \
+        `.terraform` was only partly restored.\n\n\
+        In this working copy, `plan` stops with `Required plugins are not installed` until you \
+        run `init` again.",
     needs: &[],
     check: Check::Root(check),
 };
