@@ -4,9 +4,11 @@
 //! the caller to add the path.
 
 pub mod atomic;
+pub mod cache;
 pub mod disk;
 pub mod files;
 pub mod git;
+pub mod http;
 pub mod interrupts;
 pub mod naming;
 pub mod pool;
