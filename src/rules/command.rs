@@ -1,14 +1,14 @@
-//! Terraform command lines that findings offer for pasting.
+//! Terraform and OpenTofu command lines that findings offer for pasting.
 
 use crate::model::root::Root;
 use crate::rules::Context;
 
-/// A command line that runs the release in this root.
+/// A command line that runs the root's tool in the root's folder, quoted for the user's shell.
 pub fn in_root(cx: &Context, root: &Root, arguments: &[&str]) -> String {
-    cx.policy.shell.command(
-        root.command_words()
-            .iter()
-            .map(String::as_str)
-            .chain(arguments.iter().copied()),
-    )
+    let program = root.command_words();
+    let words = program.iter().map(String::as_str);
+
+    cx.policy
+        .shell
+        .command(words.chain(arguments.iter().copied()))
 }

@@ -1,39 +1,47 @@
 //! Makes one finding of a cause that many roots share, so that it does not drown the rest.
+//!
+//! A rule reports a [`part`] for each root, and then [`join`]s them. Each part becomes a related
+//! location of the summary.
 
+use crate::model::Model;
 use crate::model::finding::{Finding, Location, Severity};
 use crate::model::root::Root;
 
-/// One line of a summary. It names the root unless the place already does.
+/// One line of a summary. It names the root, unless its location already shows which root it is.
 pub fn part(root: &Root, location: Location, reason: &str) -> Finding {
-    let is_inside = location.path.real() == root.dir.real()
-        || location.path.real().parent() == Some(root.dir.real());
-    Finding::new(
-        Severity::Warning,
-        location,
-        if is_inside {
-            reason.to_owned()
-        } else {
-            format!("for {}, {reason}", root.dir)
-        },
-    )
+    let path = location.path.real();
+    let is_in_root_folder = path == root.dir.real() || path.parent() == Some(root.dir.real());
+
+    let message = if is_in_root_folder {
+        reason.to_owned()
+    } else {
+        format!("for {}, {reason}", root.dir)
+    };
+    Finding::new(Severity::Warning, location, message)
 }
 
-/// One finding that lists the others, at the place of the first.
+/// One finding that lists all the `parts`, at the location of the first. There must be at least
+/// one. `message` makes the headline from the number of roots.
 pub fn join(parts: Vec<Finding>, message: impl Fn(usize) -> String) -> Finding {
     let mut roots: Vec<_> = parts.iter().flat_map(|part| part.roots.clone()).collect();
     roots.sort();
     roots.dedup();
-    let finding = Finding::new(
-        parts[0].severity,
-        parts[0].location.clone(),
-        message(roots.len()),
-    );
-    Finding {
-        roots,
-        related: parts
-            .into_iter()
-            .map(|part| (part.location, part.message))
-            .collect(),
-        ..finding
+
+    let first = &parts[0];
+    let mut summary = Finding::new(first.severity, first.location.clone(), message(roots.len()));
+    summary.roots = roots;
+
+    for part in parts {
+        summary = summary.related(part.location, part.message);
     }
+    summary
+}
+
+/// The roots of a summary that [`join`] made, in the order of the model.
+pub fn affected_roots<'a>(model: &'a Model, summary: &Finding) -> Vec<&'a Root> {
+    model
+        .roots
+        .iter()
+        .filter(|root| summary.roots.binary_search(&root.dir).is_ok())
+        .collect()
 }
