@@ -1,5 +1,8 @@
 //! Chooses the address for a legacy provider name, and says when a state must not be written.
-//! `hashicorp/NAME` is never a fallback: a wrong address makes Terraform hand resources to another plugin.
+//!
+//! A legacy name is a provider's type alone, such as `aws`, which is all that a state recorded up
+//! to Terraform 0.12. `hashicorp/NAME` is never a fallback for one: a wrong address makes Terraform
+//! hand resources to another plugin. A state with a name that has no address is left as it is.
 
 use std::collections::HashSet;
 
@@ -7,6 +10,7 @@ use super::Model;
 use super::policy::Policy;
 use super::root::Root;
 use super::stored::StateFile;
+use crate::config::module::LocalProvider;
 use crate::known;
 use crate::state::ProviderField;
 use crate::state::provider_ref::ProviderRef;
@@ -14,24 +18,31 @@ use crate::value::addr::{MapFrom, ModulePath, Provider, ProviderSource};
 use crate::value::release::Tool;
 use crate::value::source::Span;
 
-/// An address, and where it came from in words that follow "from".
+/// A provider's address, and how it was chosen.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ResolvedProvider {
     pub provider: Provider,
+    /// Where the address came from, in words that can follow "from", such as "the built-in table".
     pub basis: String,
 }
 
-/// Why a state may not be written at all.
-pub enum WriteBlocker<'a> {
-    OldFormat,
-    Pinned(&'a Span),
-    /// A file that does not parse may hold a pin or a source.
-    Unread(&'a Span),
-    Unresolved(String),
-    DigestMismatch,
+impl ResolvedProvider {
+    pub fn new(provider: Provider, basis: impl Into<String>) -> Self {
+        let basis = basis.into();
+        Self { provider, basis }
+    }
+
+    /// The address in a `source` argument that was written at `span`.
+    pub fn from_source(source: &ProviderSource, span: &Span) -> Self {
+        let basis = format!("the source in {}", span.source.path);
+        Self::new(source.resolve(Tool::Terraform), basis)
+    }
 }
 
-/// Addresses are written with Terraform's host unless they name another: both tools accept it.
+/// The address for the legacy provider `name`, whose provider block is in `module`.
+///
+/// An address gets Terraform's registry as its host unless it names another, because both tools
+/// accept that one.
 pub fn legacy_name(
     model: &Model,
     policy: &Policy,
@@ -39,123 +50,178 @@ pub fn legacy_name(
     module: &ModulePath,
     name: &str,
 ) -> Option<ResolvedProvider> {
-    let resolved = |provider: Provider, basis: &str| ResolvedProvider {
-        provider,
-        basis: basis.to_owned(),
-    };
-    let mapped = || {
-        let map = policy.maps.iter().find(
-            |map| matches!(&map.from, MapFrom::Legacy(from) if from.eq_ignore_ascii_case(name)),
-        )?;
-        Some(resolved(map.to.resolve(Tool::Terraform), "--map"))
-    };
-    let modules = root
-        .into_iter()
-        .flat_map(|root| root.module_at(module).into_iter().chain([&**root.module()]));
-    let written = modules
-        .filter_map(|module| module.providers.get(name))
-        .find(|local| local.has_source());
-    let generated = root.and_then(|root| root.unit.as_ref()?.sources.get(name));
-    let from_source = |source: &ProviderSource, span: &Span| {
-        resolved(
-            source.resolve(Tool::Terraform),
-            &format!("the source in {}", span.source.path),
-        )
-    };
-    let locked = || {
-        let lock = root?.lock.as_ref()?;
-        let of_type = lock
-            .entries
-            .iter()
-            .filter(|entry| entry.provider.name() == name);
-        let providers: HashSet<Provider> = of_type
-            .map(|entry| entry.provider.on_registry_of(Tool::Terraform))
-            .collect();
-        let [only] = Vec::from_iter(providers).try_into().ok()?;
-        Some(resolved(only, lock.source.path.shown()))
-    };
-    // A module that gives the name another source shows that the usual address may not be meant.
-    let is_undisputed = |provider: &&Provider| {
-        let nodes = root.into_iter().flat_map(|root| &root.tree.nodes);
-        let mut sources = nodes
-            .filter_map(|node| node.module.providers.get(name)?.source())
-            .peekable();
-        sources.peek().is_none() || sources.any(|source| source.names(provider))
-    };
-    let built_in = || {
-        Some(resolved(
-            known::providers::named(name)?
-                .certain()
-                .filter(is_undisputed)?
-                .clone(),
-            "the built-in table",
-        ))
-    };
-    let looked_up = || {
-        Some(resolved(
-            model
-                .legacy_addresses
-                .get(name)
-                .filter(is_undisputed)?
-                .clone(),
-            "the registry's legacy look-up",
-        ))
-    };
-    let found = mapped().or_else(|| match (written, generated) {
-        // A source that is invalid still says that the usual address is not the one.
-        (Some(local), _) => Some(from_source(local.source()?, &local.span)),
-        (None, Some(source)) => Some(from_source(&source.value, &source.span)),
-        (None, None) => locked().or_else(built_in).or_else(looked_up),
-    })?;
+    let found = mapped_name(policy, name).or_else(|| infer_address(model, root, module, name))?;
+
     // `--map hashicorp/github=integrations/github` also settles where a legacy `github` ends up.
     Some(mapped_address(policy, &found.provider).unwrap_or(found))
 }
 
-/// Where `--map` moves a provider that already has a source address.
+/// The address that `--map` gives to a legacy name.
+fn mapped_name(policy: &Policy, name: &str) -> Option<ResolvedProvider> {
+    let map = policy.maps.iter().find(|map| match &map.from {
+        MapFrom::Legacy(from) => from.eq_ignore_ascii_case(name),
+        MapFrom::Address(_) => false,
+    })?;
+
+    let provider = map.to.resolve(Tool::Terraform);
+    Some(ResolvedProvider::new(provider, "--map"))
+}
+
+/// Where `--map` moves a provider that already has a source address, if it moves it at all.
 pub fn mapped_address(policy: &Policy, provider: &Provider) -> Option<ResolvedProvider> {
-    let map = policy
-        .maps
-        .iter()
-        .find(|map| matches!(&map.from, MapFrom::Address(from) if from.names(provider)))?;
+    let map = policy.maps.iter().find(|map| match &map.from {
+        MapFrom::Address(from) => from.names(provider),
+        MapFrom::Legacy(_) => false,
+    })?;
+
+    // A provider on OpenTofu's registry stays there, unless the new address names a host.
     let tool = if provider.host() == Tool::Tofu.registry() {
         Tool::Tofu
     } else {
         Tool::Terraform
     };
-    Some(ResolvedProvider {
-        provider: map.to.resolve(tool),
-        basis: "--map".into(),
+    let moved = map.to.resolve(tool);
+    if moved == *provider {
+        return None;
+    }
+    Some(ResolvedProvider::new(moved, "--map"))
+}
+
+/// The address for a legacy name that `--map` does not mention. What the root itself says comes
+/// before what is usual for that name.
+fn infer_address(
+    model: &Model,
+    root: Option<&Root>,
+    module: &ModulePath,
+    name: &str,
+) -> Option<ResolvedProvider> {
+    let Some(root) = root else {
+        return usual_addresses(model, name).next();
+    };
+
+    if let Some(local) = requirement_with_source(root, module, name) {
+        // An invalid source ends the search too: it still says that the usual address is not meant.
+        let source = local.source()?;
+        return Some(ResolvedProvider::from_source(source, &local.span));
+    }
+
+    // Terragrunt may generate the `required_providers` block.
+    if let Some(unit) = &root.unit
+        && let Some(source) = unit.sources.get(name)
+    {
+        return Some(ResolvedProvider::from_source(&source.value, &source.span));
+    }
+
+    only_locked_provider(root, name).or_else(|| {
+        usual_addresses(model, name).find(|usual| !is_contradicted(root, name, &usual.provider))
     })
-    .filter(|moved| moved.provider != *provider)
+}
+
+/// The entry that gives `name` a `source`, in `module` or else in the root module.
+fn requirement_with_source<'a>(
+    root: &'a Root,
+    module: &ModulePath,
+    name: &str,
+) -> Option<&'a LocalProvider> {
+    [root.module_at(module), Some(root.module().as_ref())]
+        .into_iter()
+        .flatten()
+        .filter_map(|module| module.providers.get(name))
+        .find(|local| local.has_source())
+}
+
+/// The provider of the type `name` in the root's lock file, if there is exactly one. The same
+/// provider on the two tools' registries counts once.
+fn only_locked_provider(root: &Root, name: &str) -> Option<ResolvedProvider> {
+    let lock = root.lock.as_ref()?;
+    let mut providers = lock
+        .entries
+        .iter()
+        .filter(|entry| entry.provider.name() == name)
+        .map(|entry| entry.provider.on_registry_of(Tool::Terraform));
+
+    let first = providers.next()?;
+    if providers.any(|other| other != first) {
+        return None;
+    }
+    Some(ResolvedProvider::new(first, lock.source.path.shown()))
+}
+
+/// What `name` usually means: first by the built-in table, and then by the registry's answer.
+fn usual_addresses(model: &Model, name: &str) -> impl Iterator<Item = ResolvedProvider> {
+    let from_table = known::providers::named(name)
+        .and_then(|known| known.certain())
+        .map(|provider| ResolvedProvider::new(provider.clone(), "the built-in table"));
+    let from_registry = model
+        .legacy_addresses
+        .get(name)
+        .map(|provider| ResolvedProvider::new(provider.clone(), "the registry's legacy look-up"));
+
+    from_table.into_iter().chain(from_registry)
+}
+
+/// Whether some of the root's modules give `name` a source, and none of them gives it `provider`.
+/// That shows that the usual address may not be meant.
+fn is_contradicted(root: &Root, name: &str, provider: &Provider) -> bool {
+    let mut sources = root
+        .tree
+        .nodes
+        .iter()
+        .filter_map(|node| node.module.providers.get(name)?.source())
+        .peekable();
+
+    sources.peek().is_some() && !sources.any(|source| source.names(provider))
 }
 
 /// What a provider string means, or would mean if it were written correctly.
 pub fn intended(field: &ProviderField) -> Option<&ProviderRef> {
-    field
-        .value
-        .parsed
-        .as_ref()
-        .map_or_else(|invalid| invalid.meant.as_deref(), Some)
+    match &field.value.parsed {
+        Ok(reference) => Some(reference),
+        Err(invalid) => invalid.meant.as_deref(),
+    }
 }
 
-/// The legacy names in a state for which no address is known.
+/// The legacy names in a state for which no address is known, one for each distinct provider
+/// string. Entries that `--prune-empty` is going to drop need no address.
 pub fn unresolved<'a>(model: &Model, policy: &Policy, file: &'a StateFile) -> Vec<&'a str> {
-    let mut seen = HashSet::new();
-    let staying = file.fields().filter(|(resource, field)| {
-        (resource.instances > 0 || !policy.prune_empty) && seen.insert(&field.value.text)
-    });
-    let legacy = staying
-        .filter_map(|(_, field)| intended(field))
-        .filter_map(|reference| Some((reference, reference.legacy_name()?)));
     let root = model.root(file.root);
-    legacy
-        .filter(|(reference, name)| {
-            legacy_name(model, policy, root, &reference.module, name).is_none()
-        })
-        .map(|(_, name)| name)
-        .collect()
+    let mut seen_strings = HashSet::new();
+    let mut names = Vec::new();
+
+    for (resource, field) in file.fields() {
+        if policy.prune_empty && resource.instances == 0 {
+            continue;
+        }
+        if !seen_strings.insert(&field.value.text) {
+            continue;
+        }
+
+        if let Some(reference) = intended(field)
+            && let Some(name) = reference.legacy_name()
+            && legacy_name(model, policy, root, &reference.module, name).is_none()
+        {
+            names.push(name);
+        }
+    }
+
+    names
 }
 
+/// Why a state may not be written at all.
+pub enum WriteBlocker<'a> {
+    /// The backend's digest is not that of the state, which may therefore not be the latest.
+    DigestMismatch,
+    /// It has a format of Terraform 0.11 or older, which cannot hold a source address.
+    OldFormat,
+    /// This version constraint allows only releases that could not read the rewritten state.
+    PinnedBefore013(&'a Span),
+    /// This configuration file does not parse, and may hold a version constraint or a source.
+    UnreadableFile(&'a Span),
+    /// No address is known for this legacy name.
+    UnresolvedName(String),
+}
+
+/// The first reason, in the order of [`WriteBlocker`], why a state may not be written.
 pub fn write_blocker<'a>(
     model: &'a Model,
     policy: &Policy,
@@ -164,27 +230,31 @@ pub fn write_blocker<'a>(
     if file.snapshot.digest_mismatch().is_some() {
         return Some(WriteBlocker::DigestMismatch);
     }
-    if file.state()?.format < 4 {
+
+    // The other reasons are about addresses, so they apply only to a state that could be read.
+    let state = file.state()?;
+    if state.format < 4 {
         return Some(WriteBlocker::OldFormat);
     }
-    let pinned = model
-        .root(file.root)
-        .and_then(Root::pinned_before_0_13)
-        .map(WriteBlocker::Pinned);
-    let may_matter =
-        |span: &&Span| span.source.text.is_empty() || span.source.text.contains("required_");
-    let unread = || {
-        model
-            .root(file.root)?
-            .tree
-            .unreadable_files()
-            .map(|file| &file.span)
-            .find(may_matter)
-            .map(WriteBlocker::Unread)
-    };
-    pinned.or_else(unread).or_else(|| {
-        unresolved(model, policy, file)
-            .first()
-            .map(|name| WriteBlocker::Unresolved((*name).to_owned()))
-    })
+
+    if let Some(root) = model.root(file.root) {
+        if let Some(span) = root.pinned_before_0_13() {
+            return Some(WriteBlocker::PinnedBefore013(span));
+        }
+        if let Some(span) = unreadable_file_with_requirements(root) {
+            return Some(WriteBlocker::UnreadableFile(span));
+        }
+    }
+
+    let name = *unresolved(model, policy, file).first()?;
+    Some(WriteBlocker::UnresolvedName(name.to_owned()))
+}
+
+/// The first unreadable file that may hold `required_version` or `required_providers`. A file
+/// that could not even be opened has no text, and may hold anything.
+fn unreadable_file_with_requirements(root: &Root) -> Option<&Span> {
+    root.tree
+        .unreadable_files()
+        .map(|file| &file.span)
+        .find(|span| span.source.text.is_empty() || span.source.text.contains("required_"))
 }

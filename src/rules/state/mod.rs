@@ -1,6 +1,10 @@
 //! Rules about states: their provider addresses, their format and the place where they are stored.
+//!
+//! `advice`, `commands` and `grouping` hold what several of them share. Every other file is one rule.
 
 pub mod advice;
+mod commands;
+mod grouping;
 pub mod s3_digest_mismatch;
 pub mod state_damaged;
 pub mod state_encoding;

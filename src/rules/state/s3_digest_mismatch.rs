@@ -1,6 +1,11 @@
+//! Reports a state in S3 whose MD5 is not the one that DynamoDB holds for it.
+//!
+//! A mismatch can mean that a newer state was lost. The digest is therefore changed only if the
+//! user selects this rule by its id, or if the mismatch comes from a repair of our own.
+
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::fix::{Fix, StateEdit};
-use crate::model::stored::StateFile;
+use crate::model::stored::{DigestCheck, StateFile};
 use crate::rules::{Check, Context, Rule};
 use crate::state::Content;
 
@@ -21,48 +26,62 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
-    let (Some(remote), Some(digests)) = (&file.snapshot.remote, file.snapshot.digest_mismatch())
-    else {
+    let Some(remote) = &file.snapshot.remote else {
+        return Vec::new();
+    };
+    let Some(digests) = file.snapshot.digest_mismatch() else {
         return Vec::new();
     };
     let Some(stored) = digests.stored else {
         return Vec::new();
     };
-    let (message, action) = match digests.computed {
-        Some(computed) => (
-            format!("DynamoDB holds the digest {stored}, but the object's is {computed}"),
-            "store the object's digest",
-        ),
-        None => (
-            format!(
-                "DynamoDB holds a digest, but the object is {}",
-                if remote.exists { "empty" } else { "missing" }
-            ),
-            "delete the digest",
-        ),
+
+    let message = match digests.computed {
+        Some(computed) => {
+            format!("DynamoDB holds the digest {stored}, but the object's is {computed}")
+        }
+        None if remote.exists => "DynamoDB holds a digest, but the object is empty".to_owned(),
+        None => "DynamoDB holds a digest, but the object is missing".to_owned(),
     };
     let mut finding = Finding::new(Severity::Error, &file.path, message)
         .note("Terraform stops with \"state data in S3 does not have the expected content\"");
-    finding.notes.extend(remote.describe(file.state()));
+    if let Some(description) = remote.describe(file.state()) {
+        finding = finding.note(description);
+    }
+
+    vec![with_next_step(cx, file, &digests, finding)]
+}
+
+/// Adds the help, and the fix if the object may be accepted as it is.
+fn with_next_step(
+    cx: &Context,
+    file: &StateFile,
+    digests: &DigestCheck,
+    finding: Finding,
+) -> Finding {
+    if matches!(file.content(), Content::Damaged(_) | Content::Other(_)) {
+        return finding
+            .help("restore an earlier version of the object first: this one is not a sound state");
+    }
+
     let fix = Fix::state(&file.path, StateEdit::Digest);
-    vec![
-        if matches!(file.content(), Content::Damaged(_) | Content::Other(_)) {
-            finding.help(
-                "restore an earlier version of the object first: this one is not a sound state",
-            )
-        } else if digests.unfinished {
-            finding
-                .help("finish the repair that wrote this object")
-                .fix(fix)
-        } else if cx.policy.is_chosen(RULE.id) {
-            finding.help(action).fix(fix)
-        } else {
-            let help = format!(
-                "check in the bucket's versions that no newer state was lost, and then {action}"
-            );
-            finding
-                .help(help)
-                .command(cx.policy.fix_command(&["--select", RULE.id.0]))
-        },
-    ]
+    if digests.unfinished {
+        return finding
+            .help("finish the repair that wrote this object")
+            .fix(fix);
+    }
+
+    let action = match digests.computed {
+        Some(_) => "store the object's digest",
+        None => "delete the digest",
+    };
+    if cx.policy.is_chosen(RULE.id) {
+        return finding.help(action).fix(fix);
+    }
+
+    finding
+        .help(format!(
+            "check in the bucket's versions that no newer state was lost, and then {action}"
+        ))
+        .command(cx.policy.fix_command(&["--select", RULE.id.0]))
 }

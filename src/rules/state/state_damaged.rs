@@ -1,7 +1,10 @@
+//! Reports a file that should be a state but cannot be loaded as one, because it is damaged or is
+//! a file of another kind. Nothing of its content is quoted.
+
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
-use crate::state::Content;
+use crate::state::{Content, Damage, OtherContent};
 
 pub const RULE: Rule = Rule {
     id: RuleId("state-damaged"),
@@ -16,24 +19,25 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(_: &Context, file: &StateFile) -> Vec<Finding> {
-    let finding = match file.content() {
-        Content::Damaged(damage) => {
-            let message = format!("this state cannot be loaded: {}", damage.cause);
-            Finding::new(
-                Severity::Error,
-                Location::at(&file.path, damage.position),
-                message,
-            )
-            .help("download it again, or restore it from a backup or an earlier object version")
-        }
-        // It only stops Terraform where Terraform looks for a state.
-        Content::Other(kind) => Finding::new(
-            Severity::error_if(file.workspace.is_some()),
-            &file.path,
-            format!("this is {kind}, not a state"),
-        )
-        .help("give it another name, or leave it out with --exclude"),
-        Content::State(_) | Content::Empty | Content::Encrypted => return Vec::new(),
-    };
-    vec![finding]
+    match file.content() {
+        Content::Damaged(damage) => vec![report_damage(file, damage)],
+        Content::Other(kind) => vec![report_other_content(file, kind)],
+        Content::State(_) | Content::Empty | Content::Encrypted => Vec::new(),
+    }
+}
+
+fn report_damage(file: &StateFile, damage: &Damage) -> Finding {
+    let location = Location::at(&file.path, damage.position);
+    let message = format!("this state cannot be loaded: {}", damage.cause);
+
+    Finding::new(Severity::Error, location, message)
+        .help("download it again, or restore it from a backup or an earlier object version")
+}
+
+fn report_other_content(file: &StateFile, kind: &OtherContent) -> Finding {
+    // Such a file stops Terraform only if it lies where Terraform looks for a state.
+    let severity = Severity::error_if(file.workspace.is_some());
+
+    Finding::new(severity, &file.path, format!("this is {kind}, not a state"))
+        .help("give it another name, or leave it out with --exclude")
 }

@@ -1,4 +1,8 @@
-use super::advice;
+//! Reports a state that is not plain UTF-8, and offers to save it as that.
+//!
+//! A file with bytes that are invalid in its encoding is never rewritten, since they would be lost.
+
+use super::{advice, state_legacy_provider};
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::fix::{Fix, StateEdit};
 use crate::model::resolve::{self, WriteBlocker};
@@ -21,41 +25,45 @@ pub const RULE: Rule = Rule {
 
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
     let document = &file.snapshot.document;
-    if document.encoding == Encoding::Utf8
-        || !matches!(document.content, Content::State(_) | Content::Encrypted)
-    {
+    let is_state = matches!(document.content, Content::State(_) | Content::Encrypted);
+    if document.encoding == Encoding::Utf8 || !is_state {
         return Vec::new();
     }
-    let finding = Finding::new(
-        Severity::Error,
-        &file.path,
-        format!("this state is saved as {}", document.encoding),
-    )
-    .note("Terraform stops with \"Unsupported state file format\"")
-    .help("save it as UTF-8 with no byte order mark");
-    // The encoding has no bearing on addresses, so it can be mended alone when they are not being looked at.
-    let judges_addresses = cx
+
+    let message = format!("this state is saved as {}", document.encoding);
+    let finding = Finding::new(Severity::Error, &file.path, message)
+        .note("Terraform stops with \"Unsupported state file format\"");
+
+    vec![with_next_step(cx, file, finding)]
+}
+
+/// Adds the help, and the fix if the state may be written.
+fn with_next_step(cx: &Context, file: &StateFile, finding: Finding) -> Finding {
+    if file.snapshot.document.lossy {
+        return finding.help("some of its bytes are invalid in that encoding; download it again");
+    }
+
+    let finding = finding.help("save it as UTF-8 with no byte order mark");
+    let checks_addresses = cx
         .policy
         .rules
-        .contains_key(&super::state_legacy_provider::RULE.id);
-    vec![match resolve::write_blocker(cx.model, cx.policy, file) {
-        _ if document.lossy => {
-            finding.help("some of its bytes are invalid in that encoding; download it again")
-        }
-        Some(WriteBlocker::DigestMismatch) => {
-            advice::unless_held(cx, file, finding, StateEdit::Reencode, None)
-        }
-        Some(WriteBlocker::Pinned(_) | WriteBlocker::Unread(_) | WriteBlocker::Unresolved(_))
-            if judges_addresses =>
-        {
-            finding.command(cx.policy.shell.command([
-                "terraform-doctor",
-                "fix",
-                &file.path.argument(),
-                "--select",
-                RULE.id.0,
-            ]))
-        }
+        .contains_key(&state_legacy_provider::RULE.id);
+
+    match resolve::write_blocker(cx.model, cx.policy, file) {
+        Some(blocker @ WriteBlocker::DigestMismatch) => advice::explain_blocker(finding, &blocker),
+        // These blockers are about provider addresses, on which the encoding has no bearing. It
+        // can be repaired by a run that does not check addresses.
+        Some(
+            WriteBlocker::PinnedBefore013(_)
+            | WriteBlocker::UnreadableFile(_)
+            | WriteBlocker::UnresolvedName(_),
+        ) if checks_addresses => finding.command(command_to_fix_encoding_alone(cx, file)),
         _ => finding.fix(Fix::state(&file.path, StateEdit::Reencode)),
-    }]
+    }
+}
+
+fn command_to_fix_encoding_alone(cx: &Context, file: &StateFile) -> String {
+    let path = file.path.argument();
+    let words = ["terraform-doctor", "fix", &path, "--select", RULE.id.0];
+    cx.policy.shell.command(words)
 }

@@ -1,3 +1,5 @@
+//! Reports a state that OpenTofu has encrypted, so that it is not mistaken for one that was checked.
+
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
@@ -19,15 +21,14 @@ fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
     if !matches!(file.content(), Content::Encrypted) {
         return Vec::new();
     }
-    let mut finding = Finding::new(
-        Severity::Warning,
-        &file.path,
-        "this state is encrypted by OpenTofu and was not inspected",
-    )
-    .help("in its root, let OpenTofu decrypt it")
-    .command("tofu state pull | terraform-doctor scan - --config-dir .".into());
+
+    let message = "this state is encrypted by OpenTofu and was not inspected";
+    let mut finding = Finding::new(Severity::Warning, &file.path, message)
+        .help("in its root, let OpenTofu decrypt it")
+        .command("tofu state pull | terraform-doctor scan - --config-dir .".into());
     if cx.release_of(file).tool == Tool::Terraform {
         finding = finding.note("Terraform cannot read it: \"Unsupported state file format\"");
     }
+
     vec![finding]
 }

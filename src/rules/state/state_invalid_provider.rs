@@ -1,4 +1,10 @@
+//! Reports `provider` strings in a state that the target release cannot use.
+//!
+//! Terraform silently forgets the entries that have one, so this is always an error. A string is
+//! rewritten only if it can have just one meaning.
+
 use super::advice;
+use super::grouping::{self, EntryGroup};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::resolve::{self, ResolvedProvider};
 use crate::model::stored::StateFile;
@@ -7,8 +13,7 @@ use crate::state::ProviderField;
 use crate::state::provider_ref::ProviderRef;
 use crate::value::addr::Provider;
 use crate::value::release::{Release, Tool};
-use crate::value::words::clip;
-use crate::value::words::count;
+use crate::value::words::{clip, count};
 
 pub const RULE: Rule = Rule {
     id: RuleId("state-invalid-provider"),
@@ -24,108 +29,170 @@ pub const RULE: Rule = Rule {
     check: Check::State(check),
 };
 
+/// How many characters of a provider string a finding repeats.
+const MAX_STRING_LENGTH: usize = 200;
+
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
     let release = cx.release_of(file);
-    let is_old = file.state().is_some_and(|state| state.format < 4);
-    let mut groups = advice::by_string(file);
-    // Provider `for_each` gives each instance its own string, for one cause.
-    let keyed: Vec<_> = groups
-        .extract_if(.., |(field, _)| {
-            field.on_instance && field.reference().is_some()
-        })
-        .collect();
-    groups.extend(keyed.first().map(|(first, _)| {
-        (
-            *first,
-            advice::in_file_order(keyed.iter().flat_map(|(_, all)| all.clone()).collect()),
-        )
-    }));
-    let report = |(field, entries): (&ProviderField, advice::Entries)| {
-        let why = fault(field, &release, is_old)?;
-        let consequence = match release.tool {
-            _ if is_old => "loading fails with \"State format upgrade failed\"",
-            _ if field.reference().is_some_and(is_old_builtin) => {
-                "`init` fails, because that provider cannot be installed"
-            }
-            Tool::Terraform => {
-                "Terraform forgets these entries with no message, and plans to create them again"
-            }
-            Tool::Tofu => "OpenTofu refuses to load the state",
-        };
-        let message = format!(
-            "unusable provider string in {}",
-            count(entries.len(), "state entry")
-        );
-        let finding = Finding::new(
-            Severity::Error,
-            Location::provider_field(&file.path, field),
-            message,
-        )
-        .label(why)
-        .provider(clip(&field.value.text, 200))
-        .resources(entries.iter().map(|(resource, _)| *resource))
-        .note(consequence);
-        Some(match meant(cx, file, field).filter(|_| !is_old) {
-            Some(to) => {
-                let finding = finding.replacement(&to.provider).help(format!("write it with the address {}", to.provider));
-                advice::unless_held(cx, file, finding, advice::moves(&entries, &to), None)
-            }
-            None => finding.help(match resolve::intended(field).and_then(|reference| reference.legacy_name()) {
-                Some(name) => format!("give its address with --map {name}=NAMESPACE/TYPE"),
-                None if field.on_instance => "stay on OpenTofu 1.9 or later, or give each provider configuration its own alias there first".into(),
-                None => "restore the string from a backup, as provider[\"HOST/NAMESPACE/TYPE\"], before any Terraform command".into(),
-            }),
-        })
-    };
-    groups.into_iter().filter_map(report).collect()
+    let groups = merge_for_each_groups(grouping::by_provider_string(file));
+
+    groups
+        .iter()
+        .filter_map(|group| report(cx, file, &release, group))
+        .collect()
 }
 
-fn is_old_builtin(reference: &ProviderRef) -> bool {
+/// OpenTofu's provider `for_each` gives each instance a string of its own. They all have one
+/// cause, so their groups become a single one, which comes last.
+fn merge_for_each_groups(groups: Vec<EntryGroup>) -> Vec<EntryGroup> {
+    let mut kept = Vec::new();
+    let mut merged: Option<EntryGroup> = None;
+
+    for group in groups {
+        let is_from_for_each = group.field.on_instance && group.field.reference().is_some();
+        if !is_from_for_each {
+            kept.push(group);
+        } else if let Some(merged) = &mut merged {
+            merged.entries.extend(group.entries);
+        } else {
+            merged = Some(group);
+        }
+    }
+
+    if let Some(mut merged) = merged {
+        grouping::sort_in_file_order(&mut merged.entries);
+        kept.push(merged);
+    }
+    kept
+}
+
+/// The finding for a group, if `release` cannot use its string.
+fn report(
+    cx: &Context,
+    file: &StateFile,
+    release: &Release,
+    group: &EntryGroup,
+) -> Option<Finding> {
+    let field = group.field;
+    let reason = why_unusable(file, release, field)?;
+
+    let location = Location::provider_field(&file.path, field);
+    let message = format!(
+        "unusable provider string in {}",
+        count(group.entries.len(), "state entry")
+    );
+    let finding = Finding::new(Severity::Error, location, message)
+        .label(reason)
+        .provider(clip(&field.value.text, MAX_STRING_LENGTH))
+        .resources(grouping::resources(&group.entries))
+        .note(consequence(file, release, field));
+
+    let Some(to) = intended_provider(cx, file, field) else {
+        return Some(finding.help(help_without_fix(field)));
+    };
+    let finding = finding
+        .replacement(&to.provider)
+        .help(format!("write it with the address {}", to.provider));
+    let edit = advice::move_entries(&group.entries, &to);
+    Some(advice::fix_unless_blocked(cx, file, finding, edit))
+}
+
+fn why_unusable<'a>(
+    file: &StateFile,
+    release: &Release,
+    field: &'a ProviderField,
+) -> Option<&'a str> {
+    let reference = match &field.value.parsed {
+        Ok(reference) => reference,
+        Err(invalid) => return Some(&invalid.why),
+    };
+
+    if has_old_format(file) && field.value.text.contains('[') {
+        return Some("this state format cannot hold a source address");
+    }
+
+    let uses_for_each = field.on_instance || reference.key.is_some();
+    if uses_for_each && !release.is_from(Tool::Tofu, 1, 9) {
+        return Some("only OpenTofu 1.9 and later understand provider `for_each`");
+    }
+
+    let is_tofu_legacy_address =
+        reference.legacy_name().is_some() && reference.host() == Some(Tool::Tofu.registry());
+    if is_tofu_legacy_address && release.tool == Tool::Terraform {
+        return Some("only OpenTofu understands `-` on its own registry");
+    }
+
+    if is_misnamed_builtin(reference) {
+        return Some("the built-in provider is terraform.io/builtin/terraform");
+    }
+    None
+}
+
+/// What the user will see `release` do with an unusable string.
+fn consequence(file: &StateFile, release: &Release, field: &ProviderField) -> &'static str {
+    if has_old_format(file) {
+        return "loading fails with \"State format upgrade failed\"";
+    }
+    if field.reference().is_some_and(is_misnamed_builtin) {
+        return "`init` fails, because that provider cannot be installed";
+    }
+
+    match release.tool {
+        Tool::Terraform => {
+            "Terraform forgets these entries with no message, and plans to create them again"
+        }
+        Tool::Tofu => "OpenTofu refuses to load the state",
+    }
+}
+
+/// The provider that an unusable string must mean, if the string can be rewritten to say so.
+fn intended_provider(
+    cx: &Context,
+    file: &StateFile,
+    field: &ProviderField,
+) -> Option<ResolvedProvider> {
+    let reference = resolve::intended(field)?;
+    let uses_for_each = field.on_instance || reference.key.is_some();
+    if uses_for_each || has_old_format(file) {
+        return None;
+    }
+
+    if let Some(name) = reference.legacy_name() {
+        let root = cx.model.root(file.root);
+        return resolve::legacy_name(cx.model, cx.policy, root, &reference.module, name);
+    }
+
+    let provider = if is_misnamed_builtin(reference) {
+        Provider::builtin()
+    } else {
+        reference.provider(Tool::Terraform)?
+    };
+    Some(ResolvedProvider::new(provider, "the string itself"))
+}
+
+fn help_without_fix(field: &ProviderField) -> String {
+    if let Some(name) = resolve::intended(field).and_then(ProviderRef::legacy_name) {
+        return format!("give its address with --map {name}=NAMESPACE/TYPE");
+    }
+
+    let help = if field.on_instance {
+        "stay on OpenTofu 1.9 or later, or give each provider configuration its own alias there \
+         first"
+    } else {
+        "restore the string from a backup, as provider[\"HOST/NAMESPACE/TYPE\"], before any \
+         Terraform command"
+    };
+    help.to_owned()
+}
+
+/// Whether the state has one of the formats of Terraform 0.11 and older.
+fn has_old_format(file: &StateFile) -> bool {
+    file.state().is_some_and(|state| state.format < 4)
+}
+
+/// Whether the string calls the built-in provider `hashicorp/terraform`, which cannot be installed.
+fn is_misnamed_builtin(reference: &ProviderRef) -> bool {
     reference
         .provider(Tool::Terraform)
         .is_some_and(|provider| provider.short() == "hashicorp/terraform")
-}
-
-fn fault(field: &ProviderField, release: &Release, is_old: bool) -> Option<String> {
-    let reference = match &field.value.parsed {
-        Ok(reference) => reference,
-        Err(invalid) => return Some(invalid.why.clone()),
-    };
-    let why = if is_old && field.value.text.contains('[') {
-        "this state format cannot hold a source address"
-    } else if (field.on_instance || reference.key.is_some()) && !release.is_from(Tool::Tofu, 1, 9) {
-        "only OpenTofu 1.9 and later understand provider `for_each`"
-    } else if reference.legacy_name().is_some()
-        && reference.host() == Some(Tool::Tofu.registry())
-        && release.tool == Tool::Terraform
-    {
-        "only OpenTofu understands `-` on its own registry"
-    } else if is_old_builtin(reference) {
-        "the built-in provider is terraform.io/builtin/terraform"
-    } else {
-        return None;
-    };
-    Some(why.to_owned())
-}
-
-fn meant(cx: &Context, file: &StateFile, field: &ProviderField) -> Option<ResolvedProvider> {
-    let reference = resolve::intended(field)
-        .filter(|reference| !field.on_instance && reference.key.is_none())?;
-    let provider = match reference.legacy_name() {
-        Some(name) => {
-            return resolve::legacy_name(
-                cx.model,
-                cx.policy,
-                cx.model.root(file.root),
-                &reference.module,
-                name,
-            );
-        }
-        None if is_old_builtin(reference) => Provider::builtin(),
-        None => reference.provider(Tool::Terraform)?,
-    };
-    Some(ResolvedProvider {
-        provider,
-        basis: "the string itself".into(),
-    })
 }

@@ -1,12 +1,22 @@
+//! Reports state entries that name their provider by type alone, as Terraform 0.12 did.
+//!
+//! There is one finding for each legacy name and the address that it resolves to. The same name
+//! can resolve to different addresses in different modules. [`resolve::legacy_name`] chooses the
+//! address, and a name that it cannot resolve gets suggestions but no fix.
+
 use std::collections::BTreeMap;
 
-use super::advice;
+use super::grouping::{self, StateEntry};
+use super::{advice, commands};
 use crate::known;
 use crate::model::finding::{Finding, Location, RuleId, Severity};
-use crate::model::resolve::{self, ResolvedProvider};
+use crate::model::fix::Fix;
+use crate::model::resolve::{self, ResolvedProvider, WriteBlocker};
+use crate::model::root::Root;
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
 use crate::state::provider_ref::ProviderRef;
+use crate::value::addr::Provider;
 use crate::value::release::{Release, Tool};
 use crate::value::words::{and, count};
 
@@ -27,135 +37,175 @@ pub const RULE: Rule = Rule {
     check: Check::State(check),
 };
 
-fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
-    let (release, root) = (cx.release_of(file), cx.model.root(file.root));
-    let mut causes: BTreeMap<(&str, Option<ResolvedProvider>), advice::Entries> = BTreeMap::new();
-    for (field, entries) in advice::by_string(file) {
-        // Terraform does not even parse OpenTofu's spelling, which `state-invalid-provider` reports.
-        let readable = |reference: &&ProviderRef| {
-            release.tool == Tool::Tofu || reference.host() != Some(Tool::Tofu.registry())
-        };
-        let Some((reference, name)) = field
-            .reference()
-            .filter(readable)
-            .and_then(|found| Some((found, found.legacy_name()?)))
-        else {
-            continue;
-        };
-        causes
-            .entry((
-                name,
-                resolve::legacy_name(cx.model, cx.policy, root, &reference.module, name),
-            ))
-            .or_default()
-            .extend(entries);
-    }
-    causes
-        .into_iter()
-        .map(|((name, to), entries)| {
-            report(cx, file, &release, name, to, advice::in_file_order(entries))
-        })
-        .collect()
+/// What the entries of one finding have in common.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct LegacyProvider<'a> {
+    name: &'a str,
+    /// The address that should replace the name, if one is known.
+    resolved: Option<ResolvedProvider>,
 }
 
-fn report(
+fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
+    let release = cx.release_of(file);
+    let mut findings = Vec::new();
+
+    for (legacy, mut entries) in legacy_entries(cx, file, release.tool) {
+        grouping::sort_in_file_order(&mut entries);
+
+        let finding = report(file, &release, legacy.name, &entries);
+        findings.push(match &legacy.resolved {
+            Some(to) => with_new_address(cx, file, finding, &entries, to),
+            None => with_suggestions(cx, file, finding, legacy.name),
+        });
+    }
+
+    findings
+}
+
+/// The entries that `tool` reads as having a legacy provider.
+fn legacy_entries<'a>(
     cx: &Context,
-    file: &StateFile,
-    release: &Release,
-    name: &str,
-    to: Option<ResolvedProvider>,
-    entries: advice::Entries,
-) -> Finding {
-    let first = entries[0].1;
+    file: &'a StateFile,
+    tool: Tool,
+) -> BTreeMap<LegacyProvider<'a>, Vec<StateEntry<'a>>> {
+    let root = cx.model.root(file.root);
+    let mut by_provider: BTreeMap<LegacyProvider, Vec<StateEntry>> = BTreeMap::new();
+
+    for group in grouping::by_provider_string(file) {
+        let Some(reference) = group.field.reference() else {
+            continue;
+        };
+        let Some(name) = reference.legacy_name() else {
+            continue;
+        };
+        // Terraform does not even parse OpenTofu's spelling. `state-invalid-provider` reports it.
+        if tool == Tool::Terraform && reference.host() == Some(Tool::Tofu.registry()) {
+            continue;
+        }
+
+        let resolved = resolve::legacy_name(cx.model, cx.policy, root, &reference.module, name);
+        by_provider
+            .entry(LegacyProvider { name, resolved })
+            .or_default()
+            .extend(group.entries);
+    }
+
+    by_provider
+}
+
+/// The part of a finding that does not depend on whether a new address is known.
+fn report(file: &StateFile, release: &Release, name: &str, entries: &[StateEntry]) -> Finding {
+    let first = entries[0].field;
     let address = first
         .reference()
         .map(|reference| reference.address(Tool::Terraform))
         .unwrap_or_default();
-    let empty = entries
-        .iter()
-        .filter(|(resource, _)| resource.instances == 0)
-        .count();
+
+    let severity = Severity::error_if(!release.is_0_13());
+    let location = Location::provider_field(&file.path, first);
     let message = format!(
         "legacy provider address -/{name} in {}",
         count(entries.len(), "state entry")
     );
-    let is_literal = entries.iter().any(|(_, field)| {
-        field.reference().and_then(ProviderRef::host) == Some(Tool::Terraform.registry())
-    });
-    let consequence = match release.tool {
-        _ if release.is_0_13() => {
-            format!("0.13 still runs if it can install -/{name}; from 0.14 on `init` stops")
-        }
-        Tool::Tofu if is_literal => {
-            "OpenTofu cannot load this state: \"Invalid provider namespace\"".to_owned()
-        }
-        tool => format!(
-            "`{} init` stops with \"Invalid legacy provider address\"",
-            tool.command()
-        ),
-    };
-    let mut finding = Finding::new(
-        Severity::error_if(!release.is_0_13()),
-        Location::provider_field(&file.path, first),
-        message,
-    )
-    .provider(address)
-    .resources(entries.iter().map(|(resource, _)| *resource))
-    .note(consequence);
-    if empty > 0 {
+    let mut finding = Finding::new(severity, location, message)
+        .provider(address)
+        .resources(grouping::resources(entries))
+        .note(consequence(release, name, entries));
+
+    if entries.iter().any(|entry| entry.resource.instances == 0) {
         finding = finding.note(
             "`state list` does not show entries with no instances (count = 0), but they count",
         );
     }
-    match to {
-        Some(to) => {
-            let finding = finding
-                .label(format!("should be {}, from {}", to.provider, to.basis))
-                .replacement(&to.provider);
-            advice::unless_held(
-                cx,
-                file,
-                finding.help("rewrite the address"),
-                advice::moves(&entries, &to),
-                Some((first, &to.provider)),
-            )
-        }
-        None => unknown(cx, file, finding, name),
-    }
+    finding
 }
 
-fn unknown(cx: &Context, file: &StateFile, finding: Finding, name: &str) -> Finding {
+/// What the user will see `release` do with these entries.
+fn consequence(release: &Release, name: &str, entries: &[StateEntry]) -> String {
+    if release.is_0_13() {
+        return format!("0.13 still runs if it can install -/{name}; from 0.14 on `init` stops");
+    }
+    if release.tool == Tool::Tofu && entries.iter().any(names_terraform_registry) {
+        return "OpenTofu cannot load this state: \"Invalid provider namespace\"".to_owned();
+    }
+
+    format!(
+        "`{} init` stops with \"Invalid legacy provider address\"",
+        release.tool.command()
+    )
+}
+
+/// Whether the entry's string spells out Terraform's host, as `registry.terraform.io/-/aws` does.
+fn names_terraform_registry(entry: &StateEntry) -> bool {
+    entry.field.reference().and_then(ProviderRef::host) == Some(Tool::Terraform.registry())
+}
+
+/// Adds the new address, and the fix that writes it if the state may be written.
+fn with_new_address(
+    cx: &Context,
+    file: &StateFile,
+    finding: Finding,
+    entries: &[StateEntry],
+    to: &ResolvedProvider,
+) -> Finding {
+    let finding = finding
+        .label(format!("should be {}, from {}", to.provider, to.basis))
+        .replacement(&to.provider);
+
+    let Some(blocker) = resolve::write_blocker(cx.model, cx.policy, file) else {
+        let fix = Fix::state(&file.path, advice::move_entries(entries, to));
+        return finding.help("rewrite the address").fix(fix);
+    };
+    let mut finding = advice::explain_blocker(finding, &blocker);
+
+    // We never rewrite an old format, but Terraform converts it while it replaces a provider.
+    if matches!(blocker, WriteBlocker::OldFormat)
+        && let Some(from) = entries[0].field.reference()
+        && let Ok(command) = commands::replace_provider(cx, file, from, &to.provider)
+    {
+        finding = finding.command(command);
+    }
+    finding
+}
+
+/// Asks the user for the address of `name`, and lists those that it might be.
+fn with_suggestions(cx: &Context, file: &StateFile, finding: Finding, name: &str) -> Finding {
     let root = cx.model.root(file.root);
+    let candidates = candidate_addresses(root, name);
+
+    let mut finding = finding.label("no address is known for it, so this state is not written");
+    if !candidates.is_empty() {
+        let alternatives = and(&candidates).replace(" and ", " or ");
+        finding = finding.note(format!(
+            "it may be {alternatives}; check which plugin made these resources"
+        ));
+    }
+
+    let help = match root {
+        Some(_) => "give its address",
+        None => "give its address, or its configuration with --config-dir",
+    };
+    let mapping = match candidates.as_slice() {
+        [only] => format!("{name}={only}"),
+        _ => format!("{name}=NAMESPACE/{name}"),
+    };
+    finding
+        .help(help)
+        .command(cx.policy.fix_command(&["--map", &mapping]))
+}
+
+/// The providers of this type that the root needs, and then those in the built-in table.
+fn candidate_addresses(root: Option<&Root>, name: &str) -> Vec<String> {
+    // `hashicorp/NAME` is what a missing `source` implies, so a need for it shows nothing.
+    let in_root = root
+        .into_iter()
+        .flat_map(|root| root.needs.keys())
+        .filter(|provider| provider.name() == name && provider.namespace() != "hashicorp");
     let in_table = known::providers::named(name)
         .into_iter()
         .flat_map(|known| &known.addresses);
-    let in_modules = root
-        .into_iter()
-        .flat_map(|root| root.needs.keys())
-        .filter(|other| other.name() == name && other.namespace() != "hashicorp");
-    let mut candidates: Vec<String> = in_modules
-        .chain(in_table)
-        .map(|provider| provider.short())
-        .collect();
+
+    let mut candidates: Vec<String> = in_root.chain(in_table).map(Provider::short).collect();
     candidates.dedup();
-    let mut finding = finding.label("no address is known for it, so this state is not written");
-    if !candidates.is_empty() {
-        finding = finding.note(format!(
-            "it may be {}; check which plugin made these resources",
-            and(&candidates).replace(" and ", " or ")
-        ));
-    }
-    let other_way = if root.is_none() {
-        ", or its configuration with --config-dir"
-    } else {
-        ""
-    };
-    let to = if let [only] = &candidates[..] {
-        only.clone()
-    } else {
-        format!("NAMESPACE/{name}")
-    };
-    finding
-        .help(format!("give its address{other_way}"))
-        .command(cx.policy.fix_command(&["--map", &format!("{name}={to}")]))
+    candidates
 }

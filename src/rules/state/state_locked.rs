@@ -1,7 +1,12 @@
-use super::advice;
+//! Reports a state whose lock someone holds.
+//!
+//! There is never a fix, because only the user can know that the holder is dead.
+
+use super::commands;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
+use crate::state::lock_info::LockInfo;
 
 pub const RULE: Rule = Rule {
     id: RuleId("state-locked"),
@@ -16,37 +21,35 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
-    let Some(holder) = &file.snapshot.holder else {
+    let Some(lock) = &file.snapshot.holder else {
         return Vec::new();
     };
-    let finding = Finding::new(
-        Severity::Warning,
-        &file.path,
-        format!("this state is locked by {}", holder.holder()),
-    )
-    .note("other runs stop with \"Error acquiring the state lock\"");
+
+    let message = format!("this state is locked by {}", lock.holder());
+    let finding = Finding::new(Severity::Warning, &file.path, message)
+        .note("other runs stop with \"Error acquiring the state lock\"");
+
     if file.snapshot.remote.is_none() {
-        return vec![
-            finding
-                .help("wait for that process to end, which frees the lock; `force-unlock` cannot"),
-        ];
+        let help = "wait for that process to end, which frees the lock; `force-unlock` cannot";
+        return vec![finding.help(help)];
     }
-    let id = if holder.id.is_empty() || holder.id.starts_with('-') {
+
+    let help = if file.workspace.is_some() {
+        "wait; or, if you are sure that this run is dead, unlock it"
+    } else {
+        "wait; or, if you are sure that this run is dead, unlock it in its root and workspace"
+    };
+    vec![finding.help(help).command(force_unlock(cx, file, lock))]
+}
+
+fn force_unlock(cx: &Context, file: &StateFile, lock: &LockInfo) -> String {
+    // The id comes from whoever took the lock, and must not be mistaken for an option.
+    let id = if lock.id.is_empty() || lock.id.starts_with('-') {
         "LOCK-ID"
     } else {
-        &holder.id
+        &lock.id
     };
-    let command = advice::on_state(cx, file, cx.release_of(file).tool, &["force-unlock", id]);
-    let place = if file.workspace.is_none() {
-        " in its root and workspace"
-    } else {
-        ""
-    };
-    vec![
-        finding
-            .help(format!(
-                "wait; or, if you are sure that this run is dead, unlock it{place}"
-            ))
-            .command(command),
-    ]
+
+    let tool = cx.release_of(file).tool;
+    commands::in_backend(cx, file, tool, &["force-unlock", id])
 }

@@ -1,3 +1,7 @@
+//! Reports the roots whose state was not read, and says how to get at it in each kind of backend.
+//!
+//! All such roots share one finding.
+
 use std::collections::BTreeSet;
 
 use crate::model::finding::{Finding, Location, RuleId, Severity};
@@ -19,61 +23,60 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(_: &Context, root: &Root) -> Vec<Finding> {
-    let report = |reason: &String| {
-        let location = root
-            .backend
-            .as_ref()
-            .map_or(Location::from(&root.dir), |backend| {
-                Location::from(&backend.span)
-            });
-        summary::part(root, location, reason)
+    let Some(reason) = &root.state_not_read else {
+        return Vec::new();
     };
-    root.state_not_read.iter().map(report).collect()
+
+    let location = match &root.backend {
+        Some(backend) => Location::from(&backend.span),
+        None => Location::from(&root.dir),
+    };
+    vec![summary::part(root, location, reason)]
 }
 
 fn summarise(cx: &Context, parts: Vec<Finding>) -> Finding {
     let mut finding = summary::join(parts, |roots| {
         format!("the state of {} was not read", count(roots, "root"))
     });
-    let roots = cx
-        .model
-        .roots
-        .iter()
-        .filter(|root| finding.roots.binary_search(&root.dir).is_ok());
-    let kinds: BTreeSet<&str> = roots
-        .filter_map(|root| Some(root.backend.as_ref()?.kind.as_str()))
+
+    let backend_kinds: BTreeSet<&str> = summary::affected_roots(cx.model, &finding)
+        .into_iter()
+        .filter_map(|root| root.backend.as_ref())
+        .map(|backend| backend.kind.as_str())
         .collect();
-    finding.notes.extend(
-        kinds
-            .iter()
-            .filter_map(|kind| Some(format!("{kind}: {}", route(kind)?))),
-    );
-    if kinds.contains("s3") && !cx.policy.remote {
-        finding
-            .help("read the states in S3 too")
-            .command(cx.policy.scan_command(&["--remote"]))
-    } else {
-        finding
-            .help("download each state, and check it with its root's configuration")
-            .command("terraform-doctor plan state.json --config-dir ROOT".into())
+    for kind in &backend_kinds {
+        if let Some(instructions) = manual_repair_instructions(kind) {
+            finding = finding.note(format!("{kind}: {instructions}"));
+        }
     }
+
+    if backend_kinds.contains("s3") && !cx.policy.remote {
+        return finding
+            .help("read the states in S3 too")
+            .command(cx.policy.scan_command(&["--remote"]));
+    }
+    finding
+        .help("download each state, and check it with its root's configuration")
+        .command("terraform-doctor plan state.json --config-dir ROOT".into())
 }
 
-/// How to get a backend's state, and how to return it repaired. `state push` takes the lock and checks the serial.
-fn route(kind: &str) -> Option<String> {
-    let download = match kind {
+/// How to download a state from a backend that we cannot read, and how to return it repaired.
+/// It is returned with `state push`, which takes the lock and checks the serial.
+fn manual_repair_instructions(backend_kind: &str) -> Option<String> {
+    let download = match backend_kind {
         "s3" | "local" => return None,
-        "gcs" => {
-            "download with `gcloud storage cp gs://BUCKET/PREFIX/WORKSPACE.tfstate state.json`"
-        }
+        "gcs" => "with `gcloud storage cp gs://BUCKET/PREFIX/WORKSPACE.tfstate state.json`",
         "azurerm" => {
-            "download with `az storage blob download --account-name ACCOUNT -c CONTAINER -n KEY -f state.json`"
+            "with `az storage blob download --account-name ACCOUNT -c CONTAINER -n KEY \
+             -f state.json`"
         }
-        "http" => "download with `curl --fail --user USER -o state.json ADDRESS`",
-        "remote" | "cloud" => "download state.json from the workspace's States page",
-        _ => "download with `terraform state pull > state.json`",
+        "http" => "with `curl --fail --user USER -o state.json ADDRESS`",
+        "remote" | "cloud" => "state.json from the workspace's States page",
+        _ => "with `terraform state pull > state.json`",
     };
+
     Some(format!(
-        "{download}, repair with `terraform-doctor fix state.json --config-dir ROOT`, and return with `terraform state push state.json`"
+        "download {download}, repair with `terraform-doctor fix state.json --config-dir ROOT`, \
+         and return with `terraform state push state.json`"
     ))
 }

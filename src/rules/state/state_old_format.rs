@@ -1,3 +1,7 @@
+//! Reports a state in format 1, 2 or 3, which Terraform 0.11 and older wrote.
+//!
+//! There is no fix: only Terraform itself converts these formats.
+
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule, upgrade};
@@ -19,15 +23,17 @@ fn check(_: &Context, file: &StateFile) -> Vec<Finding> {
     let Some(state) = file.state().filter(|state| state.format < 4) else {
         return Vec::new();
     };
-    let finding = Finding::new(
-        Severity::Warning,
-        &file.path,
-        format!(
-            "this state has format {}, from Terraform 0.11 or older",
-            state.format
-        ),
-    )
-    .note("later releases convert it in memory, and all its providers come out as legacy addresses")
-    .help("run `terraform apply` with 0.12.31, and then with 0.13.7");
+
+    let message = format!(
+        "this state has format {}, from Terraform 0.11 or older",
+        state.format
+    );
+    let finding = Finding::new(Severity::Warning, &file.path, message)
+        .note(
+            "later releases convert it in memory, and all its providers come out as legacy \
+             addresses",
+        )
+        .help("run `terraform apply` with 0.12.31, and then with 0.13.7");
+
     vec![upgrade::through_0_13(upgrade::through_0_12(finding))]
 }

@@ -1,11 +1,20 @@
+//! Reports a provider that is required only because of state entries with no instances.
+//!
+//! Providers are compared by type, since a legacy name and its source address are the same
+//! provider. Nothing is reported for a root that was not wholly read, where the provider may be
+//! in use after all.
+
 use std::collections::BTreeMap;
 
 use super::advice;
+use super::grouping::{self, StateEntry};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::fix::StateEdit;
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
+use crate::state::ProviderField;
+use crate::value::release::Tool;
 use crate::value::words::count;
 
 pub const RULE: Rule = Rule {
@@ -21,63 +30,85 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
-    let (tool, root) = (cx.release_of(file).tool, cx.model.root(file.root));
+    let root = cx.model.root(file.root);
     if root.is_some_and(|root| !root.tree.is_complete()) {
         return Vec::new();
     }
-    // By type, since a legacy name and its source address are the same provider.
-    let mut by_type: BTreeMap<String, advice::Entries> = BTreeMap::new();
-    for (field, entries) in advice::by_string(file) {
-        let address = field
-            .reference()
-            .map(|reference| reference.address(tool))
-            .unwrap_or_default();
-        by_type
-            .entry(address.rsplit('/').next().unwrap_or_default().to_owned())
-            .or_default()
-            .extend(entries);
+
+    let tool = cx.release_of(file).tool;
+    let mut findings = Vec::new();
+
+    for (name, mut entries) in entries_by_type(file, tool) {
+        // The built-in provider is never installed.
+        if name == "terraform" {
+            continue;
+        }
+        let has_instances = entries.iter().any(|entry| entry.resource.instances > 0);
+        if has_instances || root.is_some_and(|root| is_in_configuration(root, &name)) {
+            continue;
+        }
+
+        grouping::sort_in_file_order(&mut entries);
+        findings.push(report(cx, file, tool, &name, &entries));
     }
-    let is_needed = |name: &str| {
-        let by_local_name = |root: &Root| {
-            root.tree
-                .nodes
-                .iter()
-                .any(|node| node.module.providers.contains_key(name))
-        };
-        ["", "terraform"].contains(&name)
-            || root.is_some_and(|root| {
-                by_local_name(root) || root.needs.keys().any(|need| need.name() == name)
-            })
-    };
-    by_type.retain(|name, entries| {
-        entries.iter().all(|(resource, _)| resource.instances == 0) && !is_needed(name)
-    });
-    let report = |(name, entries): (String, advice::Entries)| {
-        let entries = advice::in_file_order(entries);
-        let message = format!(
-            "the provider {name} is in this state only for {}",
-            count(entries.len(), "empty entry")
-        );
-        let finding = Finding::new(
-            Severity::Warning,
-            Location::provider_field(&file.path, entries[0].1),
-            message,
-        )
-        .provider(
-            entries[0]
-                .1
-                .reference()
-                .map(|reference| reference.address(tool))
-                .unwrap_or_default(),
-        )
-        .resources(entries.iter().map(|(resource, _)| *resource))
+
+    findings
+}
+
+/// The entries by their provider's type. Those whose string does not parse are left out.
+fn entries_by_type(file: &StateFile, tool: Tool) -> BTreeMap<String, Vec<StateEntry<'_>>> {
+    let mut by_type: BTreeMap<String, Vec<StateEntry>> = BTreeMap::new();
+
+    for group in grouping::by_provider_string(file) {
+        let address = address_of(group.field, tool);
+        let name = address.rsplit('/').next().unwrap_or_default();
+        if !name.is_empty() {
+            let entries = by_type.entry(name.to_owned()).or_default();
+            entries.extend(group.entries);
+        }
+    }
+
+    by_type
+}
+
+/// The full address of a field's provider. It is empty if the string does not parse.
+fn address_of(field: &ProviderField, tool: Tool) -> String {
+    field
+        .reference()
+        .map(|reference| reference.address(tool))
+        .unwrap_or_default()
+}
+
+/// Whether some module has `name` as the local name or as the type of a provider.
+fn is_in_configuration(root: &Root, name: &str) -> bool {
+    let mut modules = root.tree.nodes.iter().map(|node| &node.module);
+
+    modules.any(|module| module.providers.contains_key(name))
+        || root.needs.keys().any(|provider| provider.name() == name)
+}
+
+fn report(
+    cx: &Context,
+    file: &StateFile,
+    tool: Tool,
+    name: &str,
+    entries: &[StateEntry],
+) -> Finding {
+    let first = entries[0].field;
+    let location = Location::provider_field(&file.path, first);
+    let message = format!(
+        "the provider {name} is in this state only for {}",
+        count(entries.len(), "empty entry")
+    );
+    let finding = Finding::new(Severity::Warning, location, message)
+        .provider(address_of(first, tool))
+        .resources(grouping::resources(entries))
         .note("`init` has to install it even if the configuration no longer uses it")
         .help("drop the entries that have no instances");
-        if cx.policy.prune_empty {
-            advice::unless_held(cx, file, finding, StateEdit::Prune, None)
-        } else {
-            finding.command(cx.policy.fix_command(&["--prune-empty"]))
-        }
-    };
-    by_type.into_iter().map(report).collect()
+
+    if cx.policy.prune_empty {
+        advice::fix_unless_blocked(cx, file, finding, StateEdit::Prune)
+    } else {
+        finding.command(cx.policy.fix_command(&["--prune-empty"]))
+    }
 }

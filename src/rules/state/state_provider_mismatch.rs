@@ -1,7 +1,12 @@
-use std::collections::BTreeMap;
-use std::collections::HashMap;
+//! Reports state entries whose provider is not the one that `--map` or their resource block names.
+//!
+//! Either the state or the configuration could be the one that is wrong. Entries are therefore
+//! moved only when the user asks for it, and never to an address that is merely implied.
+
+use std::collections::{BTreeMap, HashMap};
 
 use super::advice;
+use super::grouping::{self, StateEntry};
 use crate::config::module::Module;
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::resolve::{self, ResolvedProvider};
@@ -10,7 +15,6 @@ use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
 use crate::state::Resource;
 use crate::value::addr::Provider;
-use crate::value::release::Tool;
 use crate::value::words::count;
 
 pub const RULE: Rule = Rule {
@@ -26,139 +30,218 @@ pub const RULE: Rule = Rule {
     check: Check::State(check),
 };
 
-enum Cause {
-    Mapped,
-    Explicit,
-    Implied,
+/// The provider that an entry should have in place of the stored one.
+#[derive(Clone)]
+struct ExpectedProvider {
+    resolved: ResolvedProvider,
+    named_by: NamedBy,
+}
+
+/// What names the expected provider.
+#[derive(Clone, Copy)]
+enum NamedBy {
+    MapOption,
+    /// The `source` in the module's `required_providers`.
+    ExplicitSource,
+    /// The lack of a `source`, which means `hashicorp/NAME`.
+    ImpliedSource,
+}
+
+/// The entries that have the same stored provider and the same expected one. Each is one finding.
+struct ProviderMismatch<'a> {
+    stored: Provider,
+    /// As it was found for the first of the entries.
+    expected: ExpectedProvider,
+    entries: Vec<StateEntry<'a>>,
+}
+
+/// Finds the module that holds a resource's block. That means parsing the module address, so each
+/// answer is kept for the other entries of the same module.
+struct ModulesByAddress<'a> {
+    root: &'a Root,
+    found: HashMap<&'a str, Option<&'a Module>>,
+}
+
+impl<'a> ModulesByAddress<'a> {
+    fn new(root: &'a Root) -> Self {
+        let found = HashMap::new();
+        Self { root, found }
+    }
+
+    fn module_of(&mut self, resource: &'a Resource) -> Option<&'a Module> {
+        let address = &resource.address;
+        *self
+            .found
+            .entry(&address.module)
+            .or_insert_with(|| self.root.module_at(&address.module_path()?))
+    }
 }
 
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
-    let (tool, root) = (cx.release_of(file).tool, cx.model.root(file.root));
-    let mut modules: HashMap<&str, Option<&Module>> = HashMap::new();
-    let mut causes: BTreeMap<(Provider, Provider), (ResolvedProvider, Cause, advice::Entries)> =
-        BTreeMap::new();
-    for (field, entries) in advice::by_string(file) {
-        let Some(stored) = field
-            .reference()
-            .and_then(|reference| reference.provider(tool))
-        else {
+    let mut findings = Vec::new();
+
+    for mut mismatch in find_mismatches(cx, file) {
+        grouping::sort_in_file_order(&mut mismatch.entries);
+
+        let finding = report(file, &mismatch);
+        findings.push(with_next_step(cx, file, &mismatch, finding));
+    }
+
+    findings
+}
+
+/// The mismatches of a state, ordered by the stored provider and then by the expected one.
+fn find_mismatches<'a>(cx: &Context, file: &'a StateFile) -> Vec<ProviderMismatch<'a>> {
+    let tool = cx.release_of(file).tool;
+    let mut modules = cx.model.root(file.root).map(ModulesByAddress::new);
+    let mut mismatches = BTreeMap::new();
+
+    for group in grouping::by_provider_string(file) {
+        let reference = group.field.reference();
+        let Some(stored) = reference.and_then(|reference| reference.provider(tool)) else {
             continue;
         };
-        let mapped = resolve::mapped_address(cx.policy, &stored);
-        for (resource, field) in entries {
-            let configured = || {
-                let module = *modules
-                    .entry(&resource.address.module)
-                    .or_insert_with(|| root?.module_at(&resource.address.module_path()?));
-                configured(root?, module?, resource, &stored)
+        let mapped = expected_by_map(cx, &stored);
+
+        for entry in group.entries {
+            let expected = match (&mapped, &mut modules) {
+                (Some(mapped), _) => Some(mapped.clone()),
+                (None, Some(modules)) => expected_by_block(modules, entry.resource, &stored),
+                (None, None) => None,
             };
-            if let Some((to, cause)) = mapped
-                .clone()
-                .map(|to| (to, Cause::Mapped))
-                .or_else(configured)
-            {
-                causes
-                    .entry((stored.clone(), to.provider.clone()))
-                    .or_insert((to, cause, Vec::new()))
-                    .2
-                    .push((resource, field));
-            }
+            let Some(expected) = expected else {
+                continue;
+            };
+
+            let key = (stored.clone(), expected.resolved.provider.clone());
+            let mismatch = mismatches.entry(key).or_insert_with(|| ProviderMismatch {
+                stored: stored.clone(),
+                expected,
+                entries: Vec::new(),
+            });
+            mismatch.entries.push(entry);
         }
     }
-    let report = |((stored, _), (to, cause, entries)): (
-        (Provider, Provider),
-        (ResolvedProvider, Cause, advice::Entries),
-    )| {
-        let (entries, shown) = (
-            advice::in_file_order(entries),
-            if stored.short() == to.provider.short() {
-                Provider::to_string
-            } else {
-                Provider::short
-            },
-        );
-        let message = format!(
-            "{} should move from {} to {}",
-            count(entries.len(), "state entry"),
-            shown(&stored),
-            shown(&to.provider)
-        );
-        let finding = Finding::new(
-            Severity::Warning,
-            Location::provider_field(&file.path, entries[0].1),
-            message,
-        )
-        .label(format!("{} says {}", to.basis, shown(&to.provider)))
-        .provider(&stored)
-        .replacement(&to.provider)
-        .resources(entries.iter().map(|(resource, _)| *resource));
-        let moved = |finding: Finding| {
-            advice::unless_held(
-                cx,
-                file,
-                finding.help("rewrite the address"),
-                advice::moves(&entries, &to),
-                None,
-            )
-        };
-        let finding_with_note = || {
-            finding.clone().note(format!(
-                "`init` fails unless {} can still be installed",
-                stored.short()
-            ))
-        };
-        match cause {
-            Cause::Mapped => moved(finding.clone()),
-            Cause::Explicit if resolve::mapped_address(cx.policy, &to.provider).is_some() => {
-                finding_with_note().help("change the `source` to agree with --map")
-            }
-            Cause::Explicit if cx.policy.is_chosen(RULE.id) => moved(finding_with_note()),
-            Cause::Explicit => finding_with_note()
-                .help("if the configuration is right, move the state to it")
-                .command(cx.policy.fix_command(&["--select", RULE.id.0])),
-            Cause::Implied => finding_with_note().help(format!(
-                "add `source = \"{}\"` to the module's `required_providers`",
-                stored.short()
-            )),
-        }
-    };
-    causes.into_iter().map(report).collect()
+
+    mismatches.into_values().collect()
+}
+
+/// The provider to which `--map` moves the stored one, if it does.
+fn expected_by_map(cx: &Context, stored: &Provider) -> Option<ExpectedProvider> {
+    Some(ExpectedProvider {
+        resolved: resolve::mapped_address(cx.policy, stored)?,
+        named_by: NamedBy::MapOption,
+    })
 }
 
 /// The provider of a resource's block, if it differs from the stored one.
-fn configured(
-    root: &Root,
-    module: &Module,
-    resource: &Resource,
+fn expected_by_block<'a>(
+    modules: &mut ModulesByAddress<'a>,
+    resource: &'a Resource,
     stored: &Provider,
-) -> Option<(ResolvedProvider, Cause)> {
-    let name = module
-        .resources
-        .get(&resource.address.resource)?
-        .local_name();
-    let (local, provider) = (
-        module.providers.get(name)?,
-        module.provider(name, root.release.tool)?,
-    );
-    if provider == root.translate(stored.clone())
-        || !local.has_source() && !root.needs.contains_key(&provider)
-    {
+) -> Option<ExpectedProvider> {
+    let root = modules.root;
+    let module = modules.module_of(resource)?;
+    let block = module.resources.get(&resource.address.resource)?;
+    let name = block.local_name();
+    let local = module.providers.get(name)?;
+
+    let provider = module.provider(name, root.release.tool)?;
+    if provider == root.translate(stored.clone()) {
         return None;
     }
-    Some(match local.source() {
-        Some(source) => (
-            ResolvedProvider {
-                provider: source.resolve(Tool::Terraform),
-                basis: format!("the source in {}", local.span.source.path),
-            },
-            Cause::Explicit,
-        ),
-        None => (
-            ResolvedProvider {
-                provider,
-                basis: "the configuration, which gives no source,".into(),
-            },
-            Cause::Implied,
-        ),
+
+    if let Some(source) = local.source() {
+        return Some(ExpectedProvider {
+            resolved: ResolvedProvider::from_source(source, &local.span),
+            named_by: NamedBy::ExplicitSource,
+        });
+    }
+
+    // The root's needs leave out what a module implies if the module was not wholly read, since
+    // the unread part may give a source.
+    if !root.needs.contains_key(&provider) {
+        return None;
+    }
+    Some(ExpectedProvider {
+        resolved: ResolvedProvider::new(provider, "the configuration, which gives no source,"),
+        named_by: NamedBy::ImpliedSource,
     })
+}
+
+fn report(file: &StateFile, mismatch: &ProviderMismatch) -> Finding {
+    let stored = &mismatch.stored;
+    let expected = &mismatch.expected.resolved;
+    let from = name_distinct_from(stored, &expected.provider);
+    let to = name_distinct_from(&expected.provider, stored);
+
+    let location = Location::provider_field(&file.path, mismatch.entries[0].field);
+    let entries = count(mismatch.entries.len(), "state entry");
+    let message = format!("{entries} should move from {from} to {to}");
+
+    Finding::new(Severity::Warning, location, message)
+        .label(format!("{} says {to}", expected.basis))
+        .provider(stored)
+        .replacement(&expected.provider)
+        .resources(grouping::resources(&mismatch.entries))
+}
+
+/// A provider's short address, or its full one if `other` has the same short address.
+fn name_distinct_from(provider: &Provider, other: &Provider) -> String {
+    if provider.short() == other.short() {
+        provider.to_string()
+    } else {
+        provider.short()
+    }
+}
+
+/// Adds the help, and the fix if the user has asked for this move.
+fn with_next_step(
+    cx: &Context,
+    file: &StateFile,
+    mismatch: &ProviderMismatch,
+    finding: Finding,
+) -> Finding {
+    let stored = mismatch.stored.short();
+    let consequence = format!("`init` fails unless {stored} can still be installed");
+
+    match mismatch.expected.named_by {
+        NamedBy::MapOption => with_move(cx, file, mismatch, finding),
+        NamedBy::ExplicitSource => {
+            with_move_if_selected(cx, file, mismatch, finding.note(consequence))
+        }
+        NamedBy::ImpliedSource => finding.note(consequence).help(format!(
+            "add `source = \"{stored}\"` to the module's `required_providers`"
+        )),
+    }
+}
+
+/// Offers the move to an explicit `source`, as a fix only if this rule was selected by its id.
+fn with_move_if_selected(
+    cx: &Context,
+    file: &StateFile,
+    mismatch: &ProviderMismatch,
+    finding: Finding,
+) -> Finding {
+    // `--map` would move the entries away again, so it is the configuration that has to change.
+    if resolve::mapped_address(cx.policy, &mismatch.expected.resolved.provider).is_some() {
+        return finding.help("change the `source` to agree with --map");
+    }
+    if cx.policy.is_chosen(RULE.id) {
+        return with_move(cx, file, mismatch, finding);
+    }
+
+    finding
+        .help("if the configuration is right, move the state to it")
+        .command(cx.policy.fix_command(&["--select", RULE.id.0]))
+}
+
+fn with_move(
+    cx: &Context,
+    file: &StateFile,
+    mismatch: &ProviderMismatch,
+    finding: Finding,
+) -> Finding {
+    let edit = advice::move_entries(&mismatch.entries, &mismatch.expected.resolved);
+    advice::fix_unless_blocked(cx, file, finding.help("rewrite the address"), edit)
 }

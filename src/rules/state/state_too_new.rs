@@ -1,3 +1,7 @@
+//! Reports a state that Terraform 0.13 refuses because a newer release wrote it.
+//!
+//! No later release makes that check, so the rule is silent for every other target.
+
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
@@ -14,21 +18,21 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
-    let release = cx.release_of(file);
-    let writer = file
-        .state()
-        .and_then(|state| state.writer.as_ref())
-        .filter(|writer| release.is_0_13() && **writer > release.version);
-    let report = |writer| {
-        Finding::new(
-            Severity::Error,
-            &file.path,
-            format!("this state was written by {writer}, which is newer than {release}"),
-        )
-        .note(format!(
-            "it stops with \"state snapshot was created by Terraform v{writer}, which is newer than current\""
-        ))
-        .help("use that release, or any from 0.14 on")
+    let Some(writer) = file.state().and_then(|state| state.writer.as_ref()) else {
+        return Vec::new();
     };
-    writer.map(report).into_iter().collect()
+    let release = cx.release_of(file);
+    if !release.is_0_13() || *writer <= release.version {
+        return Vec::new();
+    }
+
+    let message = format!("this state was written by {writer}, which is newer than {release}");
+    let finding = Finding::new(Severity::Error, &file.path, message)
+        .note(format!(
+            "it stops with \"state snapshot was created by Terraform v{writer}, which is newer \
+             than current\""
+        ))
+        .help("use that release, or any from 0.14 on");
+
+    vec![finding]
 }

@@ -1,0 +1,120 @@
+//! Terraform and OpenTofu command lines that act on one state, for the user to paste.
+//!
+//! A command names its workspace wherever that is known, and none is offered that would lose
+//! entries of the state.
+
+use crate::config::names::DEFAULT_WORKSPACE;
+use crate::model::root::Root;
+use crate::model::stored::StateFile;
+use crate::rules::Context;
+use crate::state::ProviderField;
+use crate::state::provider_ref::ProviderRef;
+use crate::value::addr::Provider;
+use crate::value::release::Tool;
+
+const WOULD_LOSE_ENTRIES: &str =
+    "it would drop or refuse the entries whose provider strings it cannot parse";
+
+/// A command that acts on a state in its backend. It names the workspace, since it would otherwise
+/// act on whichever is selected.
+pub fn in_backend(cx: &Context, file: &StateFile, tool: Tool, arguments: &[&str]) -> String {
+    let shell = cx.policy.shell;
+    let root = cx.model.root(file.root);
+
+    let program = program_words(root, tool);
+    let words = program.iter().map(String::as_str);
+    let command = shell.command(words.chain(arguments.iter().copied()));
+
+    let workspace = file.workspace.as_deref().or(cx.policy.workspace.as_deref());
+    match workspace {
+        Some(name) => shell.with_variable("TF_WORKSPACE", name, &command),
+        None if root.is_some() => shell.with_variable("TF_WORKSPACE", DEFAULT_WORKSPACE, &command),
+        None => command,
+    }
+}
+
+/// The words that start `tool`, in the state's root if it has one.
+fn program_words(root: Option<&Root>, tool: Tool) -> Vec<String> {
+    let Some(root) = root else {
+        return vec![tool.command().to_owned()];
+    };
+
+    let mut words = root.command_words_of(tool);
+    if root.unit.is_some() {
+        // Terragrunt would run `init` first, and stop at the very error that the command is meant
+        // to repair. The flag goes after `terragrunt run`.
+        words.insert(2, "--no-auto-init".into());
+    }
+    words
+}
+
+/// The `state replace-provider` command that moves `from` to `to`, or the reason why none is safe.
+pub fn replace_provider(
+    cx: &Context,
+    file: &StateFile,
+    from: &ProviderRef,
+    to: &Provider,
+) -> Result<String, &'static str> {
+    let tool = tool_that_keeps_every_entry(cx, file).ok_or(WOULD_LOSE_ENTRIES)?;
+    let from = from.address(tool);
+    let to = to.to_string();
+
+    match (&file.workspace, &file.snapshot.remote) {
+        (None, Some(_)) => Err("it is not known which root and workspace own this object"),
+        // This is a local state at the path where Terraform itself keeps it.
+        (Some(_), None) => Ok(cx.policy.shell.command([
+            tool.command(),
+            "state",
+            "replace-provider",
+            "-auto-approve",
+            &format!("-state={}", file.path),
+            &from,
+            &to,
+        ])),
+        // A file at any other path is taken for a copy of a state in a backend.
+        (Some(_), Some(_)) | (None, None) => {
+            let arguments = ["state", "replace-provider", "-auto-approve", &from, &to];
+            Ok(in_backend(cx, file, tool, &arguments))
+        }
+    }
+}
+
+/// The tool that can load this state and write it back whole, if either can.
+fn tool_that_keeps_every_entry(cx: &Context, file: &StateFile) -> Option<Tool> {
+    // Each tool refuses, or drops, a legacy address that is spelled with the other's registry.
+    let needs_tofu = has_legacy_address_on(file, Tool::Tofu.registry());
+    let needs_terraform = has_legacy_address_on(file, Tool::Terraform.registry());
+    let tool = match (needs_tofu, needs_terraform) {
+        (true, true) => return None,
+        (true, false) => Tool::Tofu,
+        (false, true) => Tool::Terraform,
+        (false, false) => cx.release_of(file).tool,
+    };
+
+    if file.fields().any(|(_, field)| is_lost_by(tool, field)) {
+        return None;
+    }
+    Some(tool)
+}
+
+/// Whether the state spells out a legacy address as `REGISTRY/-/NAME`.
+fn has_legacy_address_on(file: &StateFile, registry: &str) -> bool {
+    file.fields()
+        .filter_map(|(_, field)| field.reference())
+        .any(|reference| reference.legacy_name().is_some() && reference.host() == Some(registry))
+}
+
+/// Whether `tool` would drop or refuse an entry with this provider field.
+fn is_lost_by(tool: Tool, field: &ProviderField) -> bool {
+    let Some(reference) = field.reference() else {
+        return true;
+    };
+
+    // A name that 0.12 allowed need not be valid in a source address.
+    let has_invalid_name = reference
+        .legacy_name()
+        .is_some_and(|name| name.contains(|c: char| c == '_' || c.is_uppercase()));
+
+    // Only OpenTofu reads a provider that stands on an instance.
+    has_invalid_name || (field.on_instance && tool == Tool::Terraform)
+}
