@@ -1,20 +1,29 @@
-//! Findings that several configuration rules share.
+//! The finding for version constraints that contradict each other, which the rules for providers
+//! and for `required_version` share.
 
 use crate::model::finding::{Finding, Severity};
 use crate::model::root::ModuleConstraint;
 use crate::value::words::and;
 
-/// Constraints that no version satisfies together, reported at the deepest of them.
-pub fn clash(what: &str, terms: &[ModuleConstraint]) -> Option<Finding> {
-    let (last, others) = terms.split_last()?;
-    let requires =
-        |term: &ModuleConstraint| format!("{} requires {}", term.node.path, term.span.text());
-    let message = format!(
-        "no version of {what} satisfies {}",
-        and(terms.iter().map(|term| term.span.text()))
-    );
-    let finding = Finding::new(Severity::Error, last.span, message).label(requires(last));
-    Some(others.iter().fold(finding, |finding, term| {
-        finding.related(term.span, requires(term))
-    }))
+/// Reports that no version of `subject` satisfies all of `constraints` together.
+///
+/// The finding stands at the last of them, which is the deepest in the module tree. The others are
+/// its related locations.
+pub fn report_conflict(subject: &str, constraints: &[ModuleConstraint]) -> Option<Finding> {
+    let (deepest, others) = constraints.split_last()?;
+
+    let texts = constraints.iter().map(|constraint| constraint.span.text());
+    let message = format!("no version of {subject} satisfies {}", and(texts));
+    let mut finding = Finding::new(Severity::Error, deepest.span, message).label(describe(deepest));
+
+    for other in others {
+        finding = finding.related(other.span, describe(other));
+    }
+    Some(finding)
+}
+
+/// Says which module requires what.
+fn describe(constraint: &ModuleConstraint) -> String {
+    let module = &constraint.node.path;
+    format!("{module} requires {}", constraint.span.text())
 }

@@ -1,9 +1,15 @@
+//! Reports configuration that cannot be loaded: files that do not parse or have the wrong
+//! encoding, modules that call themselves, and roots that only OpenTofu can read.
+//!
+//! Our parser is not Terraform's, so a finding is an error only if Terraform certainly fails too.
+
 use std::sync::Arc;
 
+use crate::config::file::ConfigFile;
 use crate::config::unreadable::{Cause, Unreadable};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::fix::{Fix, Step};
-use crate::model::root::{GapKind, Root};
+use crate::model::root::{Gap, GapKind, Root};
 use crate::rules::{Check, Context, Rule, upgrade};
 use crate::value::source::Encoding;
 
@@ -21,80 +27,88 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(_: &Context, root: &Root) -> Vec<Finding> {
-    let files = root
-        .tree
-        .nodes
-        .iter()
-        .flat_map(|node| &node.module.files)
-        .chain(&root.tree.tests);
-    let misencoded = files.filter(|file| {
-        file.source.encoding == Encoding::Utf16
-            || file.source.encoding == Encoding::Utf8Bom && file.is_json()
-    });
-    let misencoded = misencoded.map(|file| {
-        Finding::new(
-            Severity::Error,
-            &file.source.path,
-            format!(
-                "Terraform cannot read this file, which is saved as {}",
-                file.source.encoding
-            ),
-        )
-        .help("save it as UTF-8 with no byte order mark")
-        .fix(Fix::from(Step::Reencode(Arc::clone(&file.source))))
-    });
-    let cycles = root
-        .tree
-        .gaps
-        .iter()
-        .filter(|gap| gap.kind == GapKind::Cycle);
-    let cycles = cycles.map(|gap| {
-        Finding::new(Severity::Error, &gap.span, &gap.reason)
-            .note("`init` fails on modules that nest without end")
-            .help("remove one of the calls")
-    });
-    let foreign = (root.module().has_variants && root.module().files.is_empty()).then(|| {
-        Finding::new(
-            Severity::Error,
-            &root.dir,
-            "this root has only .tofu files, which Terraform does not read",
-        )
-        .help("rename them to .tf, or give --target tofu")
-    });
-    root.tree
-        .unreadable_files()
-        .map(report)
-        .chain(misencoded)
-        .chain(cycles)
-        .chain(foreign)
-        .collect()
+    let tree = &root.tree;
+    let mut findings: Vec<Finding> = tree.unreadable_files().map(report_unreadable).collect();
+
+    let module_files = tree.nodes.iter().flat_map(|node| &node.module.files);
+    for file in module_files.chain(&tree.tests) {
+        if has_unsupported_encoding(file) {
+            findings.push(report_encoding(file));
+        }
+    }
+
+    for gap in &tree.gaps {
+        if gap.kind == GapKind::Cycle {
+            findings.push(report_cycle(gap));
+        }
+    }
+
+    // The folder has files for one tool only, and none of them was loaded for the target.
+    if root.module().has_variants && root.module().files.is_empty() {
+        findings.push(report_only_tofu_files(root));
+    }
+
+    findings
 }
 
-/// The line is not shown: in a file that does not parse, a secret need not be inside quotes.
-fn report(
-    Unreadable {
-        span,
-        reason,
-        cause,
-    }: &Unreadable,
-) -> Finding {
-    let new = |severity, message: String| Finding::new(severity, Location::unquoted(span), message);
-    match cause {
-        Cause::Syntax011 => upgrade::through_0_12(new(
-            Severity::Error,
-            format!("this is Terraform 0.11 syntax: {reason}"),
-        ))
-        .note("no release from 0.12 on can parse it, and the rest of the file was not checked")
-        .help("run `terraform 0.12upgrade` with 0.12.31"),
-        Cause::Invalid => new(
-            Severity::Error,
-            format!("this file cannot be read: {reason}"),
-        )
-        .help("keep one of the two"),
-        Cause::Unsure => new(
-            Severity::Warning,
-            format!("this file could not be read: {reason}"),
-        )
-        .help("see what `terraform validate` says about it"),
+fn report_unreadable(file: &Unreadable) -> Finding {
+    // The line is not shown: in a file that does not parse, a secret need not be inside quotes.
+    let location = Location::unquoted(&file.span);
+    let reason = &file.reason;
+
+    match file.cause {
+        Cause::Syntax011 => {
+            let message = format!("this is Terraform 0.11 syntax: {reason}");
+            let finding = Finding::new(Severity::Error, location, message)
+                .note(
+                    "no release from 0.12 on can parse it, and the rest of the file was not \
+                     checked",
+                )
+                .help("run `terraform 0.12upgrade` with 0.12.31");
+            upgrade::through_0_12(finding)
+        }
+        Cause::Invalid => {
+            let message = format!("this file cannot be read: {reason}");
+            Finding::new(Severity::Error, location, message).help("keep one of the two")
+        }
+        Cause::Unsure => {
+            let message = format!("this file could not be read: {reason}");
+            Finding::new(Severity::Warning, location, message)
+                .help("see what `terraform validate` says about it")
+        }
     }
+}
+
+/// Terraform accepts a UTF-8 byte order mark in its native syntax, but not before JSON.
+fn has_unsupported_encoding(file: &ConfigFile) -> bool {
+    match file.source.encoding {
+        Encoding::Utf8 => false,
+        Encoding::Utf8Bom => file.is_json(),
+        Encoding::Utf16 => true,
+    }
+}
+
+fn report_encoding(file: &ConfigFile) -> Finding {
+    let source = &file.source;
+    let message = format!(
+        "Terraform cannot read this file, which is saved as {}",
+        source.encoding
+    );
+
+    Finding::new(Severity::Error, &source.path, message)
+        .help("save it as UTF-8 with no byte order mark")
+        .fix(Fix::from(Step::Reencode(Arc::clone(source))))
+}
+
+fn report_cycle(gap: &Gap) -> Finding {
+    Finding::new(Severity::Error, &gap.span, &gap.reason)
+        .note("`init` fails on modules that nest without end")
+        .help("remove one of the calls")
+}
+
+fn report_only_tofu_files(root: &Root) -> Finding {
+    let message = "this root has only .tofu files, which Terraform does not read";
+
+    Finding::new(Severity::Error, &root.dir, message)
+        .help("rename them to .tf, or give --target tofu")
 }

@@ -1,3 +1,7 @@
+//! Reports a provider on whose version a root's modules cannot agree.
+//!
+//! A finding names only the constraints that take part in the conflict.
+
 use super::advice;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::root::Root;
@@ -21,16 +25,19 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(_: &Context, root: &Root) -> Vec<Finding> {
-    let report = |provider: &Provider| {
-        let terms = clash(Dialect::Provider, root.terms(provider), |term| {
-            term.constraint
-        })?;
-        let finding = advice::clash(&provider.short(), &terms)?.provider(provider);
-        Some(
-            finding
-                .note("`init` stops with \"Failed to query available provider packages\"")
-                .help("relax one of them; a reusable module should set only a floor"),
-        )
-    };
-    root.needs.keys().filter_map(report).collect()
+    root.needs
+        .keys()
+        .filter_map(|provider| check_provider(root, provider))
+        .collect()
+}
+
+fn check_provider(root: &Root, provider: &Provider) -> Option<Finding> {
+    let terms = root.terms(provider);
+    let conflicting = clash(Dialect::Provider, terms, |term| term.constraint)?;
+
+    let finding = advice::report_conflict(&provider.short(), &conflicting)?
+        .provider(provider)
+        .note("`init` stops with \"Failed to query available provider packages\"")
+        .help("relax one of them; a reusable module should set only a floor");
+    Some(finding)
 }

@@ -1,3 +1,7 @@
+//! Reports version constraints and provider sources that Terraform refuses.
+//!
+//! They were parsed when their file was read. This rule reports the reasons that were kept then.
+
 use crate::config::module::Module;
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::rules::{Check, Context, Rule};
@@ -18,71 +22,67 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(_: &Context, module: &Module, release: &Release) -> Vec<Finding> {
-    let invalid = |span: &Span, what: &str, why: &str, says: &str| {
-        // A URL given in the place of a source may hold a token.
-        let location = if span.text().contains(['@', '?']) {
-            Location::unquoted(span)
-        } else {
-            span.into()
-        };
-        Finding::new(Severity::Error, location, format!("invalid {what}: {why}"))
-            .note(format!("`init` stops with \"{says}\""))
-    };
     let mut findings = Vec::new();
-    for written in module
-        .providers
-        .values()
-        .flat_map(|local| local.constraints())
-        .chain(module.core_constraints(release))
-    {
-        let finding = written.value.as_ref().err().map(|why| {
-            invalid(
-                &written.span,
-                "version constraint",
-                why,
-                "Invalid version constraint",
-            )
-        });
-        findings.extend(finding.map(|finding| {
-            finding.help("write terms such as \"~> 1.2\" or \">= 1.2.0, < 2.0.0\"")
-        }));
-    }
-    for written in module
-        .core_constraints(release)
-        .filter(|_| release.is_from(release.tool, 1, 3))
-    {
-        if written
-            .value
-            .as_ref()
-            .is_ok_and(|constraint| constraint.names_prerelease())
-        {
-            let finding = invalid(
-                &written.span,
-                "version constraint",
-                "it names a prerelease",
-                "Invalid required_version constraint",
-            );
-            findings
-                .push(finding.help("leave the suffix out; a prerelease matches as its release"));
+    let providers = module.providers.values();
+
+    let provider_constraints = providers.clone().flat_map(|local| local.constraints());
+    for written in provider_constraints.chain(module.core_constraints(release)) {
+        if let Err(reason) = &written.value {
+            findings.push(report_constraint(&written.span, reason));
         }
     }
-    for source in module
-        .providers
-        .values()
-        .filter_map(|local| local.requirement.as_ref()?.source.as_ref())
-    {
-        let finding = source.value.as_ref().err().map(|why| {
-            invalid(
-                &source.span,
-                "provider source",
-                why,
-                "Invalid provider source string",
-            )
-        });
-        findings
-            .extend(finding.map(|finding| {
-                finding.help("write \"NAMESPACE/TYPE\" or \"HOST/NAMESPACE/TYPE\"")
-            }));
+
+    // From 1.3 on, `required_version` may not name a prerelease.
+    if release.is_from(release.tool, 1, 3) {
+        for written in module.core_constraints(release) {
+            if let Ok(constraint) = &written.value
+                && constraint.names_prerelease()
+            {
+                findings.push(report_prerelease(&written.span));
+            }
+        }
     }
+
+    let sources = providers.filter_map(|local| local.requirement.as_ref()?.source.as_ref());
+    for source in sources {
+        if let Err(reason) = &source.value {
+            findings.push(report_source(&source.span, reason));
+        }
+    }
+
     findings
+}
+
+fn report_constraint(span: &Span, reason: &str) -> Finding {
+    let message = format!("invalid version constraint: {reason}");
+
+    Finding::new(Severity::Error, safe_location(span), message)
+        .note("`init` stops with \"Invalid version constraint\"")
+        .help("write terms such as \"~> 1.2\" or \">= 1.2.0, < 2.0.0\"")
+}
+
+fn report_prerelease(span: &Span) -> Finding {
+    let message = "invalid version constraint: it names a prerelease";
+
+    Finding::new(Severity::Error, safe_location(span), message)
+        .note("`init` stops with \"Invalid required_version constraint\"")
+        .help("leave the suffix out; a prerelease matches as its release")
+}
+
+fn report_source(span: &Span, reason: &str) -> Finding {
+    let message = format!("invalid provider source: {reason}");
+
+    Finding::new(Severity::Error, safe_location(span), message)
+        .note("`init` stops with \"Invalid provider source string\"")
+        .help("write \"NAMESPACE/TYPE\" or \"HOST/NAMESPACE/TYPE\"")
+}
+
+/// The location of an invalid value. A URL that was written in its place may hold a token, so a
+/// value that looks like one with a user or a query is not shown.
+fn safe_location(span: &Span) -> Location {
+    if span.text().contains(['@', '?']) {
+        Location::unquoted(span)
+    } else {
+        Location::from(span)
+    }
 }

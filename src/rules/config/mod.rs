@@ -1,6 +1,10 @@
 //! Rules about configuration: constraints, provider sources, and what a release has removed.
+//!
+//! `advice` holds what several of them share, and `assume_role` makes one of the fixes of
+//! `removed_backend`. Every other file is one rule.
 
 mod advice;
+mod assume_role;
 pub mod cloudinit_double_encoding;
 pub mod config_unreadable;
 pub mod constraint_conflict;

@@ -1,4 +1,8 @@
-use crate::model::finding::{Finding, RuleId, Severity};
+//! Reports the roots of which some module or generated file could not be read.
+//!
+//! All such roots share one finding. Modules that call themselves are left to `config-unreadable`.
+
+use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::root::{GapKind, Root};
 use crate::rules::{Check, Context, Rule, command, summary};
 use crate::value::words::count;
@@ -16,36 +20,37 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(_: &Context, root: &Root) -> Vec<Finding> {
-    let gaps = root
-        .tree
+    root.tree
         .gaps
         .iter()
-        .filter(|gap| gap.kind != GapKind::Cycle);
-    gaps.map(|gap| summary::part(root, (&gap.span).into(), &gap.reason))
+        .filter(|gap| gap.kind != GapKind::Cycle)
+        .map(|gap| summary::part(root, Location::from(&gap.span), &gap.reason))
         .collect()
 }
 
 fn summarise(cx: &Context, parts: Vec<Finding>) -> Finding {
     let finding = summary::join(parts, |roots| {
-        format!(
-            "not all the configuration of {} was read",
-            count(roots, "root")
-        )
+        let roots = count(roots, "root");
+        format!("not all the configuration of {roots} was read")
     });
-    let mut roots = cx
-        .model
-        .roots
-        .iter()
-        .filter(|root| finding.roots.binary_search(&root.dir).is_ok());
-    match roots.find(|root| root.tree.gaps.iter().any(|gap| gap.kind == GapKind::NotInstalled)) {
-        Some(root) => {
-            let command = command::in_root(cx, root, &["get"]);
-            finding
-                .help("install the modules of each root, which needs no backend credentials, and scan again")
-                .command(command)
-        }
+
+    let roots = summary::affected_roots(cx.model, &finding);
+    match roots.into_iter().find(|root| has_module_to_install(root)) {
+        // The command for the first such root serves as an example for the others.
+        Some(root) => finding
+            .help(
+                "install the modules of each root, which needs no backend credentials, and scan \
+                 again",
+            )
+            .command(command::in_root(cx, root, &["get"])),
         None => finding.help(
-            "correct or check out any folder that is missing; generated files can only be checked by running the root",
+            "correct or check out any folder that is missing; generated files can only be checked \
+             by running the root",
         ),
     }
+}
+
+fn has_module_to_install(root: &Root) -> bool {
+    let gaps = &root.tree.gaps;
+    gaps.iter().any(|gap| gap.kind == GapKind::NotInstalled)
 }

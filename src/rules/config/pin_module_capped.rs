@@ -1,6 +1,11 @@
+//! Reports a reusable module that sets an upper bound on a provider's version.
+//!
+//! Modules that `init` downloaded are passed over, since the user cannot edit them here.
+
 use crate::model::finding::{Finding, RuleId, Severity};
-use crate::model::root::Root;
+use crate::model::root::{ModuleConstraint, ModuleNode, Root};
 use crate::rules::{Check, Context, Rule};
+use crate::value::addr::Provider;
 
 pub const RULE: Rule = Rule {
     id: RuleId("pin-module-capped"),
@@ -14,32 +19,36 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(_: &Context, root: &Root) -> Vec<Finding> {
-    let terms = root.needs.keys().flat_map(|provider| {
-        root.terms(provider)
-            .into_iter()
-            .map(move |term| (provider, term))
-    });
-    let capped = terms.filter(|(_, term)| {
-        term.constraint.is_capped()
-            && !term.node.installed
-            && (root.is_library() || !term.node.path.0.is_empty())
-    });
-    let findings = capped.map(|(provider, term)| {
-        let floor = term
-            .constraint
-            .lowest()
-            .map(|version| format!(", such as \">= {version}\""))
-            .unwrap_or_default();
-        Finding::new(
-            Severity::Note,
-            term.span,
-            format!(
-                "this module caps {} for every root that calls it",
-                provider.short()
-            ),
-        )
+    let mut findings = Vec::new();
+
+    for provider in root.needs.keys() {
+        for term in root.terms(provider) {
+            if term.constraint.is_capped() && !term.node.installed && is_reusable(root, term.node) {
+                findings.push(report(provider, &term));
+            }
+        }
+    }
+
+    findings
+}
+
+/// Whether the module is called by another, or is kept where modules for calling are kept.
+fn is_reusable(root: &Root, node: &ModuleNode) -> bool {
+    let is_called = !node.path.0.is_empty();
+    is_called || root.is_library()
+}
+
+fn report(provider: &Provider, term: &ModuleConstraint) -> Finding {
+    let message = format!(
+        "this module caps {} for every root that calls it",
+        provider.short()
+    );
+    let help = match term.constraint.lowest() {
+        Some(version) => format!("set only a floor, such as \">= {version}\""),
+        None => "set only a floor".to_owned(),
+    };
+
+    Finding::new(Severity::Note, term.span, message)
         .provider(provider)
-        .help(format!("set only a floor{floor}"))
-    });
-    findings.collect()
+        .help(help)
 }

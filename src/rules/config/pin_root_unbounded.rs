@@ -1,3 +1,11 @@
+//! Reports a provider whose version has no upper bound in a root.
+//!
+//! A provider that the root module uses must be capped there. For one that only called modules
+//! use, a cap in any of them will do. Nothing is reported if the cap could be in an unread file.
+
+use semver::Version;
+
+use crate::config::module::LocalProvider;
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::root::Root;
 use crate::rules::{Check, Context, Rule};
@@ -15,42 +23,65 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(_: &Context, root: &Root) -> Vec<Finding> {
+    // The root module is the first node of the tree.
     if root.is_library() || !root.tree.is_whole(0) {
         return Vec::new();
     }
-    let report = |provider: &Provider| {
-        let own = root.uses(provider).find(|(node, _)| node.path.0.is_empty());
-        let terms = root.terms(provider);
-        // A provider that only modules use may be capped by one that was not read.
-        let is_capped = terms.iter().any(|term| {
-            term.constraint.is_capped() && (own.is_none() || term.node.path.0.is_empty())
-        });
-        if is_capped || own.is_none() && !root.tree.is_complete() {
-            return None;
-        }
-        let locked = root
-            .lock
-            .as_ref()
-            .and_then(|lock| lock.entry(provider))
-            .map(|entry| entry.version.clone());
-        let base = locked.or(root
-            .constraint(provider)
-            .lowest()
-            .filter(|_| !terms.is_empty()));
-        let example = base.map_or("MAJOR.0".to_owned(), |version| {
-            format!("{}.{}", version.major, version.minor)
-        });
-        let location = own.map_or(Location::from(&root.dir), |(_, local)| {
-            Location::from(&local.span)
-        });
-        let finding = Finding::new(
-            Severity::Note,
-            location,
-            format!("this root sets no upper bound for {}", provider.short()),
-        );
-        Some(finding.provider(provider).help(format!(
-            "set `version = \"~> {example}\"` in the root's `required_providers`"
-        )))
+
+    root.needs
+        .keys()
+        .filter(|provider| is_unbounded(root, provider))
+        .map(|provider| report(root, provider))
+        .collect()
+}
+
+fn is_unbounded(root: &Root, provider: &Provider) -> bool {
+    let terms = root.terms(provider);
+    let mut caps = terms.iter().filter(|term| term.constraint.is_capped());
+
+    if use_in_root_module(root, provider).is_some() {
+        return !caps.any(|cap| cap.node.path.0.is_empty());
+    }
+
+    // A provider that only modules use may be capped by one that was not read.
+    caps.next().is_none() && root.tree.is_complete()
+}
+
+/// The provider as the root module declares or uses it, unless only called modules do.
+fn use_in_root_module<'a>(root: &'a Root, provider: &Provider) -> Option<&'a LocalProvider> {
+    root.uses(provider)
+        .find(|(node, _)| node.path.0.is_empty())
+        .map(|(_, local)| local)
+}
+
+fn report(root: &Root, provider: &Provider) -> Finding {
+    let location = match use_in_root_module(root, provider) {
+        Some(local) => Location::from(&local.span),
+        None => Location::from(&root.dir),
     };
-    root.needs.keys().filter_map(report).collect()
+    let example = match version_in_use(root, provider) {
+        Some(version) => format!("{}.{}", version.major, version.minor),
+        None => "MAJOR.0".to_owned(),
+    };
+
+    let message = format!("this root sets no upper bound for {}", provider.short());
+    Finding::new(Severity::Note, location, message)
+        .provider(provider)
+        .help(format!(
+            "set `version = \"~> {example}\"` in the root's `required_providers`"
+        ))
+}
+
+/// The locked version, or else the lowest that the constraints allow, if there are any.
+fn version_in_use(root: &Root, provider: &Provider) -> Option<Version> {
+    if let Some(lock) = &root.lock
+        && let Some(entry) = lock.entry(provider)
+    {
+        return Some(entry.version.clone());
+    }
+
+    if root.terms(provider).is_empty() {
+        return None;
+    }
+    root.constraint(provider).lowest()
 }

@@ -1,3 +1,9 @@
+//! Reports a module that gives a provider no `source`, where the implied `hashicorp/NAME` is not
+//! the right address.
+//!
+//! The fix declares the source. It prefers the address that a legacy name in the state would get,
+//! so that the repaired state and the repaired configuration agree.
+
 use std::sync::Arc;
 
 use crate::config::declare::{self, Declaration};
@@ -24,140 +30,184 @@ pub const RULE: Rule = Rule {
     check: Check::Root(check),
 };
 
+/// A provider that a module uses with no `source`.
+struct ImpliedProvider<'a> {
+    root: &'a Root,
+    node: &'a ModuleNode,
+    /// Its local name in that module.
+    name: &'a str,
+    /// The address that the name implies: `hashicorp/NAME`, on the registry of the root's tool.
+    address: &'a Provider,
+}
+
+impl ImpliedProvider<'_> {
+    /// Whether `other` has the implied address, on the registry of either tool.
+    fn is_same_as(&self, other: &Provider) -> bool {
+        other.on_registry_of(self.root.release.tool) == *self.address
+    }
+
+    /// Whether `other` is a provider of the same type at another address.
+    fn has_alternative(&self, other: &Provider) -> bool {
+        other.name() == self.name && !self.is_same_as(other)
+    }
+
+    /// Whether HashiCorp publishes it, or a filesystem mirror holds it under `hashicorp/`.
+    fn is_correct(&self) -> bool {
+        known::providers::named(self.name).is_some_and(|known| known.is_hashicorps())
+            || self.root.mirrored.contains_key(self.address)
+    }
+
+    /// Whether `init` is known to find something at the implied address, if only an old copy.
+    fn installs(&self) -> bool {
+        let mut lock_entries = self.root.lock.iter().flat_map(|lock| &lock.entries);
+
+        self.is_correct()
+            || lock_entries.any(|entry| self.is_same_as(&entry.provider))
+            || known::providers::named(self.name).is_some_and(|known| known.hashicorp_installs)
+    }
+}
+
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {
-    let uses = root.needs.iter().flat_map(|(provider, uses)| {
-        uses.iter()
-            .map(move |(node, name)| (provider, &root.tree.nodes[*node], name))
-    });
-    let implied = uses.filter(|(_, node, name)| !node.module.providers[*name].has_source());
-    implied
-        .filter_map(|(provider, node, name)| report(cx, root, node, name, provider))
-        .collect()
+    let mut findings = Vec::new();
+
+    for (address, uses) in &root.needs {
+        for (node_index, name) in uses {
+            let node = &root.tree.nodes[*node_index];
+            if node.module.providers[name].has_source() {
+                continue;
+            }
+
+            let implied = ImpliedProvider {
+                root,
+                node,
+                name,
+                address,
+            };
+            if let Some(finding) = check_provider(cx, &implied) {
+                findings.push(finding);
+            }
+        }
+    }
+
+    findings
 }
 
-/// Where the provider lives, if not at the implied address.
-fn home(
-    cx: &Context,
-    root: &Root,
-    node: &ModuleNode,
-    name: &str,
-    implied: &Provider,
-) -> Option<Provider> {
-    let is_elsewhere = |other: &Provider| {
-        other.name() == name && other.on_registry_of(root.release.tool) != *implied
-    };
-    let as_for_state = resolve::legacy_name(cx.model, cx.policy, Some(root), &node.path, name)
-        .map(|resolved| resolved.provider);
-    let in_other_modules = || {
-        let mut declared = root.needs.keys().filter(|other| is_elsewhere(other));
-        declared
-            .next()
-            .filter(|_| declared.next().is_none())
-            .cloned()
-    };
-    let in_table = || {
-        known::providers::named(name)?
-            .certain()
-            .filter(|other| is_elsewhere(other))
-            .cloned()
-    };
-    as_for_state
-        .filter(|other| other.on_registry_of(root.release.tool) != *implied)
-        .or_else(in_other_modules)
-        .or_else(in_table)
+fn check_provider(cx: &Context, implied: &ImpliedProvider) -> Option<Finding> {
+    if implied.is_correct() && !is_mapped(cx, implied) {
+        return None;
+    }
+
+    match actual_address(cx, implied) {
+        Some(actual) => Some(with_source(report(implied), implied, &actual)),
+        None if implied.installs() => None,
+        None => Some(with_suggestions(cx, report(implied), implied.name)),
+    }
 }
 
-fn report(
-    cx: &Context,
-    root: &Root,
-    node: &ModuleNode,
-    name: &str,
-    implied: &Provider,
-) -> Option<Finding> {
-    let (known, local) = (known::providers::named(name), &node.module.providers[name]);
-    let is_mapped = cx
+/// Whether `--map` mentions the provider, by its name or by its implied address.
+fn is_mapped(cx: &Context, implied: &ImpliedProvider) -> bool {
+    let maps_name = cx
         .policy
         .maps
         .iter()
-        .any(|map| map.from == MapFrom::Legacy(name.into()))
-        || resolve::mapped_address(cx.policy, implied).is_some();
-    let is_right =
-        known.is_some_and(|known| known.is_hashicorps()) || root.mirrored.contains_key(implied);
-    if is_right && !is_mapped {
-        return None;
+        .any(|map| matches!(&map.from, MapFrom::Legacy(name) if name == implied.name));
+
+    maps_name || resolve::mapped_address(cx.policy, implied.address).is_some()
+}
+
+/// Where the provider is published, if that is known and is not the implied address.
+fn actual_address(cx: &Context, implied: &ImpliedProvider) -> Option<Provider> {
+    let root = implied.root;
+    let module = &implied.node.path;
+
+    let as_in_state = resolve::legacy_name(cx.model, cx.policy, Some(root), module, implied.name);
+    if let Some(resolved) = as_in_state
+        && !implied.is_same_as(&resolved.provider)
+    {
+        return Some(resolved.provider);
     }
-    let is_locked = root
-        .lock
-        .iter()
-        .flat_map(|lock| &lock.entries)
-        .any(|entry| entry.provider.on_registry_of(root.release.tool) == *implied);
-    let installs = is_right || is_locked || known.is_some_and(|known| known.hashicorp_installs);
-    let home = home(cx, root, node, name, implied);
-    if home.is_none() && installs {
-        return None;
+
+    let in_other_modules: Vec<&Provider> = root
+        .needs
+        .keys()
+        .filter(|other| implied.has_alternative(other))
+        .collect();
+    if let [only] = in_other_modules[..] {
+        return Some(only.clone());
     }
-    let consequence = match (installs, known) {
-        (true, _) => format!(
+
+    known::providers::named(implied.name)?
+        .certain()
+        .filter(|in_table| implied.has_alternative(in_table))
+        .cloned()
+}
+
+/// The part of a finding that does not depend on whether the actual address is known.
+fn report(implied: &ImpliedProvider) -> Finding {
+    let name = implied.name;
+    let installs = implied.installs();
+    let is_in_table = known::providers::named(name).is_some();
+
+    let consequence = if installs {
+        format!(
             "hashicorp/{name} installs too, so the root may silently get an old or second provider"
-        ),
-        (false, Some(_)) => {
-            "`init` stops with \"Failed to query available provider packages\"".to_owned()
-        }
-        (false, None) => format!("`init` fails unless hashicorp/{name} exists"),
+        )
+    } else if is_in_table {
+        "`init` stops with \"Failed to query available provider packages\"".to_owned()
+    } else {
+        format!("`init` fails unless hashicorp/{name} exists")
     };
-    let finding = Finding::new(
-        Severity::error_if(known.is_some() && !installs),
-        &local.span,
-        format!("the provider {name} has no source, which means hashicorp/{name}"),
-    )
-    .provider(implied.on_registry_of(Tool::Terraform))
-    .note(consequence);
-    let Some(home) = home else {
-        let guesses = join(
-            known
-                .iter()
-                .flat_map(|known| &known.addresses)
-                .map(Provider::short),
-            " or ",
-        );
-        let finding = if guesses.is_empty() {
-            finding
-        } else {
-            finding.label(format!("it may be {guesses}"))
-        };
-        let command = cx
-            .policy
-            .fix_command(&["--map", &format!("{name}=NAMESPACE/{name}")]);
-        return Some(
-            finding
-                .help("give its `source` in this module's `required_providers`")
-                .command(command),
-        );
-    };
-    let finding = finding
-        .label(format!("it lives at {}", home.short()))
-        .replacement(&home);
-    if node.installed {
-        return Some(finding.help("move to a version of this module that gives the source"));
+
+    let severity = Severity::error_if(is_in_table && !installs);
+    let span = &implied.node.module.providers[name].span;
+    let message = format!("the provider {name} has no source, which means hashicorp/{name}");
+    Finding::new(severity, span, message)
+        .provider(implied.address.on_registry_of(Tool::Terraform))
+        .note(consequence)
+}
+
+/// Asks the user for the address of `name`, and lists those that the built-in table has for it.
+fn with_suggestions(cx: &Context, mut finding: Finding, name: &str) -> Finding {
+    if let Some(known) = known::providers::named(name)
+        && !known.addresses.is_empty()
+    {
+        let candidates = join(known.addresses.iter().map(Provider::short), " or ");
+        finding = finding.label(format!("it may be {candidates}"));
     }
-    // Releases before 0.12.26 reject `source`.
-    let is_possible =
-        declare::is_possible(&node.module, name) && root.pinned_before_0_13().is_none();
-    let declaration = Declaration {
-        source: Some(home.short()),
-        versions: Vec::new(),
-    };
-    let fix = Fix::from(Step::Declare {
-        module: Arc::clone(&node.module),
+
+    let mapping = format!("{name}=NAMESPACE/{name}");
+    finding
+        .help("give its `source` in this module's `required_providers`")
+        .command(cx.policy.fix_command(&["--map", &mapping]))
+}
+
+/// Adds the actual address, and the fix that declares it if the module can be edited.
+fn with_source(finding: Finding, implied: &ImpliedProvider, actual: &Provider) -> Finding {
+    let name = implied.name;
+    let module = &implied.node.module;
+    let source = actual.short();
+
+    let finding = finding
+        .label(format!("it lives at {source}"))
+        .replacement(actual);
+    if implied.node.installed {
+        return finding.help("move to a version of this module that gives the source");
+    }
+
+    let finding = finding.help(format!(
+        "add `{name} = {{ source = \"{source}\" }}` to this module's `required_providers`"
+    ));
+    // Releases before 0.12.26 reject `source`, so a root that is pinned below 0.13 is left alone.
+    if !declare::is_possible(module, name) || implied.root.pinned_before_0_13().is_some() {
+        return finding;
+    }
+
+    finding.fix(Fix::from(Step::Declare {
+        module: Arc::clone(module),
         name: name.to_owned(),
-        declaration,
-    });
-    Some(
-        finding
-            .help(format!(
-                "add `{name} = {{ source = \"{}\" }}` to this module's `required_providers`",
-                home.short()
-            ))
-            .fix(is_possible.then_some(fix)),
-    )
+        declaration: Declaration {
+            source: Some(source),
+            versions: Vec::new(),
+        },
+    }))
 }

@@ -1,4 +1,11 @@
-use crate::config::backend::BackendConfig;
+//! Reports backends and backend arguments that the target release deprecates or no longer has.
+//!
+//! Besides the `backend` block, it checks the cached backend: the settings that the last `init`
+//! saved in `.terraform/terraform.tfstate`. That file may hold credentials, so it is never quoted,
+//! and it belongs to Terraform, so it is never edited.
+
+use super::assume_role;
+use crate::config::backend::{Argument, BackendConfig};
 use crate::known::removals::{self, Feature, Successor};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::fix::Fix;
@@ -22,192 +29,193 @@ pub const RULE: Rule = Rule {
     check: Check::Root(check),
 };
 
+/// The name that the `azurerm` backend also had until Terraform 1.3.
+const OLD_AZURE_NAME: &str = "azure";
+
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {
-    let mut findings = root
+    let mut findings = match &root.backend {
+        Some(backend) => check_backend(root, backend),
+        None => Vec::new(),
+    };
+    let Some(cached) = &root.cached_backend else {
+        return findings;
+    };
+
+    // Cached arguments that apply to a backend of the same kind were merged into it when it was
+    // loaded, so they have been checked with it.
+    let is_checked = root
         .backend
         .as_ref()
-        .map(|backend| of_backend(root, backend))
-        .unwrap_or_default();
-    let is_covered = |pointer: &&BackendConfig| {
-        root.backend
-            .as_ref()
-            .is_some_and(|backend| backend.kind == pointer.kind)
-    };
-    findings.extend(
-        root.cached_backend
-            .as_ref()
-            .filter(|pointer| !is_covered(pointer))
-            .map(|pointer| of_backend(root, pointer))
-            .unwrap_or_default(),
-    );
+        .is_some_and(|backend| backend.kind == cached.kind);
+    if !is_checked {
+        findings.extend(check_backend(root, cached));
+    }
 
-    // A pointer that lists removed names no longer matches its block, even if they were never set.
-    let is_stale = |pointer: &&BackendConfig| {
-        pointer.arguments.keys().any(|name| {
-            removals::status(Feature::Argument(&pointer.kind, name), &root.release)
-                .is_some_and(|change| change.removed)
-        })
-    };
-    if let Some(pointer) = root.cached_backend.as_ref().filter(is_stale).filter(|_| {
-        findings
-            .iter()
-            .all(|finding| finding.severity != Severity::Error)
-    }) {
-        let finding = Finding::new(
-            Severity::Warning,
-            Location::unquoted(&pointer.span),
-            "an older release initialised this backend",
+    let has_error = findings
+        .iter()
+        .any(|finding| finding.severity == Severity::Error);
+    if !has_error && lists_removed_argument(root, cached) {
+        findings.push(report_stale_cache(cx, root, cached));
+    }
+
+    findings
+}
+
+/// The cached backend lists every argument of the release that wrote it, even those that were
+/// never set. If the target has removed one, the cache no longer matches the block.
+fn lists_removed_argument(root: &Root, cached: &BackendConfig) -> bool {
+    cached
+        .arguments
+        .keys()
+        .filter_map(|name| removals::status(Feature::Argument(&cached.kind, name), &root.release))
+        .any(|retirement| retirement.removed)
+}
+
+fn report_stale_cache(cx: &Context, root: &Root, cached: &BackendConfig) -> Finding {
+    let location = Location::unquoted(&cached.span);
+    let message = "an older release initialised this backend";
+
+    Finding::new(Severity::Warning, location, message)
+        .note(
+            "in this working copy, `init` stops with \"Backend configuration changed\"; a clean \
+             checkout is fine",
         )
-        .note("in this working copy, `init` stops with \"Backend configuration changed\"; a clean checkout is fine")
-        .help("initialise it afresh");
-        findings.push(finding.command(command::in_root(cx, root, &["init", "-reconfigure"])));
-    }
-    findings
+        .help("initialise it afresh")
+        .command(command::in_root(cx, root, &["init", "-reconfigure"]))
 }
 
-fn of_backend(root: &Root, backend: &BackendConfig) -> Vec<Finding> {
+/// Checks the kind of a backend, and then each argument that has a value.
+fn check_backend(root: &Root, backend: &BackendConfig) -> Vec<Finding> {
+    let for_arguments = backend
+        .arguments
+        .iter()
+        .filter(|(name, _)| backend.get(name).is_some())
+        .filter_map(|(name, argument)| check_argument(root, backend, name, argument));
+
+    check_kind(root, backend)
+        .into_iter()
+        .chain(for_arguments)
+        .collect()
+}
+
+fn check_kind(root: &Root, backend: &BackendConfig) -> Option<Finding> {
     let kind = backend.kind.as_str();
-    let in_pointer = |span: &Span| {
-        root.cached_backend
-            .as_ref()
-            .is_some_and(|pointer| pointer.span.source.path == span.source.path)
-    };
-    let is_editable =
-        |span: &Span| !in_pointer(span) && !span.source.path.name().ends_with(".json");
-    let place = |span: &Span| {
-        if in_pointer(span) {
-            Location::unquoted(span)
-        } else {
-            span.into()
-        }
-    };
-    let mut findings = Vec::new();
-    if let Some(change) = removals::status(Feature::Backend(kind), &root.release) {
-        let finding = Finding::new(
-            Severity::error_if(change.removed),
-            place(&backend.span),
-            format!("the {kind} backend {}", change.phrase()),
-        );
-        let finding = if change.removed {
-            finding.note("`init` stops, because it does not know that backend")
-        } else {
-            finding
-        };
-        let label = backend
-            .span
-            .text()
-            .find("azure")
-            .map(|at| backend.span.range.start + at)
-            .filter(|_| is_editable(&backend.span));
-        findings.push(
-            match change.last_release_before().filter(|_| change.removed) {
-                _ if kind == "azure" => finding
-                    .help("name it azurerm, and run `init -reconfigure`")
-                    .fix(label.and_then(|at| {
-                        Fix::edits(
-                            &backend.span.source,
-                            vec![Edit::replace(at..at + kind.len(), "azurerm")],
-                        )
-                    })),
-                Some(last) => finding
-                    .help(format!(
-                        "configure another backend, and run `init -migrate-state` with {last}"
-                    ))
-                    .stop(last, "move the state to another backend"),
-                None => finding.help("configure another backend, and run `init -migrate-state`"),
-            },
-        );
+    let retirement = removals::status(Feature::Backend(kind), &root.release)?;
+
+    let severity = Severity::error_if(retirement.removed);
+    let message = format!("the {kind} backend {}", retirement.phrase());
+    let mut finding = Finding::new(severity, safe_location(root, &backend.span), message);
+    if retirement.removed {
+        finding = finding.note("`init` stops, because it does not know that backend");
     }
-    for (name, argument) in backend
-        .arguments
-        .iter()
-        .filter(|(name, _)| backend.get(name).is_some())
+
+    if kind == OLD_AZURE_NAME {
+        let finding = finding.help("name it azurerm, and run `init -reconfigure`");
+        return Some(finding.fix(rename_to_azurerm(root, &backend.span)));
+    }
+
+    // Only a release that still has the backend can move the state out of it.
+    if retirement.removed
+        && let Some(last) = retirement.last_release_before()
     {
-        let Some(change) = removals::status(
-            Feature::Argument(if kind == "azure" { "azurerm" } else { kind }, name),
-            &root.release,
-        ) else {
-            continue;
-        };
-        let span = argument
-            .written
-            .as_ref()
-            .map_or(&backend.span, |(name, _)| name);
-        let (help, edits) = match removals::successor(name) {
-            Successor::Renamed(new) => (
-                format!("rename it to `{new}`"),
-                backend
-                    .get(new)
-                    .is_none()
-                    .then(|| vec![Edit::replace(span.range.clone(), new)]),
-            ),
-            Successor::Role(key) => (
-                format!("move it into `assume_role = {{ {key} = ... }}`"),
-                fold_role(backend),
-            ),
-            Successor::Other(advice) => (advice.to_owned(), None),
-        };
-        let message = format!("the {kind} backend's `{name}` {}", change.phrase());
-        let mut finding =
-            Finding::new(Severity::error_if(change.removed), place(span), message).help(help);
-        if in_pointer(span) {
-            finding = finding.note("only the last `init` recorded it, so it comes from -backend-config or an earlier block; correct that and run `init -reconfigure`");
-        } else if change.removed {
-            finding = finding.note("`init` stops with \"Unsupported argument\"");
-        }
-        // While it is only deprecated, the release in use today may not know its successor.
-        let edits =
-            edits.filter(|_| change.removed && argument.written.is_some() && is_editable(span));
-        findings.push(finding.fix(edits.and_then(|edits| Fix::edits(&span.source, edits))));
+        let help = format!("configure another backend, and run `init -migrate-state` with {last}");
+        let finding = finding.help(help);
+        return Some(finding.stop(last, "move the state to another backend"));
     }
-    findings
+
+    Some(finding.help("configure another backend, and run `init -migrate-state`"))
 }
 
-/// Gathers the flat role arguments into one `assume_role` object, if each stands alone on its lines in one file.
-fn fold_role(backend: &BackendConfig) -> Option<Vec<Edit>> {
-    let mut parts = Vec::new();
-    for (name, argument) in backend
-        .arguments
-        .iter()
-        .filter(|(name, _)| backend.get(name).is_some())
-    {
-        if let Successor::Role(key) = removals::successor(name) {
-            let (name, value) = argument.written.as_ref()?;
-            let text = if key == "duration" {
-                format!("\"{}s\"", argument.value.text().ok()?)
-            } else {
-                value.text().to_owned()
-            };
-            parts.push((
-                name,
-                name.source.whole_lines(name.range.start..value.range.end)?,
-                key,
-                text,
-            ));
-        }
-    }
-    parts.sort_by_key(|(_, lines, ..)| lines.start);
-    let (first, ..) = parts.first()?;
-    if backend.get("assume_role").is_some()
-        || parts
-            .iter()
-            .any(|(name, ..)| name.source.path != first.source.path)
-    {
+/// The fix for the label in `backend "azure"`, which is the text of `header`.
+fn rename_to_azurerm(root: &Root, header: &Span) -> Option<Fix> {
+    if !is_editable(root, header) {
         return None;
     }
-    let (indent, newline) = (
-        first.source.indent(first.range.start),
-        first.source.newline(),
-    );
-    let width = parts.iter().map(|(_, _, key, _)| key.len()).max()?;
-    let fields: String = parts
-        .iter()
-        .map(|(_, _, key, text)| format!("{indent}  {key:width$} = {text}{newline}"))
-        .collect();
-    let mut edits: Vec<Edit> = parts
-        .iter()
-        .map(|(_, lines, ..)| Edit::delete(lines.clone()))
-        .collect();
-    edits[0].text = format!("{indent}assume_role = {{{newline}{fields}{indent}}}{newline}");
-    Some(edits)
+
+    let start = header.range.start + header.text().find(OLD_AZURE_NAME)?;
+    let edit = Edit::replace(start..start + OLD_AZURE_NAME.len(), "azurerm");
+    Fix::edits(&header.source, vec![edit])
+}
+
+fn check_argument(
+    root: &Root,
+    backend: &BackendConfig,
+    name: &str,
+    argument: &Argument,
+) -> Option<Finding> {
+    let kind = backend.kind.as_str();
+    let kind_in_table = match kind {
+        OLD_AZURE_NAME => "azurerm",
+        other => other,
+    };
+    let retirement = removals::status(Feature::Argument(kind_in_table, name), &root.release)?;
+    let successor = removals::successor(name);
+
+    // An argument that was not written in a file is reported at its backend.
+    let span = match &argument.written {
+        Some((name_span, _)) => name_span,
+        None => &backend.span,
+    };
+    let severity = Severity::error_if(retirement.removed);
+    let message = format!("the {kind} backend's `{name}` {}", retirement.phrase());
+    let mut finding =
+        Finding::new(severity, safe_location(root, span), message).help(help_for(&successor));
+
+    if is_in_cached_backend(root, span) {
+        finding = finding.note(
+            "only the last `init` recorded it, so it comes from -backend-config or an earlier \
+             block; correct that and run `init -reconfigure`",
+        );
+    } else if retirement.removed {
+        finding = finding.note("`init` stops with \"Unsupported argument\"");
+    }
+
+    // While it is only deprecated, the release in use today may not know its successor.
+    if retirement.removed && argument.written.is_some() && is_editable(root, span) {
+        finding = finding.fix(replace_argument(backend, span, &successor));
+    }
+    Some(finding)
+}
+
+fn help_for(successor: &Successor) -> String {
+    match successor {
+        Successor::Renamed(new_name) => format!("rename it to `{new_name}`"),
+        Successor::Role(key) => format!("move it into `assume_role = {{ {key} = ... }}`"),
+        Successor::Other(advice) => (*advice).to_owned(),
+    }
+}
+
+/// The fix that puts `successor` in the place of the argument whose name is at `name_span`.
+fn replace_argument(
+    backend: &BackendConfig,
+    name_span: &Span,
+    successor: &Successor,
+) -> Option<Fix> {
+    let edits = match *successor {
+        Successor::Renamed(new_name) if backend.get(new_name).is_some() => return None,
+        Successor::Renamed(new_name) => vec![Edit::replace(name_span.range.clone(), new_name)],
+        Successor::Role(_) => assume_role::gather_arguments(backend)?,
+        Successor::Other(_) => return None,
+    };
+    Fix::edits(&name_span.source, edits)
+}
+
+fn is_in_cached_backend(root: &Root, span: &Span) -> bool {
+    root.cached_backend
+        .as_ref()
+        .is_some_and(|cached| cached.span.source.path == span.source.path)
+}
+
+/// The fixes are written in the native syntax, so JSON files are not edited either.
+fn is_editable(root: &Root, span: &Span) -> bool {
+    !is_in_cached_backend(root, span) && !span.source.path.name().ends_with(".json")
+}
+
+/// The location of a span, with its line shown unless it is in the cached backend.
+fn safe_location(root: &Root, span: &Span) -> Location {
+    if is_in_cached_backend(root, span) {
+        Location::unquoted(span)
+    } else {
+        Location::from(span)
+    }
 }

@@ -1,9 +1,12 @@
+//! Reports `required_version` constraints that contradict each other or exclude the target.
+//!
+//! Without `--target` the user has named no release, so only contradictions are reported.
+
 use semver::Version;
 
 use super::advice;
 use crate::model::finding::{Finding, RuleId, Severity};
-use crate::model::root::ModuleConstraint;
-use crate::model::root::Root;
+use crate::model::root::{ModuleConstraint, Root};
 use crate::rules::{Check, Context, Rule, upgrade};
 use crate::value::constraint::{Dialect, clash};
 use crate::value::release::V0_13;
@@ -20,54 +23,56 @@ pub const RULE: Rule = Rule {
     check: Check::Root(check),
 };
 
-const SAYS: &str = "`init` stops with \"Unsupported Terraform Core version\"";
+const CONSEQUENCE: &str = "`init` stops with \"Unsupported Terraform Core version\"";
+const V0_12: Version = Version::new(0, 12, 0);
 
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {
-    let conflict = clash(Dialect::Core, root.core_terms(), |term| term.constraint);
-    if let Some(finding) =
-        conflict.and_then(|terms| advice::clash(&root.release.tool.to_string(), &terms))
-    {
-        return vec![finding.note(SAYS).help("relax one of them")];
+    if let Some(finding) = check_for_conflict(root) {
+        return vec![finding];
     }
-    let report = |term: ModuleConstraint| {
-        let mut finding = Finding::new(
-            Severity::Error,
-            term.span,
-            format!(
-                "required_version {} excludes {}",
-                term.span.text(),
-                root.release
-            ),
-        )
-        .note(SAYS)
-        .help(if term.node.installed {
-            "move to a version of this module that allows it"
-        } else {
-            "widen the constraint as part of the upgrade"
-        });
-        // A state that was read speaks for itself.
-        if root.state_not_read.is_some()
-            && !root.release.is_0_13()
-            && term.constraint.lowest_from(&V0_13).is_none()
-        {
-            finding = upgrade::through_0_13(finding);
-        }
-        if term
-            .constraint
-            .lowest_from(&Version::new(0, 12, 0))
-            .is_none()
-        {
-            upgrade::through_0_12(finding)
-        } else {
-            finding
-        }
-    };
-    let excludes = |term: &ModuleConstraint| {
-        cx.policy.target.is_some() && !term.constraint.allows(&root.release.version)
-    };
+    if cx.policy.target.is_none() {
+        return Vec::new();
+    }
+
     root.core_terms()
-        .into_iter()
-        .filter(excludes)
-        .map(report)
+        .iter()
+        .filter(|term| !term.constraint.allows(&root.release.version))
+        .map(|term| report_excluded_target(root, term))
         .collect()
+}
+
+fn check_for_conflict(root: &Root) -> Option<Finding> {
+    let conflicting = clash(Dialect::Core, root.core_terms(), |term| term.constraint)?;
+
+    let finding = advice::report_conflict(&root.release.tool.to_string(), &conflicting)?;
+    Some(finding.note(CONSEQUENCE).help("relax one of them"))
+}
+
+fn report_excluded_target(root: &Root, term: &ModuleConstraint) -> Finding {
+    let message = format!(
+        "required_version {} excludes {}",
+        term.span.text(),
+        root.release
+    );
+    let help = if term.node.installed {
+        "move to a version of this module that allows it"
+    } else {
+        "widen the constraint as part of the upgrade"
+    };
+    let mut finding = Finding::new(Severity::Error, term.span, message)
+        .note(CONSEQUENCE)
+        .help(help);
+
+    // A root that is held below 0.13 must have legacy addresses in its state. That is only inferred
+    // for a state that was not read; the state rules report on one that was.
+    let is_below_0_13 = term.constraint.lowest_from(&V0_13).is_none();
+    if is_below_0_13 && root.state_not_read.is_some() && !root.release.is_0_13() {
+        finding = upgrade::through_0_13(finding);
+    }
+
+    let is_below_0_12 = term.constraint.lowest_from(&V0_12).is_none();
+    if is_below_0_12 {
+        finding = upgrade::through_0_12(finding);
+    }
+    finding
 }

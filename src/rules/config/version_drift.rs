@@ -1,12 +1,21 @@
+//! Reports disagreement about which release of Terraform or OpenTofu runs a root.
+//!
+//! A pin is a version that a version file or a pipeline job installs. Each pin is compared with the
+//! first pin of the same tool, with `required_version`, and with the release that last wrote the
+//! state, and only its first disagreement is reported. Lines of pipeline files are never quoted.
+
+use semver::Version;
+
 use crate::config::pins::Pin;
 use crate::config::pipeline::Job;
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::policy::Need;
-use crate::model::root::Root;
+use crate::model::root::{ModuleConstraint, Root};
 use crate::rules::{Check, Context, Rule};
 use crate::value::constraint::{Constraint, Dialect};
 use crate::value::path::FilePath;
 use crate::value::release::Release;
+use crate::value::source::Span;
 
 pub const RULE: Rule = Rule {
     id: RuleId("version-drift"),
@@ -24,109 +33,149 @@ pub const RULE: Rule = Rule {
     check: Check::Root(check),
 };
 
-fn disagree(a: &Constraint, b: &Constraint) -> bool {
-    Constraint::all(Dialect::Core, [a, b]).lowest().is_none()
+/// A state that was last written by a release above all those that some constraint allows.
+struct NewerState<'a> {
+    path: &'a FilePath,
+    writer: &'a Version,
 }
 
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {
-    let applies = |job: &&Job| {
-        !root.is_library()
-            && job
-                .folders
-                .iter()
-                .any(|folder| root.dir.real().starts_with(folder))
-    };
-    let jobs: Vec<&Job> = cx.model.jobs.iter().filter(applies).collect();
-    let pins: Vec<&Pin> = root
-        .pins
-        .iter()
-        .chain(jobs.iter().flat_map(|job| &job.pins))
-        .collect();
-    let mut findings: Vec<Finding> = pins
-        .iter()
-        .filter_map(|pin| drift(cx, root, pin, &pins))
-        .collect();
+    let jobs = jobs_that_run(cx, root);
+    let job_pins = jobs.iter().flat_map(|job| &job.pins);
+    let pins: Vec<&Pin> = root.pins.iter().chain(job_pins).collect();
     let required = root.core_terms();
-    for term in required.iter().filter(|_| pins.is_empty()) {
-        let message = |writer| {
-            format!(
-                "required_version {} excludes {writer}, which last wrote the state",
-                term.span.text()
-            )
-        };
-        findings.extend(
-            newer_writer(cx, root, term.constraint).map(|(path, writer)| {
-                Finding::new(Severity::Warning, term.span, message(writer))
-                    .related(path, "this state")
-                    .help("find the run that uses the newer release")
-            }),
-        );
-    }
+
+    // With no pin, `required_version` is all that a state can be compared with.
+    let mut findings: Vec<Finding> = if pins.is_empty() {
+        required
+            .iter()
+            .filter_map(|term| check_required_version(cx, root, term))
+            .collect()
+    } else {
+        pins.iter()
+            .filter_map(|pin| check_pin(cx, root, pin, &pins))
+            .collect()
+    };
+
+    // An exact `required_version` stops a job that has any other release.
     let is_exact = required.iter().any(|term| term.constraint.is_exact());
-    findings.extend(
-        jobs.iter()
-            .filter(|job| job.floats && !is_exact)
-            .map(|job| {
-                Finding::new(
-                    Severity::Note,
-                    Location::unquoted(&job.span),
-                    format!("the job {} runs whichever release its runner has", job.name),
-                )
-                .help("install a fixed version in the job, or set an exact `required_version`")
-            }),
-    );
+    for job in jobs {
+        if job.floats && !is_exact {
+            findings.push(report_unpinned_job(job));
+        }
+    }
+
     findings
 }
 
-fn newer_writer<'a>(
-    cx: &'a Context,
-    root: &'a Root,
-    allowed: &Constraint,
-) -> Option<(&'a FilePath, &'a semver::Version)> {
-    let mut writers = cx
-        .model
-        .states_of(root)
-        .filter_map(|file| Some((&file.path, file.state()?.writer.as_ref()?)));
-    writers.find(|(_, writer)| allowed.lowest().is_some() && allowed.lowest_from(writer).is_none())
+/// The pipeline jobs that work in the root's folder or above it. None runs a reusable module.
+fn jobs_that_run<'a>(cx: &'a Context, root: &Root) -> Vec<&'a Job> {
+    if root.is_library() {
+        return Vec::new();
+    }
+
+    let root_folder = root.dir.real();
+    cx.model
+        .jobs
+        .iter()
+        .filter(|job| job.folders.iter().any(|dir| root_folder.starts_with(dir)))
+        .collect()
 }
 
-/// The first thing that a pin disagrees with.
-fn drift(cx: &Context, root: &Root, pin: &Pin, pins: &[&Pin]) -> Option<Finding> {
-    let new = |other: String| {
-        Finding::new(
-            Severity::Warning,
-            Location::unquoted(&pin.span),
-            format!("{} {} is pinned here, but {other}", pin.tool, pin.label()),
-        )
-        .help("use one version everywhere")
-    };
-    let first = pins.iter().find(|first| first.tool == pin.tool)?;
+/// The finding for the first thing that `pin` disagrees with.
+fn check_pin(cx: &Context, root: &Root, pin: &Pin, all_pins: &[&Pin]) -> Option<Finding> {
+    let first = all_pins.iter().find(|other| other.tool == pin.tool)?;
     if disagree(&first.allowed, &pin.allowed) {
-        return Some(new(format!("{} elsewhere", first.label())).related(
-            Location::unquoted(&first.span),
-            format!("pins {}", first.label()),
-        ));
+        let version = first.label();
+        let finding = report_pin(pin, &format!("{version} elsewhere"));
+        return Some(finding.related(Location::unquoted(&first.span), format!("pins {version}")));
     }
+
+    if let Some(span) = required_version_that_excludes(root, pin) {
+        let finding = report_pin(pin, &format!("required_version is {}", span.text()));
+        return Some(finding.related(span, "excludes it"));
+    }
+
+    // The versions of the two tools cannot be compared, and it is the root's that wrote the state.
+    if pin.tool != root.tool {
+        return None;
+    }
+    let state = find_newer_state(cx, root, &pin.allowed)?;
+    let finding = report_pin(pin, &format!("{} last wrote the state", state.writer));
+    Some(finding.related(state.path, "this state"))
+}
+
+/// The first `required_version` that the pinned release would check and fail.
+fn required_version_that_excludes<'a>(root: &'a Root, pin: &Pin) -> Option<&'a Span> {
     let release = Release {
         tool: pin.tool,
         version: pin.lowest(),
     };
-    let mut required = root
-        .tree
-        .nodes
-        .iter()
-        .flat_map(|node| node.module.core_constraints(&release));
-    if let Some(written) = required.find(|written| {
-        written
-            .value
-            .as_ref()
-            .is_ok_and(|allowed| disagree(allowed, &pin.allowed))
-    }) {
-        return Some(
-            new(format!("required_version is {}", written.span.text()))
-                .related(&written.span, "excludes it"),
-        );
+
+    for node in &root.tree.nodes {
+        for written in node.module.core_constraints(&release) {
+            if let Ok(required) = &written.value
+                && disagree(required, &pin.allowed)
+            {
+                return Some(&written.span);
+            }
+        }
     }
-    let (path, writer) = newer_writer(cx, root, &pin.allowed).filter(|_| pin.tool == root.tool)?;
-    Some(new(format!("{writer} last wrote the state")).related(path, "this state"))
+    None
+}
+
+/// Whether no release satisfies both constraints.
+fn disagree(a: &Constraint, b: &Constraint) -> bool {
+    Constraint::all(Dialect::Core, [a, b]).lowest().is_none()
+}
+
+fn report_pin(pin: &Pin, disagreement: &str) -> Finding {
+    let message = format!(
+        "{} {} is pinned here, but {disagreement}",
+        pin.tool,
+        pin.label()
+    );
+
+    Finding::new(Severity::Warning, Location::unquoted(&pin.span), message)
+        .help("use one version everywhere")
+}
+
+fn check_required_version(cx: &Context, root: &Root, term: &ModuleConstraint) -> Option<Finding> {
+    let state = find_newer_state(cx, root, term.constraint)?;
+
+    let message = format!(
+        "required_version {} excludes {}, which last wrote the state",
+        term.span.text(),
+        state.writer
+    );
+    let finding = Finding::new(Severity::Warning, term.span, message)
+        .related(state.path, "this state")
+        .help("find the run that uses the newer release");
+    Some(finding)
+}
+
+/// The first of the root's states that is too new for `allowed`. A constraint that allows nothing
+/// at all is left to `required-version`.
+fn find_newer_state<'a>(
+    cx: &'a Context,
+    root: &'a Root,
+    allowed: &Constraint,
+) -> Option<NewerState<'a>> {
+    for file in cx.model.states_of(root) {
+        let Some(writer) = file.state().and_then(|state| state.writer.as_ref()) else {
+            continue;
+        };
+        if allowed.lowest().is_some() && allowed.lowest_from(writer).is_none() {
+            let path = &file.path;
+            return Some(NewerState { path, writer });
+        }
+    }
+    None
+}
+
+fn report_unpinned_job(job: &Job) -> Finding {
+    let message = format!("the job {} runs whichever release its runner has", job.name);
+
+    Finding::new(Severity::Note, Location::unquoted(&job.span), message)
+        .help("install a fixed version in the job, or set an exact `required_version`")
 }
