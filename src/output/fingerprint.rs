@@ -1,25 +1,32 @@
-//! Identities for findings that stay the same when their lines move.
+//! Identities for findings, by which code scanning services follow them from one run to the next.
+//!
+//! A fingerprint depends on neither the line nor the wording of a finding. The way in which it is
+//! made must not change, or every finding would look new.
 
 use std::collections::HashMap;
 
 use crate::model::finding::Finding;
 use crate::value::hash::sha256_hex;
 
-/// One for each finding, in order. Findings that are alike in one file are told apart by their count.
+/// How many hexadecimal digits of the hash are kept.
+const LENGTH: usize = 32;
+
+/// One fingerprint for each finding, in order. Findings that have the same rule, file and subject
+/// are told apart by how many of them came before.
 pub fn all(findings: &[Finding]) -> Vec<String> {
-    let mut seen: HashMap<String, usize> = HashMap::new();
-    let fingerprint = |finding: &Finding| {
-        let identity = format!(
-            "{}\n{}\n{}",
-            finding.rule,
-            finding.location.path,
-            finding.subject()
-        );
-        let occurrence = *seen
-            .entry(identity.clone())
-            .and_modify(|count| *count += 1)
-            .or_default();
-        sha256_hex(format!("{identity}\n{occurrence}").as_bytes())[..32].to_owned()
-    };
-    findings.iter().map(fingerprint).collect()
+    let mut occurrences: HashMap<String, usize> = HashMap::new();
+    let mut fingerprints = Vec::with_capacity(findings.len());
+
+    for finding in findings {
+        let path = &finding.location.path;
+        let identity = format!("{}\n{path}\n{}", finding.rule, finding.subject());
+
+        let earlier = occurrences.entry(identity.clone()).or_default();
+        let hash = sha256_hex(format!("{identity}\n{earlier}").as_bytes());
+        *earlier += 1;
+
+        fingerprints.push(hash[..LENGTH].to_owned());
+    }
+
+    fingerprints
 }

@@ -1,33 +1,38 @@
-//! GitLab's code quality report.
+//! The report as a GitLab code quality report: a JSON list with an issue for each finding.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::fingerprint;
 use super::report::Report;
-use crate::model::finding::Severity;
+use super::{fingerprint, to_json};
+use crate::model::finding::{Finding, Severity};
 
 pub fn render(report: &Report) -> String {
-    let issues = report
+    let issues: Vec<Value> = report
         .findings
         .iter()
         .zip(fingerprint::all(&report.findings))
-        .map(|(finding, fingerprint)| {
-            let severity = match finding.severity {
-                Severity::Error => "critical",
-                Severity::Warning => "minor",
-                Severity::Note => "info",
-            };
-            let line = finding
-                .location
-                .position
-                .map_or(1, |position| position.line);
-            json!({
-                "description": finding.full_text(),
-                "check_name": finding.rule,
-                "fingerprint": fingerprint,
-                "severity": severity,
-                "location": { "path": finding.location.path, "lines": { "begin": line } },
-            })
-        });
-    super::to_json(&issues.collect::<Vec<_>>())
+        .map(|(finding, fingerprint)| issue(finding, &fingerprint))
+        .collect();
+
+    to_json(&issues)
+}
+
+fn issue(finding: &Finding, fingerprint: &str) -> Value {
+    let severity = match finding.severity {
+        Severity::Error => "critical",
+        Severity::Warning => "minor",
+        Severity::Note => "info",
+    };
+
+    // GitLab requires a line, even for a finding about a whole file.
+    let location = &finding.location;
+    let line = location.position.map_or(1, |position| position.line);
+
+    json!({
+        "description": finding.full_text(),
+        "check_name": finding.rule,
+        "fingerprint": fingerprint,
+        "severity": severity,
+        "location": { "path": location.path, "lines": { "begin": line } },
+    })
 }

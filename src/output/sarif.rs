@@ -1,100 +1,175 @@
-//! SARIF 2.1.0.
+//! The report as a SARIF 2.1.0 log, for code scanning services.
+//!
+//! The log has one run, which describes every rule and has a result for each finding. Files that
+//! could not be read or written are notifications of that run, and not results.
 
+use std::path::Path;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::fingerprint;
 use super::report::Report;
+use super::{fingerprint, to_json};
+use crate::model::Failure;
 use crate::model::finding::{Finding, Location};
 use crate::rules::{RULES, Rule};
+use crate::value::path::{FilePath, Storage};
+use crate::value::source::Position;
 
-/// Code scanning services refuse more.
-const MOST_RELATED: usize = 100;
+/// Code scanning services refuse a result with more related locations than this.
+const MAX_RELATED_LOCATIONS: usize = 100;
 
-/// A path as a URI reference.
-fn uri(path: &str) -> String {
-    let (scheme, path) = match path.strip_prefix("s3://") {
-        Some(rest) => ("s3://", rest),
-        None if std::path::Path::new(path).is_absolute() => (
-            if path.starts_with('/') {
-                "file://"
-            } else {
-                "file:///"
+/// What is escaped in a relative path: all but `/` and the unreserved characters of RFC 3986.
+/// That includes `:`, which would make the text before it look like a scheme.
+const ESCAPED_IN_RELATIVE_URI: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
+
+/// A URI that has a scheme keeps its colons, such as the one after a Windows drive letter.
+const ESCAPED_IN_ABSOLUTE_URI: &AsciiSet = &ESCAPED_IN_RELATIVE_URI.remove(b':');
+
+pub fn render(report: &Report) -> String {
+    let rules: Vec<Value> = RULES.iter().map(rule_descriptor).collect();
+    let notifications: Vec<Value> = report.failures.iter().map(notification).collect();
+    let mut run = json!({
+        "tool": {
+            "driver": {
+                "name": "terraform-doctor",
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": rules,
             },
-            path,
-        ),
-        None => ("", path),
-    };
-    let is_plain = |byte: u8| {
-        byte.is_ascii_alphanumeric()
-            || b"/-._~".contains(&byte)
-            || byte == b':' && !scheme.is_empty()
-    };
-    let escaped = path.bytes().map(|byte| {
-        if is_plain(byte) {
-            char::from(byte).to_string()
-        } else {
-            format!("%{byte:02X}")
-        }
+        },
+        "columnKind": "unicodeCodePoints",
+        "invocations": [{
+            "executionSuccessful": report.failures.is_empty(),
+            "toolExecutionNotifications": notifications,
+        }],
     });
-    [scheme.to_owned()].into_iter().chain(escaped).collect()
+
+    // `json!` copies the values that it is given, so the results, which may be many, are moved in.
+    run["results"] = report
+        .findings
+        .iter()
+        .zip(fingerprint::all(&report.findings))
+        .map(|(finding, fingerprint)| result(finding, &fingerprint))
+        .collect();
+
+    let mut log = json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+    });
+    log["runs"] = Value::Array(vec![run]);
+    to_json(&log)
 }
 
-/// In a SARIF message, brackets make a link and braces a placeholder.
-fn message(text: &str) -> Value {
-    json!({ "text": text.replace("](", r"\](").replace('{', "{{").replace('}', "}}") })
-}
+fn rule_descriptor(rule: &Rule) -> Value {
+    let first_paragraph = rule.explanation.split("\n\n").next();
 
-fn place(location: &Location) -> Value {
-    let (line, column) = location
-        .position
-        .map_or((1, 1), |position| (position.line, position.column));
-    json!({ "artifactLocation": { "uri": uri(location.path.shown()) }, "region": { "startLine": line, "startColumn": column } })
-}
-
-fn rule(rule: &Rule) -> Value {
     json!({
         "id": rule.id,
         "shortDescription": { "text": rule.summary },
-        "fullDescription": { "text": rule.explanation.split("\n\n").next() },
+        "fullDescription": { "text": first_paragraph },
         "help": { "text": rule.explanation, "markdown": rule.explanation },
         "defaultConfiguration": { "level": rule.severity },
     })
 }
 
-fn result((finding, fingerprint): (&Finding, String)) -> Value {
-    let related = finding.related.iter().take(MOST_RELATED).enumerate();
-    let related = related.map(
-        |(id, (location, text))| json!({ "id": id, "physicalLocation": place(location), "message": message(text) }),
-    );
+fn notification(failure: &Failure) -> Value {
+    let text = format!("{}: {}", failure.path, failure.message);
+    json!({ "level": "error", "message": message(&text) })
+}
+
+fn result(finding: &Finding, fingerprint: &str) -> Value {
+    let related: Vec<Value> = finding
+        .related
+        .iter()
+        .take(MAX_RELATED_LOCATIONS)
+        .enumerate()
+        .map(|(id, (location, text))| related_location(id, location, text))
+        .collect();
+
     json!({
         "ruleId": finding.rule,
         "ruleIndex": RULES.iter().position(|rule| rule.id == finding.rule),
         "level": finding.severity,
         "message": message(&finding.full_text()),
-        "locations": [{ "physicalLocation": place(&finding.location) }],
-        "relatedLocations": related.collect::<Vec<_>>(),
+        "locations": [{ "physicalLocation": physical_location(&finding.location) }],
+        "relatedLocations": related,
         "partialFingerprints": { "terraformDoctor/v1": fingerprint },
     })
 }
 
-pub fn render(report: &Report) -> String {
-    let failures = report.failures.iter().map(
-        |failure| json!({ "level": "error", "message": message(&format!("{}: {}", failure.path, failure.message)) }),
-    );
-    let driver = json!({ "name": "terraform-doctor", "version": env!("CARGO_PKG_VERSION"), "rules": RULES.iter().map(rule).collect::<Vec<_>>() });
-    let mut run = json!({
-        "tool": { "driver": driver },
-        "columnKind": "unicodeCodePoints",
-        "invocations": [{ "executionSuccessful": report.failures.is_empty(), "toolExecutionNotifications": failures.collect::<Vec<_>>() }],
-    });
-    run["results"] = report
-        .findings
-        .iter()
-        .zip(fingerprint::all(&report.findings))
-        .map(result)
-        .collect();
-    let mut log =
-        json!({ "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0" });
-    log["runs"] = Value::Array(vec![run]);
-    super::to_json(&log)
+fn related_location(id: usize, location: &Location, text: &str) -> Value {
+    json!({
+        "id": id,
+        "physicalLocation": physical_location(location),
+        "message": message(text),
+    })
+}
+
+/// A finding about a whole file stands at the start of that file.
+fn physical_location(location: &Location) -> Value {
+    let position = location.position.unwrap_or(Position { line: 1, column: 1 });
+
+    json!({
+        "artifactLocation": { "uri": uri(&location.path) },
+        "region": { "startLine": position.line, "startColumn": position.column },
+    })
+}
+
+/// In a SARIF message, brackets make a link and braces a placeholder, so both are escaped.
+fn message(text: &str) -> Value {
+    let escaped = text
+        .replace("](", r"\](")
+        .replace('{', "{{")
+        .replace('}', "}}");
+    json!({ "text": escaped })
+}
+
+/// A path, as the report shows it, in the form of a URI reference.
+fn uri(path: &FilePath) -> String {
+    let shown = path.shown();
+
+    match path.storage() {
+        // A remote path is shown as a URL already.
+        Storage::Remote { .. } => utf8_percent_encode(shown, ESCAPED_IN_ABSOLUTE_URI).to_string(),
+        Storage::Disk(_) if Path::new(shown).is_absolute() => {
+            // On Windows an absolute path starts with a drive, and not with a slash.
+            let from_root = shown.strip_prefix('/').unwrap_or(shown);
+            let escaped = utf8_percent_encode(from_root, ESCAPED_IN_ABSOLUTE_URI);
+            format!("file:///{escaped}")
+        }
+        Storage::Disk(_) | Storage::Stdin => {
+            utf8_percent_encode(shown, ESCAPED_IN_RELATIVE_URI).to_string()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_relative_path_cannot_be_mistaken_for_a_url() {
+        let path = FilePath::of("c:d/é #1%/a-b_c~.tf");
+
+        assert_eq!(uri(&path), "c%3Ad/%C3%A9%20%231%25/a-b_c~.tf");
+        assert_eq!(uri(&FilePath::stdin()), "-");
+    }
+
+    #[test]
+    fn a_remote_path_keeps_its_scheme_and_its_colons() {
+        let path = FilePath::remote("s3://bucket/env:/a b?".to_owned(), None);
+
+        assert_eq!(uri(&path), "s3://bucket/env:/a%20b%3F");
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn an_absolute_path_becomes_a_file_uri() {
+        assert_eq!(uri(&FilePath::of("/a:b/c d.tf")), "file:///a:b/c%20d.tf");
+    }
 }
