@@ -1,20 +1,22 @@
-//! Findings in the manner of a compiler's diagnostics. Those with the same message are shown once.
+//! Prints findings in the manner of a compiler's diagnostics.
+//!
+//! Findings that say the same thing in different places are shown once, with a list of the other
+//! places. Without `--all`, only the commonest messages of each rule are shown in full. All text
+//! from the user's files is made printable first.
+
+mod excerpt;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use colored::{Color, Colorize};
 
+use self::excerpt::ExcerptRenderer;
 use super::{Page, SHOWN};
-use crate::model::finding::{Excerpt, Finding, Location, Severity};
+use crate::model::finding::{Finding, Severity};
 use crate::rules::RULES;
-use crate::syntax::lexical::lex;
-use crate::syntax::mask;
-use crate::value::words::{clip, count, printable};
-
-/// How much of a line is shown on each side of the span.
-const MARGIN: usize = 60;
+use crate::value::source::Position;
+use crate::value::words::{count, printable};
 
 pub fn colour(severity: Severity) -> Color {
     match severity {
@@ -24,194 +26,270 @@ pub fn colour(severity: Severity) -> Color {
     }
 }
 
-/// What stands before the span on its line, in it, and after it.
-fn excerpt(location: &Location) -> Option<[String; 3]> {
-    let (text, span) = match &location.excerpt {
-        Excerpt::Nothing | Excerpt::Withheld(_) => return None,
-        Excerpt::Made(text, span) => (text.clone(), span.clone()),
-        Excerpt::Code(span) => {
-            let is_inside = |range: &Range<usize>| {
-                span.range.start <= range.start && range.end <= span.range.end
-            };
-            let (text, place) = mask::line(
-                &span.source,
-                &lex(&span.source.text),
-                location.position?.line,
-                &is_inside,
-            );
-            (text, place(span.range.start)..place(span.range.end))
+/// How much is shown of one rule's findings without `--all`.
+struct DisplayLimits {
+    /// Diagnostics that are shown in full.
+    diagnostics: usize,
+    /// Findings beyond those, which get one line each.
+    one_line_findings: usize,
+    /// Other places that a diagnostic lists.
+    other_places: usize,
+}
+
+impl DisplayLimits {
+    fn of(severity: Severity) -> Self {
+        match severity {
+            Severity::Error => Self {
+                diagnostics: 2 * SHOWN,
+                one_line_findings: 4 * SHOWN,
+                other_places: SHOWN,
+            },
+            Severity::Warning => Self {
+                diagnostics: 3,
+                one_line_findings: 3,
+                other_places: 2,
+            },
+            Severity::Note => Self {
+                diagnostics: 1,
+                one_line_findings: 3,
+                other_places: 2,
+            },
         }
-    };
-    let tidy = |part: &str| printable(&part.replace('\t', "    ")).into_owned();
-    let before = tidy(&text[..span.start]);
-    let excess = before
-        .char_indices()
-        .nth_back(MARGIN)
-        .map(|(at, _)| at)
-        .filter(|at| *at > 0);
-    let before = excess.map_or(before.clone(), |at| format!("…{}", &before[at..]));
-    Some([
-        before,
-        tidy(&clip(&text[span.clone()], 4 * MARGIN)),
-        tidy(&clip(&text[span.end..], MARGIN)),
-    ])
+    }
+}
+
+/// How many of the roots that a finding affects are listed without `--all`.
+const ROOTS_SHOWN: usize = 3;
+
+/// What the findings of one section have in common. Sections are printed in this order, so errors
+/// and the first rules of the table come last, next to the totals, where a terminal leaves them in
+/// view.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SectionKey {
+    severity: Severity,
+    rule_index: Reverse<Option<usize>>,
+}
+
+impl SectionKey {
+    fn of(finding: &Finding) -> Self {
+        Self {
+            severity: finding.severity,
+            rule_index: Reverse(RULES.iter().position(|rule| rule.id == finding.rule)),
+        }
+    }
+}
+
+/// What the findings that are shown as one diagnostic have in common.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct DiagnosticKey<'a> {
+    /// The path and the position are set only for a finding that lists resources. They keep it
+    /// apart from the others, so that each such list is seen.
+    path: Option<&'a str>,
+    position: Option<Position>,
+    message: &'a str,
+    help: &'a str,
+}
+
+impl<'a> DiagnosticKey<'a> {
+    fn of(finding: &'a Finding) -> Self {
+        let mut key = Self {
+            path: None,
+            position: None,
+            message: &finding.message,
+            help: &finding.help,
+        };
+        if !finding.resources.is_empty() {
+            key.path = Some(finding.location.path.shown());
+            key.position = finding.location.position;
+        }
+        key
+    }
+}
+
+/// Puts together the findings that say the same thing. The largest group comes first.
+fn group_alike(findings: Vec<&Finding>) -> Vec<Vec<&Finding>> {
+    let mut by_key: BTreeMap<DiagnosticKey, Vec<&Finding>> = BTreeMap::new();
+    for finding in findings {
+        let key = DiagnosticKey::of(finding);
+        by_key.entry(key).or_default().push(finding);
+    }
+
+    let mut groups: Vec<Vec<&Finding>> = by_key.into_values().collect();
+    groups.sort_by_key(|group| Reverse(group.len()));
+    groups
+}
+
+/// The blank margin of a diagnostic, which is as wide as the line number of its excerpt.
+struct Gutter {
+    /// What stands before `-->` and `=`.
+    blank: String,
+    /// What stands before the items of a list, and before commands.
+    list_indent: String,
+}
+
+impl Gutter {
+    fn of(finding: &Finding) -> Self {
+        let width = match finding.location.position {
+            Some(position) => position.line.to_string().len(),
+            None => 1,
+        };
+
+        let blank = " ".repeat(width);
+        let list_indent = format!("{blank}     ");
+        Self { blank, list_indent }
+    }
 }
 
 impl Page {
-    /// Errors come last, next to the totals, where a terminal leaves them in view.
+    /// Prints a section for each rule and severity.
     pub(super) fn findings(&mut self, findings: &[Finding]) {
-        let mut rules: BTreeMap<_, BTreeMap<_, Vec<&Finding>>> = BTreeMap::new();
+        let mut sections: BTreeMap<SectionKey, Vec<&Finding>> = BTreeMap::new();
         for finding in findings {
-            let place = RULES.iter().position(|rule| rule.id == finding.rule);
-            // Each list of resources deserves to be seen.
-            let apart = (!finding.resources.is_empty())
-                .then_some((finding.location.path.shown(), finding.location.position));
-            rules
-                .entry((finding.severity, Reverse(place)))
-                .or_default()
-                .entry((apart, &finding.message, &finding.help))
-                .or_default()
-                .push(finding);
+            let key = SectionKey::of(finding);
+            sections.entry(key).or_default().push(finding);
         }
-        for ((severity, _), groups) in rules {
-            let mut groups: Vec<Vec<&Finding>> = groups.into_values().collect();
-            groups.sort_by_key(|group| Reverse(group.len()));
-            let most = match severity {
-                Severity::Error => 2 * SHOWN,
-                Severity::Warning => 3,
-                Severity::Note => 1,
-            };
-            let (shown, rest) = groups.split_at(self.room(groups.len(), most));
-            shown
-                .iter()
-                .for_each(|group| self.diagnostic(group[0], &group[1..]));
-            if let Some(group) = rest.first() {
-                let rest: Vec<&Finding> = rest.iter().flatten().copied().collect();
-                self.headline(group[0], &format!("{} more", rest.len()));
-                self.list(
-                    "    ",
-                    &rest,
-                    if severity == Severity::Error {
-                        4 * SHOWN
-                    } else {
-                        3
-                    },
-                    |finding| format!("{}: {}", finding.location, finding.message),
-                );
-                self.line("");
-            }
+
+        let mut excerpts = ExcerptRenderer::default();
+        for (key, findings) in sections {
+            self.findings_of_rule(findings, &DisplayLimits::of(key.severity), &mut excerpts);
         }
     }
 
-    fn headline(&mut self, finding: &Finding, message: &str) {
-        let kind = format!("{}[{}]", finding.severity.name(), finding.rule)
-            .color(colour(finding.severity))
-            .bold();
-        self.line(format_args!(
-            "{kind}{}",
-            format!(": {}", printable(message)).bold()
-        ));
+    fn findings_of_rule(
+        &mut self,
+        findings: Vec<&Finding>,
+        limits: &DisplayLimits,
+        excerpts: &mut ExcerptRenderer,
+    ) {
+        let groups = group_alike(findings);
+        let (in_full, in_brief) = groups.split_at(self.room(groups.len(), limits.diagnostics));
+
+        for group in in_full {
+            self.diagnostic(group[0], &group[1..], excerpts);
+        }
+
+        let rest = in_brief.concat();
+        if let Some(first) = rest.first() {
+            self.headline(first, &format!("{} more", rest.len()));
+            self.list("    ", &rest, limits.one_line_findings, |finding| {
+                format!("{}: {}", finding.location, finding.message)
+            });
+            self.line("");
+        }
     }
 
-    fn diagnostic(&mut self, finding: &Finding, alike: &[&Finding]) {
-        let number = finding
-            .location
-            .position
-            .map(|position| position.line.to_string())
-            .unwrap_or_default();
-        let pad = " ".repeat(number.len().max(1));
-        let (bar, inset) = ("|".blue().bold(), format!("{pad}     "));
-        let remark = |page: &mut Self, kind: &str, text: &str| {
-            page.line(
-                format!(
-                    "{pad} {} {}: {}",
-                    "=".blue().bold(),
-                    kind.bold(),
-                    printable(text)
-                )
-                .trim_end(),
-            );
-        };
+    /// Prints one finding in full. Those in `alike` say the same thing in other places.
+    fn diagnostic(
+        &mut self,
+        finding: &Finding,
+        alike: &[&Finding],
+        excerpts: &mut ExcerptRenderer,
+    ) {
+        let gutter = Gutter::of(finding);
+
         self.headline(finding, &finding.message);
-        self.line(format_args!(
-            "{pad}{} {}",
-            "-->".blue().bold(),
-            printable(&finding.location.to_string())
-        ));
-        if let Some([before, inside, after]) = excerpt(&finding.location) {
-            let marks = format!(
-                "{} {}",
-                "^".repeat(inside.chars().count().max(1)),
-                printable(&finding.label)
-            );
-            self.line(format_args!(
-                "{pad} {bar}\n{} {bar} {before}{inside}{after}",
-                number.blue().bold()
-            ));
-            self.line(format_args!(
-                "{pad} {bar} {}{}",
-                " ".repeat(before.chars().count()),
-                marks.trim_end().color(colour(finding.severity)).bold()
-            ));
+        self.location_and_excerpt(&gutter, finding, excerpts);
+        self.resources_and_related(&gutter, finding);
+        self.affected_roots(&gutter, finding);
+        self.other_places(&gutter, finding, alike);
+        self.notes_and_help(&gutter, finding);
+        self.line("");
+    }
+
+    /// Prints `severity[rule]: message`.
+    fn headline(&mut self, finding: &Finding, message: &str) {
+        let kind = format!("{}[{}]", finding.severity.name(), finding.rule);
+        let kind = kind.color(colour(finding.severity)).bold();
+        let message = format!(": {}", printable(message)).bold();
+
+        self.line(format_args!("{kind}{message}"));
+    }
+
+    fn location_and_excerpt(
+        &mut self,
+        gutter: &Gutter,
+        finding: &Finding,
+        excerpts: &mut ExcerptRenderer,
+    ) {
+        let arrow = "-->".blue().bold();
+        let location = finding.location.to_string();
+        let location = printable(&location);
+        self.line(format_args!("{}{arrow} {location}", gutter.blank));
+
+        if let Some(excerpt) = excerpts.render(finding) {
+            self.line(excerpt);
         } else if !finding.label.is_empty() {
-            remark(self, "note", &finding.label);
+            // There are no carets for the label to stand beside.
+            self.footer(gutter, "note", &finding.label);
         }
+    }
+
+    fn resources_and_related(&mut self, gutter: &Gutter, finding: &Finding) {
+        let indent = &gutter.list_indent;
+
         if !finding.resources.is_empty() {
-            remark(self, "entries", "");
-            self.resources(&inset, &finding.resources);
+            self.footer(gutter, "entries", "");
+            self.resources(indent, &finding.resources);
         }
+
         if !finding.related.is_empty() {
-            remark(self, "see", "");
-            self.list(&inset, &finding.related, SHOWN, |(location, message)| {
+            self.footer(gutter, "see", "");
+            self.list(indent, &finding.related, SHOWN, |(location, message)| {
                 format!("{location}: {message}")
             });
         }
-        if finding.roots.len() > 1 && finding.related.len() < finding.roots.len() {
-            remark(
-                self,
-                if finding.severity == Severity::Error {
-                    "blocks"
-                } else {
-                    "affects"
-                },
-                &count(finding.roots.len(), "root"),
-            );
-            self.list(&inset, &finding.roots, 3, ToString::to_string);
+    }
+
+    /// Lists the roots of a finding that has several. A summary, which has a related location for
+    /// each of its roots, has listed them already.
+    fn affected_roots(&mut self, gutter: &Gutter, finding: &Finding) {
+        let roots = &finding.roots;
+        if roots.len() <= 1 || finding.related.len() >= roots.len() {
+            return;
         }
-        if !alike.is_empty() {
-            remark(
-                self,
-                "also",
-                &format!("in {}", count(alike.len(), "other place")),
-            );
-            self.list(
-                &inset,
-                alike,
-                if finding.severity == Severity::Error {
-                    SHOWN
-                } else {
-                    2
-                },
-                |other| other.location.to_string(),
-            );
+
+        let verb = match finding.severity {
+            Severity::Error => "blocks",
+            Severity::Warning | Severity::Note => "affects",
+        };
+        self.footer(gutter, verb, &count(roots.len(), "root"));
+        self.list(&gutter.list_indent, roots, ROOTS_SHOWN, ToString::to_string);
+    }
+
+    fn other_places(&mut self, gutter: &Gutter, finding: &Finding, alike: &[&Finding]) {
+        if alike.is_empty() {
+            return;
         }
-        finding
-            .notes
-            .iter()
-            .for_each(|note| remark(self, "note", note));
-        remark(
-            self,
-            "help",
-            &format!(
-                "{}{}",
-                finding.help,
-                if finding.commands.is_empty() { "" } else { ":" }
-            ),
-        );
-        finding
-            .commands
-            .iter()
-            .for_each(|command| self.line(format_args!("{inset}{}", printable(command).green())));
-        self.line("");
+
+        let places = count(alike.len(), "other place");
+        self.footer(gutter, "also", &format!("in {places}"));
+
+        let limit = DisplayLimits::of(finding.severity).other_places;
+        self.list(&gutter.list_indent, alike, limit, |other| {
+            other.location.to_string()
+        });
+    }
+
+    fn notes_and_help(&mut self, gutter: &Gutter, finding: &Finding) {
+        for note in &finding.notes {
+            self.footer(gutter, "note", note);
+        }
+
+        let colon = if finding.commands.is_empty() { "" } else { ":" };
+        self.footer(gutter, "help", &format!("{}{colon}", finding.help));
+
+        for command in &finding.commands {
+            let command = printable(command).green();
+            self.line(format_args!("{}{command}", gutter.list_indent));
+        }
+    }
+
+    /// Prints `= kind: text` below a diagnostic.
+    fn footer(&mut self, gutter: &Gutter, kind: &str, text: &str) {
+        let sign = "=".blue().bold();
+        let kind = kind.bold();
+        let line = format!("{} {sign} {kind}: {}", gutter.blank, printable(text));
+
+        self.line(line.trim_end());
     }
 }
