@@ -1,6 +1,6 @@
 //! Rules about states: their provider addresses, their format and the place where they are stored.
 //!
-//! `advice`, `commands` and `grouping` hold what several of them share. Every other file is one rule.
+//! `advice`, `commands` and `grouping` hold what several rules share. Each other file is one rule.
 
 pub mod advice;
 mod commands;

@@ -1,4 +1,4 @@
-//! Reports a state that OpenTofu has encrypted, so that it is not mistaken for one that was checked.
+//! Reports a state that OpenTofu has encrypted, so that nobody takes it for one that was checked.
 
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::stored::StateFile;
