@@ -18,10 +18,14 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     fix: "for encodings",
     summary: "A configuration file does not parse",
-    explanation: "Nothing that depends on that module being complete is concluded, and its roots show as \"not checked\". \
-        The parser is not Terraform's own, so this is only a warning, unless Terraform certainly fails too: on the \
-        syntax of 0.11, conflict markers, a repeated argument, \
-        UTF-16, a byte order mark before JSON, or a module that calls itself.",
+    explanation: "terraform-doctor could not parse a configuration file, so it knows only part \
+        of that file's module. It draws no conclusion that depends on having seen the whole \
+        module, and every root module that uses the file is shown as \"not checked\".\n\n\
+        terraform-doctor's parser is not Terraform's own, so the file may still be valid, and \
+        the finding is normally only a warning. It is an error where Terraform certainly fails \
+        too: when a file has the syntax of Terraform 0.11, has the markers of a merge conflict, \
+        repeats an argument, is saved as UTF-16 or is JSON that starts with a byte order mark, \
+        and when a module calls itself.",
     needs: &[],
     check: Check::Root(check),
 };

@@ -14,12 +14,17 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "no",
     summary: "No version of a provider satisfies all of a root's modules",
-    explanation: "A root and all its modules share one version of each provider. Terraform prints the combined constraint \
-        but not who wrote its terms; this rule names them.\n\n\
-        Relax the cap in the reusable module. To run two versions side by side, give one of them another type \
-        name: put its package in a filesystem mirror as, say, `registry.terraform.io/hashicorp/helm2`, with the \
-        program renamed to `terraform-provider-helm2`, require it under that name, and set `provider = helm2` on \
-        its resources. Such a renamed provider raises no finding.",
+    explanation: "A root module and all the modules that it calls share one version of each \
+        provider. That version must satisfy the version constraint of every one of them, and \
+        here no version does. Terraform prints the combined constraint, but does not say which \
+        module wrote each part of it. This rule names the modules.\n\n\
+        Usually a reusable module has set an upper bound on the version. Relax that bound.\n\n\
+        If you need two versions side by side, give one of them another type name. Put its \
+        package in a filesystem mirror, which is a local folder from which `init` installs \
+        providers, under an address such as `registry.terraform.io/hashicorp/helm2`. Rename the \
+        program in the package to `terraform-provider-helm2`. Then require the provider under \
+        that name, and set `provider = helm2` on its resources. A provider that was renamed in \
+        this way raises no finding.",
     needs: &[],
     check: Check::Root(check),
 };

@@ -13,10 +13,13 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "no",
     summary: "Terraform refuses a version constraint or provider source",
-    explanation: "A constraint is a list of terms with commas between them. Each is a version, after one of `=`, `!=`, `>`, \
-        `>=`, `<`, `<=` and `~>` or none. `^`, `~`, `*`, `x` and `||` do not exist, a provider's version has no \
-        `v`, and from 1.3 `required_version` may not name a prerelease. A `source` must be \
-        `[HOST/]NAMESPACE/TYPE`.",
+    explanation: "A version constraint, such as `>= 1.2.0, < 2.0.0`, is a list of terms with \
+        commas between them. Each term is a version, either alone or after one of the operators \
+        `=`, `!=`, `>`, `>=`, `<`, `<=` and `~>`. Terraform does not have the `^`, `~`, `*`, \
+        `x` and `||` that other tools allow.\n\n\
+        A provider's version may not start with `v`. From Terraform 1.3 on, `required_version` \
+        may not name a prerelease, which is a version with a suffix such as `-beta1`.\n\n\
+        A provider's `source` must have the form `NAMESPACE/TYPE` or `HOST/NAMESPACE/TYPE`.",
     needs: &[],
     check: Check::Module(check),
 };

@@ -12,9 +12,13 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     fix: "no",
     summary: "Part of a configuration was not seen",
-    explanation: "A remote module cannot be read before `init` or `get` has installed it, and neither can files that \
-        Terragrunt generates. Nothing is concluded from the absence of something in such a root, and it shows as \
-        \"not checked\", never as \"ready\".",
+    explanation: "Part of a root module's configuration could not be read. A remote module, \
+        such as one from a registry or a Git repository, is not on disk until `terraform init` \
+        or `terraform get` has installed it. Files that Terragrunt generates cannot be read \
+        either.\n\n\
+        Whatever seems to be missing from such a root module may be in the unread part, so \
+        terraform-doctor concludes nothing from its absence. The root module is shown as \"not \
+        checked\", and never as \"ready\".",
     needs: &[],
     check: Check::Once(check, summarise),
 };

@@ -12,8 +12,11 @@ pub const RULE: Rule = Rule {
     severity: Severity::Note,
     fix: "no",
     summary: "A reusable module caps a provider's version",
-    explanation: "All modules of a root share one version of each provider, so a cap in one holds back every root that calls \
-        it. A reusable module should say only `>= 3.0`, and leave the cap to the root.",
+    explanation: "A cap is an upper bound on a provider's version, as in `< 4.0` or `~> 3.0`. A \
+        root module and all the modules that it calls share one version of each provider, so a \
+        cap in a reusable module holds back every root module that calls it.\n\n\
+        A reusable module should give only the lowest version that it needs, as in `>= 3.0`, \
+        and leave the cap to the root module.",
     needs: &[],
     check: Check::Root(check),
 };

@@ -16,8 +16,12 @@ pub const RULE: Rule = Rule {
     severity: Severity::Note,
     fix: "no",
     summary: "A root does not cap a provider's major version",
-    explanation: "`init -upgrade`, or any `init` without a lock file, may move to a new major version with breaking changes. \
-        A root should say `~> 3.0`, which allows every 3.x.",
+    explanation: "A cap is an upper bound on a provider's version. If a root module sets none, \
+        `init -upgrade` may move to a new major version of the provider, with breaking changes. \
+        So may any `init` where there is no lock file (`.terraform.lock.hcl`) to record the \
+        version in use.\n\n\
+        A root module should give a constraint such as `~> 3.0`, which allows every 3.x release \
+        but not 4.0.",
     needs: &[],
     check: Check::Root(check),
 };

@@ -17,8 +17,12 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     fix: "no",
     summary: "One root needs the same provider type under two addresses",
-    explanation: "Usually one module gives a `source` and another leaves it out, or still gives the old one. The two are \
-        separate providers: a `provider` block configures only one of them, and the other runs unconfigured.",
+    explanation: "A provider's type is the last part of its address: `hashicorp/github` and \
+        `integrations/github` both have the type `github`. Terraform treats two such addresses \
+        as separate providers. A `provider` block configures only one of them, and the other \
+        runs with no configuration.\n\n\
+        Usually one module gives the provider a `source`, while another leaves the `source` out \
+        or still gives the old one.",
     needs: &[],
     check: Check::Root(check),
 };

@@ -22,10 +22,16 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "where the address is known",
     summary: "A module implies `hashicorp/NAME` for a provider that lives elsewhere",
-    explanation: "A provider with no `source` means `hashicorp/NAME`. Each module needs its own `required_providers` entry: \
-        nothing is inherited. Without it a repaired state does not last, because `init` looks for the wrong \
-        provider. This is a warning where `hashicorp/NAME` is known to install as well, or where the name is \
-        unknown. A provider that a filesystem mirror holds under `hashicorp/` is healthy.",
+    explanation: "The `source` in a module's `required_providers` block says who publishes a \
+        provider. If a module gives no `source` for the provider NAME, Terraform assumes \
+        `hashicorp/NAME`. Nothing is inherited from the calling module, so each module needs an \
+        entry of its own. Without that entry, repairing the provider's address in the state \
+        does not last, because `init` still looks for the wrong provider.\n\n\
+        The finding is only a warning if `hashicorp/NAME` is known to install as well, or if \
+        terraform-doctor does not know the provider's name.\n\n\
+        A filesystem mirror is a local folder from which `init` installs providers. If one \
+        holds the provider under `hashicorp/`, the assumed address works, and nothing is \
+        reported.",
     needs: &[],
     check: Check::Root(check),
 };

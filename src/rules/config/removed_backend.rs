@@ -19,12 +19,22 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "where it is mechanical",
     summary: "A backend or backend argument that the target deprecates or no longer has",
-    explanation: "Removed backends: `atlas` in 0.15; `artifactory`, `etcd`, `etcdv3`, `manta`, `swift` and the name `azure` \
-        in 1.3. Move the state with the last release that has the backend.\n\n\
-        Removed arguments: S3 `lock_table` in 0.13; gcs `path` and azurerm `arm_*` in 0.15; S3 \
-        `use_legacy_workflow` in 1.8; the flat S3 role arguments in Terraform 1.10. S3 `dynamodb_table` is \
-        deprecated from Terraform 1.11 and fine in OpenTofu. The backend pointer in `.terraform` is checked too, \
-        since it holds what `-backend-config` supplied. After changing the block, run `init -reconfigure`.",
+    explanation: "A backend is the place where a root module keeps its state, and the `backend` \
+        block configures it. This rule reports backends, and arguments of backends, that are \
+        deprecated or removed in the target (the release that you check against).\n\n\
+        The `atlas` backend was removed in Terraform 0.15. The `artifactory`, `etcd`, `etcdv3`, \
+        `manta` and `swift` backends were removed in 1.3, and so was `azure`, the old name of \
+        `azurerm`. To leave a removed backend, move the state with the last release that still \
+        has it.\n\n\
+        The S3 argument `lock_table` was removed in 0.13. The gcs argument `path` and the \
+        azurerm arguments that start with `arm_` were removed in 0.15. The S3 argument \
+        `use_legacy_workflow` was removed in 1.8. The flat S3 role arguments, which are those \
+        such as `role_arn` that stand outside the `assume_role` object, were removed in \
+        Terraform 1.10. The S3 argument `dynamodb_table` is deprecated from Terraform 1.11 on, \
+        but is fine in OpenTofu.\n\n\
+        `init` caches the backend's settings in the file `.terraform/terraform.tfstate`. That \
+        file is checked too, since it also holds the settings that were given with \
+        `-backend-config`. After you change the `backend` block, run `init -reconfigure`.",
     needs: &[],
     check: Check::Root(check),
 };

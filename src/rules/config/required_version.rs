@@ -16,9 +16,14 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "no",
     summary: "`required_version` excludes the target, or every release",
-    explanation: "Every module's `required_version` must allow the running release. It is compared with `--target` only if \
-        that is given. OpenTofu compares it with its own version; from 1.12 it does so only in `.tofu` files and \
-        `language` blocks.",
+    explanation: "A module's `required_version` says which releases of Terraform may run it, \
+        and the running release must satisfy it in every module. This rule reports modules \
+        whose constraints no release satisfies together. It also reports a constraint that \
+        excludes the target (the release that you check against), but only if you name that \
+        release with `--target`.\n\n\
+        OpenTofu compares `required_version` with its own version number. From OpenTofu 1.12 \
+        on, it makes that comparison only for constraints in `.tofu` files and in `language` \
+        blocks.",
     needs: &[],
     check: Check::Root(check),
 };

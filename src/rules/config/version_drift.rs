@@ -22,13 +22,17 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     fix: "no",
     summary: "Version files, pipelines, `required_version` and the state disagree",
-    explanation: "A root that is run by different releases flips between their behaviours, and a state that a newer one \
-        wrote may not suit an older one. Compared are the nearest `.terraform-version`, `.opentofu-version` and \
-        `.tool-versions`; literal versions in GitHub, GitLab, Bitbucket and Azure pipelines, for the folders that \
-        each job works in; `required_version`; and the release that last wrote the state. A state that is merely \
-        older than the pin is normal.\n\n\
-        A job that runs whichever binary its runner has gets a note, unless an exact `required_version` would \
-        catch the difference.",
+    explanation: "A root module that is run by different releases of Terraform or OpenTofu \
+        flips between their behaviours, and a state that a newer release wrote may not suit an \
+        older one. This rule reports the places that disagree about the release.\n\n\
+        A pin is a setting that selects the release to install. The rule reads pins from the \
+        nearest `.terraform-version`, `.opentofu-version` and `.tool-versions` files. It also \
+        reads the versions that are written literally in GitHub, GitLab, Bitbucket and Azure \
+        pipelines, and applies each to the folders that its job works in. It compares the pins \
+        with each other, with `required_version`, and with the release that last wrote the \
+        state. A state that is merely older than the pin is normal, and is not reported.\n\n\
+        A pipeline job that runs whichever release happens to be on its runner gets a note, \
+        unless an exact `required_version` would catch the difference.",
     needs: &[Need::Pipelines],
     check: Check::Root(check),
 };

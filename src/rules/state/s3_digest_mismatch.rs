@@ -14,13 +14,19 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "if selected by id",
     summary: "DynamoDB's digest is not that of the state in S3",
-    explanation: "Terraform keeps the MD5 of each S3 state in its DynamoDB table and refuses a state that does not match: \
-        `state data in S3 does not have the expected content`. An upload by another tool causes this, and so does \
-        a deleted object. It can also mean that a newer state was lost, so look at the serial and the date before \
-        you accept the object. No other fix writes the state meanwhile.\n\n\
-        The fix stores the object's digest, or deletes the digest of an object that is missing or empty. If \
-        terraform-doctor on this machine wrote the object and then failed to write the digest, any `fix` finishes \
-        that.",
+    explanation: "An S3 backend with a DynamoDB table keeps a digest of each state in that \
+        table. The digest is the MD5 checksum of the state's object in S3. Terraform refuses a \
+        state that does not match its digest, and says `state data in S3 does not have the \
+        expected content`.\n\n\
+        This happens when another tool uploads the state, and also when the object is deleted. \
+        It can also mean that a newer state was lost. Before you accept the object, look at its \
+        date and at its serial, the number that goes up each time the state changes. Until the \
+        mismatch is settled, no other fix writes the state.\n\n\
+        The fix stores the digest of the object as it is now. If the object is missing or \
+        empty, the fix deletes the digest instead. You normally have to ask for this with `fix \
+        --select s3-digest-mismatch`. The exception is a mismatch that terraform-doctor itself \
+        left on this machine, by writing the object and then failing to write the digest: any \
+        run of `fix` finishes that repair.",
     needs: &[],
     check: Check::State(check),
 };

@@ -11,9 +11,12 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "no",
     summary: "A state cannot be loaded",
-    explanation: "The file is cut off, is not JSON, holds an instance twice or has an unknown format version. It is never \
-        written, and no upload is offered for it. Restore it from a backup or an earlier object version, or \
-        download it again.",
+    explanation: "A state is the JSON file in which Terraform records the resources that it \
+        manages. This one cannot be loaded, because it is cut off, is not JSON, holds the same \
+        resource instance twice or has an unknown format version.\n\n\
+        terraform-doctor never writes a damaged state, and offers no command to upload it. \
+        Restore it from a backup or from an earlier version of the stored object, or download \
+        it again.",
     needs: &[],
     check: Check::State(check),
 };

@@ -16,9 +16,12 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "yes",
     summary: "A state is UTF-16 or starts with a byte order mark",
-    explanation: "Terraform reads a state only as plain UTF-8, and otherwise says `Unsupported state file format`. `>` in \
-        Windows PowerShell 5 writes UTF-16, and some editors add a mark. Everything else in the file is still \
-        checked.",
+    explanation: "Terraform reads a state only if it is plain UTF-8. It says `Unsupported state \
+        file format` for one that is UTF-16 or starts with a byte order mark, which is an \
+        invisible character that tells a program the encoding.\n\n\
+        Redirecting output with `>` in Windows PowerShell 5 writes UTF-16, and some editors add \
+        the mark when they save a file. terraform-doctor can read both, so it still checks \
+        everything else in the state.",
     needs: &[],
     check: Check::State(check),
 };

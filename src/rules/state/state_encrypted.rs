@@ -11,8 +11,9 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     fix: "no",
     summary: "A state is encrypted by OpenTofu",
-    explanation: "Its contents cannot be inspected, so nothing is known about its providers. Terraform cannot read such a \
-        state at all.",
+    explanation: "OpenTofu can encrypt a state. terraform-doctor cannot inspect the contents of \
+        an encrypted state, so it knows nothing about the providers in it. Terraform cannot \
+        read such a state at all.",
     needs: &[],
     check: Check::State(check),
 };

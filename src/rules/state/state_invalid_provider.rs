@@ -20,11 +20,16 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "where the meaning is certain",
     summary: "A provider string that the target drops or cannot load",
-    explanation: "Terraform skips a state entry whose `provider` string it cannot parse, with no message: `plan` offers to \
-        create the resource again, and the next write removes it from the state and from the backup. OpenTofu \
-        refuses such a state. Hand edits cause this, and so does giving Terraform a state in which OpenTofu wrote \
-        `registry.opentofu.org/-/NAME` or used provider `for_each`.\n\n\
-        Do not run `apply`, `state pull` or any `state` command before it is repaired.",
+    explanation: "A state has an entry for each resource, and each entry has a `provider` \
+        string that names the provider which manages it. Terraform skips an entry whose string \
+        it cannot parse, and prints no message. `plan` then offers to create the resource \
+        again, and the next write removes the entry from both the state and its backup. \
+        OpenTofu refuses to load such a state.\n\n\
+        Editing a state by hand can cause this. So can giving Terraform a state that OpenTofu \
+        wrote, if it has an address of the form `registry.opentofu.org/-/NAME`, or if the \
+        configuration used `for_each` in a `provider` block. Only OpenTofu understands those.\n\n\
+        Do not run `apply`, `state pull` or any other `state` command until the state is \
+        repaired.",
     needs: &[],
     check: Check::State(check),
 };

@@ -25,14 +25,22 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "yes",
     summary: "A state names a provider as Terraform 0.12 did",
-    explanation: "Up to 0.12 a state named providers by type alone (`provider.aws`). Later releases read that as `-/aws`, \
-        and from 0.14 `init` stops at `Invalid legacy provider address`. Entries with no instances, which 0.12 \
-        kept for every `count = 0`, trigger it too, though `state list` hides them and `state rm` refuses them. \
-        For the target 0.13 this is a warning.\n\n\
-        The new address is the first of: `--map`; an explicit `source` in the module that holds the provider \
-        block, then in the root; the only provider of that type in the lock file; the built-in table; with \
-        `--online`, the registry's legacy look-up. If there is none, or the root is pinned to 0.12 or older, the \
-        state is not written at all.",
+    explanation: "Up to Terraform 0.12, a state named each provider by its type alone, as in \
+        `provider.aws`. Later releases need a source address, such as `hashicorp/aws`, which \
+        also says who publishes the provider. They read the old name as the legacy address \
+        `-/aws`, and from 0.14 on `init` stops with `Invalid legacy provider address`. If the \
+        target (the release that you check against) is 0.13, this finding is only a warning.\n\n\
+        A state entry with no instances causes the error too. Terraform 0.12 kept such an entry \
+        for every resource with `count = 0`. They are hard to deal with by hand, because `state \
+        list` hides them and `state rm` refuses them.\n\n\
+        The fix takes the new address from the first of these places that has one: the `--map` \
+        option; an explicit `source` in the module that holds the `provider` block; an explicit \
+        `source` in the root module; the lock file, if it has only one provider of that type; \
+        terraform-doctor's built-in table of providers; and, with `--online`, the registry's \
+        look-up service for legacy names.\n\n\
+        If none of them has an address, the state is not written at all. Nor is it written if \
+        `required_version` or a version file pins the root module to 0.12 or older, since those \
+        releases could not read the result.",
     needs: &[],
     check: Check::State(check),
 };

@@ -13,9 +13,12 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     fix: "no",
     summary: "Someone holds the lock on a state",
-    explanation: "`plan`, `apply` and `fix` fail while the lock is held. A local lock ends with the process that holds it. A \
-        lock in S3 or DynamoDB never expires, so one that a crashed job left behind must be removed with \
-        `force-unlock`. terraform-doctor never does that for you.",
+    explanation: "Terraform locks a state while it works on it, so that two runs cannot change \
+        it at once. While someone else holds the lock, `terraform plan`, `terraform apply` and \
+        `terraform-doctor fix` all fail.\n\n\
+        The lock on a local state ends with the process that holds it. A lock in S3 or DynamoDB \
+        never expires, so one that a crashed job left behind must be removed with `terraform \
+        force-unlock`. terraform-doctor never does that for you.",
     needs: &[],
     check: Check::State(check),
 };

@@ -14,10 +14,15 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     fix: "no",
     summary: "State in a remote backend was not seen",
-    explanation: "Legacy addresses hide in state, so a root whose state was not read shows as \"not checked\", never as \
-        \"ready\". `--remote` reads S3 backends. For other backends, download the raw object and give it to `scan` \
-        with `--config-dir`.\n\n\
-        Prefer a raw download to `terraform state pull`, which silently drops entries that it cannot parse.",
+    explanation: "A backend is the place, such as an S3 bucket, where a root module keeps its \
+        state. Some problems can be seen only in the state, such as the legacy provider \
+        addresses that Terraform 0.12 wrote. A root module whose state was not read is \
+        therefore shown as \"not checked\", and never as \"ready\".\n\n\
+        Give `--remote` to read the states in S3 backends. For any other backend, download the \
+        state exactly as it is stored, and give that file to `scan`, with `--config-dir` naming \
+        the folder of its root module.\n\n\
+        Prefer such a download to `terraform state pull`, which silently drops the entries that \
+        it cannot parse.",
     needs: &[],
     check: Check::Once(check, summarise),
 };

@@ -11,10 +11,13 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     fix: "no",
     summary: "A state has the format of Terraform 0.11 or older",
-    explanation: "Formats 1 to 3 cannot hold a provider source address, so they are never rewritten. The safe way forward is \
-        an `apply` with 0.12.31 and then one with 0.13.7.\n\n\
-        `terraform state replace-provider` also converts the file, in one step. It keeps the attributes in their \
-        flat form, which a current provider may not understand, so check the plan.",
+    explanation: "Terraform 0.11 and older wrote states in formats 1 to 3. These formats cannot \
+        hold a provider's source address, such as `hashicorp/aws`, so terraform-doctor never \
+        rewrites them. The safe way forward is to run `apply` with Terraform 0.12.31, and then \
+        again with 0.13.7.\n\n\
+        `terraform state replace-provider` also converts the file, in one step. However, it \
+        keeps each resource's attributes in their old flat form, a single map of strings, which \
+        a current provider may not understand. If you use it, check the next plan.",
     needs: &[],
     check: Check::State(check),
 };

@@ -22,9 +22,12 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     fix: "with --prune-empty",
     summary: "Only entries with no instances keep a provider required",
-    explanation: "`init` installs a provider for every entry in the state, even one with no instances. If the configuration \
-        no longer uses that provider, it is downloaded for nothing, and `init` fails once it is withdrawn or has \
-        no build for the platform. Dropping an empty entry loses nothing.",
+    explanation: "A state has an entry for each resource, and an entry may be empty, which \
+        means that it has no instances. Terraform 0.12 kept such an entry for every resource \
+        with `count = 0`. `init` installs the provider of every entry, even of an empty one.\n\n\
+        If the configuration no longer uses that provider, it is downloaded for nothing. Worse, \
+        `init` fails once the provider is withdrawn, or if it has no build for your platform. \
+        `fix --prune-empty` drops the empty entries, which loses nothing.",
     needs: &[],
     check: Check::State(check),
 };

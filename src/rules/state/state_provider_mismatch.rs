@@ -22,10 +22,14 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     fix: "with --map; or if selected by id, towards an explicit source",
     summary: "A resource's provider in state is not the one in its configuration",
-    explanation: "`init` installs the providers of both the state and the configuration, so it fails if the old one is gone. \
-        If both install, the next `apply` hands the resource to the new one. A host that OpenTofu translates by \
-        itself is no mismatch.\n\n\
-        This rule also carries out `--map OLD/TYPE=NEW/TYPE`, which moves any address.",
+    explanation: "The state records which provider manages each resource, and the configuration \
+        names a provider for that resource too. Here the two differ. `init` installs the \
+        providers of both, so it fails if the old one, in the state, is no longer available. If \
+        both can be installed, the next `apply` hands the resource over to the new one.\n\n\
+        OpenTofu by itself translates an address on Terraform's registry to the same address on \
+        its own registry. That difference of host is not reported as a mismatch.\n\n\
+        This rule also carries out the option `--map OLD/TYPE=NEW/TYPE`, which moves the \
+        entries of a state from any provider address to another.",
     needs: &[],
     check: Check::State(check),
 };

@@ -11,8 +11,10 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     fix: "no",
     summary: "The target refuses a state that a newer release wrote",
-    explanation: "Terraform 0.13 refuses a state whose `terraform_version` is above its own, even by a patch release. From \
-        0.14 on, that field is not checked.",
+    explanation: "The `terraform_version` field of a state records the release that last wrote \
+        it. Terraform 0.13 refuses a state that was written by a release newer than itself, \
+        even if that is only a later patch release. From 0.14 on the field is not checked, so \
+        this rule applies only if the target (the release that you check against) is 0.13.",
     needs: &[],
     check: Check::State(check),
 };
