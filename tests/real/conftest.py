@@ -3,9 +3,8 @@ from contextlib import closing
 
 import pytest
 from aws import Moto, Proxy, point_at
-from sandbox import Sandbox
-
 from registry import Identity, Registry
+from sandbox import Sandbox
 
 
 @pytest.fixture

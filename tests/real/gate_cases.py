@@ -2,14 +2,24 @@
 
 from dataclasses import dataclass, field
 
-from sandbox import MODERN, TARGETS, TOFU, Files, entry, launcher, state, terraform_block
-
 from registry import pack
+from sandbox import (
+    LOCK,
+    MODERN,
+    RESOURCE,
+    TARGETS,
+    TOFU,
+    Files,
+    backend_block,
+    entry,
+    launcher,
+    s3_backend_block,
+    state,
+    terraform_block,
+)
 
 NULL = 'provider["registry.terraform.io/hashicorp/null"]'
-RESOURCE = 'resource "null_resource" "a" {}\n'
 CALL = 'module "m" { source = "./m" }\n'
-LOCK = ".terraform.lock.hcl"
 PLUGINS = "terraform.d/plugins/example.test/acme/demo"
 PACKAGE = f"{PLUGINS}/1.0.0/linux_amd64"
 USES_DEMO = terraform_block('demo = { source = "example.test/acme/demo" }') + RESOURCE.replace(
@@ -54,14 +64,9 @@ def core(version: str) -> str:
     return f'terraform {{ required_version = "{version}" }}\n'
 
 
-def backend(kind: str, body: str = "") -> str:
-    return f'terraform {{\n  backend "{kind}" {{\n    {body}\n  }}\n}}\n'
-
-
 def s3(more: str) -> str:
     """`BUCKET` stands for a bucket and table in moto."""
-    settings = "force_path_style = true\nskip_credentials_validation = true\nskip_metadata_api_check = true"
-    return backend("s3", f'bucket = "BUCKET"\nkey = "k"\nregion = "us-east-1"\n{settings}\n{more}')
+    return s3_backend_block("BUCKET", "k", more)
 
 
 def stored(*resources: dict, writer: str = "0.13.7") -> Files:
@@ -218,10 +223,10 @@ CASES = {
     "lock behind": Case("lock-version-mismatch", needs("~> 2.0") + RESOURCE, locked('version = "1.0.0"')),
     "lock with a foreign hash": Case("lock-hash-mismatch", RESOURCE, locked('version = "2.1.2"\nhashes = ["h1:a"]')),
     "lock with an unused entry": Case(None, "locals {}\n", locked('version = "2.1.2"'), fixable=True),
-    "atlas": Case("removed-backend", backend("atlas"), targets=MODERN),
-    "swift": Case("removed-backend", backend("swift"), targets=MODERN),
-    "azure": Case("removed-backend", backend("azure"), targets=MODERN),
-    "gcs path": Case("removed-backend", backend("gcs", 'bucket = "b"\npath = "p"'), targets=MODERN),
+    "atlas": Case("removed-backend", backend_block("atlas"), targets=MODERN),
+    "swift": Case("removed-backend", backend_block("swift"), targets=MODERN),
+    "azure": Case("removed-backend", backend_block("azure"), targets=MODERN),
+    "gcs path": Case("removed-backend", backend_block("gcs", 'bucket = "b"\npath = "p"'), targets=MODERN),
     "s3 dynamodb_table": Case(None, s3('dynamodb_table = "BUCKET"')),
     "s3 lock_table": Case("removed-backend", s3('lock_table = "BUCKET"'), fixable=True),
     "s3 flat role": Case("removed-backend", s3(ROLE), fixable=True),

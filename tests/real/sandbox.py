@@ -17,6 +17,16 @@ TARGETS = ["0.13.7", *MODERN]
 PROVIDERS = {"null": "2.1.2", "random": "2.3.0", "template": "2.2.0"}
 CLOSED_PORT = "http://127.0.0.1:9"
 
+LOCK = ".terraform.lock.hcl"
+RESOURCE = 'resource "null_resource" "a" {}\n'
+# The arguments with which an S3 backend talks to moto, and to nothing else.
+MOTO_SETTINGS = """
+    region                      = "us-east-1"
+    force_path_style            = true
+    skip_credentials_validation = true
+    skip_metadata_api_check     = true
+"""
+
 Files = dict[str, str | bytes]
 Result = subprocess.CompletedProcess[str]
 
@@ -57,6 +67,15 @@ def stock(mirror: Path, address: str, version: str, provider: str) -> Path:
 
 def terraform_block(requirements: str = "", settings: str = "") -> str:
     return f"terraform {{\n{settings}\n  required_providers {{\n    {requirements}\n  }}\n}}\n"
+
+
+def backend_block(kind: str, body: str = "") -> str:
+    return f'terraform {{\n  backend "{kind}" {{\n    {body}\n  }}\n}}\n'
+
+
+def s3_backend_block(bucket: str, key: str, more: str = "") -> str:
+    """The backend for a state in moto. `more` holds further arguments."""
+    return backend_block("s3", f'bucket = "{bucket}"\nkey = "{key}"{MOTO_SETTINGS}{more}')
 
 
 def state(*resources: dict[str, Any], writer: str = "0.13.7") -> str:
@@ -141,7 +160,7 @@ class Sandbox:
         self.forget_init(cwd)
 
     def forget_init(self, cwd: str | Path = ".") -> None:
-        self.run("rm", "-rf", ".terraform", ".terraform.lock.hcl", cwd=cwd)
+        self.run("rm", "-rf", ".terraform", LOCK, cwd=cwd)
 
     def shell(self, script: str, target: str = "1.15.5", cwd: str | Path = ".", ok: int | None = 0) -> Result:
         """Runs pasted commands, with `terraform` or `tofu` being the target's binary."""

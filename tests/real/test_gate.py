@@ -3,8 +3,8 @@
 import shutil
 
 import pytest
-from gate_cases import CASES, RESOURCE, VENDORED, s3
-from sandbox import TOFU, launcher, rules, stock, terraform_block, write
+from gate_cases import CASES, VENDORED, s3
+from sandbox import RESOURCE, TOFU, launcher, rules, stock, terraform_block, write
 
 ALL = CASES | VENDORED
 

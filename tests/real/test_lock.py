@@ -4,11 +4,9 @@ import shutil
 import time
 
 import pytest
-from sandbox import DOCTOR, MODERN, TOFU, launcher, rules, stock, terraform_block, write
-
 from registry import pack
+from sandbox import DOCTOR, LOCK, MODERN, TOFU, launcher, rules, stock, terraform_block, write
 
-LOCK = ".terraform.lock.hcl"
 NAMED = ["darwin_arm64", "linux_amd64", "windows_amd64"]
 PLATFORMS = ["--platform", ",".join(NAMED)]
 DEMO = "example.test/acme/demo"

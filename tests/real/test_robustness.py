@@ -9,10 +9,9 @@ import subprocess
 import time
 
 import pytest
-from sandbox import DOCTOR, binary, entry, rules, state, write
+from sandbox import DOCTOR, LOCK, RESOURCE, binary, entry, rules, state, write
 
 STATE = "terraform.tfstate"
-RESOURCE = 'resource "null_resource" "a" {}\n'
 SMALL = state(entry("provider.null"), writer="0.12.31").encode()
 
 
@@ -133,7 +132,7 @@ def test_read_only_and_unreadable_folders_do_not_stop_the_others(box):
     assert (box.work / "fine" / STATE).read_bytes() != SMALL
 
 
-@pytest.mark.parametrize(("name", "size"), [(STATE, 3 << 30), ("main.tf", 65 << 20), (".terraform.lock.hcl", 1 << 30)])
+@pytest.mark.parametrize(("name", "size"), [(STATE, 3 << 30), ("main.tf", 65 << 20), (LOCK, 1 << 30)])
 def test_a_file_past_its_limit_is_refused_without_being_read(box, name, size):
     with open(box.work / name, "wb") as file:
         file.truncate(size)

@@ -10,23 +10,30 @@ from pathlib import Path
 
 import pytest
 from aws import Refusal, point_at
-from sandbox import DOCTOR, SAMPLES, binary, entry, rules, state, tool, write
+from sandbox import (
+    DOCTOR,
+    MOTO_SETTINGS,
+    RESOURCE,
+    SAMPLES,
+    backend_block,
+    binary,
+    entry,
+    rules,
+    s3_backend_block,
+    state,
+    tool,
+    write,
+)
 
 OLD = (SAMPLES / "v4-0.12.31.tfstate").read_bytes()
 NEW = (SAMPLES / "minimal-edit-of-0.12.31.tfstate").read_bytes().replace(b"0.12.31", b"0.13.0")
 KEY = "app/terraform.tfstate"
-RESOURCES = 'resource "null_resource" "a" {}\nresource "null_resource" "zero" { count = 0 }\n'
-SETTINGS = """
-    region                      = "us-east-1"
-    force_path_style            = true
-    skip_credentials_validation = true
-    skip_metadata_api_check     = true
-"""
+RESOURCES = RESOURCE + 'resource "null_resource" "zero" { count = 0 }\n'
 
 
 def backend(bucket, more=""):
-    location = f'bucket = "{bucket}"\nkey = "{KEY}"\ndynamodb_table = "{bucket}"'
-    return f'terraform {{\n  backend "s3" {{\n{location}{SETTINGS}{more}\n  }}\n}}\n'
+    """The backend for the state at `KEY`, locked in the table that has the bucket's name."""
+    return s3_backend_block(bucket, KEY, f'dynamodb_table = "{bucket}"\n{more}')
 
 
 def md5(data):
@@ -102,7 +109,7 @@ def test_a_terragrunt_unit(box, moto, bucket, target):
             bucket         = local.bucket
             dynamodb_table = local.bucket
             key            = "${{path_relative_to_include()}}/terraform.tfstate"
-            {SETTINGS}
+            {MOTO_SETTINGS}
           }}
         }}"""
     unit = 'include "root" { path = find_in_parent_folders("root.hcl") }\nterraform { source = "../../modules//app" }\n'
@@ -132,9 +139,7 @@ def test_a_terragrunt_unit(box, moto, bucket, target):
 
 def test_backend_config_files_pairs_and_the_pointer(box, bucket, stored):
     stored.put(OLD)
-    write(
-        box.work, {"main.tf": f'terraform {{\n  backend "s3" {{{SETTINGS}}}\n}}\n', "b.hcl": f'bucket = "{bucket}"\n'}
-    )
+    write(box.work, {"main.tf": backend_block("s3", MOTO_SETTINGS), "b.hcl": f'bucket = "{bucket}"\n'})
     assert "no `bucket`" in json.dumps(box.doctor("scan", "--remote")["findings"])
     box.doctor("scan", "--remote", "--backend-config", "b.hcl", "--backend-config", f"key={KEY}", ok=1)
     box.terraform("1.15.5", "init", "-backend-config=b.hcl", f"-backend-config=key={KEY}", ok=1)

@@ -4,7 +4,21 @@ import json
 import shutil
 
 import pytest
-from sandbox import DOCTOR, MODERN, SAMPLES, TARGETS, TOFU, Sandbox, entry, rules, state, stock, terraform_block, write
+from sandbox import (
+    DOCTOR,
+    MODERN,
+    RESOURCE,
+    SAMPLES,
+    TARGETS,
+    TOFU,
+    Sandbox,
+    entry,
+    rules,
+    state,
+    stock,
+    terraform_block,
+    write,
+)
 
 CONFIGURATION = {
     "main.tf": """
@@ -127,7 +141,7 @@ def test_a_provider_that_moved_gets_its_address_and_its_source(box, target):
 
 def test_map_moves_any_address(box):
     stock(box.mirror, "registry.terraform.io/acme/null", "1.0.0", "null")
-    configuration = terraform_block('null = { source = "acme/null" }') + 'resource "null_resource" "a" {}\n'
+    configuration = terraform_block('null = { source = "acme/null" }') + RESOURCE
     write(box.work, {"main.tf": configuration, "terraform.tfstate": state(entry('provider["gone/null"]'))})
     box.terraform("1.15.5", "init", ok=1)
     assert box.doctor("fix", "--yes")["changes"] == []
@@ -140,7 +154,7 @@ def test_map_moves_any_address(box):
     ["hashicorp/null", 'provider["registry.opentofu.org/-/null"]', 'provider["registry.terraform.io/-/null"]'],
 )
 def test_entries_that_terraform_would_forget_are_saved(box, string):
-    write(box.work, {"main.tf": 'resource "null_resource" "a" {}\n', "terraform.tfstate": state(entry(string))})
+    write(box.work, {"main.tf": RESOURCE, "terraform.tfstate": state(entry(string))})
     is_forgotten = box.terraform("1.15.5", "state", "list").stdout == ""
     report = box.doctor("scan", "--target", "1.15.5", ok=1)
     assert rules(report, "error") == {"state-invalid-provider" if is_forgotten else "state-legacy-provider"}
