@@ -1,36 +1,31 @@
-//! Keeps the manual true.
+//! Keeps the manual true: what it quotes from the binary must be what the binary prints.
 
 use std::fs;
 
-use crate::support::{Project, copy, names, repository};
+use crate::support::{Project, names_in, repository};
 
-fn page(name: &str) -> String {
-    fs::read_to_string(repository().join(name))
-        .unwrap()
-        .replace('\r', "")
+/// A page of the manual, with the line endings that the binary prints.
+fn page(path: &str) -> String {
+    let text = fs::read_to_string(repository().join(path)).unwrap();
+    text.replace('\r', "")
 }
 
 #[test]
 fn the_readme_shows_real_output() {
-    let project = Project::new(&[]);
-    copy(
-        &repository().join("testdata/example"),
-        &project.path("testdata/example"),
-    );
-    let output = project
-        .run("scan testdata/example --shell sh")
-        .exits(1)
-        .stdout;
-    assert!(
-        output.contains("(no instances)")
-            && page("README.md").contains(&format!("```text\n{output}```")),
-        "{output}"
-    );
+    let project = Project::empty();
+    project.copy_testdata("example", "testdata/example");
+
+    let run = project.run("scan testdata/example --shell sh").exits(1);
+
+    let block = format!("```text\n{}```", run.stdout);
+    assert!(block.contains("(no instances)"), "{block}");
+    assert!(page("README.md").contains(&block), "{block}");
 }
 
 #[test]
 fn the_rule_reference_is_current() {
-    let expected = Project::new(&[]).run("explain --format markdown").stdout;
+    let expected = Project::empty().run("explain --format markdown").stdout;
+
     assert!(
         page("docs/rules.md") == expected,
         "run `cargo run -- explain --format markdown > docs/rules.md`"
@@ -38,21 +33,24 @@ fn the_rule_reference_is_current() {
 }
 
 #[test]
-fn the_reference_has_every_flag_and_the_readme_every_page() {
-    let (help, reference) = (
-        Project::new(&[]).run("fix -h").stdout,
-        page("docs/reference.md"),
-    );
-    for flag in help
+fn the_reference_has_every_flag() {
+    let help = Project::empty().run("fix -h").stdout;
+    let reference = page("docs/reference.md");
+
+    // A word with a `]` ends a remark such as `[aliases: --verbose]`.
+    let flags = help
         .split_whitespace()
-        .filter(|word| word.starts_with("--") && !word.contains(']') && *word != "--help")
-    {
+        .filter(|word| word.starts_with("--") && !word.contains(']') && *word != "--help");
+    for flag in flags {
         assert!(reference.contains(&format!("`{flag}")), "{flag}");
     }
-    for name in names(&repository().join("docs")) {
-        assert!(
-            page("README.md").contains(&format!("(docs/{name})")),
-            "{name}"
-        );
+}
+
+#[test]
+fn the_readme_links_to_every_page() {
+    let readme = page("README.md");
+
+    for name in names_in(&repository().join("docs")) {
+        assert!(readme.contains(&format!("(docs/{name})")), "{name}");
     }
 }

@@ -1,31 +1,54 @@
-//! Files as people save them, and file systems as they are.
+//! Files as editors and shells save them, and repositories that are very wide or very deep.
+
+use std::fs;
 
 use serde_json::json;
 
-use crate::support::{OLD, Project, Run, STATE, repaired};
+use crate::support::{LEGACY_STATE, Project, Run, items, names_in, repaired_state};
 
-fn saved_forms(text: &str) -> [Vec<u8>; 5] {
-    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    let utf16 = |order: fn(u16) -> [u8; 2]| windows.encode_utf16().flat_map(order).collect();
-    [
-        windows[3..].into(),
-        windows.clone().into(),
-        utf16(u16::to_le_bytes),
-        utf16(u16::to_be_bytes),
-        text.trim_end().into(),
-    ]
+/// A way in which a text file may have been saved, other than plain UTF-8 with `\n`.
+#[derive(Clone, Copy, Debug)]
+enum SavedAs {
+    Crlf,
+    CrlfWithByteOrderMark,
+    Utf16LittleEndian,
+    Utf16BigEndian,
+    NoFinalNewline,
+}
+
+impl SavedAs {
+    const ALL: [Self; 5] = [
+        Self::Crlf,
+        Self::CrlfWithByteOrderMark,
+        Self::Utf16LittleEndian,
+        Self::Utf16BigEndian,
+        Self::NoFinalNewline,
+    ];
+
+    fn encode(self, text: &str) -> Vec<u8> {
+        let crlf = text.replace('\n', "\r\n");
+        let marked = format!("\u{feff}{crlf}");
+
+        match self {
+            Self::Crlf => crlf.into_bytes(),
+            Self::CrlfWithByteOrderMark => marked.into_bytes(),
+            Self::Utf16LittleEndian => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            Self::Utf16BigEndian => marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            Self::NoFinalNewline => text.trim_end().into(),
+        }
+    }
 }
 
 #[test]
 fn every_saved_form_of_a_state_is_repaired() {
-    for bytes in saved_forms(OLD) {
-        let project = Project::new(&[]);
-        project.write("any name", bytes);
-        Run::of(project.command("fix --yes").arg("any name"), b"").exits(0);
-        assert_eq!(
-            project.read("any name").replace('\r', "").trim_end(),
-            repaired().trim_end()
-        );
+    for form in SavedAs::ALL {
+        let project = Project::empty();
+        project.write("any name", form.encode(LEGACY_STATE));
+
+        Run::of(project.command("fix --yes").arg("any name")).exits(0);
+
+        let written = project.read("any name").replace('\r', "");
+        assert_eq!(written.trim_end(), repaired_state().trim_end(), "{form:?}");
     }
 }
 
@@ -50,195 +73,119 @@ fn every_saved_form_of_other_files_is_understood() {
             "plan:\n  image: hashicorp/terraform:1.9.8\n  script: [terraform plan]\n",
         ),
     ];
-    for form in 0..5 {
-        let project = Project::new(&[]);
-        files
-            .iter()
-            .for_each(|(name, text)| project.write(name, &saved_forms(text)[form]));
+
+    for form in SavedAs::ALL {
+        let project = Project::empty();
+        for (name, text) in files {
+            project.write(name, form.encode(text));
+        }
+
+        // It takes all five files to give exactly these findings.
         assert_eq!(
-            project.verdict("scan --select lock-version-mismatch,version-drift"),
-            ["warning version-drift", "note lock-version-mismatch"]
+            project.findings("scan --select lock-version-mismatch,version-drift"),
+            ["warning version-drift", "note lock-version-mismatch"],
+            "{form:?}"
         );
     }
 }
 
 #[test]
-fn an_edit_keeps_the_mark_the_line_endings_and_stray_bytes() {
-    let project = Project::new(&[]);
+fn an_edit_keeps_the_byte_order_mark_the_line_endings_and_stray_bytes() {
+    let project = Project::empty();
     project.write(
         "main.tf",
         b"\xef\xbb\xbf# caf\xe9\r\nlocals {\r\n  a = list(1)\r\n}\r\n",
     );
+
     project.run("fix --yes --no-backup").exits(0);
+
     assert_eq!(
-        std::fs::read(project.path("main.tf")).unwrap(),
+        fs::read(project.path("main.tf")).unwrap(),
         b"\xef\xbb\xbf# caf\xe9\r\nlocals {\r\n  a = tolist([1])\r\n}\r\n"
     );
-    assert_eq!(crate::support::names(&project.path("")), ["main.tf"]);
+    assert_eq!(names_in(&project.folder()), ["main.tf"]);
+}
+
+const SHARED_MODULE: &str = "output \"a\" { value = list(1) }\n";
+
+/// 200 roots under `roots/`, which all call one module that has an error.
+fn roots_that_share_a_module() -> Project {
+    let project = Project::new(&[("shared/main.tf", SHARED_MODULE)]);
+    for number in 0..200 {
+        project.write(
+            &format!("roots/{number}/main.tf"),
+            "module \"m\" { source = \"../../shared\" }\n",
+        );
+    }
+    project
 }
 
 #[test]
 fn a_shared_cause_is_reported_once_and_modules_outside_the_input_are_not_written() {
-    let old = "output \"a\" { value = list(1) }\n";
-    let project = Project::new(&[("shared/main.tf", old)]);
-    (0..200).for_each(|n| {
-        project.write(
-            &format!("roots/{n}/main.tf"),
-            "module \"m\" { source = \"../../shared\" }\n",
-        )
-    });
+    let project = roots_that_share_a_module();
+
     let report = project.json("fix --yes roots");
-    assert_eq!(
-        (
-            report["findings"].as_array().unwrap().len(),
-            report["findings"][0]["roots"].as_array().unwrap().len()
-        ),
-        (1, 200)
-    );
-    assert_eq!(
-        (&report["changes"], project.read("shared/main.tf")),
-        (&json!([]), old.into())
-    );
-    let outputs = ["1", "7"].map(|threads| {
-        Run::of(
-            project
-                .command("scan --all")
-                .env("RAYON_NUM_THREADS", threads),
-            b"",
-        )
-        .stdout
-    });
-    assert_eq!(outputs[0], outputs[1]);
-    assert!(
-        outputs[0].contains("roots/99\n") && !project.run("scan").stdout.contains("roots/99\n")
-    );
+
+    assert_eq!(items(&report["findings"]).len(), 1);
+    assert_eq!(items(&report["findings"][0]["roots"]).len(), 200);
+    assert_eq!(report["changes"], json!([]));
+    assert_eq!(project.read("shared/main.tf"), SHARED_MODULE);
+}
+
+#[test]
+fn the_report_does_not_depend_on_the_number_of_threads() {
+    let project = roots_that_share_a_module();
+
+    let one = Run::of(project.command("scan --all").env("RAYON_NUM_THREADS", "1"));
+    let seven = Run::of(project.command("scan --all").env("RAYON_NUM_THREADS", "7"));
+
+    assert_eq!(one.stdout, seven.stdout);
+}
+
+#[test]
+fn a_long_list_is_whole_only_with_all() {
+    let project = roots_that_share_a_module();
+
+    assert!(project.run("scan --all").stdout.contains("roots/99\n"));
+    assert!(!project.run("scan").stdout.contains("roots/99\n"));
+}
+
+/// A value inside 100,000 pairs of brackets.
+fn deeply_nested(open: &str, close: &str) -> String {
+    format!("{}1{}", open.repeat(100_000), close.repeat(100_000))
 }
 
 #[test]
 fn exponentially_many_paths_and_deep_nesting_end_quickly() {
-    let project = Project::new(&[]);
+    let project = Project::empty();
+
+    // Each module calls the next one twice, which makes 2^120 paths to the last.
     for level in 0..120 {
-        let call = |name: &str| format!("module \"{name}\" {{ source = \"../{}\" }}\n", level + 1);
-        project.write(&format!("{level}/main.tf"), call("a") + &call("b"));
+        let source = format!("source = \"../{}\"", level + 1);
+        let calls = format!("module \"a\" {{ {source} }}\nmodule \"b\" {{ {source} }}\n");
+        project.write(&format!("{level}/main.tf"), calls);
     }
-    let deep =
-        |open: &str, close: &str| format!("{}1{}", open.repeat(100_000), close.repeat(100_000));
-    project.write(
-        "native/main.tf",
-        format!("locals {{\n a = {}\n}}\n", deep("[", "]")),
-    );
-    project.write("json/main.tf.json", deep("{\"a\":", "}"));
-    let aliases: String = (1..40)
-        .map(|n| format!("a{n}: &a{n} [*a{m}, *a{m}]\n", m = n - 1))
-        .collect();
-    project.write(".gitlab-ci.yml", format!("a0: &a0 [terraform]\n{aliases}"));
+
+    let list = deeply_nested("[", "]");
+    project.write("native/main.tf", format!("locals {{\n a = {list}\n}}\n"));
+    project.write("json/main.tf.json", deeply_nested("{\"a\":", "}"));
+
+    // Each YAML anchor holds the one before it twice.
+    let mut pipeline = "a0: &a0 [terraform]\n".to_owned();
+    for level in 1..40 {
+        let previous = level - 1;
+        pipeline += &format!("a{level}: &a{level} [*a{previous}, *a{previous}]\n");
+    }
+    project.write(".gitlab-ci.yml", pipeline);
+
     let report = project.json("scan").to_string();
-    for limit in [
+
+    for expected in [
         "limit of 100 modules",
         "limit of 128 levels",
         "aliases expand too far",
         "native/main.tf",
     ] {
-        assert!(report.contains(limit), "{limit}");
-    }
-}
-
-#[cfg(unix)]
-mod unix {
-    use std::fs;
-    use std::os::unix::fs::{PermissionsExt, symlink};
-
-    use super::*;
-
-    fn mode(project: &Project, name: &str) -> u32 {
-        fs::metadata(project.path(name))
-            .unwrap()
-            .permissions()
-            .mode()
-            & 0o777
-    }
-
-    #[test]
-    fn the_mode_is_kept_and_copies_are_private() {
-        let project = Project::new(&[(STATE, OLD)]);
-        fs::set_permissions(project.path(STATE), fs::Permissions::from_mode(0o664)).unwrap();
-        project.run("fix terraform.tfstate --out copy").exits(0);
-        let report = project.json("fix --yes");
-        assert_eq!(
-            [
-                STATE,
-                "copy",
-                report["changes"][0]["backup"].as_str().unwrap()
-            ]
-            .map(|name| mode(&project, name)),
-            [0o664, 0o600, 0o600]
-        );
-    }
-
-    #[test]
-    fn a_link_is_followed_only_within_the_inputs() {
-        let project = Project::new(&[("elsewhere/state", OLD), ("app/main.tf", "")]);
-        symlink("../elsewhere/state", project.path("app/terraform.tfstate")).unwrap();
-        project.run("fix --yes app").exits(1);
-        assert_eq!(project.read("elsewhere/state"), OLD);
-        project.run("fix --yes app/terraform.tfstate").exits(0);
-        assert!(
-            project.read("elsewhere/state") == repaired()
-                && project.path("app/terraform.tfstate").is_symlink()
-        );
-    }
-
-    #[test]
-    fn a_linked_folder_does_not_lead_a_fix_outside() {
-        let project = Project::new(&[
-            ("elsewhere/dev/terraform.tfstate", OLD),
-            ("app/main.tf", ""),
-        ]);
-        symlink("../elsewhere", project.path("app/terraform.tfstate.d")).unwrap();
-        project.run("fix --yes app").exits(1);
-        assert_eq!(project.read("elsewhere/dev/terraform.tfstate"), OLD);
-    }
-
-    #[test]
-    fn a_hard_link_outside_the_inputs_keeps_the_original() {
-        let project = Project::new(&[("other", OLD), ("app/main.tf", "")]);
-        fs::hard_link(project.path("other"), project.path("app/terraform.tfstate")).unwrap();
-        assert!(
-            project
-                .run("fix --yes app --select state-legacy")
-                .exits(0)
-                .stdout
-                .contains("other hard links")
-        );
-        assert_eq!(
-            (project.read("other"), project.read("app/terraform.tfstate")),
-            (OLD.into(), repaired())
-        );
-    }
-
-    #[cfg(target_os = "linux")]
-    #[test]
-    fn loops_fifos_and_names_that_are_not_utf_8() {
-        use std::os::unix::ffi::OsStrExt;
-        let project = Project::new(&[("app/main.tf", "")]);
-        symlink("..", project.path("app/up")).unwrap();
-        symlink("loop.tfstate", project.path("loop.tfstate")).unwrap();
-        for name in ["pipe.tfstate", "app/pipe.tf", "app/.terraform.lock.hcl"] {
-            rustix::fs::mkfifoat(rustix::fs::CWD, project.path(name), rustix::fs::Mode::RUSR)
-                .unwrap();
-        }
-        let odd = project
-            .path("")
-            .join(std::ffi::OsStr::from_bytes(b"caf\xe9.tfstate"));
-        fs::write(&odd, OLD).unwrap();
-        let failures = project.json("fix --yes")["failures"].to_string();
-        assert_eq!(
-            (
-                failures.matches("not a regular file").count(),
-                failures.matches("loop.tfstate").count()
-            ),
-            (3, 1)
-        );
-        assert_eq!(fs::read_to_string(odd).unwrap(), repaired());
+        assert!(report.contains(expected), "{expected}");
     }
 }

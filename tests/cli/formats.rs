@@ -1,87 +1,103 @@
-//! The shape of each format, and that names stay text in all of them.
+//! The shape of each report format, and that names from the user's files stay plain text in all.
 
 use serde_json::Value;
 
-use crate::support::{OLD, Project, copy, repository};
+use crate::support::{Project, items};
 
 #[test]
 fn each_format_of_the_example() {
-    let project = Project::new(&[]);
-    copy(
-        &repository().join("testdata/example"),
-        &project.path("example"),
-    );
+    let project = Project::empty();
+    project.copy_testdata("example", "example");
+
     for format in ["json", "github", "gitlab", "markdown"] {
-        insta::assert_snapshot!(
-            format,
-            project
-                .run(&format!("scan --format {format}"))
-                .exits(1)
-                .stdout
-        );
+        let run = project.run(&format!("scan --format {format}")).exits(1);
+        insta::assert_snapshot!(format, run.stdout);
     }
+}
+
+/// The SARIF fingerprint of each finding in a configuration.
+fn fingerprints(configuration: &str) -> Vec<String> {
+    let run = Project::new(&[("main.tf", configuration)]).run("scan --format sarif");
+    let log: Value = serde_json::from_str(&run.stdout).unwrap();
+
+    items(&log["runs"][0]["results"])
+        .iter()
+        .map(|result| result["partialFingerprints"].to_string())
+        .collect()
 }
 
 #[test]
 fn fingerprints_are_distinct_and_survive_moved_lines() {
-    let text = "locals {\n  a = list(1)\n  b = list(2)\n}\n";
-    let fingerprints = |text: &str| {
-        let log: Value = serde_json::from_str(
-            &Project::new(&[("main.tf", text)])
-                .run("scan --format sarif")
-                .stdout,
-        )
-        .unwrap();
-        log["runs"][0]["results"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|result| result["partialFingerprints"].to_string())
-            .collect::<Vec<_>>()
-    };
-    assert_eq!(fingerprints(text), fingerprints(&format!("\n\n{text}")));
-    assert_ne!(fingerprints(text)[0], fingerprints(text)[1]);
+    let configuration = "locals {\n  a = list(1)\n  b = list(2)\n}\n";
+
+    let original = fingerprints(configuration);
+    let moved = fingerprints(&format!("\n\n{configuration}"));
+
+    assert_eq!(original, moved);
+    assert_ne!(original[0], original[1]);
 }
 
+/// Windows does not allow these characters in a file name.
 #[cfg(unix)]
-#[test]
-fn hostile_names_stay_text() {
-    let folder = "a\n::error::x\x1b[2J\u{9b}|`<b>,%0A";
-    let state = OLD.replace("\"zero\"", r#""z\n::stop-commands::\u001b[31m""#);
-    let project = Project::new(&[
-        (&format!("{folder}/terraform.tfstate"), &state),
-        (&format!("{folder}/main.tf"), ""),
-        (&format!("{folder}/x.tfstate"), "{"),
-    ]);
-    for command in ["scan", "plan", "fix", "fix --yes"] {
-        for format in ["text", "json", "sarif", "github", "gitlab", "markdown"] {
-            let run = project.run(&format!("{command} --format {format}"));
-            let output = run.stdout + &run.stderr;
-            assert!(
-                !output.contains(|c: char| c.is_control() && c != '\n'),
-                "{command} {format}"
-            );
-            let is_ours = |line: &str| {
-                format == "github"
-                    && line.contains(r"file=a\n%3A%3Aerror%3A%3Ax")
-                    && line.contains("%2C%250A")
-            };
-            assert_eq!(
-                output
+mod hostile_names {
+    use crate::support::{FORMATS, LEGACY_STATE, Project};
+
+    /// A project whose folder and resource names hold a GitHub workflow command, terminal escapes,
+    /// Markdown and percent-encoding.
+    fn project() -> Project {
+        let folder = "a\n::error::x\x1b[2J\u{9b}|`<b>,%0A";
+        let state = LEGACY_STATE.replace("\"zero\"", r#""z\n::stop-commands::\u001b[31m""#);
+
+        Project::new(&[
+            (&format!("{folder}/terraform.tfstate"), &state),
+            (&format!("{folder}/main.tf"), ""),
+            (&format!("{folder}/x.tfstate"), "{"),
+        ])
+    }
+
+    /// Whether GitHub would take this line for a command that the report did not mean to give.
+    fn is_injected_command(line: &str, format: &str) -> bool {
+        let is_escaped_annotation = format == "github"
+            && line.contains(r"file=a\n%3A%3Aerror%3A%3Ax")
+            && line.contains("%2C%250A");
+
+        line.trim_start().starts_with("::") && !is_escaped_annotation
+    }
+
+    #[test]
+    fn give_no_control_character_and_no_workflow_command() {
+        let project = project();
+
+        for command in ["scan", "plan", "fix", "fix --yes"] {
+            for format in FORMATS {
+                let arguments = format!("{command} --format {format}");
+                let run = project.run(&arguments);
+                let output = run.stdout + &run.stderr;
+
+                let control = output.chars().find(|c| c.is_control() && *c != '\n');
+                assert_eq!(control, None, "{arguments}");
+
+                let injected = output
                     .lines()
-                    .find(|line| line.trim_start().starts_with("::") && !is_ours(line)),
-                None,
-                "{command} {format}"
-            );
+                    .find(|line| is_injected_command(line, format));
+                assert_eq!(injected, None, "{arguments}");
+            }
         }
     }
-    assert!(
-        project
-            .run("scan --format markdown")
-            .stdout
-            .contains(r"| `` a\n::error::x\u{1b}[2J\u{9b}\|`<b>,%0A `` |")
-    );
-    assert!(project.run("scan --format sarif").stdout.contains(
-        r#""uri": "a%0A%3A%3Aerror%3A%3Ax%1B%5B2J%C2%9B%7C%60%3Cb%3E%2C%250A/x.tfstate""#
-    ));
+
+    #[test]
+    fn are_escaped_in_markdown() {
+        let report = project().run("scan --format markdown").stdout;
+
+        let cell = r"| `` a\n::error::x\u{1b}[2J\u{9b}\|`<b>,%0A `` |";
+        assert!(report.contains(cell), "{report}");
+    }
+
+    #[test]
+    fn are_percent_encoded_in_sarif() {
+        let log = project().run("scan --format sarif").stdout;
+
+        let uri = r#""uri": "a%0A%3A%3Aerror%3A%3Ax%1B%5B2J%C2%9B%7C%60%3Cb%3E%2C%250A/x.tfstate""#;
+        assert!(log.contains(uri), "{log}");
+    }
 }

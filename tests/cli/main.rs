@@ -1,11 +1,18 @@
-//! Runs the binary as a user would. Nothing here needs Terraform or a network; `tests/real` does that part.
+//! Runs the binary as a user would. Nothing here needs Terraform or a network: `tests/real` has
+//! the tests that do.
 
 mod commands;
 mod docs;
+#[cfg(unix)]
+mod each_rule;
+#[cfg(unix)]
+mod file_systems;
 mod files;
 mod formats;
+#[cfg(unix)]
 mod rules;
 mod samples;
 mod secrets;
 mod settings;
+mod states;
 mod support;

@@ -1,130 +1,81 @@
-//! Every case in `testdata/rules/RULE/` is scanned with only that rule. One that fires is also
-//! planned, fixed, and scanned again. A file named `args` holds more arguments.
-#![cfg(unix)]
+//! Runs each rule alone on its fixtures in `testdata/rules/RULE/`.
+//!
+//! A case named `near-miss...` must give no finding. Any other must give one, and is then planned,
+//! fixed and scanned again. What `scan` and `plan` print is the rule's snapshot.
 
-use std::fs;
+use serde_json::Value;
 
-use serde_json::{Value, json};
+use crate::each_rule::{Case, RULE_WITHOUT_FIXTURES, rule_ids, test_each_rule};
+use crate::support::{names_in, testdata};
 
-use crate::support::{Project, STATE, copy, names, repository};
+/// The rules that report a file which does not parse. No fix may give them something new to report.
+const PARSE_RULES: [&str; 3] = ["config-unreadable", "lock-invalid", "state-damaged"];
 
-/// It needs S3, so `tests/real` has its cases.
-const WITHOUT_FIXTURES: &str = "s3-digest-mismatch";
-
-fn rule_ids() -> Vec<String> {
-    let rules = Project::new(&[]).json("explain");
-    rules["rules"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|rule| rule["id"].as_str().unwrap().to_owned())
-        .collect()
-}
+test_each_rule!(check_fixtures);
 
 #[test]
 fn no_rule_id_changes_unnoticed() {
     insta::assert_snapshot!(rule_ids().join("\n"));
 }
 
-#[test]
-fn each_rule_fires_spares_its_near_miss_and_settles_after_a_fix() {
-    for rule in rule_ids()
-        .into_iter()
-        .filter(|rule| rule != WITHOUT_FIXTURES)
-    {
-        let folder = repository().join("testdata/rules").join(&rule);
-        let cases = names(&folder);
-        assert!(
-            cases.contains(&"fires".into()) && cases.contains(&"near-miss".into()),
-            "{rule}"
-        );
-        let transcripts: Vec<String> = cases.iter().map(|case| try_case(&rule, case)).collect();
-        insta::assert_snapshot!(rule, transcripts.concat());
+fn check_fixtures(rule: &str) {
+    let folder = testdata("rules").join(rule);
+    if rule == RULE_WITHOUT_FIXTURES {
+        assert!(!folder.exists(), "these fixtures would never be run");
+        return;
     }
+
+    assert!(folder.join("fires").is_dir(), "add the case `fires`");
+    assert!(
+        folder.join("near-miss").is_dir(),
+        "add the case `near-miss`"
+    );
+
+    let mut transcripts = Vec::new();
+    for name in names_in(&folder) {
+        let case = Case::new(rule, &name);
+        if name.starts_with("near-miss") {
+            let findings = case.scan();
+            assert!(findings.is_empty(), "{name}: {findings:#?}");
+        } else {
+            transcripts.push(check_firing_case(&case, &name));
+        }
+    }
+
+    insta::assert_snapshot!(rule, transcripts.concat());
 }
 
-fn try_case(rule: &str, case: &str) -> String {
-    let (project, data) = (Project::new(&[]), repository().join("testdata"));
-    copy(&data.join("rules").join(rule).join(case), &project.path(""));
-    ["mirror", "cache"]
-        .iter()
-        .for_each(|name| copy(&data.join(name), &project.path("..").join(name)));
-    let arguments = format!(
-        "--select {rule} {}",
-        fs::read_to_string(project.path("args"))
-            .unwrap_or_default()
-            .trim()
-    );
-    let _holder = (rule == "state-locked" && case == "fires").then(|| {
-        let file = fs::File::options()
-            .write(true)
-            .open(project.path(STATE))
-            .unwrap();
-        rustix::fs::fcntl_lock(&file, rustix::fs::FlockOperation::NonBlockingLockExclusive)
-            .unwrap();
-        file
-    });
-    let findings = |report: &Value| report["findings"].as_array().unwrap().clone();
-    let before = project.json(&format!("scan {arguments}"));
-    assert_eq!(
-        (&before["failures"], &before["notices"]),
-        (&json!([]), &json!([])),
-        "{rule} {case}"
-    );
-    assert_eq!(
-        findings(&before).is_empty(),
-        case.starts_with("near-miss"),
-        "{rule} {case}: {before:#}"
-    );
-    if case.starts_with("near-miss") {
-        return String::new();
+/// Returns what `scan` printed, and what `plan` printed if there was anything to fix.
+fn check_firing_case(case: &Case, name: &str) -> String {
+    let findings = case.scan();
+    assert!(!findings.is_empty(), "{name} gives no finding");
+
+    let scan = case.output("scan");
+    let plan = case.output("plan");
+    let parse_errors_before = parse_errors(case);
+
+    let changes = case.fix();
+    if !findings.iter().any(is_fixable) {
+        assert!(changes.is_empty(), "{name}: nothing was called fixable");
+        return format!("=== {name}: scan\n{scan}\n");
     }
-    let mut transcript = format!(
-        "=== {case}: scan\n{}\n",
-        project.run(&format!("scan {arguments}")).stdout
-    );
-    let plan = project.run(&format!("plan {arguments}")).stdout;
-    let errors_before = project.verdict("scan");
-    let changes = project.json(&format!("fix --yes {arguments}"))["changes"]
-        .as_array()
-        .unwrap()
-        .clone();
-    assert_eq!(
-        changes.is_empty(),
-        findings(&before)
-            .iter()
-            .all(|finding| finding["fixable"] == false),
-        "{rule} {case}"
-    );
-    if !changes.is_empty() {
-        transcript += &format!("=== {case}: plan\n{plan}\n");
-        assert!(
-            changes.iter().all(|change| change["applied"] == true),
-            "{rule} {case}"
-        );
-        let after = findings(&project.json(&format!("scan {arguments}")));
-        assert!(
-            after.iter().all(|finding| finding["fixable"] == false),
-            "{rule} {case}"
-        );
-        assert_eq!(
-            project.json(&format!("fix --yes {arguments}"))["changes"],
-            json!([]),
-            "{rule} {case}"
-        );
-        let is_broken = |line: &String| {
-            ["config-unreadable", "lock-invalid", "state-damaged"]
-                .iter()
-                .any(|id| line.ends_with(id))
-        };
-        assert!(
-            project
-                .verdict("scan")
-                .iter()
-                .filter(|line| is_broken(line))
-                .all(|line| errors_before.contains(line)),
-            "{rule} {case}"
-        );
+
+    assert!(!changes.is_empty(), "{name}: the fix changed nothing");
+    assert!(!case.scan().iter().any(is_fixable), "{name}: more to fix");
+    assert!(case.fix().is_empty(), "{name}: a second fix made changes");
+    for error in parse_errors(case) {
+        assert!(parse_errors_before.contains(&error), "{name}: {error}");
     }
-    transcript
+
+    format!("=== {name}: scan\n{scan}\n=== {name}: plan\n{plan}\n")
+}
+
+fn is_fixable(finding: &Value) -> bool {
+    finding["fixable"].as_bool().unwrap()
+}
+
+fn parse_errors(case: &Case) -> Vec<String> {
+    let mut findings = case.project.findings("scan");
+    findings.retain(|finding| PARSE_RULES.iter().any(|rule| finding.ends_with(rule)));
+    findings
 }

@@ -1,62 +1,84 @@
-//! The verdict on each file that a real release wrote.
+//! What the binary makes of each file in `testdata/state-samples`, which real releases wrote.
 
-use crate::support::{Project, copy, names, repository};
+use crate::support::{Project, names_in};
 
 const LEGACY: &str = "error state-legacy-provider";
-const EMPTY: &str = "warning state-only-provider";
+const ONLY_EMPTY: &str = "warning state-only-provider";
+const ENCRYPTED: &str = "warning state-encrypted";
+const OLD_FORMAT: &str = "warning state-old-format";
+
+/// Each state, with its findings in alphabetical order.
+const STATES: &[(&str, &[&str])] = &[
+    ("minimal-edit-of-0.12.31.tfstate", &[ONLY_EMPTY]),
+    ("replace-provider-0.13.7.tfstate", &[LEGACY, ONLY_EMPTY]),
+    ("replace-provider-1.15.5.tfstate", &[LEGACY, ONLY_EMPTY]),
+    ("replace-provider-1.5.7.tfstate", &[LEGACY, ONLY_EMPTY]),
+    (
+        "replace-provider-tofu-1.11.5.tfstate",
+        &[LEGACY, ONLY_EMPTY],
+    ),
+    ("tofu-1.11.5-encrypted.tfstate", &[ENCRYPTED]),
+    ("tofu-1.11.5-provider-for-each.tfstate", &[]),
+    ("v3-0.11.14.tfstate", &[LEGACY, OLD_FORMAT]),
+    ("v3-after-replace-provider-1.15.5.tfstate", &[]),
+    ("v4-0.12.31.tfstate", &[LEGACY, LEGACY, ONLY_EMPTY]),
+    ("v4-0.13.7-after-apply.tfstate", &[]),
+    (
+        "v4-0.13.7-after-refresh.tfstate",
+        &[LEGACY, LEGACY, ONLY_EMPTY],
+    ),
+    (
+        "v4-0.13.7-after-state-rm.tfstate",
+        &[LEGACY, LEGACY, ONLY_EMPTY],
+    ),
+    ("v4-1.15.5.tfstate", &[]),
+];
+
+/// Each file that only looks like a state, with the words by which the error names it.
+const LOOKALIKES: &[(&str, &str)] = &[
+    ("backend-pointer-0.13.7.json", "backend pointer"),
+    ("backend-pointer-1.15.5.json", "backend pointer"),
+    ("show-json-1.15.5.json", "show -json"),
+];
+
+fn samples() -> Project {
+    let project = Project::empty();
+    project.copy_testdata("state-samples", "");
+    project
+}
 
 #[test]
-fn every_sample_gets_its_verdict() {
-    let verdicts: [(&str, Result<&[&str], &str>); 17] = [
-        ("backend-pointer-0.13.7.json", Err("backend pointer")),
-        ("backend-pointer-1.15.5.json", Err("backend pointer")),
-        ("minimal-edit-of-0.12.31.tfstate", Ok(&[EMPTY])),
-        ("replace-provider-0.13.7.tfstate", Ok(&[LEGACY, EMPTY])),
-        ("replace-provider-1.15.5.tfstate", Ok(&[LEGACY, EMPTY])),
-        ("replace-provider-1.5.7.tfstate", Ok(&[LEGACY, EMPTY])),
-        ("replace-provider-tofu-1.11.5.tfstate", Ok(&[LEGACY, EMPTY])),
-        ("show-json-1.15.5.json", Err("show -json")),
-        (
-            "tofu-1.11.5-encrypted.tfstate",
-            Ok(&["warning state-encrypted"]),
-        ),
-        ("tofu-1.11.5-provider-for-each.tfstate", Ok(&[])),
-        (
-            "v3-0.11.14.tfstate",
-            Ok(&[LEGACY, "warning state-old-format"]),
-        ),
-        ("v3-after-replace-provider-1.15.5.tfstate", Ok(&[])),
-        ("v4-0.12.31.tfstate", Ok(&[LEGACY, LEGACY, EMPTY])),
-        ("v4-0.13.7-after-apply.tfstate", Ok(&[])),
-        (
-            "v4-0.13.7-after-refresh.tfstate",
-            Ok(&[LEGACY, LEGACY, EMPTY]),
-        ),
-        (
-            "v4-0.13.7-after-state-rm.tfstate",
-            Ok(&[LEGACY, LEGACY, EMPTY]),
-        ),
-        ("v4-1.15.5.tfstate", Ok(&[])),
-    ];
-    let project = Project::new(&[]);
-    copy(
-        &repository().join("testdata/state-samples"),
-        &project.path(""),
-    );
-    let mut samples = names(&project.path(""));
-    samples.retain(|name| name.ends_with(".json") || name.ends_with(".tfstate"));
-    assert_eq!(samples, verdicts.map(|(name, _)| name));
-    for (name, expected) in verdicts {
-        match expected {
-            Err(what) => drop(project.run(&format!("scan {name}")).fails_with(what)),
-            Ok(expected) => {
-                let mut found = project.verdict(&format!("scan {name}"));
-                found.sort();
-                assert_eq!(found, expected, "{name}");
-                project
-                    .run(&format!("fix --yes {name}"))
-                    .exits(i32::from(name == "v3-0.11.14.tfstate"));
-            }
-        }
+fn every_sample_is_listed() {
+    let mut present = names_in(&samples().folder());
+    present.retain(|name| name.ends_with(".json") || name.ends_with(".tfstate"));
+
+    let mut listed: Vec<&str> = STATES.iter().map(|(name, _)| *name).collect();
+    listed.extend(LOOKALIKES.iter().map(|(name, _)| *name));
+    listed.sort();
+
+    assert_eq!(present, listed);
+}
+
+#[test]
+fn each_state_gets_its_findings_and_is_repaired() {
+    let project = samples();
+
+    for (name, expected) in STATES {
+        let mut findings = project.findings(&format!("scan {name}"));
+        findings.sort();
+        assert_eq!(findings, *expected, "{name}");
+
+        // A state in an old format is never written, so its error remains.
+        let code = if expected.contains(&OLD_FORMAT) { 1 } else { 0 };
+        project.run(&format!("fix --yes {name}")).exits(code);
+    }
+}
+
+#[test]
+fn a_file_that_only_looks_like_a_state_is_named_for_what_it_is() {
+    let project = samples();
+
+    for (name, description) in LOOKALIKES {
+        project.run(&format!("scan {name}")).fails_with(description);
     }
 }

@@ -1,34 +1,48 @@
 //! The settings file, ignore comments and baselines.
 
-use crate::support::{OLD, Project, Run, copy, repository};
+use crate::support::{LEGACY_STATE, Project, Run, items};
 
-const SETTINGS: &str = ".terraform-doctor.toml";
-const CALL: &str = "locals {\n  a = list(1)\n}\n";
+const SETTINGS_FILE: &str = ".terraform-doctor.toml";
+
+/// `list()` is a warning for Terraform 0.14, and an error from 0.15 on.
+const CALLS_LIST: &str = "locals {\n  a = list(1)\n}\n";
 
 #[test]
 fn the_settings_file_applies_from_above_and_flags_win() {
-    let settings = "target = \"0.14\"\nexcludes = [\"envs/old\"]\n[maps]\nnull = \"acme/null\"\n[severity]\nstate-only-provider = \"off\"\n";
+    let settings = r#"
+        target = "0.14"
+        excludes = ["envs/old"]
+
+        [maps]
+        null = "acme/null"
+
+        [severity]
+        state-only-provider = "off"
+    "#;
     let project = Project::new(&[
-        (SETTINGS, settings),
-        ("envs/a/main.tf", CALL),
-        ("envs/old/main.tf", CALL),
-        ("s.tfstate", OLD),
+        (SETTINGS_FILE, settings),
+        ("envs/a/main.tf", CALLS_LIST),
+        ("envs/old/main.tf", CALLS_LIST),
+        ("s.tfstate", LEGACY_STATE),
     ]);
-    assert_eq!(project.verdict("scan envs"), ["warning removed-syntax"]);
+
+    assert_eq!(project.findings("scan envs"), ["warning removed-syntax"]);
     assert_eq!(
-        project.verdict("scan envs --target 1.5"),
+        project.findings("scan envs --target 1.5"),
         ["error removed-syntax"]
     );
+
     assert_eq!(
-        project.verdict("scan s.tfstate"),
+        project.findings("scan s.tfstate"),
         ["error state-legacy-provider"; 2]
     );
+
     assert_eq!(
-        project.json("scan s.tfstate")["findings"][0]["replacement"],
+        project.first_replacement("scan s.tfstate"),
         "registry.terraform.io/acme/null"
     );
     assert_eq!(
-        project.json("scan s.tfstate --map null=flag/null")["findings"][0]["replacement"],
+        project.first_replacement("scan s.tfstate --map null=flag/null"),
         "registry.terraform.io/flag/null"
     );
 }
@@ -49,66 +63,86 @@ fn the_settings_file_is_strict_and_cannot_turn_anything_on() {
             "not one of error, warning, note and off",
         ),
     ] {
-        Project::new(&[(SETTINGS, settings), ("main.tf", "")])
+        Project::new(&[(SETTINGS_FILE, settings), ("main.tf", "")])
             .run("scan")
             .fails_with(cause)
-            .fails_with(SETTINGS);
+            .fails_with(SETTINGS_FILE);
     }
 }
 
 #[test]
 fn a_comment_covers_its_line_the_next_or_the_next_block() {
-    let text = "locals {\n  a = list(1) # terraform-doctor:ignore removed-syntax\n  b = list(2)\n  // terraform-doctor:ignore lock, removed until May\n  \
-        c = list(3)\n  d = list(4) # terraform-doctor:ignore lock\n}\n# terraform-doctor:ignore removed-syntax\nlocals {\n  e = list(5)\n}\nlocals {\n  f = list(6)\n}\n";
-    let report = Project::new(&[("main.tf", text)]).json("scan");
-    assert_eq!(
-        report["findings"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|finding| finding["line"].clone())
-            .collect::<Vec<_>>(),
-        [3, 6, 13]
-    );
+    let configuration = "\
+locals {
+  a = list(1) # terraform-doctor:ignore removed-syntax
+  b = list(2)
+  // terraform-doctor:ignore lock, removed until May
+  c = list(3)
+  d = list(4) # terraform-doctor:ignore lock
+}
+# terraform-doctor:ignore removed-syntax
+locals {
+  e = list(5)
+}
+locals {
+  f = list(6)
+}
+";
+
+    let report = Project::new(&[("main.tf", configuration)]).json("scan");
+
+    let reported_lines: Vec<u64> = items(&report["findings"])
+        .iter()
+        .map(|finding| finding["line"].as_u64().unwrap())
+        .collect();
+    assert_eq!(reported_lines, [3, 6, 13]);
+}
+
+/// A project with one finding, which `baseline.json` records.
+fn project_with_baseline() -> Project {
+    let project = Project::new(&[("app/main.tf", CALLS_LIST)]);
+    project.run("scan --write-baseline baseline.json").exits(0);
+    project
 }
 
 #[test]
 fn a_baseline_survives_moved_lines_and_another_working_folder() {
-    let project = Project::new(&[("app/main.tf", CALL)]);
-    project.run("scan --write-baseline baseline.json").exits(0);
-    project.write("app/main.tf", format!("\n\n{CALL}"));
-    Run::of(
-        project
-            .command("scan --baseline ../baseline.json")
-            .current_dir(project.path("app")),
-        b"",
-    )
-    .exits(0);
-    project.write(
-        "app/main.tf",
-        format!("{CALL}{}", CALL.replace("a =", "b =")),
-    );
+    let project = project_with_baseline();
+    project.write("app/main.tf", format!("\n\n{CALLS_LIST}"));
+
+    let mut command = project.command("scan --baseline ../baseline.json");
+    command.current_dir(project.path("app"));
+
+    Run::of(&mut command).exits(0);
+}
+
+#[test]
+fn a_baseline_does_not_hide_one_more_finding_of_the_same_kind() {
+    let project = project_with_baseline();
+    let second_call = CALLS_LIST.replace("a =", "b =");
+    project.write("app/main.tf", format!("{CALLS_LIST}{second_call}"));
+
     assert_eq!(
-        project.verdict("scan --baseline baseline.json"),
+        project.findings("scan --baseline baseline.json"),
         ["error removed-syntax"]
     );
-    project
+}
+
+#[test]
+fn a_baseline_is_not_written_over_another_kind_of_file() {
+    Project::new(&[("app/main.tf", CALLS_LIST)])
         .run("scan --write-baseline app/main.tf")
         .fails_with("left alone");
 }
 
-/// `testdata/stored` holds files in each format version that users may have. None may ever be edited.
+/// `testdata/stored` holds files in each format version that users may have. None may be edited.
 #[test]
 fn stored_files_still_open() {
-    let project = Project::new(&[]);
-    copy(&repository().join("testdata/stored/v1"), &project.path(""));
+    let project = Project::empty();
+    project.copy_testdata("stored/v1", "");
+
     let report = project.json("scan --baseline baseline.json");
-    assert_eq!(
-        (
-            &report["summary"]["baselined"],
-            &report["summary"]["errors"]
-        ),
-        (&3.into(), &0.into()),
-        "{report:#}"
-    );
+
+    assert_eq!(report["summary"]["baselined"], 3, "{report:#}");
+    assert_eq!(report["summary"]["errors"], 0, "{report:#}");
 }
