@@ -1,29 +1,44 @@
-//! `explain`: one rule in full, or the list.
+//! `explain`: describes one rule in full, or lists them all.
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 
 use super::Exit;
+use super::arguments::ManualFormat;
 use super::console::Stream;
-use crate::cli::arguments::ManualFormat;
 use crate::output::manual;
 use crate::rules::{self, RULES, Rule};
 use crate::value::words::did_you_mean;
 
 pub fn explain(id: Option<&str>, format: ManualFormat) -> Result<Exit> {
-    let unknown = |id: &str| {
-        format!(
-            "no rule is named `{id}`{} (`explain` lists them)",
-            did_you_mean(id, RULES.iter().map(|rule| rule.id.0))
-        )
+    let text = match id {
+        Some(id) => describe_one(find_rule(id)?, format),
+        None => describe_all(format),
     };
-    let one = id
-        .map(|id| rules::named(id).with_context(|| unknown(id)))
-        .transpose()?;
-    let chosen: Vec<&Rule> = one.map_or_else(|| RULES.iter().collect(), |rule| vec![rule]);
-    let text = match format {
-        ManualFormat::Text => one.map_or_else(manual::list, manual::rule),
-        ManualFormat::Json => manual::json(&chosen),
-        ManualFormat::Markdown => manual::reference(&chosen),
+
+    Stream::Stdout.print(&text)?;
+    Ok(Exit::Clean)
+}
+
+fn find_rule(id: &str) -> Result<&'static Rule> {
+    let Some(rule) = rules::named(id) else {
+        let hint = did_you_mean(id, RULES.iter().map(|rule| rule.id.0));
+        bail!("no rule is named `{id}`{hint} (`explain` lists them)");
     };
-    Stream::Stdout.print(&text).map(|()| Exit::Clean)
+    Ok(rule)
+}
+
+fn describe_one(rule: &Rule, format: ManualFormat) -> String {
+    match format {
+        ManualFormat::Text => manual::text(rule),
+        ManualFormat::Json => manual::json(std::slice::from_ref(rule)),
+        ManualFormat::Markdown => manual::markdown(std::slice::from_ref(rule)),
+    }
+}
+
+fn describe_all(format: ManualFormat) -> String {
+    match format {
+        ManualFormat::Text => manual::list(RULES),
+        ManualFormat::Json => manual::json(RULES),
+        ManualFormat::Markdown => manual::markdown(RULES),
+    }
 }

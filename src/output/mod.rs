@@ -4,6 +4,7 @@
 //! terminal's cursor, start a CI command, or become a link.
 
 mod coverage;
+mod examples;
 mod fingerprint;
 mod format;
 mod github;

@@ -6,6 +6,8 @@ mod docs;
 #[cfg(unix)]
 mod each_rule;
 #[cfg(unix)]
+mod examples;
+#[cfg(unix)]
 mod file_systems;
 mod files;
 mod formats;

@@ -1,7 +1,8 @@
 //! Runs each rule alone on its fixtures in `testdata/rules/RULE/`.
 //!
 //! A case named `near-miss...` must give no finding. Any other must give one, and is then planned,
-//! fixed and scanned again. What `scan` and `plan` print is the rule's snapshot.
+//! fixed and scanned again. What `scan` and `plan` print is the rule's snapshot. The folders
+//! named `example...` are left to `examples.rs`.
 
 use serde_json::Value;
 
@@ -33,6 +34,10 @@ fn check_fixtures(rule: &str) {
 
     let mut transcripts = Vec::new();
     for name in names_in(&folder) {
+        if name.starts_with("example") {
+            continue;
+        }
+
         let case = Case::new(rule, &name);
         if name.starts_with("near-miss") {
             let findings = case.scan();

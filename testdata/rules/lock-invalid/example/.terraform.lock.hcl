@@ -1,0 +1,4 @@
+provider "example.test/acme/demo" {
+  version     = "v1.0"
+  constraints = ">=1"
+}

@@ -1,0 +1,6 @@
+provider "example.test/acme/demo" {
+  version = "1.0.0"
+  hashes = [
+    "h1:HgdF4RuHT/4PKRkMREHo2a/HjH19+6NiiG1I7GzzVSY=",
+  ]
+}

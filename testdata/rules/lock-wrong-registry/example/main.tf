@@ -1,0 +1,7 @@
+terraform {
+  required_providers {
+    demo = {
+      source = "acme/demo"
+    }
+  }
+}

@@ -1,0 +1,7 @@
+terraform {
+  required_providers {
+    demo = {
+      source = "example.test/acme/demo"
+    }
+  }
+}

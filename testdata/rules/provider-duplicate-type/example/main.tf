@@ -1,0 +1,11 @@
+terraform {
+  required_providers {
+    github = {
+      source = "integrations/github"
+    }
+  }
+}
+
+module "teams" {
+  source = "./teams"
+}

@@ -1,0 +1,7 @@
+terraform {
+  backend "s3" {
+    bucket   = "my-states"
+    key      = "prod/terraform.tfstate"
+    role_arn = "arn:aws:iam::123456789012:role/terraform"
+  }
+}

@@ -1,0 +1,8 @@
+variable "zones" {
+  type = list(any)
+}
+
+locals {
+  ports = tolist([80, 443])
+  tags  = tomap({"Team" = "ops"})
+}

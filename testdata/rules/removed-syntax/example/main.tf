@@ -1,0 +1,8 @@
+variable "zones" {
+  type = "list"
+}
+
+locals {
+  ports = list(80, 443)
+  tags  = map("Team", "ops")
+}

@@ -1,0 +1,6 @@
+terraform {
+  backend "gcs" {
+    bucket = "my-states"
+    prefix = "prod"
+  }
+}

@@ -1,0 +1,4 @@
+plan:
+  image: hashicorp/terraform:1.9.8
+  script:
+    - terraform plan
