@@ -22,6 +22,81 @@ fn the_readme_shows_real_output() {
     assert!(page("README.md").contains(&block), "{block}");
 }
 
+/// Asserts that the first `text` block after `marker` on a page is a part of what the binary printed.
+#[track_caller]
+fn assert_quotes(path: &str, marker: &str, output: &str) {
+    let block = block_after(path, marker, "text");
+    assert!(output.contains(&block), "{path} is out of date:\n{output}");
+}
+
+/// The content of the first code block in this language that follows `marker` on a page.
+fn block_after(path: &str, marker: &str, language: &str) -> String {
+    let text = page(path);
+    let (_, rest) = text.split_once(marker).unwrap();
+    let (_, rest) = rest.split_once(&format!("```{language}\n")).unwrap();
+    let (block, _) = rest.split_once("```").unwrap();
+    block.to_owned()
+}
+
+#[test]
+fn the_page_on_scanning_shows_a_real_plan() {
+    let project = Project::empty();
+    project.copy_testdata("example", "testdata/example");
+
+    let run = project.run("plan testdata/example --shell sh");
+
+    assert_quotes("docs/scan.md", "plan testdata/example", &run.stdout);
+}
+
+#[test]
+fn the_page_on_gating_shows_a_real_scan() {
+    let root = "module \"net\" {\n  source = \"../../modules/net\"\n}\n";
+    let project = Project::new(&[
+        ("envs/dev/main.tf", root),
+        ("envs/prod/main.tf", root),
+        (
+            "modules/net/main.tf",
+            "locals {\n  ports = list(80, 443)\n}\n",
+        ),
+    ]);
+
+    let run = project.run("scan --target 1.15").exits(1);
+
+    assert_quotes("docs/gate.md", "scan --target 1.15", &run.stdout);
+    project.run("scan --target 0.14").exits(0);
+}
+
+#[test]
+fn the_ignore_comments_on_the_page_on_gating_hide_their_findings() {
+    let configuration = block_after("docs/gate.md", "## Ignore one place", "hcl");
+    let without_comments = configuration.replace("terraform-doctor:ignore", "");
+    let scan = "scan --select removed-syntax,provider-archived";
+
+    let hidden = Project::new(&[("main.tf", &configuration)]).findings(scan);
+    let shown = Project::new(&[("main.tf", &without_comments)]).findings(scan);
+
+    assert!(hidden.is_empty(), "{hidden:?}");
+    assert_eq!(shown.len(), 3, "{shown:?}");
+}
+
+#[test]
+fn the_page_on_lock_files_shows_a_real_plan() {
+    let project = Project::empty();
+    project.copy_testdata("rules/lock-platform-missing/example", "");
+    project.copy_testdata("mirror", "../mirror");
+    let plan = "plan --platform linux_amd64,darwin_arm64 --mirror ../mirror";
+
+    assert_quotes("docs/lock-files.md", plan, &project.run(plan).stdout);
+}
+
+#[test]
+fn the_settings_file_in_the_reference_is_valid() {
+    let settings = block_after("docs/reference.md", "## Settings file", "toml");
+    let project = Project::new(&[(".terraform-doctor.toml", &settings), ("main.tf", "")]);
+
+    project.run("scan").exits(0);
+}
+
 #[test]
 fn the_rule_reference_is_current() {
     let expected = Project::empty().run("explain --format markdown").stdout;
