@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::plugins::Vendored;
-pub use super::tree::{GapKind, ModuleLookup, ModuleNode, ModuleTree};
+use super::tree::{ModuleLookup, ModuleNode, ModuleTree};
 use crate::config::backend::BackendConfig;
 use crate::config::file::WrittenConstraint;
 use crate::config::module::{LocalProvider, Module};

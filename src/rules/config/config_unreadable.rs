@@ -9,7 +9,8 @@ use crate::config::file::ConfigFile;
 use crate::config::unreadable::{Cause, Unreadable};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::fix::{Fix, Step};
-use crate::model::root::{Gap, GapKind, Root};
+use crate::model::root::Root;
+use crate::model::tree::{Gap, GapKind};
 use crate::rules::{Check, Context, Rule, upgrade};
 use crate::value::source::Encoding;
 

@@ -3,7 +3,8 @@
 //! All such roots share one finding. Modules that call themselves are left to `config-unreadable`.
 
 use crate::model::finding::{Finding, Location, RuleId, Severity};
-use crate::model::root::{GapKind, Root};
+use crate::model::root::Root;
+use crate::model::tree::GapKind;
 use crate::rules::{Check, Context, Rule, command, summary};
 use crate::value::words::count;
 

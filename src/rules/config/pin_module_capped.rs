@@ -3,7 +3,8 @@
 //! Modules that `init` downloaded are passed over, since the user cannot edit them here.
 
 use crate::model::finding::{Finding, RuleId, Severity};
-use crate::model::root::{ModuleConstraint, ModuleNode, Root};
+use crate::model::root::{ModuleConstraint, Root};
+use crate::model::tree::ModuleNode;
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::Provider;
 

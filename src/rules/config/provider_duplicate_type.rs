@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 
 use crate::config::module::LocalProvider;
 use crate::model::finding::{Finding, RuleId, Severity};
-use crate::model::root::{ModuleNode, Root};
+use crate::model::root::Root;
+use crate::model::tree::ModuleNode;
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::Provider;
 use crate::value::words::and;
