@@ -42,7 +42,7 @@ impl LocalStore {
             }),
             // Windows does not let a locked file be read.
             (Err(error), Some(holder)) => {
-                Err(error.context(format!("it is locked by {}", holder.holder())))
+                Err(error.context(format!("it is locked by {}", holder.describe_holder())))
             }
             (Err(error), None) => Err(error),
         }

@@ -74,7 +74,7 @@ fn lock(store: &dyn Store, timeout: Duration) -> Result<Box<dyn Locked + '_>> {
         ensure!(
             !time_left.is_zero(),
             "it is locked by {}; wait for that to finish, or give --lock-timeout",
-            holder.holder()
+            holder.describe_holder()
         );
 
         sleep_unless_interrupted(pause.min(time_left));

@@ -2,9 +2,9 @@
 
 use anyhow::{Result, bail};
 
-use super::Exit;
 use super::arguments::ManualFormat;
 use super::console::Stream;
+use super::exit::Exit;
 use crate::output::manual;
 use crate::rules::{self, RULES, Rule};
 use crate::value::words::did_you_mean;

@@ -13,8 +13,7 @@ mod fix_output;
 mod reporter;
 mod run;
 mod scan;
-pub mod settings;
+mod settings;
 mod upload_target;
 
-use self::exit::Exit;
 pub use self::run::run;

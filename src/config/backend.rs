@@ -31,8 +31,14 @@ pub type Arguments = BTreeMap<String, Argument>;
 #[derive(Clone)]
 pub struct Argument {
     pub value: Value,
-    /// The spans of its name and of its value, if it was written in a file.
-    pub written: Option<(Span, Span)>,
+    /// None unless it was written in a file.
+    pub written: Option<ArgumentSpans>,
+}
+
+#[derive(Clone)]
+pub struct ArgumentSpans {
+    pub name: Span,
+    pub value: Span,
 }
 
 impl BackendConfig {
@@ -115,7 +121,10 @@ fn read_arguments(source: &Arc<Source>, attributes: Vec<Attribute>) -> Arguments
         let value_span = source.span(attribute.value.range());
         let argument = Argument {
             value: attribute.value.constant(),
-            written: Some((name_span, value_span)),
+            written: Some(ArgumentSpans {
+                name: name_span,
+                value: value_span,
+            }),
         };
         arguments.insert(attribute.name.to_owned(), argument);
     }

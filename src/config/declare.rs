@@ -20,6 +20,12 @@ pub struct Declaration {
     pub versions: Vec<String>,
 }
 
+/// Edits to one file.
+pub struct SourceEdits {
+    pub source: Arc<Source>,
+    pub edits: Vec<Edit>,
+}
+
 /// The file that is created for new entries if the module has no better place for them.
 const NEW_FILE: &str = "versions.tf";
 
@@ -37,17 +43,17 @@ pub fn is_possible(module: &Module, name: &str) -> bool {
     file.is_none_or(is_editable)
 }
 
-/// The edits that make the declarations, which are given by local name, each with its file.
-pub fn edits(
-    module: &Module,
-    declarations: &BTreeMap<String, Declaration>,
-) -> Vec<(Arc<Source>, Vec<Edit>)> {
+/// The edits that make the declarations, which are given by local name.
+pub fn edits(module: &Module, declarations: &BTreeMap<String, Declaration>) -> Vec<SourceEdits> {
     let mut changes = Vec::new();
     let mut new_entries = Vec::new();
 
     for (name, declaration) in declarations {
         if let Some(entry) = existing_entry(module, name) {
-            changes.push((Arc::clone(&entry.span.source), amend(entry, declaration)));
+            changes.push(SourceEdits {
+                source: Arc::clone(&entry.span.source),
+                edits: amend(entry, declaration),
+            });
         } else {
             let fields = field_lines(declaration, None);
             new_entries.extend(in_braces(&format!("{name} ="), fields));
@@ -59,11 +65,17 @@ pub fn edits(
 
     if let Some(file) = file_for_new_entries(module) {
         let edit = add_entries(file, new_entries);
-        changes.push((Arc::clone(&file.source), vec![edit]));
+        changes.push(SourceEdits {
+            source: Arc::clone(&file.source),
+            edits: vec![edit],
+        });
     } else {
         let source = Source::new(module.dir.join(NEW_FILE), Vec::new());
         let edit = append_terraform_block(&source, new_entries);
-        changes.push((source, vec![edit]));
+        changes.push(SourceEdits {
+            source,
+            edits: vec![edit],
+        });
     }
     changes
 }
@@ -100,7 +112,7 @@ fn first_ordinary_file(module: &Module, test: fn(&ConfigFile) -> bool) -> Option
 }
 
 fn has_editable_terraform_block(file: &ConfigFile) -> bool {
-    file.source.path.name().ends_with(".tf") && !file.is_link && !file.settings_blocks.is_empty()
+    file.source.path.name().ends_with(".tf") && !file.is_link && !file.terraform_blocks.is_empty()
 }
 
 /// Adds the lines of new entries to a file, with those of the enclosing blocks that it lacks.
@@ -108,7 +120,7 @@ fn add_entries(file: &ConfigFile, entries: Vec<String>) -> Edit {
     if let Some(block) = file.requirement_blocks.first() {
         return append_to_block(&file.source, block, &entries);
     }
-    if let Some(block) = file.settings_blocks.first() {
+    if let Some(block) = file.terraform_blocks.first() {
         return append_to_block(
             &file.source,
             block,
@@ -273,7 +285,7 @@ mod tests {
         };
         let declarations = BTreeMap::from([("a".to_owned(), declaration)]);
 
-        let (source, edits) = edits(&module, &declarations).remove(0);
+        let SourceEdits { source, edits } = edits(&module, &declarations).remove(0);
         edit::apply(&source.text, edits)
     }
 

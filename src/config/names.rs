@@ -5,14 +5,34 @@
 
 use crate::value::release::Tool;
 
-/// The endings of one kind of file, in native syntax and in JSON. Each pair holds Terraform's
-/// ending, and then the one that OpenTofu prefers to it.
-pub type Endings = [(&'static str, &'static str); 2];
+/// The endings of one kind of file, in native syntax and in JSON.
+pub type Endings = [Ending; 2];
 
-pub const CONFIGURATION: Endings = [(".tf", ".tofu"), (".tf.json", ".tofu.json")];
+pub struct Ending {
+    terraform: &'static str,
+    /// The one that OpenTofu prefers to it.
+    tofu: &'static str,
+}
+
+pub const CONFIGURATION: Endings = [
+    Ending {
+        terraform: ".tf",
+        tofu: ".tofu",
+    },
+    Ending {
+        terraform: ".tf.json",
+        tofu: ".tofu.json",
+    },
+];
 pub const TESTS: Endings = [
-    (".tftest.hcl", ".tofutest.hcl"),
-    (".tftest.json", ".tofutest.json"),
+    Ending {
+        terraform: ".tftest.hcl",
+        tofu: ".tofutest.hcl",
+    },
+    Ending {
+        terraform: ".tftest.json",
+        tofu: ".tofutest.json",
+    },
 ];
 
 pub const LOCK_FILE: &str = ".terraform.lock.hcl";
@@ -26,7 +46,7 @@ pub fn is_one_of(name: &str, endings: &Endings) -> bool {
     !name.starts_with('.')
         && endings
             .iter()
-            .any(|(terraform, tofu)| name.ends_with(terraform) || name.ends_with(tofu))
+            .any(|Ending { terraform, tofu }| name.ends_with(terraform) || name.ends_with(tofu))
 }
 
 /// Whether the name has one of the endings that only OpenTofu reads.
@@ -34,7 +54,7 @@ pub fn is_tofu_only(name: &str) -> bool {
     CONFIGURATION
         .iter()
         .chain(&TESTS)
-        .any(|(_, tofu)| name.ends_with(tofu))
+        .any(|ending| name.ends_with(ending.tofu))
 }
 
 /// Whether `tool` reads the file `name`. `exists` tells whether the same folder has another file.
@@ -46,10 +66,13 @@ pub fn is_read_by(tool: Tool, name: &str, exists: impl Fn(&str) -> bool) -> bool
 }
 
 fn has_tofu_variant(name: &str, exists: impl Fn(&str) -> bool) -> bool {
-    CONFIGURATION.iter().chain(&TESTS).any(|(terraform, tofu)| {
-        name.strip_suffix(terraform)
-            .is_some_and(|stem| exists(&format!("{stem}{tofu}")))
-    })
+    CONFIGURATION
+        .iter()
+        .chain(&TESTS)
+        .any(|Ending { terraform, tofu }| {
+            name.strip_suffix(terraform)
+                .is_some_and(|stem| exists(&format!("{stem}{tofu}")))
+        })
 }
 
 /// Whether this is the name of an override file, such as `override.tf` or `dev_override.tf.json`.

@@ -65,8 +65,15 @@ impl Pin {
     }
 }
 
-/// The tools that the version file `name` mentions, each with its pin if it has one.
-pub fn parse_version_file(source: &Arc<Source>, name: &str) -> Vec<(Tool, Option<Pin>)> {
+/// What a version file says about one tool.
+pub struct ToolVersion {
+    pub tool: Tool,
+    /// None for a word such as `latest`.
+    pub pin: Option<Pin>,
+}
+
+/// Reads the version file called `name`.
+pub fn parse_version_file(source: &Arc<Source>, name: &str) -> Vec<ToolVersion> {
     let tool = match name {
         ".tool-versions" => return parse_tool_versions(source),
         ".opentofu-version" => Tool::Tofu,
@@ -74,13 +81,13 @@ pub fn parse_version_file(source: &Arc<Source>, name: &str) -> Vec<(Tool, Option
     };
 
     match source.text.lines().flat_map(words_before_comment).next() {
-        Some(version) => vec![(tool, pin_in(source, tool, version))],
+        Some(version) => vec![tool_version(source, tool, version)],
         None => Vec::new(),
     }
 }
 
 /// Reads `.tool-versions`, in which each line holds the name of a tool and then its version.
-fn parse_tool_versions(source: &Arc<Source>) -> Vec<(Tool, Option<Pin>)> {
+fn parse_tool_versions(source: &Arc<Source>) -> Vec<ToolVersion> {
     let mut pins = Vec::new();
 
     for line in source.text.lines() {
@@ -91,7 +98,7 @@ fn parse_tool_versions(source: &Arc<Source>) -> Vec<(Tool, Option<Pin>)> {
             _ => continue,
         };
         if let Some(version) = words.next() {
-            pins.push((tool, pin_in(source, tool, version)));
+            pins.push(tool_version(source, tool, version));
         }
     }
     pins
@@ -105,7 +112,8 @@ fn words_before_comment(line: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Parses `word`, which must be a slice of the text of `source`, because that gives its span.
-fn pin_in(source: &Arc<Source>, tool: Tool, word: &str) -> Option<Pin> {
+fn tool_version(source: &Arc<Source>, tool: Tool, word: &str) -> ToolVersion {
     let start = word.as_ptr().addr() - source.text.as_ptr().addr();
-    Pin::parse(tool, source.span(start..start + word.len()), word)
+    let pin = Pin::parse(tool, source.span(start..start + word.len()), word);
+    ToolVersion { tool, pin }
 }

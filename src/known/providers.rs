@@ -11,11 +11,11 @@ use crate::value::platform::Platform;
 use crate::value::release::Tool;
 
 /// The rows of `providers.tsv`, by provider name.
-static TABLE: LazyLock<HashMap<&str, Known>> = LazyLock::new(|| {
+static TABLE: LazyLock<HashMap<&str, KnownProvider>> = LazyLock::new(|| {
     include_str!("providers.tsv")
         .lines()
         .filter(|line| !line.starts_with('#'))
-        .map(Known::parse_row)
+        .map(KnownProvider::parse_row)
         .map(|known| (known.name, known))
         .collect()
 });
@@ -24,7 +24,7 @@ static TABLE: LazyLock<HashMap<&str, Known>> = LazyLock::new(|| {
 const EMPTY_CELL: &str = "-";
 
 /// What is known about the provider with one name.
-pub struct Known {
+pub struct KnownProvider {
     name: &'static str,
     class: ProviderClass,
     /// Its addresses on registry.terraform.io. There are none if it is gone, and several if
@@ -38,7 +38,7 @@ pub struct Known {
     pub replacement: Option<&'static str>,
 }
 
-impl Known {
+impl KnownProvider {
     /// The address, if it is sure enough to be written without asking.
     pub fn certain(&self) -> Option<&Provider> {
         use ProviderClass::{BuiltIn, HashiCorp, HashiCorpArchived, Moved};
@@ -130,13 +130,13 @@ impl ProviderClass {
 }
 
 /// What is known about the provider that 0.12 called `name`.
-pub fn named(name: &str) -> Option<&'static Known> {
+pub fn named(name: &str) -> Option<&'static KnownProvider> {
     TABLE.get(name)
 }
 
 /// What is known about `provider`, if it is no longer maintained. A fork in another namespace does
 /// not count.
-pub fn archived(provider: &Provider) -> Option<&'static Known> {
+pub fn archived(provider: &Provider) -> Option<&'static KnownProvider> {
     let known = named(provider.name()).filter(|known| known.is_archived())?;
 
     let address = provider.on_registry_of(Tool::Terraform);

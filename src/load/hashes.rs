@@ -15,7 +15,7 @@ use crate::lockfile::change::NewEntry;
 use crate::model::Model;
 use crate::model::coverage::{EntryCoverage, assess};
 use crate::model::evidence::Hashes;
-use crate::model::lock::Lock;
+use crate::model::lock::{Lock, UnaddableEntry};
 use crate::model::policy::Need;
 use crate::providers::{HashQuery, RootFolders};
 use crate::value::addr::Provider;
@@ -108,7 +108,7 @@ impl Loader<'_> {
         else {
             return entries;
         };
-        for provider in lock.missing_providers(model) {
+        for provider in model.missing_providers(lock) {
             if let Some(version) = self.shared.providers.newest_version(
                 &provider,
                 &root.constraint(&provider),
@@ -196,6 +196,7 @@ fn record(model: &mut Model, entry: EntryToCheck, coverage: EntryCoverage) {
         };
         lock.addable.insert(provider, new);
     } else {
-        lock.not_addable.insert(provider, (version, coverage));
+        lock.not_addable
+            .insert(provider, UnaddableEntry { version, coverage });
     }
 }

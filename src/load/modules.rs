@@ -165,7 +165,7 @@ fn unopened_file(path: FilePath, name: &str) -> ConfigFile {
 }
 
 impl Environment for Modules<'_> {
-    fn file(&self, path: &Path) -> Option<Arc<terragrunt::File>> {
+    fn file(&self, path: &Path) -> Option<Arc<terragrunt::TerragruntFile>> {
         if !path.is_file() {
             return None;
         }

@@ -3,11 +3,13 @@
 //! Each is filed under the identity of the text that it was made from. A file that a plan changes
 //! is a new text, so it is parsed again and nothing else is; no entry ever needs to be invalidated.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::config::backend::BackendConfig;
 use crate::config::file::ConfigFile;
 use crate::config::module::Module;
+use crate::config::pipeline::{self, Job};
 use crate::config::terragrunt;
 use crate::io::disk::{EntryKind, Folder, FolderEntry};
 use crate::lockfile::{self, LockFile};
@@ -23,7 +25,8 @@ pub struct Parsed {
     config_files: Memo<ConfigFileKey, Arc<ConfigFile>>,
     modules: Memo<ModuleKey, Arc<Module>>,
     lock_files: ByText<Arc<LockFile>>,
-    terragrunt_files: ByText<Arc<terragrunt::File>>,
+    terragrunt_files: ByText<Arc<terragrunt::TerragruntFile>>,
+    pipelines: ByText<Result<Vec<Arc<Job>>, String>>,
     manifests: ByText<Arc<Manifest>>,
     cached_backends: ByText<Option<BackendConfig>>,
 }
@@ -82,9 +85,21 @@ impl Parsed {
         })
     }
 
-    pub fn terragrunt_file(&self, source: Arc<Source>) -> Arc<terragrunt::File> {
+    pub fn terragrunt_file(&self, source: Arc<Source>) -> Arc<terragrunt::TerragruntFile> {
         self.terragrunt_files.get(ByIdentity::of(&source), || {
-            Arc::new(terragrunt::File::parse(source))
+            Arc::new(terragrunt::TerragruntFile::parse(source))
+        })
+    }
+
+    /// The jobs in a pipeline file, or why it does not parse.
+    pub fn pipeline(
+        &self,
+        source: &Arc<Source>,
+        repository: &Path,
+    ) -> Result<Vec<Arc<Job>>, String> {
+        self.pipelines.get(ByIdentity::of(source), || {
+            let jobs = pipeline::parse(source, repository)?;
+            Ok(jobs.into_iter().map(Arc::new).collect())
         })
     }
 

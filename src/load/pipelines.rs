@@ -25,7 +25,7 @@ impl Loader<'_> {
             let Some(source) = self.files.read(&path) else {
                 continue;
             };
-            match pipeline::parse(&source, &repository) {
+            match self.shared.parsed.pipeline(&source, &repository) {
                 Ok(jobs) => model.jobs.extend(jobs),
                 Err(why) => model
                     .notices

@@ -12,7 +12,7 @@ use zip::ZipArchive;
 use super::loader::Loader;
 use crate::io::{git, system};
 use crate::known;
-use crate::model::plugins::{MirrorPackage, Program, Vendored};
+use crate::model::plugins::{MirrorPackage, Program, Vendored, VendoredPackage};
 use crate::model::root::Root;
 use crate::value::addr::Provider;
 use crate::value::path::FilePath;
@@ -30,7 +30,7 @@ impl Loader<'_> {
             .keys()
             .filter(|provider| may_need_a_mirror(provider))
         {
-            let platforms = providers.mirrored(provider, &folders);
+            let platforms = providers.mirrored_platforms(provider, &folders);
             if !platforms.is_empty() {
                 root.mirrored.insert(provider.clone(), platforms);
             }
@@ -60,7 +60,10 @@ impl Loader<'_> {
             packages: index
                 .packages
                 .iter()
-                .map(|package| (package.clone(), self.program(package, &git_modes)))
+                .map(|package| VendoredPackage {
+                    package: package.clone(),
+                    program: self.program(package, &git_modes),
+                })
                 .collect(),
             misplaced: index.misplaced.clone(),
         };
@@ -89,7 +92,7 @@ impl Loader<'_> {
             .iter()
             .any(|ending| path.name().ends_with(ending))
         {
-            Program::Document(path)
+            Program::NotAProgram(path)
         } else if self.files.overlay.executables.contains(&path) {
             Program::File {
                 path,

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::files::Files;
-use crate::config::pins::{self, Pin};
+use crate::config::pins::{self, Pin, ToolVersion};
 use crate::value::memo::Memo;
 use crate::value::path::FilePath;
 use crate::value::release::Tool;
@@ -63,7 +63,7 @@ impl<'a> VersionFiles<'a> {
             if self.files.disk.has(dir, file_name)
                 && let Some(source) = self.files.read(&dir.join(file_name))
             {
-                for (tool, pin) in pins::parse_version_file(&source, file_name) {
+                for ToolVersion { tool, pin } in pins::parse_version_file(&source, file_name) {
                     named.push(NamedTool {
                         tool,
                         pin,

@@ -18,7 +18,7 @@ pub struct LockFile {
     /// The entries whose address and version could be read, even in a file with problems.
     pub entries: Vec<LockEntry>,
     /// What makes Terraform refuse the file.
-    pub problems: Vec<Problem>,
+    pub problems: Vec<LockProblem>,
     /// A file with a merge conflict is not read any further, so it has no entries.
     pub conflict: Option<Conflict>,
 }
@@ -79,7 +79,7 @@ pub(super) struct HashItem {
 }
 
 /// One reason for Terraform to refuse the file.
-pub struct Problem {
+pub struct LockProblem {
     pub span: Span,
     pub message: String,
     /// The summary of Terraform's own error.

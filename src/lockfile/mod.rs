@@ -12,5 +12,5 @@ mod parse;
 mod reader;
 mod render;
 
-pub use self::file::{LockEntry, LockFile, Problem};
+pub use self::file::{LockEntry, LockFile, LockProblem};
 pub use self::parse::{parse, resembles};

@@ -12,7 +12,7 @@ use hcl::edit::structure::{self, Structure};
 use semver::Version;
 
 use super::edits;
-use super::file::{EntryLayout, HashItem, LockEntry, LockFile, Problem};
+use super::file::{EntryLayout, HashItem, LockEntry, LockFile, LockProblem};
 use crate::syntax::eval::Value;
 use crate::syntax::view::{Attribute, Block};
 use crate::syntax::{native, range_of};
@@ -65,8 +65,8 @@ pub fn read(source: Arc<Source>) -> LockFile {
 }
 
 /// Terraform reads UTF-8, with or without a byte order mark, but not UTF-16.
-pub fn encoding_problem(source: &Arc<Source>) -> Option<Problem> {
-    (source.encoding == Encoding::Utf16).then(|| Problem {
+pub fn encoding_problem(source: &Arc<Source>) -> Option<LockProblem> {
+    (source.encoding == Encoding::Utf16).then(|| LockProblem {
         span: source.span(0..0),
         message: "it is saved as UTF-16".to_owned(),
         terraform_says: INVALID_ENCODING,
@@ -77,7 +77,7 @@ pub fn encoding_problem(source: &Arc<Source>) -> Option<Problem> {
 struct LockFileReader {
     source: Arc<Source>,
     entries: Vec<LockEntry>,
-    problems: Vec<Problem>,
+    problems: Vec<LockProblem>,
 }
 
 impl LockFileReader {
@@ -324,7 +324,7 @@ impl LockFileReader {
         terraform_says: &'static str,
         repair: Option<Vec<Edit>>,
     ) {
-        self.problems.push(Problem {
+        self.problems.push(LockProblem {
             span: self.source.span(range),
             message: message.to_owned(),
             terraform_says,

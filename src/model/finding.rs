@@ -68,7 +68,10 @@ pub enum Excerpt {
     Withheld(Span),
     /// A line made up for the purpose, and the part of it to underline. The real line of a state
     /// could be the whole state.
-    Made(String, Range<usize>),
+    Made {
+        line: String,
+        marked: Range<usize>,
+    },
 }
 
 impl Location {
@@ -91,7 +94,10 @@ impl Location {
         Self {
             path: path.clone(),
             position: Some(field.position),
-            excerpt: Excerpt::Made(line, value),
+            excerpt: Excerpt::Made {
+                line,
+                marked: value,
+            },
         }
     }
 
@@ -152,6 +158,19 @@ pub struct UpgradeStop {
     pub action: &'static str,
 }
 
+/// Another place that has a part in a finding.
+#[derive(Clone)]
+pub struct Related {
+    pub location: Location,
+    pub message: String,
+}
+
+impl Display for Related {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.location, self.message)
+    }
+}
+
 #[derive(Clone)]
 pub struct Finding {
     pub rule: RuleId,
@@ -167,8 +186,7 @@ pub struct Finding {
     pub help: String,
     /// Commands that take that step, ready to paste.
     pub commands: Vec<String>,
-    /// Other places that have a part in it, each with a few words.
-    pub related: Vec<(Location, String)>,
+    pub related: Vec<Related>,
     /// The provider that it is about, and the address that this should have.
     pub provider: Option<String>,
     pub replacement: Option<String>,
@@ -232,7 +250,10 @@ impl Finding {
     }
 
     pub fn related(mut self, location: impl Into<Location>, message: impl Into<String>) -> Self {
-        self.related.push((location.into(), message.into()));
+        self.related.push(Related {
+            location: location.into(),
+            message: message.into(),
+        });
         self
     }
 

@@ -3,7 +3,7 @@
 //! They refer to each other by their indexes in these lists.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use semver::Version;
 
@@ -15,6 +15,7 @@ use crate::config::names::DEFAULT_WORKSPACE;
 use crate::config::pipeline::Job;
 use crate::lockfile::LockEntry;
 use crate::value::addr::Provider;
+use crate::value::release::Tool;
 
 #[derive(Default)]
 pub struct Model {
@@ -22,7 +23,7 @@ pub struct Model {
     pub states: Vec<StateFile>,
     pub locks: Vec<Lock>,
     /// The CI jobs that run Terraform or OpenTofu.
-    pub jobs: Vec<Job>,
+    pub jobs: Vec<Arc<Job>>,
     /// The address that the registry gave for each legacy name that it was asked about.
     pub legacy_addresses: HashMap<String, Provider>,
     pub failures: Vec<Failure>,
@@ -70,6 +71,29 @@ impl Model {
             }
         }
         providers
+    }
+
+    /// The providers that `init` would add to a lock file.
+    pub fn missing_providers(&self, lock: &Lock) -> BTreeSet<Provider> {
+        let Some(root) = self.root(lock.root) else {
+            return BTreeSet::new();
+        };
+        if !lock.file.is_valid() {
+            return BTreeSet::new();
+        }
+
+        let every_workspace = false;
+        let mut missing = self.state_providers(root, every_workspace);
+        missing.extend(root.needs.keys().cloned());
+
+        for entry in &lock.file.entries {
+            missing.remove(&entry.provider);
+            // Such an entry is to be moved, which `lock-wrong-registry` reports.
+            if lock.is_on_wrong_registry(entry, Some(root)) {
+                missing.remove(&entry.provider.on_registry_of(Tool::Tofu));
+            }
+        }
+        missing
     }
 
     /// Of the entries for one provider version in all lock files, the first that has the most h1 hashes.

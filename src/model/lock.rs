@@ -2,12 +2,11 @@
 //!
 //! A root that has no lock file gets one here too, an empty one, so that a fix can create it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use semver::Version;
 
-use super::Model;
 use super::coverage::EntryCoverage;
 use super::finding::Location;
 use super::root::Root;
@@ -31,9 +30,15 @@ pub struct Lock {
     pub coverage: BTreeMap<Provider, EntryCoverage>,
     /// The entries that could be added for providers that are needed but not locked.
     pub addable: BTreeMap<Provider, NewEntry>,
-    /// The needed providers for which no entry could be made, each with the version that `init`
-    /// would pick and what stands in its way.
-    pub not_addable: BTreeMap<Provider, (Version, EntryCoverage)>,
+    /// The needed providers for which no entry could be made.
+    pub not_addable: BTreeMap<Provider, UnaddableEntry>,
+}
+
+pub struct UnaddableEntry {
+    /// The version that `init` would pick.
+    pub version: Version,
+    /// What stands in its way.
+    pub coverage: EntryCoverage,
 }
 
 /// A release of a provider that was compared with its sources.
@@ -66,7 +71,7 @@ impl Lock {
             });
         }
 
-        for (provider, (version, coverage)) in &self.not_addable {
+        for (provider, UnaddableEntry { version, coverage }) in &self.not_addable {
             releases.push(AssessedRelease {
                 location: Location::from(&self.file.source.path),
                 provider,
@@ -83,29 +88,6 @@ impl Lock {
         self.release.tool == Tool::Tofu
             && entry.provider.host() == Tool::Terraform.registry()
             && root.is_none_or(|root| !root.needs.contains_key(&entry.provider))
-    }
-
-    /// The providers that `init` would add to the file.
-    pub fn missing_providers(&self, model: &Model) -> BTreeSet<Provider> {
-        let Some(root) = model.root(self.root) else {
-            return BTreeSet::new();
-        };
-        if !self.file.is_valid() {
-            return BTreeSet::new();
-        }
-
-        let every_workspace = false;
-        let mut missing = model.state_providers(root, every_workspace);
-        missing.extend(root.needs.keys().cloned());
-
-        for entry in &self.file.entries {
-            missing.remove(&entry.provider);
-            // Such an entry is to be moved, which `lock-wrong-registry` reports.
-            if self.is_on_wrong_registry(entry, Some(root)) {
-                missing.remove(&entry.provider.on_registry_of(Tool::Tofu));
-            }
-        }
-        missing
     }
 
     /// What `providers lock` would do to the existing entries: add every hash that may be added,

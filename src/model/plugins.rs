@@ -33,9 +33,13 @@ pub struct MisplacedFile {
 /// What a root's `terraform.d/plugins` holds.
 #[derive(Default)]
 pub struct Vendored {
-    /// Each package, with the file that Terraform would start from it.
-    pub packages: Vec<(MirrorPackage, Program)>,
+    pub packages: Vec<VendoredPackage>,
     pub misplaced: Vec<MisplacedFile>,
+}
+
+pub struct VendoredPackage {
+    pub package: MirrorPackage,
+    pub program: Program,
 }
 
 impl Vendored {
@@ -43,7 +47,7 @@ impl Vendored {
     pub fn packages_of(&self, provider: &Provider) -> impl Iterator<Item = &MirrorPackage> {
         self.packages
             .iter()
-            .map(|(package, _)| package)
+            .map(|vendored| &vendored.package)
             .filter(move |package| package.provider == *provider)
     }
 }
@@ -54,7 +58,7 @@ pub enum Program {
     /// No file is named after the provider.
     Missing,
     /// The file is not a program, but a text file or the like whose name sorts first.
-    Document(FilePath),
+    NotAProgram(FilePath),
     /// The file is the placeholder that Git LFS leaves when it has not fetched the real one.
     LfsPointer(FilePath),
     /// The program of an unpacked package.

@@ -6,7 +6,7 @@
 
 use std::collections::HashSet;
 
-use super::Model;
+use super::inventory::Model;
 use super::policy::Policy;
 use super::root::Root;
 use super::stored::StateFile;
@@ -233,7 +233,7 @@ pub fn write_blocker<'a>(
 
     // The other reasons are about addresses, so they apply only to a state that could be read.
     let state = file.state()?;
-    if state.format < 4 {
+    if state.has_old_format() {
         return Some(WriteBlocker::OldFormat);
     }
 

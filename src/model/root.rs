@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::plugins::Vendored;
-use super::tree::{ModuleLookup, ModuleNode, ModuleTree};
+use super::tree::{ModuleLookup, ModuleNode, ModuleTree, ProviderUse};
 use crate::config::backend::BackendConfig;
 use crate::config::file::WrittenConstraint;
 use crate::config::module::{LocalProvider, Module};
@@ -31,7 +31,7 @@ pub struct Root {
     pub release: Release,
     pub tree: ModuleTree,
     /// The nodes and local names that need each provider. The built-in one is left out.
-    pub needs: BTreeMap<Provider, Vec<(usize, String)>>,
+    pub needs: BTreeMap<Provider, Vec<ProviderUse>>,
     /// As `init` would see it, with Terragrunt, the cached backend and `--backend-config` taken in.
     pub backend: Option<BackendConfig>,
     /// The backend that the last `init` recorded in `.terraform/terraform.tfstate`.
@@ -99,14 +99,10 @@ impl Root {
         &'a self,
         provider: &Provider,
     ) -> impl Iterator<Item = (&'a ModuleNode, &'a LocalProvider)> + use<'a> {
-        self.needs
-            .get(provider)
-            .into_iter()
-            .flatten()
-            .map(|(index, name)| {
-                let node = &self.tree.nodes[*index];
-                (node, &node.module.providers[name])
-            })
+        self.needs.get(provider).into_iter().flatten().map(|used| {
+            let node = &self.tree.nodes[used.node];
+            (node, &node.module.providers[&used.local_name])
+        })
     }
 
     /// The valid constraints on a provider, throughout the tree.

@@ -35,6 +35,14 @@ pub struct ModuleNode {
     pub installed: bool,
 }
 
+/// A module's need for a provider.
+pub struct ProviderUse {
+    /// The index of the module's node.
+    pub node: usize,
+    /// What that module calls the provider.
+    pub local_name: String,
+}
+
 /// Something that belongs to the configuration and was not seen.
 pub struct Gap {
     pub span: Span,
@@ -65,17 +73,17 @@ pub enum ModuleLookup {
 
 impl ModuleTree {
     /// The providers that `init` must install, each with the nodes and local names that need it.
-    pub fn needs(&self, tool: Tool) -> BTreeMap<Provider, Vec<(usize, String)>> {
+    pub fn needs(&self, tool: Tool) -> BTreeMap<Provider, Vec<ProviderUse>> {
         let mut needs: BTreeMap<Provider, Vec<_>> = BTreeMap::new();
         for (index, node) in self.nodes.iter().enumerate() {
             for (name, local) in &node.module.providers {
                 // A name with no source may get one from a file that was not seen.
                 let is_certain = local.has_source() || self.is_whole(index);
                 if is_certain && let Some(provider) = node.module.provider(name, tool) {
-                    needs
-                        .entry(provider)
-                        .or_default()
-                        .push((index, name.clone()));
+                    needs.entry(provider).or_default().push(ProviderUse {
+                        node: index,
+                        local_name: name.clone(),
+                    });
                 }
             }
         }

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::fingerprint;
+use super::json_text::to_json;
 use super::report::Report;
-use super::{fingerprint, to_json};
 use crate::model::finding::{Finding, Severity};
 
 pub fn render(report: &Report) -> String {

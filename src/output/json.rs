@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::json_text::to_json;
 use super::report::{Report, ReportedChange, Stage, tally};
 use crate::model::Failure;
-use crate::model::finding::{AffectedResource, Finding, Location, RuleId, Severity};
+use crate::model::finding::{AffectedResource, Finding, Location, Related, RuleId, Severity};
 use crate::model::verdict::RootVerdict;
 use crate::repair::Hunk;
 use crate::value::path::FilePath;
@@ -108,7 +108,7 @@ fn finding(finding: &Finding) -> JsonFinding<'_> {
     let related = finding
         .related
         .iter()
-        .map(|(location, message)| JsonRelated {
+        .map(|Related { location, message }| JsonRelated {
             path: &location.path,
             line: line(location),
             message,

@@ -6,6 +6,7 @@
 use serde_json::{Value, json};
 
 use super::examples::{self, Example, Fixture, Repair};
+use super::json_text::to_json;
 use crate::rules::Rule;
 
 /// The column at which paragraphs are wrapped.
@@ -27,7 +28,7 @@ pub fn list(rules: &[Rule]) -> String {
 
 /// One rule's page, for a terminal.
 pub fn text(rule: &Rule) -> String {
-    let blocks: Vec<String> = page(rule).iter().map(Block::to_text).collect();
+    let blocks: Vec<String> = page(rule).iter().map(ManualBlock::to_text).collect();
     format!("{}: {}\n", rule.id, blocks.join("\n\n"))
 }
 
@@ -43,7 +44,7 @@ pub fn markdown(rules: &[Rule]) -> String {
     }
 
     for rule in rules {
-        let blocks: Vec<String> = page(rule).iter().map(Block::to_markdown).collect();
+        let blocks: Vec<String> = page(rule).iter().map(ManualBlock::to_markdown).collect();
         text += &format!("\n## {}\n\n{}\n", rule.id, blocks.join("\n\n"));
     }
     text
@@ -51,7 +52,7 @@ pub fn markdown(rules: &[Rule]) -> String {
 
 pub fn json(rules: &[Rule]) -> String {
     let rules: Vec<Value> = rules.iter().map(rule_json).collect();
-    super::to_json(&json!({ "schema_version": 1, "rules": rules }))
+    to_json(&json!({ "schema_version": 1, "rules": rules }))
 }
 
 fn rule_json(rule: &Rule) -> Value {
@@ -94,7 +95,7 @@ fn fixture_json(fixture: &Fixture) -> Value {
 }
 
 /// A part of a rule's page, before it is written as text or as Markdown.
-enum Block {
+enum ManualBlock {
     Heading(&'static str),
     Paragraph(String),
     Code {
@@ -103,7 +104,7 @@ enum Block {
     },
 }
 
-impl Block {
+impl ManualBlock {
     fn paragraph(text: &str) -> Self {
         Self::Paragraph(text.to_owned())
     }
@@ -132,10 +133,10 @@ impl Block {
     }
 }
 
-fn page(rule: &Rule) -> Vec<Block> {
-    let mut blocks = vec![Block::Paragraph(format!("{}.", rule.summary))];
-    blocks.extend(rule.explanation.split("\n\n").map(Block::paragraph));
-    blocks.push(Block::Paragraph(format!(
+fn page(rule: &Rule) -> Vec<ManualBlock> {
+    let mut blocks = vec![ManualBlock::Paragraph(format!("{}.", rule.summary))];
+    blocks.extend(rule.explanation.split("\n\n").map(ManualBlock::paragraph));
+    blocks.push(ManualBlock::Paragraph(format!(
         "Usual severity: {}. Fix: {}.",
         rule.severity.name(),
         rule.fix
@@ -148,30 +149,33 @@ fn page(rule: &Rule) -> Vec<Block> {
     blocks
 }
 
-fn problem_section(example: &Example) -> Vec<Block> {
-    let mut blocks = vec![Block::Heading("Example"), Block::paragraph(example.problem)];
+fn problem_section(example: &Example) -> Vec<ManualBlock> {
+    let mut blocks = vec![
+        ManualBlock::Heading("Example"),
+        ManualBlock::paragraph(example.problem),
+    ];
     if let Some(input) = &example.input {
         blocks.extend(file_blocks(input, ""));
     }
 
-    blocks.push(Block::paragraph("This command reports it:"));
-    blocks.push(Block::code("sh", &example.scan_command()));
+    blocks.push(ManualBlock::paragraph("This command reports it:"));
+    blocks.push(ManualBlock::code("sh", &example.scan_command()));
     blocks
 }
 
-fn repair_section(example: &Example) -> Vec<Block> {
+fn repair_section(example: &Example) -> Vec<ManualBlock> {
     let who = match example.repair {
         Repair::Fix | Repair::Remote { .. } => "`fix` makes this repair.",
         Repair::ByHand(_) => "This repair is done by hand.",
     };
     let mut blocks = vec![
-        Block::Heading("Repair"),
-        Block::Paragraph(format!("{who} {}", example.solution)),
+        ManualBlock::Heading("Repair"),
+        ManualBlock::Paragraph(format!("{who} {}", example.solution)),
     ];
 
     let commands = example.repair_commands();
     if !commands.is_empty() {
-        blocks.push(Block::code("sh", &commands.join("\n")));
+        blocks.push(ManualBlock::code("sh", &commands.join("\n")));
     }
 
     if let Some(repaired) = &example.repaired {
@@ -179,25 +183,25 @@ fn repair_section(example: &Example) -> Vec<Block> {
     }
 
     if let Some(command) = example.rescan_command() {
-        blocks.push(Block::paragraph("This scan then reports nothing:"));
-        blocks.push(Block::code("sh", &command));
+        blocks.push(ManualBlock::paragraph("This scan then reports nothing:"));
+        blocks.push(ManualBlock::code("sh", &command));
     }
     blocks
 }
 
 /// Each file of a fixture under a caption, which ends with `when`.
-fn file_blocks(fixture: &Fixture, when: &str) -> Vec<Block> {
+fn file_blocks(fixture: &Fixture, when: &str) -> Vec<ManualBlock> {
     let mut blocks = Vec::new();
     for file in fixture.files() {
-        blocks.push(Block::Paragraph(format!("`{}`{when}:", file.path)));
-        blocks.push(Block::code(language_of(file.path), file.text));
+        blocks.push(ManualBlock::Paragraph(format!("`{}`{when}:", file.path)));
+        blocks.push(ManualBlock::code(language_of(file.path), file.text));
     }
 
     if !fixture.listed.is_empty() {
-        blocks.push(Block::Paragraph(format!(
+        blocks.push(ManualBlock::Paragraph(format!(
             "On disk{when} (content not shown):"
         )));
-        blocks.push(Block::code("text", &fixture.listed.join("\n")));
+        blocks.push(ManualBlock::code("text", &fixture.listed.join("\n")));
     }
     blocks
 }

@@ -79,9 +79,12 @@ impl Finding {
     /// The message and all that goes with it, for formats that have one text field.
     pub fn full_text(&self) -> String {
         let mut lines = vec![self.message.clone(), self.label.clone()];
-        for (location, message) in self.related.iter().take(MOST_RELATED) {
-            lines.push(format!("{location}: {message}"));
-        }
+        lines.extend(
+            self.related
+                .iter()
+                .take(MOST_RELATED)
+                .map(ToString::to_string),
+        );
         lines.extend(self.notes.iter().cloned());
         lines.push(self.help.clone());
         lines.extend(self.commands.iter().cloned());

@@ -8,8 +8,9 @@ use std::path::Path;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
+use super::fingerprint;
+use super::json_text::to_json;
 use super::report::Report;
-use super::{fingerprint, to_json};
 use crate::model::Failure;
 use crate::model::finding::{Finding, Location};
 use crate::rules::{RULES, Rule};
@@ -88,7 +89,7 @@ fn result(finding: &Finding, fingerprint: &str) -> Value {
         .iter()
         .take(MAX_RELATED_LOCATIONS)
         .enumerate()
-        .map(|(id, (location, text))| related_location(id, location, text))
+        .map(|(id, related)| related_location(id, &related.location, &related.message))
         .collect();
 
     json!({

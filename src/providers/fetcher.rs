@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use url::Url;
 
-use super::package::{SizeLimit, copy_and_hash, hash_zip};
+use super::package::{Allowance, copy_and_hash, hash_zip};
 use crate::io::cache::Cache;
 use crate::io::http::{Http, HttpError, shown};
 use crate::io::progress;
@@ -68,7 +68,7 @@ impl Fetcher {
             return Err(download_failed(url, "it is not there"));
         };
 
-        let mut limit = SizeLimit::for_zip();
+        let mut limit = Allowance::for_zip();
         let length = response.content_length();
         if let Some(length) = length {
             limit

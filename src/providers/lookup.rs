@@ -81,7 +81,11 @@ impl ProviderLookup {
     }
 
     /// The platforms for which a filesystem mirror holds some version of `provider`.
-    pub fn mirrored(&self, provider: &Provider, root: &RootFolders) -> BTreeSet<Platform> {
+    pub fn mirrored_platforms(
+        &self,
+        provider: &Provider,
+        root: &RootFolders,
+    ) -> BTreeSet<Platform> {
         self.search_path(provider, root)
             .folders
             .iter()

@@ -22,4 +22,3 @@ mod setup;
 pub use self::lookup::ProviderLookup;
 pub use self::options::{LookupOptions, Mirror};
 pub use self::query::{HashQuery, RootFolders};
-pub use crate::io::http::shown;

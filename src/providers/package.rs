@@ -19,14 +19,14 @@ use crate::value::limits::{FOLDER_DEPTH, PACKAGE_FILES, UNPACKED_BYTES, ZIP_BYTE
 const BUFFER_BYTES: usize = 128 * 1024;
 
 /// Counts the bytes that are read from one package, and fails once there are too many.
-pub struct SizeLimit {
+pub struct Allowance {
     /// What is being read, for the error message.
     what: &'static str,
     limit: u64,
     used: u64,
 }
 
-impl SizeLimit {
+impl Allowance {
     pub fn for_zip() -> Self {
         Self {
             what: "a provider zip",
@@ -59,7 +59,7 @@ impl SizeLimit {
 pub fn copy_and_hash(
     mut reader: impl Read,
     mut writer: impl Write,
-    limit: &mut SizeLimit,
+    limit: &mut Allowance,
 ) -> Result<[u8; 32]> {
     let mut hasher = Sha256::new();
     let mut buffer = vec![0; BUFFER_BYTES];
@@ -78,7 +78,7 @@ pub fn copy_and_hash(
 
 pub fn hash_zip_file(path: &Path) -> Result<Package> {
     let file = File::open(path)?;
-    let mut limit = SizeLimit::for_zip();
+    let mut limit = Allowance::for_zip();
     limit.check(file.metadata()?.len().into())?;
 
     let sha256 = copy_and_hash(&file, io::sink(), &mut limit)?;
@@ -93,7 +93,7 @@ pub fn hash_zip(zip: impl Read + Seek, zh: PackageHash) -> Result<Package> {
         "it holds more than {PACKAGE_FILES} files"
     );
 
-    let mut limit = SizeLimit::for_unpacked_files();
+    let mut limit = Allowance::for_unpacked_files();
     if let Some(size) = archive.decompressed_size() {
         limit.check(size)?;
     }
@@ -142,7 +142,7 @@ pub fn hash_folder(path: &Path) -> Result<Package> {
     let mut walk = PackageWalk {
         names: Vec::new(),
         files: Vec::new(),
-        limit: SizeLimit::for_unpacked_files(),
+        limit: Allowance::for_unpacked_files(),
     };
     walk.add_folder(path)?;
 
@@ -159,7 +159,7 @@ struct PackageWalk {
     names: Vec<Vec<u8>>,
     /// The path and SHA-256 of each file so far, as [`PackageHash::h1`] takes them.
     files: Vec<(Vec<u8>, [u8; 32])>,
-    limit: SizeLimit,
+    limit: Allowance,
 }
 
 impl PackageWalk {
@@ -254,9 +254,9 @@ mod tests {
 
     #[test]
     fn an_endless_stream_is_refused() {
-        let mut limit = SizeLimit {
+        let mut limit = Allowance {
             limit: 1000,
-            ..SizeLimit::for_zip()
+            ..Allowance::for_zip()
         };
 
         let error = copy_and_hash(io::repeat(0), io::sink(), &mut limit).unwrap_err();

@@ -9,7 +9,7 @@ use super::order::WriteOrder;
 use crate::load::Overlay;
 use crate::model::fix::ExecuteBits;
 use crate::model::stored::Snapshot;
-use crate::state::rewrite::Difference;
+use crate::state::difference::Difference;
 use crate::value::path::FilePath;
 use crate::value::source::Source;
 

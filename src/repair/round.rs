@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::plan::TextChange;
-use crate::config::declare::{self, Declaration};
+use crate::config::declare::{self, Declaration, SourceEdits};
 use crate::config::module::Module;
 use crate::lockfile::change::{self, LockChange};
 use crate::model::fix::{Fix, Step};
@@ -195,7 +195,9 @@ impl<'a> Merged<'a> {
         let mut result = MergeResult::default();
 
         for (dir, declarations) in std::mem::take(&mut self.modules) {
-            for (source, edits) in declare::edits(declarations.module, &declarations.by_name) {
+            for SourceEdits { source, edits } in
+                declare::edits(declarations.module, &declarations.by_name)
+            {
                 if self.overlaps_in(&source, &edits) {
                     result.rejected.insert(dir.clone());
                     continue;

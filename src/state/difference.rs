@@ -9,14 +9,20 @@ use super::resources::{ProviderField, Resource, State};
 use crate::value::release::V0_13;
 
 pub struct Difference<'a> {
-    /// Each provider string that changes: its resource, the old field and the new field.
-    pub moved: Vec<(&'a Resource, &'a ProviderField, &'a ProviderField)>,
+    pub moved: Vec<ProviderChange<'a>>,
     /// The resources that are taken out, in the order of the file.
     pub dropped: Vec<&'a Resource>,
     /// The new serial, or `None` if nothing is moved or dropped.
     pub serial: Option<u64>,
     /// The new `terraform_version`, if it has to change.
     pub writer: Option<Version>,
+}
+
+/// A provider string of one resource that changes.
+pub struct ProviderChange<'a> {
+    pub resource: &'a Resource,
+    pub old: &'a ProviderField,
+    pub new: &'a ProviderField,
 }
 
 impl<'a> Difference<'a> {
@@ -36,7 +42,7 @@ impl<'a> Difference<'a> {
             };
             for (old, new) in resource.providers.iter().zip(&after.providers) {
                 if old.value.text != new.value.text {
-                    difference.moved.push((resource, old, new));
+                    difference.moved.push(ProviderChange { resource, old, new });
                 }
             }
         }

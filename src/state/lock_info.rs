@@ -48,7 +48,7 @@ impl LockInfo {
 
     /// Describes the holder, as in `ann@laptop since 2024-01-02T03:04:05Z (OperationTypeApply)`.
     /// Parts that the record lacks are left out.
-    pub fn holder(&self) -> String {
+    pub fn describe_holder(&self) -> String {
         let mut text = if self.who.is_empty() {
             "another process".to_owned()
         } else {

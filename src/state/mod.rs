@@ -6,7 +6,7 @@
 
 mod cursor;
 mod damage;
-mod difference;
+pub mod difference;
 mod document;
 mod entries;
 mod json;

@@ -26,6 +26,11 @@ pub struct State {
 }
 
 impl State {
+    /// Whether it has one of the formats 1 to 3, which 0.11 and older releases wrote.
+    pub fn has_old_format(&self) -> bool {
+        self.format < 4
+    }
+
     /// Every `provider` string, with the resource that it belongs to.
     pub fn fields(&self) -> impl Iterator<Item = (&Resource, &ProviderField)> {
         self.resources.iter().flat_map(|resource| {

@@ -10,7 +10,7 @@ use std::ops::Range;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::value::RawValue;
 
-pub use super::difference::Difference;
+use super::difference::{Difference, ProviderChange};
 use super::document::{Content, StateDocument};
 use super::json;
 use super::parse::{decode, parse};
@@ -124,7 +124,7 @@ fn edits(bytes: &[u8], before: &State, difference: &Difference) -> Result<Vec<Ed
     );
 
     let mut edits = remove_resources(bytes, &difference.dropped)?;
-    for (resource, old, new) in &difference.moved {
+    for ProviderChange { resource, old, new } in &difference.moved {
         edits.push(replace_provider(resource, old, new)?);
     }
 

@@ -27,7 +27,7 @@ const REFERENCE_ROOTS: [&str; 8] = [
 ];
 
 /// Gives meaning to variables and functions. By default they are all unknown.
-pub trait Scope {
+pub trait EvalScope {
     /// The value of `root.name`. For a bare word, `name` is empty.
     fn variable(&self, root: &str, name: &str) -> Value {
         unknown_variable(root, name)
@@ -51,14 +51,14 @@ pub fn unknown_variable(root: &str, name: &str) -> Value {
 
 struct EmptyScope;
 
-impl Scope for EmptyScope {}
+impl EvalScope for EmptyScope {}
 
 /// Evaluates an expression with no variables and no functions.
 pub fn constant(expression: &Expression) -> Value {
     evaluate(expression, &EmptyScope)
 }
 
-pub fn evaluate(expression: &Expression, scope: &dyn Scope) -> Value {
+pub fn evaluate(expression: &Expression, scope: &dyn EvalScope) -> Value {
     match expression {
         Expression::Null(_) => Value::Null,
         Expression::Bool(flag) => Value::Bool(*flag.value()),
@@ -92,7 +92,7 @@ fn unknown(why: &str) -> Value {
 }
 
 /// An unknown value stays inside the object, but an unknown key makes the whole object unknown.
-fn evaluate_object(object: &Object, scope: &dyn Scope) -> Result<Value, String> {
+fn evaluate_object(object: &Object, scope: &dyn EvalScope) -> Result<Value, String> {
     let mut entries = BTreeMap::new();
     for (key, value) in object.iter() {
         let key = match key {
@@ -104,7 +104,7 @@ fn evaluate_object(object: &Object, scope: &dyn Scope) -> Result<Value, String> 
     Ok(Value::Object(entries))
 }
 
-fn evaluate_conditional(conditional: &Conditional, scope: &dyn Scope) -> Value {
+fn evaluate_conditional(conditional: &Conditional, scope: &dyn EvalScope) -> Value {
     let condition = match as_condition(evaluate(&conditional.cond_expr, scope)) {
         Ok(condition) => condition,
         Err(why) => return Value::Unknown(why),
@@ -123,11 +123,11 @@ fn as_condition(value: Value) -> Result<bool, String> {
         return Err(why);
     }
     value
-        .truth()
+        .as_bool()
         .ok_or_else(|| "a condition that is not true or false".into())
 }
 
-fn evaluate_call(call: &FuncCall, scope: &dyn Scope) -> Value {
+fn evaluate_call(call: &FuncCall, scope: &dyn EvalScope) -> Value {
     if call.args.expand_final() {
         return unknown("an argument expanded with ...");
     }
@@ -136,7 +136,7 @@ fn evaluate_call(call: &FuncCall, scope: &dyn Scope) -> Value {
     scope.call(call.name.name.as_str(), arguments.collect())
 }
 
-fn evaluate_traversal(traversal: &Traversal, scope: &dyn Scope) -> Result<Value, String> {
+fn evaluate_traversal(traversal: &Traversal, scope: &dyn EvalScope) -> Result<Value, String> {
     let mut operators = traversal.operators.iter();
 
     // The scope is asked for `local.name` as a whole, so that it need not evaluate every local.
@@ -157,7 +157,7 @@ fn evaluate_traversal(traversal: &Traversal, scope: &dyn Scope) -> Result<Value,
     Ok(value)
 }
 
-fn traversal_key(operator: &TraversalOperator, scope: &dyn Scope) -> Result<String, String> {
+fn traversal_key(operator: &TraversalOperator, scope: &dyn EvalScope) -> Result<String, String> {
     match operator {
         TraversalOperator::GetAttr(name) => Ok(name.as_str().to_owned()),
         TraversalOperator::Index(key) => evaluate(key, scope).text(),
@@ -166,7 +166,7 @@ fn traversal_key(operator: &TraversalOperator, scope: &dyn Scope) -> Result<Stri
     }
 }
 
-fn evaluate_unary(operation: &UnaryOp, scope: &dyn Scope) -> Value {
+fn evaluate_unary(operation: &UnaryOp, scope: &dyn EvalScope) -> Value {
     if *operation.operator.value() != UnaryOperator::Not {
         return unknown("arithmetic");
     }
@@ -178,7 +178,7 @@ fn evaluate_unary(operation: &UnaryOp, scope: &dyn Scope) -> Value {
 }
 
 /// An unknown operand makes the result unknown, even where the other one would decide it.
-fn evaluate_binary(operation: &BinaryOp, scope: &dyn Scope) -> Value {
+fn evaluate_binary(operation: &BinaryOp, scope: &dyn EvalScope) -> Value {
     let left = evaluate(&operation.lhs_expr, scope);
     let right = evaluate(&operation.rhs_expr, scope);
     if left.is_unknown() {
@@ -205,7 +205,7 @@ fn evaluate_binary(operation: &BinaryOp, scope: &dyn Scope) -> Value {
     }
 }
 
-fn render(template: &Template, scope: &dyn Scope) -> Result<String, String> {
+fn render(template: &Template, scope: &dyn EvalScope) -> Result<String, String> {
     let mut text = String::new();
     for element in template.iter() {
         match element {

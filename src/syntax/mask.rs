@@ -22,16 +22,36 @@ const LABELLED_BLOCKS: [&str; 8] = [
     "backend",
 ];
 
+pub struct MaskedLine {
+    pub text: String,
+    /// Where the line, and each part of it that was masked, lies in the file.
+    line: Range<usize>,
+    hidden: Vec<Range<usize>>,
+}
+
+impl MaskedLine {
+    /// Where an offset in the file ends up in the masked line. One that is inside a hidden range ends
+    /// up just after its mask.
+    pub fn offset_of(&self, offset: usize) -> usize {
+        let offset = offset.clamp(self.line.start, self.line.end);
+
+        let mut masked = offset - self.line.start;
+        for range in self.hidden.iter().filter(|range| range.start < offset) {
+            let hidden_bytes = range.end.min(offset) - range.start;
+            masked = masked + MASK.len() - hidden_bytes;
+        }
+        masked
+    }
+}
+
 /// Masks the line with this `number`, counted from 1. `is_shown` is given the range of each
 /// literal, and says whether it may stay.
-///
-/// Returns the masked text, and a function that turns an offset in the file into one in that text.
 pub fn line(
     source: &Source,
     lexed: &Lexed,
     number: usize,
     is_shown: &dyn Fn(&Range<usize>) -> bool,
-) -> (String, impl Fn(usize) -> usize + use<>) {
+) -> MaskedLine {
     let line = source.line(number);
     let hidden = hidden_ranges(source, lexed, &line, is_shown);
 
@@ -44,7 +64,7 @@ pub fn line(
     }
     text += &source.text[shown_from..line.end];
 
-    (text, move |offset| masked_offset(&line, &hidden, offset))
+    MaskedLine { text, line, hidden }
 }
 
 /// The parts of `line` to mask, in order.
@@ -96,17 +116,4 @@ fn opens_label(prefix: &str) -> bool {
         && labels
             .chars()
             .all(|c| c.is_alphanumeric() || "_- \"".contains(c))
-}
-
-/// Where an offset in the file ends up in the masked line. One that is inside a hidden range ends
-/// up just after its mask.
-fn masked_offset(line: &Range<usize>, hidden: &[Range<usize>], offset: usize) -> usize {
-    let offset = offset.clamp(line.start, line.end);
-
-    let mut masked = offset - line.start;
-    for range in hidden.iter().filter(|range| range.start < offset) {
-        let hidden_bytes = range.end.min(offset) - range.start;
-        masked = masked + MASK.len() - hidden_bytes;
-    }
-    masked
 }

@@ -44,7 +44,7 @@ impl Value {
     }
 
     /// The value converted to a bool, if it can be.
-    pub fn truth(&self) -> Option<bool> {
+    pub fn as_bool(&self) -> Option<bool> {
         match self.text().ok()?.as_str() {
             "true" | "1" => Some(true),
             "false" | "0" => Some(false),

@@ -218,7 +218,7 @@ impl<'a> ArgumentReader<'a> {
 
     /// A boolean that is false unless it is set.
     fn flag(self, names: &[&str]) -> Result<bool, String> {
-        Ok(self.value(names)?.and_then(Value::truth).unwrap_or(false))
+        Ok(self.value(names)?.and_then(Value::as_bool).unwrap_or(false))
     }
 
     /// A list of strings. A single string, which the old names took, is a list of one.

@@ -9,7 +9,7 @@ use url::Url;
 
 use super::args::SettingsArgs;
 use crate::cli::arguments::LockfileMode;
-use crate::providers::shown;
+use crate::io::http::shown;
 use crate::value::words::join;
 
 /// Backend arguments that only say where a state is. The value of any other is left out.

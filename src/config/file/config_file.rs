@@ -28,7 +28,7 @@ pub struct ConfigFile {
     pub unreadable: Option<Unreadable>,
     pub core_versions: Vec<CoreVersion>,
     /// The ranges of its `terraform` blocks.
-    pub settings_blocks: Vec<Range<usize>>,
+    pub terraform_blocks: Vec<Range<usize>>,
     /// The ranges of its `required_providers` blocks.
     pub requirement_blocks: Vec<Range<usize>>,
     pub requirements: Vec<Requirement>,
@@ -52,7 +52,7 @@ impl ConfigFile {
             is_link: false,
             unreadable: None,
             core_versions: Vec::new(),
-            settings_blocks: Vec::new(),
+            terraform_blocks: Vec::new(),
             requirement_blocks: Vec::new(),
             requirements: Vec::new(),
             provider_blocks: Vec::new(),
@@ -150,7 +150,7 @@ impl ConfigFile {
         if let Some(backend) = BackendConfig::from_settings(&self.source, settings.body) {
             self.backend = Some(backend);
         }
-        self.settings_blocks.push(settings.range);
+        self.terraform_blocks.push(settings.range);
     }
 
     fn read_core_version(&mut self, body: Body, origin: CoreOrigin) {

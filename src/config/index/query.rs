@@ -196,7 +196,10 @@ mod tests {
 
             let key = index.blocks_at(&variable("key")).next().unwrap();
             assert_eq!(key.span.text(), header);
-            assert_eq!(key.argument("sensitive").unwrap().value.truth(), Some(true));
+            assert_eq!(
+                key.argument("sensitive").unwrap().value.as_bool(),
+                Some(true)
+            );
             assert!(key.argument("default").is_none());
 
             let moved = index.blocks_at(&BlockAddress::Moved).next().unwrap();

@@ -9,12 +9,12 @@ use crate::value::source::Source;
 
 /// A parsed Terragrunt file. It keeps its syntax tree, because each unit that includes the file
 /// evaluates it anew.
-pub struct File {
+pub struct TerragruntFile {
     pub(super) source: Arc<Source>,
     pub(super) tree: Result<SyntaxTree, Unreadable>,
 }
 
-impl File {
+impl TerragruntFile {
     pub fn parse(source: Arc<Source>) -> Self {
         let tree =
             SyntaxTree::parse(&source).map_err(|error| Unreadable::from_syntax(&source, error));
@@ -24,7 +24,7 @@ impl File {
 
 pub trait Environment {
     /// The Terragrunt file at `path`, if there is one.
-    fn file(&self, path: &Path) -> Option<Arc<File>>;
+    fn file(&self, path: &Path) -> Option<Arc<TerragruntFile>>;
 
     /// Whether there is a file or a folder at `path`.
     fn exists(&self, path: &Path) -> bool;

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::environment::{Environment, File};
+use super::environment::{Environment, TerragruntFile};
 use super::functions;
 use super::scope::{Evaluation, FileScope, Include, MergeStrategy};
 use super::unit::Unit;
@@ -19,7 +19,7 @@ use crate::value::path::normalize;
 use crate::value::source::{Source, Span, Spanned};
 
 /// Evaluates `file`, which is the `terragrunt.hcl` in `unit_dir`.
-pub fn evaluate(file: Arc<File>, unit_dir: &Path, environment: &dyn Environment) -> Unit {
+pub fn evaluate(file: Arc<TerragruntFile>, unit_dir: &Path, environment: &dyn Environment) -> Unit {
     let evaluation = Evaluation::new(environment, unit_dir);
     let mut builder = UnitBuilder::default();
 
@@ -274,7 +274,7 @@ mod tests {
     }
 
     impl Environment for TestRepository {
-        fn file(&self, path: &Path) -> Option<Arc<File>> {
+        fn file(&self, path: &Path) -> Option<Arc<TerragruntFile>> {
             let name = ["/r/root.hcl", "/r/prod/env.hcl", UNIT_FILE]
                 .into_iter()
                 .find(|name| Path::new(name) == path)?;
@@ -283,7 +283,7 @@ mod tests {
                 "/r/prod/env.hcl" => "locals { name = basename(get_terragrunt_dir()) }",
                 _ => r#"include "root" { path = find_in_parent_folders("root.hcl") }"#,
             };
-            Some(Arc::new(File::parse(Source::of(name, text))))
+            Some(Arc::new(TerragruntFile::parse(Source::of(name, text))))
         }
 
         fn exists(&self, path: &Path) -> bool {

@@ -10,6 +10,6 @@ mod functions;
 mod scope;
 mod unit;
 
-pub use self::environment::{Environment, File};
+pub use self::environment::{Environment, TerragruntFile};
 pub use self::evaluate::evaluate;
 pub use self::unit::Unit;

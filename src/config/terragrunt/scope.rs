@@ -10,10 +10,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::environment::{Environment, File};
+use super::environment::{Environment, TerragruntFile};
 use super::functions;
 use crate::config::names::TERRAGRUNT;
-use crate::syntax::eval::{self, MISSING, Scope, Value};
+use crate::syntax::eval::{self, EvalScope, MISSING, Value};
 use crate::syntax::view::{Body, Expr, SyntaxTree};
 use crate::value::limits::{NESTING, TEXT_BYTES};
 use crate::value::path::{normalize, relative, slashed};
@@ -49,7 +49,7 @@ impl<'a> Evaluation<'a> {
 pub struct Include {
     /// Empty if the block has no label.
     pub label: String,
-    pub file: Arc<File>,
+    pub file: Arc<TerragruntFile>,
     pub strategy: MergeStrategy,
 }
 
@@ -64,7 +64,7 @@ pub enum MergeStrategy {
 /// One file, evaluated on behalf of a unit.
 pub struct FileScope<'a> {
     evaluation: &'a Evaluation<'a>,
-    pub file: Arc<File>,
+    pub file: Arc<TerragruntFile>,
     /// What `get_terragrunt_dir()` gives: the unit's folder, or, for a file that is read by
     /// `read_terragrunt_config()`, that file's folder.
     dir: PathBuf,
@@ -77,7 +77,7 @@ pub struct FileScope<'a> {
 impl<'a> FileScope<'a> {
     pub fn new(
         evaluation: &'a Evaluation<'a>,
-        file: Arc<File>,
+        file: Arc<TerragruntFile>,
         dir: &Path,
         includes: Vec<Include>,
     ) -> Self {
@@ -289,7 +289,7 @@ impl<'a> FileScope<'a> {
         }
     }
 
-    fn dir_of<'f>(&'f self, file: &'f File) -> &'f Path {
+    fn dir_of<'f>(&'f self, file: &'f TerragruntFile) -> &'f Path {
         file.source.path.real().parent().unwrap_or(&self.dir)
     }
 
@@ -301,7 +301,7 @@ impl<'a> FileScope<'a> {
     }
 }
 
-impl Scope for FileScope<'_> {
+impl EvalScope for FileScope<'_> {
     fn variable(&self, root: &str, name: &str) -> Value {
         let found = match root {
             "local" => self.local(name),

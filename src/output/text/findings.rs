@@ -4,15 +4,13 @@
 //! places. Without `--all`, only the commonest messages of each rule are shown in full. All text
 //! from the user's files is made printable first.
 
-mod excerpt;
-
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use colored::{Color, Colorize};
 
-use self::excerpt::ExcerptRenderer;
-use super::{Page, SHOWN};
+use super::excerpt::ExcerptRenderer;
+use super::page::{Page, SHOWN};
 use crate::model::finding::{Finding, Severity};
 use crate::rules::RULES;
 use crate::value::source::Position;
@@ -234,9 +232,7 @@ impl Page {
 
         if !finding.related.is_empty() {
             self.footer(gutter, "see", "");
-            self.list(indent, &finding.related, SHOWN, |(location, message)| {
-                format!("{location}: {message}")
-            });
+            self.list(indent, &finding.related, SHOWN, ToString::to_string);
         }
     }
 

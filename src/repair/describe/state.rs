@@ -9,8 +9,8 @@ use crate::model::finding::AffectedResource;
 use crate::model::stored::StateFile;
 use crate::repair::plan::StateChange;
 use crate::rules::Context;
-use crate::rules::state::advice;
-use crate::state::rewrite::Difference;
+use crate::rules::state::commands::replace_provider;
+use crate::state::difference::{Difference, ProviderChange};
 use crate::state::{ProviderField, State};
 use crate::value::release::Tool;
 
@@ -101,7 +101,12 @@ fn describe_digest(description: &mut Description, change: &StateChange) {
 /// In the order of their provider strings.
 fn group_moves<'a>(difference: &Difference<'a>) -> Vec<Move<'a>> {
     let mut moves = BTreeMap::new();
-    for &(resource, from, to) in &difference.moved {
+    for &ProviderChange {
+        resource,
+        old: from,
+        new: to,
+    } in &difference.moved
+    {
         let strings = (&from.value.text, &to.value.text);
         let group = moves.entry(strings).or_insert(Move {
             from,
@@ -149,7 +154,7 @@ fn replace_provider_commands(
             .and_then(|to| to.provider(Tool::Terraform))
             .ok_or("the new address is invalid")?;
         match new_address_of.insert(from.address(tool), to.clone()) {
-            None => commands.push(advice::replace_provider(cx, file, from, &to)?),
+            None => commands.push(replace_provider(cx, file, from, &to)?),
             Some(earlier) if earlier == to => {}
             Some(_) => return Err("one name gets different addresses in different modules"),
         }

@@ -95,7 +95,7 @@ impl<'a> Side<'a> {
                 mask::line(self.source, &self.lexed, index + 1, &|range| {
                     self.may_show(range, balance)
                 })
-                .0
+                .text
             })
             .collect()
     }

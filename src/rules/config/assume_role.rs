@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use crate::config::backend::{Argument, BackendConfig};
+use crate::config::backend::{Argument, ArgumentSpans, BackendConfig};
 use crate::known::removals::{self, Successor};
 use crate::value::edit::Edit;
 use crate::value::source::Span;
@@ -24,7 +24,10 @@ struct RoleArgument<'a> {
 impl<'a> RoleArgument<'a> {
     /// None unless the argument was written in a file, and has its lines to itself.
     fn new(argument: &'a Argument, key: &'static str) -> Option<Self> {
-        let (name, written_value) = argument.written.as_ref()?;
+        let ArgumentSpans {
+            name,
+            value: written_value,
+        } = argument.written.as_ref()?;
         let whole_argument = name.range.start..written_value.range.end;
         let lines = name.source.whole_lines(whole_argument)?;
 

@@ -209,5 +209,5 @@ fn report<'a>(
 fn is_certainly_on(document: &IndexedBlock, setting: &str) -> bool {
     document
         .argument(setting)
-        .is_none_or(|argument| argument.value.truth() == Some(true))
+        .is_none_or(|argument| argument.value.as_bool() == Some(true))
 }

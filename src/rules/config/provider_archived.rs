@@ -42,9 +42,9 @@ fn check(cx: &Context, root: &Root) -> Vec<Finding> {
         let Some(archived) = ArchivedProvider::look_up(cx, root, provider) else {
             continue;
         };
-        for (node, local_name) in needed_by {
-            let module = &root.tree.nodes[*node].module;
-            findings.push(archived.report_in_module(module, local_name));
+        for used in needed_by {
+            let module = &root.tree.nodes[used.node].module;
+            findings.push(archived.report_in_module(module, &used.local_name));
         }
     }
 

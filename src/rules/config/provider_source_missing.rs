@@ -78,8 +78,9 @@ fn check(cx: &Context, root: &Root) -> Vec<Finding> {
     let mut findings = Vec::new();
 
     for (address, uses) in &root.needs {
-        for (node_index, name) in uses {
-            let node = &root.tree.nodes[*node_index];
+        for used in uses {
+            let node = &root.tree.nodes[used.node];
+            let name = &used.local_name;
             if node.module.providers[name].has_source() {
                 continue;
             }

@@ -163,7 +163,7 @@ fn check_argument(
 
     // An argument that was not written in a file is reported at its backend.
     let span = match &argument.written {
-        Some((name_span, _)) => name_span,
+        Some(spans) => &spans.name,
         None => &backend.span,
     };
     let severity = Severity::error_if(retirement.removed);

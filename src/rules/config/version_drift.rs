@@ -4,6 +4,8 @@
 //! first pin of the same tool, with `required_version`, and with the release that last wrote the
 //! state, and only its first disagreement is reported. Lines of pipeline files are never quoted.
 
+use std::sync::Arc;
+
 use semver::Version;
 
 use crate::config::pins::Pin;
@@ -82,6 +84,7 @@ fn jobs_that_run<'a>(cx: &'a Context, root: &Root) -> Vec<&'a Job> {
     cx.model
         .jobs
         .iter()
+        .map(Arc::as_ref)
         .filter(|job| job.folders.iter().any(|dir| root_folder.starts_with(dir)))
         .collect()
 }

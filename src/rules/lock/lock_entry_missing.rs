@@ -37,7 +37,8 @@ fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {
         return Vec::new();
     };
 
-    lock.missing_providers(cx.model)
+    cx.model
+        .missing_providers(lock)
         .iter()
         .map(|provider| report(cx, lock, root, provider))
         .collect()

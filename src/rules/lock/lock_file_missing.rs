@@ -33,7 +33,7 @@ fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {
     if lock.exists || root.is_library() {
         return Vec::new();
     }
-    let providers = lock.missing_providers(cx.model);
+    let providers = cx.model.missing_providers(lock);
     if providers.is_empty() {
         return Vec::new();
     }

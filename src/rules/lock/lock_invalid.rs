@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use crate::lockfile::Problem;
+use crate::lockfile::LockProblem;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::fix::{Fix, Step};
 use crate::model::lock::Lock;
@@ -34,7 +34,7 @@ fn check(_cx: &Context, lock: &Lock) -> Vec<Finding> {
         .collect()
 }
 
-fn report(lock: &Lock, problem: &Problem) -> Finding {
+fn report(lock: &Lock, problem: &LockProblem) -> Finding {
     let message = format!("invalid lock file: {}", problem.message);
     let finding = Finding::new(Severity::Error, &problem.span, message)
         .note(format!("`init` stops with \"{}\"", problem.terraform_says));

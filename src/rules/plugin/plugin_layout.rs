@@ -2,7 +2,7 @@
 
 use super::selection;
 use crate::model::finding::{Finding, RuleId, Severity};
-use crate::model::plugins::{MirrorPackage, MisplacedFile, Program};
+use crate::model::plugins::{MirrorPackage, MisplacedFile, Program, VendoredPackage};
 use crate::model::root::Root;
 use crate::rules::{Check, Context, Rule};
 use crate::value::path::FilePath;
@@ -43,7 +43,7 @@ fn check(cx: &Context, root: &Root) -> Vec<Finding> {
         .map(report_misplaced)
         .collect();
 
-    for (package, program) in &root.vendored.packages {
+    for VendoredPackage { package, program } in &root.vendored.packages {
         let Some(defect) = find_defect(root, package, program) else {
             continue;
         };
@@ -85,7 +85,7 @@ fn find_defect<'a>(
                 help: format!("put {file_name}_v{} at its top level", package.version),
             })
         }
-        Program::Document(path) => Some(PackageDefect {
+        Program::NotAProgram(path) => Some(PackageDefect {
             path,
             message: "Terraform would start this file as the provider".into(),
             help: "rename or remove it".into(),

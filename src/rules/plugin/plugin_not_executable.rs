@@ -5,7 +5,7 @@
 use super::selection;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::fix::{ExecuteBits, Fix, Step};
-use crate::model::plugins::{MirrorPackage, Program};
+use crate::model::plugins::{MirrorPackage, Program, VendoredPackage};
 use crate::model::root::Root;
 use crate::rules::{Check, Context, Rule};
 use crate::value::path::FilePath;
@@ -40,7 +40,7 @@ fn check(cx: &Context, root: &Root) -> Vec<Finding> {
         .is_some_and(|backend| matches!(backend.kind.as_str(), "remote" | "cloud"));
 
     let mut findings = Vec::new();
-    for (package, program) in &root.vendored.packages {
+    for VendoredPackage { package, program } in &root.vendored.packages {
         if package.platform.os() == "windows" {
             continue;
         }

@@ -6,14 +6,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-pub use super::commands::replace_provider;
-use super::grouping::{self, StateEntry};
+use super::grouping::StateEntry;
 use crate::model::finding::{Finding, Location};
 use crate::model::fix::{Fix, ProviderReplacement, StateEdit};
 use crate::model::resolve::{self, ResolvedProvider, WriteBlocker};
 use crate::model::stored::StateFile;
 use crate::rules::Context;
-use crate::state::{ProviderField, ProviderText, Resource};
+use crate::state::{ProviderField, ProviderText};
 use crate::value::addr::Provider;
 
 /// The edit that gives entries another provider. Each keeps its module and its alias.
@@ -88,19 +87,4 @@ pub fn explain_blocker(finding: Finding, blocker: &WriteBlocker) -> Finding {
              convert it",
         ),
     }
-}
-
-/// [`StateEntry`] values as tuples.
-pub type Entries<'a> = Vec<(&'a Resource, &'a ProviderField)>;
-
-/// [`grouping::by_provider_string`] as tuples. New code calls that function instead.
-pub fn by_string(file: &StateFile) -> Vec<(&ProviderField, Entries<'_>)> {
-    grouping::by_provider_string(file)
-        .into_iter()
-        .map(|group| {
-            let entries = group.entries.iter();
-            let pairs = entries.map(|entry| (entry.resource, entry.field));
-            (group.field, pairs.collect())
-        })
-        .collect()
 }

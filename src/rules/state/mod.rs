@@ -2,8 +2,8 @@
 //!
 //! `advice`, `commands` and `grouping` hold what several rules share. Each other file is one rule.
 
-pub mod advice;
-mod commands;
+mod advice;
+pub mod commands;
 mod grouping;
 pub mod s3_digest_mismatch;
 pub mod state_damaged;

@@ -192,7 +192,7 @@ fn help_without_fix(field: &ProviderField) -> String {
 
 /// Whether the state has one of the formats of Terraform 0.11 and older.
 fn has_old_format(file: &StateFile) -> bool {
-    file.state().is_some_and(|state| state.format < 4)
+    file.state().is_some_and(|state| state.has_old_format())
 }
 
 /// Whether the string calls the built-in provider `hashicorp/terraform`, which cannot be installed.

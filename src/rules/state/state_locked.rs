@@ -28,7 +28,7 @@ fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
         return Vec::new();
     };
 
-    let message = format!("this state is locked by {}", lock.holder());
+    let message = format!("this state is locked by {}", lock.describe_holder());
     let finding = Finding::new(Severity::Warning, &file.path, message)
         .note("other runs stop with \"Error acquiring the state lock\"");
 

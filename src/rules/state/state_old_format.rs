@@ -23,7 +23,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(_: &Context, file: &StateFile) -> Vec<Finding> {
-    let Some(state) = file.state().filter(|state| state.format < 4) else {
+    let Some(state) = file.state().filter(|state| state.has_old_format()) else {
         return Vec::new();
     };
 

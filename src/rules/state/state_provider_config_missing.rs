@@ -4,7 +4,7 @@
 //! The finding is an error, so both absences must be certain. A module that was not read whole
 //! proves nothing, and a resource that a `moved` or `removed` block may speak of is left out.
 
-use super::advice::{self, Entries};
+use super::grouping::{self, EntryGroup};
 use crate::config::index::BlockAddress;
 use crate::config::module::{LocalProvider, Module};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
@@ -12,8 +12,8 @@ use crate::model::root::Root;
 use crate::model::stored::StateFile;
 use crate::model::tree::ModuleLookup;
 use crate::rules::{Check, Context, Rule};
+use crate::state::Resource;
 use crate::state::provider_ref::ProviderRef;
-use crate::state::{ProviderField, Resource};
 use crate::value::addr::{Mode, ModulePath, ResourceAddr};
 use crate::value::words::count;
 
@@ -42,34 +42,30 @@ fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
         return Vec::new();
     };
 
-    advice::by_string(file)
+    grouping::by_provider_string(file)
         .into_iter()
-        .filter_map(|(field, entries)| report(root, file, field, entries))
+        .filter_map(|group| report(root, file, group))
         .collect()
 }
 
-/// Reports the orphans among the `entries` of a state, which all name the provider in `field`.
-fn report(
-    root: &Root,
-    file: &StateFile,
-    field: &ProviderField,
-    mut entries: Entries,
-) -> Option<Finding> {
+/// Reports the orphans among entries that all name the same provider configuration.
+fn report(root: &Root, file: &StateFile, group: EntryGroup) -> Option<Finding> {
+    let EntryGroup { field, mut entries } = group;
     let reference = field.reference()?;
     if !is_configuration_gone(root, reference) {
         return None;
     }
 
-    entries.retain(|(resource, _)| resource.instances > 0 && is_orphan(root, resource));
-    let (_, first_field) = entries.first()?;
+    entries.retain(|entry| entry.resource.instances > 0 && is_orphan(root, entry.resource));
+    let first = entries.first()?;
 
-    let location = Location::provider_field(&file.path, first_field);
+    let location = Location::provider_field(&file.path, first.field);
     let orphans = count(entries.len(), "removed resource");
     let message = format!("the provider configuration of {orphans} is gone");
 
     let finding = Finding::new(Severity::Error, location, message)
         .provider(reference)
-        .resources(entries.iter().map(|(resource, _)| *resource))
+        .resources(grouping::resources(&entries))
         .note("`plan` stops with \"Provider configuration not present\"")
         .help(help(reference));
     Some(finding)

@@ -58,7 +58,7 @@ impl ExcerptRenderer {
         let line = match &finding.location.excerpt {
             Excerpt::Nothing | Excerpt::Withheld(_) => return None,
             Excerpt::Code(span) => self.masked_line(span, line_number),
-            Excerpt::Made(text, marked) => MarkedLine {
+            Excerpt::Made { line: text, marked } => MarkedLine {
                 text: text.clone(),
                 marked: marked.clone(),
             },
@@ -83,13 +83,15 @@ impl ExcerptRenderer {
             });
 
         let Range { start, end } = span.range;
-        let (text, offset_in_line) =
-            mask::line(&span.source, &file.lexed, line_number, &|literal| {
-                start <= literal.start && literal.end <= end
-            });
+        let masked = mask::line(&span.source, &file.lexed, line_number, &|literal| {
+            start <= literal.start && literal.end <= end
+        });
 
-        let marked = offset_in_line(start)..offset_in_line(end);
-        MarkedLine { text, marked }
+        let marked = masked.offset_of(start)..masked.offset_of(end);
+        MarkedLine {
+            text: masked.text,
+            marked,
+        }
     }
 }
 
