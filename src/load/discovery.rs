@@ -13,10 +13,11 @@ use rayon::prelude::*;
 use super::inputs::Found;
 use super::loader::Loader;
 use crate::config::file::ConfigFile;
-use crate::config::names::{LOCK_FILE, STATE_FILE, TERRAGRUNT};
+use crate::config::names::{CONFIGURATION, LOCK_FILE, STATE_FILE, TERRAGRUNT};
 use crate::config::terragrunt::Unit;
 use crate::io::disk::Folder;
 use crate::model::Model;
+use crate::model::scope::PathKind;
 use crate::modules::ModuleSource;
 use crate::value::path::FilePath;
 
@@ -45,7 +46,7 @@ impl Loader<'_> {
         let folders: Vec<FolderSummary> = found
             .folders
             .par_iter()
-            .filter(|folder| folder.has_configuration() || folder.has(TERRAGRUNT))
+            .filter(|folder| self.has_included_configuration(folder))
             .map(|folder| self.summarise(folder))
             .collect();
         let graph = CallGraph::new(&folders);
@@ -62,6 +63,20 @@ impl Loader<'_> {
             .par_iter()
             .map(|dir| self.read_input_root(dir))
             .collect();
+    }
+
+    /// A pattern such as `old/*` excludes a folder's files and not the folder. It is then no root,
+    /// or it would be called ready because all its findings are hidden.
+    fn has_included_configuration(&self, folder: &Folder) -> bool {
+        folder
+            .files(&CONFIGURATION)
+            .chain(folder.entry(TERRAGRUNT))
+            .any(|entry| {
+                !self
+                    .policy
+                    .scope
+                    .is_excluded(&folder.path.join(&entry.name), PathKind::File)
+            })
     }
 
     fn summarise<'a>(&self, folder: &'a Folder) -> FolderSummary<'a> {

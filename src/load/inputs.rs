@@ -20,6 +20,7 @@ use crate::io::disk::{EntryKind, Folder, FolderEntry};
 use crate::io::files::{self, SizeLimit, explain};
 use crate::lockfile;
 use crate::model::Failure;
+use crate::model::scope::PathKind;
 use crate::value::path::FilePath;
 use crate::value::source::decode;
 
@@ -67,7 +68,7 @@ impl Loader<'_> {
     }
 
     fn add_named_file(&self, found: &mut Found, path: &FilePath) {
-        if self.policy.scope.is_excluded(path.real()) {
+        if self.policy.scope.is_excluded(path, PathKind::File) {
             return;
         }
 
@@ -93,7 +94,7 @@ impl Loader<'_> {
         if self
             .policy
             .scope
-            .is_excluded(folder.path.join(&entry.name).real())
+            .is_excluded(&folder.path.join(&entry.name), PathKind::File)
         {
             return;
         }

@@ -13,6 +13,7 @@ use crate::config::pipeline;
 use crate::io::disk::{EntryKind, Folder};
 use crate::model::Model;
 use crate::model::policy::Need;
+use crate::model::scope::PathKind;
 use crate::value::path::FilePath;
 
 impl Loader<'_> {
@@ -48,7 +49,7 @@ impl Loader<'_> {
 
                 let path = folder.path.join(&entry.name);
                 if let Some(repository) = pipeline::repository_of(path.real())
-                    && !self.policy.scope.is_excluded(path.real())
+                    && !self.policy.scope.is_excluded(&path, PathKind::File)
                 {
                     files.entry(path.clone()).or_insert(repository.to_owned());
                 }

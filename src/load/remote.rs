@@ -12,6 +12,7 @@ use crate::backends::{ConfiguredBackend, ListedObject, RemoteStore, RemoteUrl};
 use crate::config::names::DEFAULT_WORKSPACE;
 use crate::model::Model;
 use crate::model::root::Root;
+use crate::model::scope::PathKind;
 
 /// What is known of one root's remote states.
 #[derive(Default)]
@@ -154,10 +155,10 @@ impl Loader<'_> {
     fn may_be_live_state(&self, object: &ListedObject, prefix: &RemoteUrl) -> bool {
         // Patterns apply to the part below the prefix, as they do to the part below an input folder.
         let below_prefix = object.key.strip_prefix(&prefix.key).unwrap_or(&object.key);
-        let is_excluded = self
-            .policy
-            .scope
-            .is_excluded(&self.options.naming.working_dir.join(below_prefix));
+        let is_excluded = self.policy.scope.is_excluded_on_disk(
+            &self.options.naming.working_dir.join(below_prefix),
+            PathKind::File,
+        );
 
         !object.key.ends_with('/') && !is_lock_or_backup(&object.key) && !is_excluded
     }

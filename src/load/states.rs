@@ -16,6 +16,7 @@ use crate::config::names::{DEFAULT_WORKSPACE, STATE_FILE};
 use crate::io::disk::EntryKind;
 use crate::io::progress;
 use crate::model::root::Root;
+use crate::model::scope::PathKind;
 use crate::model::stored::{Snapshot, StateFile};
 use crate::model::{Failure, Model, resolve};
 use crate::value::path::FilePath;
@@ -134,7 +135,7 @@ impl Loader<'_> {
         found: &Found,
     ) -> WantedState {
         let is_input = found.states.contains_key(&local.path)
-            || (root.in_scope && !self.policy.scope.is_excluded(local.path.real()));
+            || (root.in_scope && !self.policy.scope.is_excluded(&local.path, PathKind::File));
         let is_chosen = self
             .policy
             .workspace

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::files::Files;
 use crate::io::disk::{EntryKind, Folder};
-use crate::model::scope::Scope;
+use crate::model::scope::{PathKind, Scope};
 use crate::value::limits::FOLDER_DEPTH;
 use crate::value::path::FilePath;
 
@@ -35,7 +35,7 @@ fn walk_at_depth(files: &Files, scope: &Scope, path: &FilePath, depth: usize) ->
             entry.kind == EntryKind::Folder && !PASSED_OVER.iter().any(|name| entry.name == *name)
         })
         .map(|entry| path.join(&entry.name))
-        .filter(|path| !scope.is_excluded(path.real()))
+        .filter(|path| !scope.is_excluded(path, PathKind::Folder))
         .collect();
 
     let mut folders = vec![folder];

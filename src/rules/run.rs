@@ -13,6 +13,7 @@ use crate::model::finding::{Finding, Severity};
 use crate::model::lock::Lock;
 use crate::model::policy::Policy;
 use crate::model::root::Root;
+use crate::model::scope::PathKind;
 
 /// The findings of all the rules that the policy selects, by path and then worst first.
 pub fn run(model: &Model, policy: &Policy) -> Vec<Finding> {
@@ -115,10 +116,13 @@ impl Runner<'_> {
     }
 
     fn is_excluded(&self, finding: &Finding) -> bool {
-        self.cx
-            .policy
-            .scope
-            .is_excluded(finding.location.path.real())
+        let path = &finding.location.path;
+        let kind = if finding.roots.contains(path) {
+            PathKind::Folder
+        } else {
+            PathKind::File
+        };
+        self.cx.policy.scope.is_excluded(path, kind)
     }
 }
 

@@ -146,3 +146,32 @@ fn stored_files_still_open() {
     assert_eq!(report["summary"]["baselined"], 3, "{report:#}");
     assert_eq!(report["summary"]["errors"], 0, "{report:#}");
 }
+
+#[test]
+fn fix_leaves_alone_what_a_gitignore_pattern_excludes() {
+    for (options, rewritten) in [
+        ("--exclude /old", [false, true]),
+        ("--exclude ./old", [false, true]),
+        ("--exclude old/", [false, false]),
+        ("--exclude old/**", [false, true]),
+        ("--exclude old --exclude !envs/old", [false, true]),
+        ("--exclude envs/*", [true, false]),
+    ] {
+        let files = ["old/main.tf", "envs/old/main.tf"];
+        let project = Project::new(&[
+            (files[0], CALLS_LIST),
+            (files[1], CALLS_LIST),
+            ("main.tf", ""),
+        ]);
+
+        let report = project.json(&format!("fix --yes {options}"));
+
+        assert_eq!(
+            files.map(|name| project.read(name) != CALLS_LIST),
+            rewritten,
+            "{options}"
+        );
+        let included_roots = 1 + rewritten.iter().filter(|is_included| **is_included).count();
+        assert_eq!(items(&report["roots"]).len(), included_roots, "{options}");
+    }
+}

@@ -11,7 +11,7 @@ use crate::cli::arguments::{CheckArgs, LockfileMode};
 use crate::load::{Input, LoadOptions};
 use crate::model::finding::RuleId;
 use crate::model::policy::{Need, Policy, RuleSetting};
-use crate::model::scope::Scope;
+use crate::model::scope::{Excludes, Scope};
 use crate::rules::{RULES, ignore};
 use crate::value::addr::{MapFrom, Mapping};
 use crate::value::release::Tool;
@@ -63,18 +63,15 @@ fn scope(check: &CheckArgs, file: &SettingsFile, options: &LoadOptions) -> Resul
         .filter_map(Input::on_disk)
         .map(|path| path.real().to_owned())
         .collect();
-    let mut flag_bases = inputs.clone();
-    flag_bases.push(options.naming.working_dir.clone());
 
-    let mut scope = Scope::default();
-    scope.inputs = inputs;
-    scope
-        .exclude(flag_bases, &check.exclude)
-        .context("--exclude")?;
-    scope
-        .exclude(vec![file.folder.clone()], &file.excludes)
+    let from_flags =
+        Excludes::new(&check.exclude, &options.naming.working_dir, &inputs).context("--exclude")?;
+    let from_file = Excludes::new(&file.excludes, &file.folder, &[])
         .with_context(|| format!("`excludes` in {}", file::NAME))?;
-    Ok(scope)
+    Ok(Scope {
+        inputs,
+        excludes: vec![from_flags, from_file],
+    })
 }
 
 /// With a chain or a circle of maps, a second run would move the same resources again.
