@@ -56,6 +56,22 @@ impl Report {
         self.remaining.as_ref().unwrap_or(&self.findings)
     }
 
+    /// How many states have an error that no change was planned for.
+    pub fn skipped_states(&self) -> usize {
+        let mut skipped: BTreeSet<&FilePath> = self
+            .findings
+            .iter()
+            .filter(|finding| finding.severity == Severity::Error)
+            .map(|finding| &finding.location.path)
+            .filter(|path| self.states.contains(path))
+            .collect();
+
+        for change in &self.changes {
+            skipped.remove(&change.description.path);
+        }
+        skipped.len()
+    }
+
     /// Whether the inputs held no root, state or lock file at all.
     pub fn checked_nothing(&self) -> bool {
         self.roots.is_empty() && self.states.is_empty() && self.lock_files == 0

@@ -115,3 +115,24 @@ fn no_command_is_printed_that_would_move_other_entries() {
 
     assert_eq!(plan["changes"][0]["commands"], json!([]));
 }
+
+#[test]
+fn only_a_state_that_is_left_with_an_error_counts_as_skipped() {
+    let project = Project::new(&[
+        ("old.tfstate", LEGACY_STATE),
+        ("healthy.tfstate", &repaired_state()),
+    ]);
+    let report = project.run("fix --yes").exits(0).stdout;
+    assert!(
+        report.contains("\n1 file repaired, 0 failed.\n"),
+        "{report}"
+    );
+
+    project.write("old.tfstate", LEGACY_STATE);
+    project.write("cut-off.tfstate", &LEGACY_STATE[..200]);
+    let report = project.run("fix --yes").exits(1).stdout;
+    assert!(
+        report.contains("\n1 file repaired, 1 state skipped, 0 failed.\n"),
+        "{report}"
+    );
+}

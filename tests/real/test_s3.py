@@ -225,8 +225,8 @@ def test_a_digest_that_outlived_its_object_is_deleted(box, moto, bucket, stored,
     if is_missing:
         moto.s3.delete_object(Bucket=bucket, Key=KEY)
     box.doctor("scan", "--remote", ok=1)
-    box.doctor(*stored.fix, "--select", "s3-digest-mismatch")
-    assert stored.digest() is None
+    report = box.run(DOCTOR, *stored.fix, "--select", "s3-digest-mismatch").stdout
+    assert stored.digest() is None and report.endswith("\n1 file repaired, 0 failed.\n")
     box.terraform("1.15.5", "init")
 
 

@@ -205,16 +205,7 @@ fn repair_counts(report: &Report) -> String {
         .filter(|change| change.written.is_some())
         .count();
     let failed = report.changes.len() - written;
-    let skipped = report
-        .states
-        .iter()
-        .filter(|path| {
-            report
-                .changes
-                .iter()
-                .all(|change| change.description.path != **path)
-        })
-        .count();
+    let skipped = report.skipped_states();
 
     if skipped == 0 {
         format!("{} repaired, {failed} failed.", count(written, "file"))
