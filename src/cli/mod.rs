@@ -14,6 +14,8 @@ mod reporter;
 mod run;
 mod scan;
 mod settings;
+#[cfg(test)]
+pub mod testing;
 mod upload_target;
 
 pub use self::run::run;

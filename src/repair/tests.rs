@@ -1,1 +1,153 @@
+//! Plans and applies fixes to small repositories in a temporary folder.
 
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::apply::{ApplyOptions, Outcome, apply};
+use super::diagnosis::Diagnosis;
+use super::plan::Plan;
+use super::planner::make_plan;
+use super::round::Round;
+use crate::cli::testing::TestRepository;
+use crate::load::Session;
+use crate::model::fix::{Fix, Step};
+use crate::value::edit::Edit;
+use crate::value::source::Source;
+
+const STATE: &str = include_str!("../../testdata/state-samples/v4-0.12.31.tfstate");
+/// Its fix moves the constraint from `main.tf` to `versions.tf`.
+const PROVIDER_WITH_VERSION: &str = "provider \"null\" {\n  version = \"2.1.2\"\n}\n";
+const EMPTY_TERRAFORM_BLOCK: &str = "terraform {\n}\n";
+
+fn plan(session: &Session) -> Plan {
+    make_plan(session, &Diagnosis::of(session)).plan
+}
+
+fn apply_in_place(session: &Session, plan: &Plan) -> Vec<Outcome> {
+    let options = ApplyOptions {
+        out: None,
+        lock_timeout: Duration::ZERO,
+        back_up_text: false,
+        upload_to: None,
+    };
+    apply(session, plan, &options)
+}
+
+/// A step that replaces the first `old` in a file.
+fn replace(source: &Arc<Source>, old: &str, new: &str) -> Step {
+    let start = source.text.find(old).unwrap();
+    Step::Edit {
+        source: Arc::clone(source),
+        edits: vec![Edit::replace(start..start + old.len(), new)],
+    }
+}
+
+fn texts_after(fixes: &[Fix]) -> Vec<String> {
+    let round = Round::merge(fixes.iter().collect());
+    round
+        .texts
+        .iter()
+        .map(|text| text.after.text.clone())
+        .collect()
+}
+
+#[test]
+fn a_fix_that_overlaps_another_in_one_file_waits_in_all_its_files() {
+    let a = Source::of("a.tf", "a = 1\n");
+    let b = Source::of("b.tf", "b = 1\n");
+    let first = Fix::from(replace(&a, "1", "2"));
+    let second = Fix {
+        steps: vec![replace(&b, "1", "3"), replace(&a, "1", "3")],
+    };
+
+    assert_eq!(texts_after(&[first, second]), ["a = 2\n"]);
+}
+
+#[test]
+fn a_fix_that_breaks_the_syntax_of_one_file_is_left_out_of_all() {
+    let a = Source::of("a.tf", "a = 1\n");
+    let b = Source::of("b.tf", "b = 1\n");
+    let c = Source::of("c.tf", "c = 1\n");
+    let breaking = Fix {
+        steps: vec![replace(&a, "1", "2"), replace(&b, "1", "[")],
+    };
+    let unrelated = Fix::from(replace(&c, "1", "2"));
+
+    assert_eq!(texts_after(&[breaking, unrelated]), ["c = 2\n"]);
+}
+
+#[test]
+fn one_plan_takes_the_fixes_that_other_fixes_uncover() {
+    // An entry is only called unused once the lock file is valid, and `2.1` is not a full version.
+    let lock = "provider \"registry.terraform.io/hashicorp/null\" {\n  version = \"2.1\"\n}\n";
+    let repository = TestRepository::new(&[("main.tf", ""), (".terraform.lock.hcl", lock)]);
+    let settings = repository.settings("", "");
+    let session = settings.session();
+
+    let outcomes = apply_in_place(&session, &plan(&session));
+
+    assert_eq!(outcomes.len(), 1);
+    assert_eq!(repository.read(".terraform.lock.hcl").trim(), "");
+    assert!(plan(&settings.session()).is_empty());
+}
+
+#[test]
+fn the_file_that_gains_a_constraint_is_written_before_the_one_that_loses_it() {
+    let repository = TestRepository::new(&[
+        ("main.tf", PROVIDER_WITH_VERSION),
+        ("other/main.tf", "locals { a = list(1) }\n"),
+    ]);
+    let settings = repository.settings("", "");
+
+    let plan = plan(&settings.session());
+
+    let groups: Vec<Vec<String>> = plan
+        .order
+        .groups(plan.changes.keys())
+        .iter()
+        .map(|group| group.iter().map(|path| repository.name_of(path)).collect())
+        .collect();
+    assert_eq!(
+        groups,
+        [vec!["versions.tf", "main.tf"], vec!["other/main.tf"]]
+    );
+}
+
+#[test]
+fn a_constraint_is_not_removed_if_its_new_place_could_not_be_written() {
+    let repository = TestRepository::new(&[
+        ("main.tf", PROVIDER_WITH_VERSION),
+        ("versions.tf", EMPTY_TERRAFORM_BLOCK),
+    ]);
+    let settings = repository.settings("", "");
+    let session = settings.session();
+    let plan = plan(&session);
+
+    repository.write("versions.tf", "# edited meanwhile\n");
+    let outcomes = apply_in_place(&session, &plan);
+
+    assert_eq!(outcomes.len(), 2);
+    assert!(
+        outcomes
+            .iter()
+            .all(|outcome| outcome.written.is_none() && outcome.failure.is_some())
+    );
+    assert_eq!(repository.read("main.tf"), PROVIDER_WITH_VERSION);
+    assert_eq!(repository.read("versions.tf"), "# edited meanwhile\n");
+}
+
+#[test]
+fn a_state_that_changed_after_the_plan_is_not_written() {
+    let repository = TestRepository::new(&[("old.tfstate", STATE)]);
+    let settings = repository.settings("", "");
+    let session = settings.session();
+    let plan = plan(&session);
+
+    let newer = format!("{STATE}\n");
+    repository.write("old.tfstate", &newer);
+    let outcomes = apply_in_place(&session, &plan);
+
+    let failure = outcomes[0].failure.as_ref().unwrap();
+    assert!(failure.message.contains("it changed after it was read"));
+    assert_eq!(repository.read("old.tfstate"), newer);
+}
