@@ -19,10 +19,9 @@ sys.path.insert(0, str(REPOSITORY / "tests/real"))
 os.environ.setdefault("TERRAFORM_DOCTOR", str(REPOSITORY / "target/release/terraform-doctor"))
 
 import inputs  # noqa: E402
+from registry import Identity, Registry  # noqa: E402
 from sandbox import DOCTOR, Sandbox, binary, tool  # noqa: E402
 from slow_s3 import SlowS3  # noqa: E402
-
-from registry import Identity, Registry  # noqa: E402
 
 PLATFORMS = ["darwin_arm64", "linux_amd64", "windows_amd64"]
 TERRAFORM = binary("1.15.5")
