@@ -1,6 +1,7 @@
 //! Runs the binary as a user would. Nothing here needs Terraform or a network: `tests/real` has
 //! the tests that do.
 
+mod architecture;
 mod commands;
 mod docs;
 #[cfg(unix)]
