@@ -72,6 +72,7 @@
   }
 
   # Only a lock that this script took is released.
+  # shellcheck disable=SC2329 # The trap below calls it.
   release_locks() {
     set +e
     [ -z "$holds_lock_item" ] || run_dynamodb delete-item --key="$lock_item_key" >/dev/null
