@@ -46,8 +46,8 @@ impl Loader<'_> {
         let folders: Vec<FolderSummary> = found
             .folders
             .par_iter()
-            .filter(|folder| self.has_included_configuration(folder))
             .map(|folder| self.summarise(folder))
+            .filter(|summary| self.has_anything_to_report(summary))
             .collect();
         let graph = CallGraph::new(&folders);
 
@@ -65,8 +65,20 @@ impl Loader<'_> {
             .collect();
     }
 
-    /// A pattern such as `old/*` excludes a folder's files and not the folder. It is then no root,
-    /// or it would be called ready because all its findings are hidden.
+    /// A pattern such as `old/**` excludes a folder's files and not the folder. It is then no root,
+    /// or it would be called ready because all its findings are hidden. It stays one if it was asked
+    /// for, or if modules inside it are checked through it.
+    fn has_anything_to_report(&self, summary: &FolderSummary) -> bool {
+        let scope = &self.policy.scope;
+        let dir = summary.folder.path.real();
+
+        self.has_included_configuration(summary.folder)
+            || scope.inputs.iter().any(|input| input == dir)
+            || summary.calls.iter().any(|callee| {
+                callee.real().starts_with(dir) && !scope.is_excluded(callee, PathKind::Folder)
+            })
+    }
+
     fn has_included_configuration(&self, folder: &Folder) -> bool {
         folder
             .files(&CONFIGURATION)

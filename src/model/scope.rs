@@ -21,9 +21,6 @@ pub struct Excludes {
     bases: Vec<PathBuf>,
     /// Those of the patterns that could also be a whole path, such as `/srv/infra/old`, or a URL.
     absolute_patterns: Gitignore,
-    /// The folder in which the patterns were written. It and those above it are never excluded as
-    /// absolute paths, so that `/app` in a repository that is mounted at `/app` means `./app`.
-    written_in: PathBuf,
 }
 
 /// A pattern that ends with `/` matches only a folder.
@@ -88,7 +85,6 @@ impl Excludes {
             patterns: compile(lines.iter())?,
             bases: [other_bases, &[written_in.to_owned()]].concat(),
             absolute_patterns: compile(lines.iter().filter(|line| may_be_absolute(line)))?,
-            written_in: written_in.to_owned(),
         })
     }
 
@@ -121,13 +117,19 @@ impl Excludes {
         !self.absolute_patterns.is_empty()
             && path
                 .ancestors()
-                .take_while(|part| !self.written_in.starts_with(part))
+                .take_while(|part| !self.holds_every_base(part))
                 .any(|part| {
                     let is_folder = kind == PathKind::Folder || part != path;
                     self.absolute_patterns
                         .matched(slashed(part).trim_start_matches('/'), is_folder)
                         .is_ignore()
                 })
+    }
+
+    /// Such a folder is never excluded by its absolute path, since nothing would be left. That lets
+    /// `/app` mean `./app` in a repository that is mounted at `/app`.
+    fn holds_every_base(&self, folder: &Path) -> bool {
+        self.bases.iter().all(|base| base.starts_with(folder))
     }
 
     fn match_url(&self, url: &str) -> bool {
@@ -149,9 +151,15 @@ fn as_gitignore_line(pattern: &str) -> String {
     }
 }
 
+/// `**/envs/old` may start anywhere in a whole path. A single name may not, or the name of a folder
+/// above the repository would exclude all of it.
 fn may_be_absolute(line: &str) -> bool {
     let pattern = line.trim_start_matches('!');
-    Path::new(pattern).is_absolute() || pattern.contains("://")
+    let starts_anywhere = pattern
+        .strip_prefix("**/")
+        .is_some_and(|rest| rest.trim_end_matches('/').contains('/'));
+
+    starts_anywhere || Path::new(pattern).is_absolute() || pattern.contains("://")
 }
 
 fn compile<'a>(lines: impl Iterator<Item = &'a String>) -> Result<Gitignore, ignore::Error> {
@@ -209,16 +217,31 @@ mod tests {
     }
 
     #[test]
+    fn an_absolute_path_excludes_the_working_folder_when_more_is_scanned() {
+        let inputs = vec![PathBuf::from("/app")];
+        let excludes = Excludes::new(&["/app/old".into()], Path::new("/app/old/sub"), &inputs);
+        let scope = Scope {
+            inputs,
+            excludes: vec![excludes.unwrap()],
+        };
+
+        assert!(!scope.may_write(Path::new("/app/old/main.tf")));
+        assert!(scope.may_write(Path::new("/app/new/main.tf")));
+    }
+
+    #[test]
     fn a_url_excludes_the_states_below_it() {
-        let scope = scope("s3://b/old");
-        for (url, is_excluded) in [
-            ("s3://b/old/x.tfstate", true),
-            ("s3://b/new/x.tfstate", false),
+        for (pattern, url, is_excluded) in [
+            ("s3://b/old", "s3://b/old/x.tfstate", true),
+            ("s3://b/old", "s3://b/new/x.tfstate", false),
+            ("**/env:/dev", "s3://b/env:/dev/x.tfstate", true),
+            ("**/env:/dev", "s3://b/env:/prod/x.tfstate", false),
         ] {
+            let state = FilePath::remote(url.into(), None);
             assert_eq!(
-                scope.is_excluded(&FilePath::remote(url.into(), None), PathKind::File),
+                scope(pattern).is_excluded(&state, PathKind::File),
                 is_excluded,
-                "{url}"
+                "{pattern}: {url}"
             );
         }
     }

@@ -175,3 +175,23 @@ fn fix_leaves_alone_what_a_gitignore_pattern_excludes() {
         assert_eq!(items(&report["roots"]).len(), included_roots, "{options}");
     }
 }
+
+#[test]
+fn a_module_stays_a_module_when_its_callers_only_file_is_excluded() {
+    let project = Project::new(&[
+        ("app/main.tf", "module \"m\" {\n  source = \"./m\"\n}\n"),
+        ("app/m/main.tf", CALLS_LIST),
+    ]);
+
+    let report = project.json("scan --exclude app/main.tf");
+
+    assert_eq!(items(&report["roots"]).len(), 1);
+    assert_eq!(report["roots"][0]["path"], "app");
+}
+
+#[test]
+fn an_excluded_folder_that_is_given_as_the_input_passes() {
+    let project = Project::new(&[("old/main.tf", CALLS_LIST)]);
+
+    assert_eq!(project.run("scan old --exclude old").code, 0);
+}
