@@ -24,6 +24,7 @@ pub struct LocalBytes {
     pub bytes: Vec<u8>,
     /// Who has the file locked, if anyone.
     holder: Option<LockInfo>,
+    /// Counts the bytes against the memory budget until this is dropped.
     _memory: Reservation,
 }
 
@@ -142,14 +143,15 @@ impl Locked for LockedFile<'_> {
         backup.copy_owner(&metadata);
         new.copy_owner(&metadata);
 
-        let ending = backup.keep_as_backup(path)?;
+        let backup_suffix = backup.keep_as_backup(path)?;
         if let Err(error) = new.put_at(path, Some(metadata.permissions())) {
-            let _ = fs::remove_file(atomic::with_ending(path, &ending));
+            let _ = fs::remove_file(atomic::with_ending(path, &backup_suffix));
             return Err(error);
         }
 
+        // A Terraform that waits for the lock still has the old file open, and must not use it.
         let mut notes = Vec::new();
-        if let Err(error) = system::retire(&self.file) {
+        if let Err(error) = system::spoil_replaced_file(&self.file) {
             notes.push(format!(
                 "a Terraform that was waiting for the lock must be started again ({error})"
             ));
@@ -158,7 +160,7 @@ impl Locked for LockedFile<'_> {
             notes.push("the file had other hard links, which still hold the original".into());
         }
         Ok(Receipt {
-            backup: Some(atomic::shown_backup(self.path, &ending)),
+            backup: Some(atomic::shown_backup(self.path, &backup_suffix)),
             notes,
             ..Receipt::default()
         })

@@ -1,7 +1,8 @@
 //! Lets a write finish in order after Ctrl-C or SIGTERM.
 //!
 //! Until [`defer`] is called, a signal ends the process as usual. Afterwards it only asks for a
-//! stop: no further write starts, locks are released, and a state that was written gets its digest.
+//! stop: no further write starts, locks are released, and a state that was written to S3 still
+//! gets its MD5 stored in DynamoDB.
 
 use std::sync::Once;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -10,8 +11,8 @@ use anyhow::{Result, ensure};
 
 use super::progress;
 
-/// The signal with this number in a row ends the process at once, for a user who cannot wait.
-const IMPATIENT: usize = 3;
+/// The third signal ends the process at once and releases no lock, for a user who cannot wait.
+const SIGNALS_TO_FORCE_EXIT: usize = 3;
 /// What a shell reports for a process that SIGINT ended.
 const INTERRUPTED_STATUS: i32 = 130;
 
@@ -28,7 +29,7 @@ pub fn defer() {
 
 fn on_signal() {
     let received = SIGNALS.fetch_add(1, Ordering::SeqCst) + 1;
-    if received >= IMPATIENT {
+    if received >= SIGNALS_TO_FORCE_EXIT {
         std::process::exit(INTERRUPTED_STATUS);
     }
     progress::say("stopping: finishing writes and releasing locks");

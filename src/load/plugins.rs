@@ -92,7 +92,7 @@ impl Loader<'_> {
             .iter()
             .any(|ending| path.name().ends_with(ending))
         {
-            Program::NotAProgram(path)
+            Program::OtherFile(path)
         } else if self.files.overlay.executables.contains(&path) {
             Program::File {
                 path,

@@ -200,7 +200,7 @@ fn terragrunt_gaps(unit: &Unit, folder: &Folder, source_dir: Option<&FilePath>) 
         }
     }
 
-    if let Some(span) = &unit.generates {
+    if let Some(span) = &unit.generate_span {
         gaps.push(generated(span, "Terragrunt generates files"));
     }
     if let Some(include) = &unit.broken_include {

@@ -145,7 +145,7 @@ impl TreeBuilder<'_> {
         let caller = &self.tree.nodes[caller];
         modules::resolve(&ModuleRequest {
             source: ModuleSource::of(call),
-            path,
+            call_path: path,
             caller: &ModuleDir {
                 dir: caller.module.dir.clone(),
                 installed: caller.installed,

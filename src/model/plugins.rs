@@ -58,7 +58,7 @@ pub enum Program {
     /// No file is named after the provider.
     Missing,
     /// The file is not a program, but a text file or the like whose name sorts first.
-    NotAProgram(FilePath),
+    OtherFile(FilePath),
     /// The file is the placeholder that Git LFS leaves when it has not fetched the real one.
     LfsPointer(FilePath),
     /// The program of an unpacked package.

@@ -107,7 +107,7 @@ fn infer_address(
 
     // Terragrunt may generate the `required_providers` block.
     if let Some(unit) = &root.unit
-        && let Some(source) = unit.sources.get(name)
+        && let Some(source) = unit.provider_sources.get(name)
     {
         return Some(ResolvedProvider::from_source(&source.value, &source.span));
     }

@@ -17,7 +17,7 @@ impl ModuleResolver for InstalledModules {
             return None;
         };
 
-        let installed = request.manifest.module_at(request.path)?;
+        let installed = request.manifest.module_at(request.call_path)?;
         let is_current = address.is_none_or(|address| has_source(installed, address))
             && version.is_none_or(|allowed| has_version(installed, allowed));
         if !is_current {

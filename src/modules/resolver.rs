@@ -16,7 +16,7 @@ pub trait ModuleResolver: Sync {
 pub struct ModuleRequest<'a> {
     pub source: ModuleSource<'a>,
     /// The names of the calls from the root down to this one.
-    pub path: &'a ModulePath,
+    pub call_path: &'a ModulePath,
     /// The module that makes the call.
     pub caller: &'a ModuleDir,
     /// The folder in which `init` runs.
@@ -34,6 +34,6 @@ pub struct ModuleDir {
 
 pub struct NotResolved {
     pub kind: GapKind,
-    /// Words that follow the module's address, as in "is not installed".
+    /// Completes a sentence that starts with the module's address, such as "is not installed".
     pub reason: String,
 }

@@ -34,7 +34,7 @@ pub(super) enum Check {
     /// Called for each module of each root, with that root's release.
     Module(fn(&Context, &Module, &Release) -> Vec<Finding>),
     /// The first function looks at each root, and the second makes one finding of all that it found.
-    Once(
+    Summary(
         fn(&Context, &Root) -> Vec<Finding>,
         fn(&Context, Vec<Finding>) -> Finding,
     ),

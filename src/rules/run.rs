@@ -85,7 +85,7 @@ impl Runner<'_> {
                     .flat_map(|node| check(cx, &node.module, &root.release))
                     .collect()
             }),
-            Check::Once(check, summarise) => {
+            Check::Summary(check, summarise) => {
                 let parts = self.of_each_root(|root| check(cx, root));
                 if parts.is_empty() {
                     return Vec::new();

@@ -40,14 +40,14 @@ pub fn put_digest_command(
     shell.command(words)
 }
 
-/// An endpoint's URL, unless it holds a password.
+/// An endpoint's URL. None if it contains `@`, since it may then hold a password.
 pub fn printable_endpoint(endpoint: Option<&str>) -> Option<String> {
     endpoint.filter(|url| !url.contains('@')).map(with_scheme)
 }
 
 /// The DynamoDB item that holds a state's digest, as an argument.
 pub fn digest_item(location: &S3Location, digest: StateDigest, shell: Shell) -> String {
-    item(
+    dynamodb_item_argument(
         &[
             ("LockID", &location.digest_id()),
             ("Digest", &digest.to_string()),
@@ -58,7 +58,7 @@ pub fn digest_item(location: &S3Location, digest: StateDigest, shell: Shell) -> 
 
 /// A DynamoDB item or key of string attributes, as an argument. Windows PowerShell drops the double
 /// quotes of JSON on the way to a program, so it gets the CLI's shorthand.
-pub fn item(attributes: &[(&str, &str)], shell: Shell) -> String {
+pub fn dynamodb_item_argument(attributes: &[(&str, &str)], shell: Shell) -> String {
     match shell {
         Shell::Sh => json_item(attributes),
         Shell::Powershell => join(

@@ -20,7 +20,7 @@
   $kmsKeyId = '{{kms_key_id}}'
   $usesCustomerKey = '{{uses_customer_key}}'
   $knownDigests = '{{known_digests}}'
-  $lockFile = '{{lock_file}}'
+  $tflockJson = '{{tflock_json}}'
   $table = '{{table}}'
   $dynamoDbEndpoint = '{{dynamodb_endpoint}}'
   $lockItem = '{{lock_item}}'
@@ -70,8 +70,8 @@
   $scratch = (New-TemporaryFile).FullName
   try {
     # Take the locks, in Terraform's order.
-    if ($lockFile) {
-      [IO.File]::WriteAllText($scratch, $lockFile)
+    if ($tflockJson) {
+      [IO.File]::WriteAllText($scratch, $tflockJson)
       Send-Object "--key=$key.tflock", '--if-none-match=*', "--body=$scratch"
       $holdsLockFile = $true
     }

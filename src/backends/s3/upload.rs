@@ -5,14 +5,14 @@
 
 use std::collections::HashMap;
 
-use super::aws_cli::{digest_item, item, json_item, printable_endpoint};
+use super::aws_cli::{digest_item, dynamodb_item_argument, json_item, printable_endpoint};
 use super::location::S3Location;
 use crate::backends::backend::{RepairedFile, Upload};
 use crate::state::lock_info::LockInfo;
 use crate::value::shell::Shell;
 use crate::value::words::join;
 
-/// By the name in the script. A name that is absent stands for the empty string.
+/// The value for each `{{name}}` in the script. A name that is absent stands for the empty string.
 type ScriptValues = HashMap<&'static str, String>;
 
 pub fn prepare(location: &S3Location, file: &RepairedFile, shell: Shell) -> Upload {
@@ -48,7 +48,7 @@ fn object_values(location: &S3Location, file: &RepairedFile) -> ScriptValues {
     ])
 }
 
-/// What Terraform sends with every write. It ignores `kms_key_id` unless `encrypt` is set.
+/// The encryption that Terraform would ask for. It ignores `kms_key_id` unless `encrypt` is set.
 fn encryption_values(location: &S3Location) -> ScriptValues {
     if location.customer_key.is_some() {
         return HashMap::from([("uses_customer_key", "yes".into())]);
@@ -77,7 +77,7 @@ fn lock_values(location: &S3Location, file: &RepairedFile, shell: Shell) -> Scri
 
     let mut values = HashMap::new();
     if location.use_lockfile {
-        values.insert("lock_file", ascii_json(&info));
+        values.insert("tflock_json", ascii_json(&info));
     }
     if let Some(table) = &location.table {
         let endpoint = printable_endpoint(location.access.dynamodb_endpoint.as_deref());
@@ -88,11 +88,14 @@ fn lock_values(location: &S3Location, file: &RepairedFile, shell: Shell) -> Scri
                 "lock_item",
                 ascii_json(&json_item(&[("LockID", &lock_id), ("Info", &info)])),
             ),
-            ("lock_item_key", item(&[("LockID", &lock_id)], shell)),
+            (
+                "lock_item_key",
+                dynamodb_item_argument(&[("LockID", &lock_id)], shell),
+            ),
             ("digest_item", digest_item(location, file.digest, shell)),
             (
                 "digest_item_key",
-                item(&[("LockID", &location.digest_id())], shell),
+                dynamodb_item_argument(&[("LockID", &location.digest_id())], shell),
             ),
         ]);
     }

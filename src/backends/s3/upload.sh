@@ -21,7 +21,7 @@
   kms_key_id='{{kms_key_id}}'
   uses_customer_key='{{uses_customer_key}}'
   known_digests='{{known_digests}}'
-  lock_file='{{lock_file}}'
+  tflock_json='{{tflock_json}}'
   table='{{table}}'
   dynamodb_endpoint='{{dynamodb_endpoint}}'
   lock_item='{{lock_item}}'
@@ -87,8 +87,8 @@
   trap 'exit 1' INT TERM
 
   # Take the locks, in Terraform's order.
-  if [ -n "$lock_file" ]; then
-    printf %s "$lock_file" >"$scratch"
+  if [ -n "$tflock_json" ]; then
+    printf %s "$tflock_json" >"$scratch"
     put_object --key="$key.tflock" --if-none-match='*' --body="$scratch"
     holds_lock_file=yes
   fi

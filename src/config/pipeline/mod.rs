@@ -1,9 +1,9 @@
 //! Reads the jobs that run Terraform or OpenTofu from GitHub, GitLab, Bitbucket and Azure
 //! pipelines.
 //!
-//! For each job it finds the version that is installed and the folders in which it works. The four
-//! formats are read by one set of conventions, not by their schemas. Only what is written literally
-//! counts: no variable is expanded and no other file is followed.
+//! For each job it finds the version that is installed and the folders in which it works. One reader
+//! serves all four formats: it looks for well-known keys and commands, and follows no schema. Only
+//! what is written literally counts: no variable is expanded and no other file is followed.
 
 mod files;
 mod folders;

@@ -119,7 +119,7 @@ impl UnitBuilder {
         }
 
         if let Some(attribute) = body.attribute("generate") {
-            self.unit.generates = Some(scope.span(attribute.name_range));
+            self.unit.generate_span = Some(scope.span(attribute.name_range));
         }
         for block in body.blocks("generate", 1) {
             self.read_generated_file(scope, block);
@@ -179,7 +179,7 @@ impl UnitBuilder {
             {
                 let span = span.clone();
                 self.unit
-                    .sources
+                    .provider_sources
                     .insert(requirement.name, Spanned { value, span });
             }
         }
@@ -188,7 +188,7 @@ impl UnitBuilder {
             let values = argument_values(&backend);
             self.unit.backend = Some(computed_backend(backend.kind, span.clone(), values));
         }
-        self.unit.generates = Some(span);
+        self.unit.generate_span = Some(span);
     }
 
     /// Replaces the backend. A deep merge keeps the parts of the old one that are not set again.

@@ -1,4 +1,6 @@
 //! The result of evaluating a Terragrunt unit together with the files that it includes.
+//!
+//! A unit is a folder with a `terragrunt.hcl`, in which Terragrunt runs Terraform.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -16,8 +18,8 @@ pub struct Unit {
     pub source: Option<Spanned<Result<String, String>>>,
     /// The backend from `remote_state` or from a generated file.
     pub backend: Option<BackendConfig>,
-    /// A `generate` block, if it has any. The generated file may require more providers.
-    pub generates: Option<Span>,
+    /// A `generate` block or attribute, if it has any. The generated file may require more providers.
+    pub generate_span: Option<Span>,
     /// An `include` that could not be followed, and the reason.
     pub broken_include: Option<Spanned<String>>,
     /// Those of its own file and the included files that do not parse.
@@ -27,5 +29,5 @@ pub struct Unit {
     /// The constraints from `terraform_version_constraint` and from generated files.
     pub core_constraints: Vec<WrittenConstraint>,
     /// The provider sources in generated files, by local name.
-    pub sources: BTreeMap<String, Spanned<ProviderSource>>,
+    pub provider_sources: BTreeMap<String, Spanned<ProviderSource>>,
 }

@@ -34,7 +34,7 @@ pub fn is_at(file: &File, path: &Path) -> io::Result<bool> {
 /// Makes a state file that was just replaced unreadable, unless it has another name. A Terraform
 /// that is waiting for the lock has it open already, and would otherwise apply into a file that no
 /// longer exists.
-pub fn retire(file: &File) -> io::Result<()> {
+pub fn spoil_replaced_file(file: &File) -> io::Result<()> {
     if file.metadata()?.nlink() == 0 {
         file.write_all_at(b"replaced", 0)
     } else {

@@ -32,7 +32,7 @@ pub fn is_at(file: &File, path: &Path) -> io::Result<bool> {
 }
 
 /// Terraform opens a state so that it cannot be replaced meanwhile, so no one is left with the old file.
-pub fn retire(_: &File) -> io::Result<()> {
+pub fn spoil_replaced_file(_: &File) -> io::Result<()> {
     Ok(())
 }
 

@@ -4,8 +4,8 @@ use super::page::Page;
 use crate::output::report::{Report, Stage};
 
 /// The plan alone, as `fix` shows it before it asks.
-pub fn plan(report: &Report, all: bool) -> String {
-    let mut page = Page::new(all);
+pub fn plan(report: &Report, show_long_lists: bool) -> String {
+    let mut page = Page::new(show_long_lists);
     for change in &report.changes {
         page.diff(&change.description);
         page.line("");
@@ -13,8 +13,9 @@ pub fn plan(report: &Report, all: bool) -> String {
     page.text
 }
 
-pub fn render(report: &Report, all: bool) -> String {
-    let mut page = Page::new(all);
+/// The whole report.
+pub fn render(report: &Report, show_long_lists: bool) -> String {
+    let mut page = Page::new(show_long_lists);
     for change in &report.changes {
         if report.stage == Stage::Applied {
             page.outcome(change);

@@ -21,7 +21,7 @@ pub const RULE: Rule = Rule {
         terraform-doctor concludes nothing from its absence. The root module is shown as \"not \
         checked\", and never as \"ready\".",
     needs: &[],
-    check: Check::Once(check, summarise),
+    check: Check::Summary(check, summarise),
 };
 
 fn check(_: &Context, root: &Root) -> Vec<Finding> {

@@ -85,7 +85,7 @@ fn find_defect<'a>(
                 help: format!("put {file_name}_v{} at its top level", package.version),
             })
         }
-        Program::NotAProgram(path) => Some(PackageDefect {
+        Program::OtherFile(path) => Some(PackageDefect {
             path,
             message: "Terraform would start this file as the provider".into(),
             help: "rename or remove it".into(),

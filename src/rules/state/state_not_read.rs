@@ -24,7 +24,7 @@ pub const RULE: Rule = Rule {
         Prefer such a download to `terraform state pull`, which silently drops the entries that \
         it cannot parse.",
     needs: &[],
-    check: Check::Once(check, summarise),
+    check: Check::Summary(check, summarise),
 };
 
 fn check(_: &Context, root: &Root) -> Vec<Finding> {
@@ -67,6 +67,7 @@ fn summarise(cx: &Context, parts: Vec<Finding>) -> Finding {
 
 /// How to download a state from a backend that we cannot read, and how to return it repaired.
 /// It is returned with `state push`, which takes the lock and checks the serial.
+/// None for `s3` and `local`, which `fix` can repair in place.
 fn manual_repair_instructions(backend_kind: &str) -> Option<String> {
     let download = match backend_kind {
         "s3" | "local" => return None,

@@ -1,4 +1,4 @@
-//! The single S3 requests that concern one state's object.
+//! One function for each S3 request about a state.
 //!
 //! A write always carries a checksum, and keeps the encryption, tags and headers of the object that
 //! it replaces.
@@ -105,7 +105,7 @@ impl Object {
     }
 
     /// The size of every object whose key starts with this one's.
-    pub fn list(&self) -> Result<BTreeMap<String, u64>> {
+    pub fn sizes_under_prefix(&self) -> Result<BTreeMap<String, u64>> {
         let request = self
             .s3()
             .list_objects_v2()
@@ -149,6 +149,7 @@ impl Object {
         Ok(bytes)
     }
 
+    /// The start of the object, which is enough to tell whether it is a state.
     pub fn first_bytes(&self) -> Result<Vec<u8>> {
         let request = self.get_request(&self.location.key).range("bytes=0-4095");
         let mut opened = self.wait("s3:GetObject", request.send())?;
@@ -170,12 +171,13 @@ impl Object {
         }
     }
 
-    /// A write with a checksum and the backend's ACL, encrypted as `like` is or else as the backend says.
+    /// A write with a checksum and the backend's ACL. It is encrypted in the same way as the object
+    /// `copy_encryption_from`, or else as the backend's arguments say.
     pub fn put_request(
         &self,
         key: &str,
         bytes: Vec<u8>,
-        like: Option<&GetObjectOutput>,
+        copy_encryption_from: Option<&GetObjectOutput>,
     ) -> PutObjectFluentBuilder {
         let location = &self.location;
         let mut request = self
@@ -190,13 +192,14 @@ impl Object {
             request = request.checksum_sha256(BASE64.encode(Sha256::digest(&bytes)));
         }
 
-        self.encrypted(request, like).body(bytes.into())
+        self.encrypted(request, copy_encryption_from)
+            .body(bytes.into())
     }
 
     fn encrypted(
         &self,
         request: PutObjectFluentBuilder,
-        like: Option<&GetObjectOutput>,
+        copy_encryption_from: Option<&GetObjectOutput>,
     ) -> PutObjectFluentBuilder {
         if let Some(CustomerKey { key, md5 }) = &self.customer_key {
             return request
@@ -204,13 +207,13 @@ impl Object {
                 .sse_customer_key(key)
                 .sse_customer_key_md5(md5);
         }
-        if let Some(like) = like
-            && like.server_side_encryption.is_some()
+        if let Some(original) = copy_encryption_from
+            && original.server_side_encryption.is_some()
         {
             return request
-                .set_server_side_encryption(like.server_side_encryption.clone())
-                .set_ssekms_key_id(like.ssekms_key_id.clone())
-                .set_bucket_key_enabled(like.bucket_key_enabled);
+                .set_server_side_encryption(original.server_side_encryption.clone())
+                .set_ssekms_key_id(original.ssekms_key_id.clone())
+                .set_bucket_key_enabled(original.bucket_key_enabled);
         }
         if !self.location.encrypt {
             return request;

@@ -30,7 +30,7 @@ pub struct Sdk {
 impl Sdk {
     /// The size of every object whose key starts with the key of `prefix`.
     pub fn list(&self, prefix: &S3Location) -> Result<BTreeMap<String, u64>> {
-        self.object(prefix)?.list()
+        self.object(prefix)?.sizes_under_prefix()
     }
 
     pub fn first_bytes(&self, location: &S3Location) -> Result<Vec<u8>> {
