@@ -12,6 +12,14 @@ pub enum Exit {
     Failed = 2,
 }
 
+impl Exit {
+    /// Ends the process here. Returning would first free the model piece by piece, which for a large
+    /// repository takes an eighth as long as the scan.
+    pub fn now(self) -> ! {
+        std::process::exit(self as i32)
+    }
+}
+
 impl From<Exit> for ExitCode {
     fn from(exit: Exit) -> Self {
         Self::from(exit as u8)

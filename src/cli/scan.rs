@@ -13,7 +13,9 @@ pub fn scan(arguments: &RunArgs) -> Result<Exit> {
     let session = reporter.settings.session();
 
     let now = Diagnosis::of(&session);
-    reporter.finish(reporter.scanned(&now), Stream::Stdout)
+    reporter
+        .finish(reporter.scanned(&now), Stream::Stdout)?
+        .now()
 }
 
 pub fn plan(arguments: &RunArgs) -> Result<Exit> {
