@@ -1,9 +1,10 @@
-//! File modes in git's index, which are what a clean checkout gets.
+//! Asks git what a clean checkout gets: which files it ignores, and the modes in its index.
 //!
 //! The scanned repository may be a stranger's, so git is never allowed to run a program that the
 //! repository's own configuration names.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -92,4 +93,47 @@ pub fn make_executable(path: &Path) -> Result<()> {
         String::from_utf8_lossy(&output.stderr).trim()
     );
     Ok(())
+}
+
+/// The top of the work tree that holds `path`, if it lies in one.
+pub fn work_tree_of(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|dir| dir.join(".git").exists())
+}
+
+/// Those of the paths that `git add` would pass over. They need not exist. A tracked file is never
+/// ignored, and nothing is without git or outside a work tree.
+pub fn ignored<'a>(paths: impl IntoIterator<Item = &'a Path>) -> HashSet<&'a Path> {
+    let mut by_work_tree: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
+    for path in paths {
+        if let Some(top) = work_tree_of(path) {
+            by_work_tree.entry(top).or_default().push(path);
+        }
+    }
+
+    let mut ignored = HashSet::new();
+    for (top, paths) in by_work_tree {
+        let answer = check_ignore(top, &paths).unwrap_or_default();
+        let listed: HashSet<&[u8]> = answer.split(|byte| *byte == 0).collect();
+        ignored.extend(
+            paths
+                .into_iter()
+                .filter(|path| listed.contains(path.as_os_str().as_encoded_bytes())),
+        );
+    }
+    ignored
+}
+
+/// Git's answer, which repeats each ignored path as it was given.
+fn check_ignore(top: &Path, paths: &[&Path]) -> io::Result<Vec<u8>> {
+    // With a pipe for its input, git and we could each wait for the other to read.
+    let mut input = tempfile::tempfile()?;
+    for path in paths {
+        input.write_all(path.as_os_str().as_encoded_bytes())?;
+        input.write_all(&[0])?;
+    }
+    input.rewind()?;
+
+    // `check-ignore` takes every path literally, and refuses to be told so.
+    let arguments = ["--no-literal-pathspecs", "check-ignore", "--stdin", "-z"];
+    Ok(git(top).args(arguments).stdin(input).output()?.stdout)
 }

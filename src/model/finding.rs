@@ -10,6 +10,7 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use super::fix::Fix;
+use super::hold::Hold;
 use crate::state::{ProviderField, Resource};
 use crate::value::path::FilePath;
 use crate::value::platform::Platform;
@@ -196,6 +197,8 @@ pub struct Finding {
     pub roots: Vec<FilePath>,
     pub stops: Vec<UpgradeStop>,
     pub fix: Option<Fix>,
+    /// Why the repair is not made. A finding may have one without a `fix`, if none could be put together.
+    pub hold: Option<Hold>,
 }
 
 impl Finding {
@@ -222,6 +225,7 @@ impl Finding {
             roots: Vec::new(),
             stops: Vec::new(),
             fix: None,
+            hold: None,
         }
     }
 
@@ -294,6 +298,22 @@ impl Finding {
         Self {
             fix: fix.into(),
             ..self
+        }
+    }
+
+    pub fn hold(self, hold: Hold) -> Self {
+        Self {
+            hold: Some(hold),
+            ..self
+        }
+    }
+
+    /// Its fix, unless that is held.
+    pub fn offered_fix(&self) -> Option<&Fix> {
+        if self.hold.is_some() {
+            None
+        } else {
+            self.fix.as_ref()
         }
     }
 

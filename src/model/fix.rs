@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use super::since::Since;
 use crate::config::declare::Declaration;
 use crate::config::module::Module;
 use crate::lockfile::change::LockChange;
@@ -16,7 +17,10 @@ use crate::value::source::Source;
 
 #[derive(Clone)]
 pub struct Fix {
+    /// Those that add something come before those that remove something.
     pub steps: Vec<Step>,
+    /// The oldest releases that accept the result. A root that is pinned below them holds the fix.
+    pub since: Since,
 }
 
 /// A change to one file.
@@ -85,25 +89,46 @@ pub struct ExecuteBits {
 }
 
 impl Fix {
+    /// A fix of one step.
+    pub fn of(step: Step, since: Since) -> Self {
+        Self {
+            steps: vec![step],
+            since,
+        }
+    }
+
     /// A fix that makes `edits` in one file, unless there are none.
-    pub fn edits(source: &Arc<Source>, edits: Vec<Edit>) -> Option<Self> {
+    pub fn edits(source: &Arc<Source>, edits: Vec<Edit>, since: Since) -> Option<Self> {
         if edits.is_empty() {
             return None;
         }
         let source = Arc::clone(source);
-        Some(Step::Edit { source, edits }.into())
+        Some(Self::of(Step::Edit { source, edits }, since))
+    }
+
+    /// Adds what the same fix does for another root, such as the step for that root's lock file.
+    /// A step that both have, such as the edit of a shared module, is kept once.
+    pub fn joined_with(mut self, other: Self) -> Self {
+        let own_steps = self.steps.len();
+        for step in other.steps {
+            if !self.steps[..own_steps]
+                .iter()
+                .any(|own| own.path() == step.path())
+            {
+                self.steps.push(step);
+            }
+        }
+        self
     }
 
     /// A fix that changes one state.
     pub fn state(path: &FilePath, edit: StateEdit) -> Self {
+        let since = match edit {
+            StateEdit::ReplaceProvider { .. } => Since::SOURCE_ADDRESSES,
+            StateEdit::Prune | StateEdit::Reencode | StateEdit::Digest => Since::ALWAYS,
+        };
         let path = path.clone();
-        Step::State { path, edit }.into()
-    }
-}
-
-impl From<Step> for Fix {
-    fn from(step: Step) -> Self {
-        Self { steps: vec![step] }
+        Self::of(Step::State { path, edit }, since)
     }
 }
 

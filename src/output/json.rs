@@ -123,7 +123,7 @@ fn finding(finding: &Finding) -> JsonFinding<'_> {
         path: &finding.location.path,
         line: line(&finding.location),
         column: finding.location.position.map(|position| position.column),
-        fixable: finding.fix.is_some(),
+        fixable: finding.offered_fix().is_some(),
         provider: &finding.provider,
         replacement: &finding.replacement,
         resources: &finding.resources,

@@ -63,7 +63,7 @@ impl Planner<'_> {
             diagnosis
                 .findings
                 .iter()
-                .filter_map(|finding| finding.fix.as_ref())
+                .filter_map(|finding| finding.offered_fix())
                 .collect(),
         );
 

@@ -11,6 +11,7 @@ use super::round::Round;
 use crate::cli::testing::TestRepository;
 use crate::load::Session;
 use crate::model::fix::{Fix, Step};
+use crate::model::since::Since;
 use crate::value::edit::Edit;
 use crate::value::source::Source;
 
@@ -55,9 +56,10 @@ fn texts_after(fixes: &[Fix]) -> Vec<String> {
 fn a_fix_that_overlaps_another_in_one_file_waits_in_all_its_files() {
     let a = Source::of("a.tf", "a = 1\n");
     let b = Source::of("b.tf", "b = 1\n");
-    let first = Fix::from(replace(&a, "1", "2"));
+    let first = Fix::of(replace(&a, "1", "2"), Since::ALWAYS);
     let second = Fix {
         steps: vec![replace(&b, "1", "3"), replace(&a, "1", "3")],
+        since: Since::ALWAYS,
     };
 
     assert_eq!(texts_after(&[first, second]), ["a = 2\n"]);
@@ -70,8 +72,9 @@ fn a_fix_that_breaks_the_syntax_of_one_file_is_left_out_of_all() {
     let c = Source::of("c.tf", "c = 1\n");
     let breaking = Fix {
         steps: vec![replace(&a, "1", "2"), replace(&b, "1", "[")],
+        since: Since::ALWAYS,
     };
-    let unrelated = Fix::from(replace(&c, "1", "2"));
+    let unrelated = Fix::of(replace(&c, "1", "2"), Since::ALWAYS);
 
     assert_eq!(texts_after(&[breaking, unrelated]), ["c = 2\n"]);
 }

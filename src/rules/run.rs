@@ -136,7 +136,8 @@ fn soften_for_0_13(mut findings: Vec<Finding>, lock: &Lock) -> Vec<Finding> {
     findings
 }
 
-/// Makes one finding of those that differ only in their root. It keeps its fix only if every root offers one.
+/// Makes one finding of those that differ only in their root. It has a fix only if every root offers one,
+/// and a hold if any root has one.
 fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.sort_by(|a, b| cause(a).cmp(&cause(b)));
 
@@ -146,8 +147,13 @@ fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
             Some(first) if cause(first) == cause(&finding) => {
                 first.roots.extend(finding.roots);
                 first.stops.extend(finding.stops);
-                if finding.fix.is_none() {
-                    first.fix = None;
+                first.fix = first
+                    .fix
+                    .take()
+                    .zip(finding.fix)
+                    .map(|(fix, other)| fix.joined_with(other));
+                if first.hold.is_none() {
+                    first.hold = finding.hold;
                 }
             }
             _ => merged.push(finding),
@@ -182,6 +188,12 @@ fn offer_fix(finding: &mut Finding, policy: &Policy, fix_command: &str) {
         return;
     };
 
+    if let Some(hold) = &finding.hold {
+        finding
+            .notes
+            .push(format!("`fix` holds this repair, because {}", hold.reason));
+        return;
+    }
     if fix
         .steps
         .iter()

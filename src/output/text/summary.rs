@@ -176,7 +176,7 @@ fn about_repairs(report: &Report) -> Option<String> {
         let fixable = report
             .findings
             .iter()
-            .filter(|finding| finding.fix.is_some())
+            .filter(|finding| finding.offered_fix().is_some())
             .count();
         return (fixable > 0).then(|| {
             format!(

@@ -10,6 +10,7 @@ use crate::config::unreadable::{Cause, Unreadable};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::fix::{Fix, Step};
 use crate::model::root::Root;
+use crate::model::since::Since;
 use crate::model::tree::{Gap, GapKind};
 use crate::rules::{Check, Context, Rule, upgrade};
 use crate::value::source::Encoding;
@@ -102,7 +103,7 @@ fn report_encoding(file: &ConfigFile) -> Finding {
 
     Finding::new(Severity::Error, &source.path, message)
         .help("save it as UTF-8 with no byte order mark")
-        .fix(Fix::from(Step::Reencode(Arc::clone(source))))
+        .fix(Fix::of(Step::Reencode(Arc::clone(source)), Since::ALWAYS))
 }
 
 fn report_cycle(gap: &Gap) -> Finding {

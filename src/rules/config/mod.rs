@@ -15,6 +15,7 @@ pub mod pin_root_unbounded;
 pub mod provider_archived;
 pub mod provider_duplicate_type;
 pub mod provider_source_missing;
+mod provider_version;
 pub mod removed_backend;
 pub mod removed_provisioner;
 pub mod removed_syntax;

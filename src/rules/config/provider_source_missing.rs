@@ -12,6 +12,7 @@ use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::fix::{Fix, Step};
 use crate::model::resolve;
 use crate::model::root::Root;
+use crate::model::since::Since;
 use crate::model::tree::ModuleNode;
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::{MapFrom, Provider};
@@ -210,12 +211,15 @@ fn with_source(finding: Finding, implied: &ImpliedProvider, actual: &Provider) -
         return finding;
     }
 
-    finding.fix(Fix::from(Step::Declare {
-        module: Arc::clone(module),
-        name: name.to_owned(),
-        declaration: Declaration {
-            source: Some(source),
-            versions: Vec::new(),
+    finding.fix(Fix::of(
+        Step::Declare {
+            module: Arc::clone(module),
+            name: name.to_owned(),
+            declaration: Declaration {
+                source: Some(source),
+                versions: Vec::new(),
+            },
         },
-    }))
+        Since::PROVIDER_OBJECTS,
+    ))
 }

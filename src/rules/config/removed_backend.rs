@@ -10,6 +10,7 @@ use crate::known::removals::{self, Feature, Successor};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::fix::Fix;
 use crate::model::root::Root;
+use crate::model::since::Since;
 use crate::rules::{Check, Context, Rule, command};
 use crate::value::edit::Edit;
 use crate::value::source::Span;
@@ -144,7 +145,7 @@ fn rename_to_azurerm(root: &Root, header: &Span) -> Option<Fix> {
 
     let start = header.range.start + header.text().find(OLD_AZURE_NAME)?;
     let edit = Edit::replace(start..start + OLD_AZURE_NAME.len(), "azurerm");
-    Fix::edits(&header.source, vec![edit])
+    Fix::edits(&header.source, vec![edit], Since::ALWAYS)
 }
 
 fn check_argument(
@@ -207,7 +208,7 @@ fn replace_argument(
         Successor::Role(_) => assume_role::gather_arguments(backend)?,
         Successor::Other(_) => return None,
     };
-    Fix::edits(&name_span.source, edits)
+    Fix::edits(&name_span.source, edits, Since::ALWAYS)
 }
 
 fn is_in_cached_backend(root: &Root, span: &Span) -> bool {

@@ -5,17 +5,16 @@
 
 use std::sync::Arc;
 
-use crate::config::declare::{self, Declaration};
-use crate::config::file::{ConfigFile, ProviderBlock, WrittenConstraint};
+use super::provider_version;
+use crate::config::file::{ConfigFile, ProviderBlock};
 use crate::config::module::{FeatureUseInFile, Module};
 use crate::config::old_syntax::FeatureUse;
-use crate::known;
 use crate::known::removals::{self, Construct, Feature};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
-use crate::model::fix::{Fix, Step};
+use crate::model::fix::Fix;
 use crate::model::root::Root;
+use crate::model::since::Since;
 use crate::rules::{Check, Context, Rule, upgrade};
-use crate::value::edit::Edit;
 use crate::value::release::Release;
 use crate::value::source::Span;
 
@@ -106,7 +105,11 @@ fn report_use(feature_use: &FeatureUse, guard: Option<&str>, release: &Release) 
     };
 
     let finding = report(construct, location, guard, release)?;
-    Some(finding.fix(Fix::edits(&span.source, feature_use.edits.clone())))
+    Some(finding.fix(Fix::edits(
+        &span.source,
+        feature_use.edits.clone(),
+        Since::HCL_2,
+    )))
 }
 
 /// Reports each `required_providers` block after the first. Override files may have their own.
@@ -161,57 +164,15 @@ fn report_provider_version(
     let finding =
         report_at(Construct::ProviderVersion, argument, &root.release)?.provider(&block.name);
 
-    if !can_move_version(root, module, file, &block.name) {
+    if !provider_version::can_move(module, file, &block.name) {
         return Some(finding);
     }
-    Some(finding.fix(move_version(module, &block.name, argument, version)))
-}
-
-/// Whether the `version` of a provider block in `file` can safely move to `required_providers`.
-fn can_move_version(root: &Root, module: &Module, file: &ConfigFile, local_name: &str) -> bool {
-    let are_plain_strings = module.providers[local_name]
-        .constraints()
-        .all(|written| written.value.is_ok() && written.span.text().starts_with('"'));
-    let has_override_files = module.files.iter().any(|file| file.is_override);
-    // Releases before 0.12.26 reject the object form of an entry.
-    let may_reject_objects = root.pinned_before_0_13().is_some();
-
-    are_plain_strings
-        && !has_override_files
-        && !may_reject_objects
-        && !file.is_json()
-        && !file.is_link
-        && declare::is_possible(module, local_name)
-}
-
-/// The fix that adds `version` to `required_providers`, and deletes the `argument` that held it.
-fn move_version(
-    module: &Arc<Module>,
-    local_name: &str,
-    argument: &Span,
-    version: &WrittenConstraint,
-) -> Fix {
-    let is_new_entry = module.providers[local_name].requirement.is_none();
-    let is_hashicorps =
-        known::providers::named(local_name).is_some_and(|known| known.is_hashicorps());
-    let declare = Step::Declare {
-        module: Arc::clone(module),
-        name: local_name.to_owned(),
-        declaration: Declaration {
-            source: (is_new_entry && is_hashicorps).then(|| format!("hashicorp/{local_name}")),
-            versions: vec![version.span.text().trim_matches('"').to_owned()],
-        },
-    };
-
-    let removal = argument.source.removal(argument.range.clone());
-    let delete = Step::Edit {
-        source: Arc::clone(&argument.source),
-        edits: vec![Edit::delete(removal)],
-    };
-
-    Fix {
-        steps: vec![declare, delete],
-    }
+    Some(finding.fix(provider_version::fix(
+        module,
+        &block.name,
+        argument,
+        version,
+    )))
 }
 
 /// Reports a construct that Terraform is certain to reach.

@@ -7,6 +7,7 @@ use crate::lockfile::change::LockChange;
 use crate::model::finding::Finding;
 use crate::model::fix::{Fix, Step};
 use crate::model::lock::Lock;
+use crate::model::since::Since;
 use crate::rules::Context;
 use crate::value::words::count;
 
@@ -20,11 +21,14 @@ pub fn lock_fix(cx: &Context, lock: &Lock, changes: Vec<LockChange>) -> Fix {
     let mut all_changes = lock.updates_to_entries(cx.model.root(lock.root));
     all_changes.extend(changes);
 
-    Fix::from(Step::Lock {
-        source: Arc::clone(&lock.file.source),
-        tool: lock.release.tool,
-        changes: all_changes,
-    })
+    Fix::of(
+        Step::Lock {
+            source: Arc::clone(&lock.file.source),
+            tool: lock.release.tool,
+            changes: all_changes,
+        },
+        Since::ALWAYS,
+    )
 }
 
 /// Gives `finding` the fix that adds every hash that may be added to the lock file.

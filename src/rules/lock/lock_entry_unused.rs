@@ -14,6 +14,7 @@ use crate::model::fix::{Fix, Step};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::model::root::Root;
+use crate::model::since::Since;
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::Provider;
 use crate::value::release::Tool;
@@ -96,5 +97,5 @@ fn report(cx: &Context, lock: &Lock, entry: &LockEntry) -> Finding {
         .provider(&entry.provider)
         .note(advice::DEPENDENCIES_CHANGED)
         .help("remove the entry")
-        .fix(Fix::from(removal))
+        .fix(Fix::of(removal, Since::ALWAYS))
 }

@@ -9,6 +9,7 @@ use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::fix::{Fix, Step};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
+use crate::model::since::Since;
 use crate::rules::{Check, Context, Rule};
 
 pub const RULE: Rule = Rule {
@@ -48,5 +49,5 @@ fn report(lock: &Lock, problem: &LockProblem) -> Finding {
     };
     finding
         .help("write it as Terraform does")
-        .fix(Fix::from(step))
+        .fix(Fix::of(step, Since::ALWAYS))
 }

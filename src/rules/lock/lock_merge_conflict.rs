@@ -4,6 +4,7 @@ use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::fix::Fix;
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
+use crate::model::since::Since;
 use crate::rules::{Check, Context, Rule};
 use crate::value::edit::Edit;
 
@@ -38,7 +39,7 @@ fn check(_cx: &Context, lock: &Lock) -> Vec<Finding> {
             let replace_all = Edit::replace(0..source.text.len(), merged);
             finding
                 .help("keep the hashes of both sides")
-                .fix(Fix::edits(source, vec![replace_all]))
+                .fix(Fix::edits(source, vec![replace_all], Since::ALWAYS))
         }
         Err(why) => finding
             .label(why)

@@ -7,6 +7,7 @@ use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::fix::{ExecuteBits, Fix, Step};
 use crate::model::plugins::{MirrorPackage, Program, VendoredPackage};
 use crate::model::root::Root;
+use crate::model::since::Since;
 use crate::rules::{Check, Context, Rule};
 use crate::value::path::FilePath;
 
@@ -151,5 +152,5 @@ fn offer_to_set_bits(
     finding
         .help("set the execute bit")
         .command(cx.policy.shell.command(words))
-        .fix(Fix::from(step))
+        .fix(Fix::of(step, Since::ALWAYS))
 }

@@ -1,0 +1,59 @@
+//! Moves the `version` of a `provider` block into the module's `required_providers`.
+//!
+//! The constraint is added in its new place before it is deleted from the old.
+
+use std::sync::Arc;
+
+use crate::config::declare::{self, Declaration};
+use crate::config::file::{ConfigFile, WrittenConstraint};
+use crate::config::module::Module;
+use crate::known;
+use crate::model::fix::{Fix, Step};
+use crate::model::since::Since;
+use crate::value::edit::Edit;
+use crate::value::source::Span;
+
+/// Whether the `version` of a provider block in `file` can safely move to `required_providers`.
+pub fn can_move(module: &Module, file: &ConfigFile, local_name: &str) -> bool {
+    let are_plain_strings = module.providers[local_name]
+        .constraints()
+        .all(|written| written.value.is_ok() && written.span.text().starts_with('"'));
+    let has_override_files = module.files.iter().any(|file| file.is_override);
+
+    are_plain_strings
+        && !has_override_files
+        && !file.is_json()
+        && !file.is_link
+        && declare::is_possible(module, local_name)
+}
+
+/// The fix that adds `version` to `required_providers`, and deletes the `argument` that held it.
+pub fn fix(
+    module: &Arc<Module>,
+    local_name: &str,
+    argument: &Span,
+    version: &WrittenConstraint,
+) -> Fix {
+    let is_new_entry = module.providers[local_name].requirement.is_none();
+    let is_hashicorps =
+        known::providers::named(local_name).is_some_and(|known| known.is_hashicorps());
+    let declare = Step::Declare {
+        module: Arc::clone(module),
+        name: local_name.to_owned(),
+        declaration: Declaration {
+            source: (is_new_entry && is_hashicorps).then(|| format!("hashicorp/{local_name}")),
+            versions: vec![version.span.text().trim_matches('"').to_owned()],
+        },
+    };
+
+    let removal = argument.source.removal(argument.range.clone());
+    let delete = Step::Edit {
+        source: Arc::clone(&argument.source),
+        edits: vec![Edit::delete(removal)],
+    };
+
+    Fix {
+        steps: vec![declare, delete],
+        since: Since::PROVIDER_OBJECTS,
+    }
+}
