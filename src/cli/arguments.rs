@@ -51,6 +51,7 @@ Examples:
     /// Show the plan, ask, and apply it
     #[command(after_help = "\
 Examples:
+  terraform-doctor fix --target 1.15 --move-pins
   terraform-doctor fix --map foo=acme/foo
   terraform-doctor fix --platform linux_amd64,windows_amd64 --online --yes
   terraform-doctor fix downloaded.tfstate --config-dir envs/prod --workspace staging
@@ -164,6 +165,9 @@ pub struct CheckArgs {
     /// Also drop state entries that have no instances
     #[arg(long)]
     pub prune_empty: bool,
+    /// Also move required_version and version files to the target, with the repairs that they hold
+    #[arg(long)]
+    pub move_pins: bool,
     /// Also read the S3 states that the scanned backends point to
     #[arg(long)]
     pub remote: bool,

@@ -13,7 +13,7 @@ use super::fix_output::FixOutput;
 use super::reporter::Reporter;
 use super::upload_target::{UploadTarget, upload_target};
 use crate::backends::{Destination, RemoteStore};
-use crate::load::Session;
+use crate::load::{Overlay, Session};
 use crate::model::Failure;
 use crate::model::finding::Severity;
 use crate::output::{Report, text};
@@ -62,10 +62,9 @@ struct FixCommand<'a> {
 
 impl FixCommand<'_> {
     fn plan(&self) -> (Planned, Report) {
-        let now = Diagnosis::of(self.session);
-        let planned = make_plan(self.session, &now);
+        let planned = make_plan(self.session);
 
-        let mut report = self.reporter.planned(&now, &planned);
+        let mut report = self.reporter.planned(&planned);
         if self.output.reads_stdin() && !report.states.is_empty() {
             report.notices.push(PULL_WARNING.into());
         }
@@ -181,7 +180,14 @@ impl FixCommand<'_> {
 
         // What goes to `--out` is not where it was read, so only the plan can say what remains of
         // it. Otherwise the findings so far are dropped, since a large state's rewrite needs the room.
-        let Planned { plan, mut after } = planned;
+        let Planned {
+            before,
+            plan,
+            mut after,
+            decisions,
+            ..
+        } = planned;
+        drop(before);
         if options.out.is_none() {
             after = None;
         }
@@ -191,7 +197,7 @@ impl FixCommand<'_> {
         let outcomes = apply(self.session, &plan, &options);
         let left = match after {
             Some(after) if outcomes.iter().all(|outcome| outcome.failure.is_none()) => after,
-            _ => Diagnosis::of(self.session),
+            _ => Diagnosis::for_plan(self.session, &Overlay::default(), &decisions),
         };
         self.finish(self.reporter.applied(report, outcomes, &left))
     }

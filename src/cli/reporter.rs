@@ -9,10 +9,11 @@ use super::console::{self, Stream};
 use super::exit::Exit;
 use super::settings::{Baseline, Settings, SettingsArgs};
 use crate::model::finding::Severity;
+use crate::model::policy::Policy;
 use crate::model::verdict::judge_roots;
 use crate::model::{Failure, Model};
 use crate::output::{self, Format, Report, ReportedChange, Stage, coverage_table};
-use crate::repair::{Diagnosis, Outcome, Planned, describe};
+use crate::repair::{Diagnosis, Outcome, Planned, describe, with_advice};
 use crate::rules::Context;
 use crate::value::path::slashed;
 
@@ -46,7 +47,10 @@ impl<'a> Reporter<'a> {
         report
     }
 
-    pub fn planned(&self, now: &Diagnosis, planned: &Planned) -> Report {
+    pub fn planned(&self, planned: &Planned) -> Report {
+        let policy = &self.settings.policy;
+        let now = &planned.before;
+
         // People want to know where the plan leads. Programs get the verdicts that go with the findings.
         let after = planned.after.as_ref().unwrap_or(now);
         let mut report = self.report(
@@ -54,12 +58,20 @@ impl<'a> Reporter<'a> {
             now,
             if self.is_text() { after } else { now },
         );
-        report.notices = [self.settings.notices.as_slice(), &after.model.notices].concat();
-        report.remaining = planned.after.as_ref().map(|after| after.findings.clone());
+        report.notices = [
+            self.settings.notices.as_slice(),
+            &after.model.notices,
+            &planned.notices,
+        ]
+        .concat();
+        report.remaining = planned
+            .after
+            .as_ref()
+            .map(|after| with_advice(&after.findings, policy));
 
         let cx = Context {
             model: &now.model,
-            policy: &self.settings.policy,
+            policy,
         };
         let descriptions = describe(&cx, &planned.plan);
         report.changes = descriptions
@@ -109,7 +121,7 @@ impl<'a> Reporter<'a> {
 
         Report {
             stage,
-            findings: now.findings.clone(),
+            findings: with_advice(&now.findings, policy),
             remaining: None,
             changes: Vec::new(),
             failures: model.failures.clone(),
@@ -126,6 +138,7 @@ impl<'a> Reporter<'a> {
             lock_files: lock_files.len(),
             baselined: 0,
             fix_command: policy.fix_command(&[]),
+            move_pins_command: move_pins_command(model, policy),
         }
     }
 
@@ -207,6 +220,20 @@ impl<'a> Reporter<'a> {
         }
         Ok(())
     }
+}
+
+/// None if this run has the flag already. With no target, it names the one that was judged against.
+fn move_pins_command(model: &Model, policy: &Policy) -> Option<String> {
+    if policy.move_pins {
+        return None;
+    }
+    if policy.target.is_some() {
+        return Some(policy.fix_command(&["--move-pins"]));
+    }
+
+    let release = &model.roots.first()?.release;
+    let target = format!("{}@{}", release.tool.command(), release.version);
+    Some(policy.fix_command(&["--target", &target, "--move-pins"]))
 }
 
 fn exit_status(report: &Report, fail_on: FailOn) -> Exit {

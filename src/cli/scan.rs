@@ -22,7 +22,6 @@ pub fn plan(arguments: &RunArgs) -> Result<Exit> {
     let reporter = Reporter::new(arguments)?;
     let session = reporter.settings.session();
 
-    let now = Diagnosis::of(&session);
-    let planned = make_plan(&session, &now);
-    reporter.finish(reporter.planned(&now, &planned), Stream::Stdout)
+    let planned = make_plan(&session);
+    reporter.finish(reporter.planned(&planned), Stream::Stdout)
 }

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use super::file::{ConfigFile, Requirement};
 use super::module::Module;
 use crate::value::edit::Edit;
+use crate::value::path::FilePath;
 use crate::value::source::{Encoding, Source};
 
 /// What to add to the entry of one local name.
@@ -41,6 +42,17 @@ pub fn is_possible(module: &Module, name: &str) -> bool {
         None => file_for_new_entries(module),
     };
     file.is_none_or(is_editable)
+}
+
+/// The file that the entry for the local name `name` is in, or would go into.
+pub fn file_for(module: &Module, name: &str) -> FilePath {
+    if let Some(entry) = existing_entry(module, name) {
+        return entry.span.source.path.clone();
+    }
+    match file_for_new_entries(module) {
+        Some(file) => file.source.path.clone(),
+        None => module.dir.join(NEW_FILE),
+    }
 }
 
 /// The edits that make the declarations, which are given by local name.

@@ -195,6 +195,22 @@ impl Module {
         base.passes_providers |= call.passes_providers;
     }
 
+    /// Whether `path` is its folder, or one of its files. A link counts as the file that it leads to.
+    pub fn contains(&self, path: &FilePath) -> bool {
+        self.dir == *path || self.files.iter().any(|file| file.source.path == *path)
+    }
+
+    /// The start of each `required_providers` block after the first. Override files may have their own.
+    pub fn extra_requirement_blocks(&self) -> impl Iterator<Item = Span> {
+        let files = self.files.iter().filter(|file| !file.is_override);
+        files
+            .flat_map(|file| {
+                let blocks = file.requirement_blocks.iter();
+                blocks.map(|block| file.source.span(block.start..block.start))
+            })
+            .skip(1)
+    }
+
     /// Whether every file was read. Only then is something that was not found certainly absent.
     pub fn is_complete(&self) -> bool {
         self.files.iter().all(|file| file.unreadable.is_none())

@@ -3,6 +3,7 @@
 //! Nothing here knows about rules or backends. Errors name a cause and a next step, and leave it to
 //! the caller to add the path.
 
+pub mod access;
 pub mod atomic;
 pub mod cache;
 pub mod disk;

@@ -17,7 +17,7 @@ use crate::config::names::{CONFIGURATION, LOCK_FILE, STATE_FILE, TERRAGRUNT};
 use crate::config::terragrunt::Unit;
 use crate::io::disk::Folder;
 use crate::model::Model;
-use crate::model::scope::PathKind;
+use crate::model::scope::{PathKind, Scope};
 use crate::modules::ModuleSource;
 use crate::value::path::FilePath;
 
@@ -43,11 +43,19 @@ enum BackendBlock {
 impl Loader<'_> {
     /// Reads the roots among the folders that were walked.
     pub fn add_roots(&self, model: &mut Model, found: &Found) {
-        let folders: Vec<FolderSummary> = found
-            .folders
+        model.roots = self
+            .root_folders(&found.folders, &self.policy.scope)
+            .par_iter()
+            .map(|dir| self.read_input_root(dir))
+            .collect();
+    }
+
+    /// Those of `folders` that are roots, in order of path.
+    pub fn root_folders(&self, folders: &[Arc<Folder>], scope: &Scope) -> Vec<FilePath> {
+        let folders: Vec<FolderSummary> = folders
             .par_iter()
             .map(|folder| self.summarise(folder))
-            .filter(|summary| self.has_anything_to_report(summary))
+            .filter(|summary| summary.has_anything_to_report(scope))
             .collect();
         let graph = CallGraph::new(&folders);
 
@@ -58,37 +66,7 @@ impl Loader<'_> {
             .collect();
         dirs.extend(graph.entries_to_unreached_cycles(&folders, &dirs));
         dirs.sort();
-
-        model.roots = dirs
-            .par_iter()
-            .map(|dir| self.read_input_root(dir))
-            .collect();
-    }
-
-    /// A pattern such as `old/**` excludes a folder's files and not the folder. It is then no root,
-    /// or it would be called ready because all its findings are hidden. It stays one if it was asked
-    /// for, or if modules inside it are checked through it.
-    fn has_anything_to_report(&self, summary: &FolderSummary) -> bool {
-        let scope = &self.policy.scope;
-        let dir = summary.folder.path.real();
-
-        self.has_included_configuration(summary.folder)
-            || scope.inputs.iter().any(|input| input == dir)
-            || summary.calls.iter().any(|callee| {
-                callee.real().starts_with(dir) && !scope.is_excluded(callee, PathKind::Folder)
-            })
-    }
-
-    fn has_included_configuration(&self, folder: &Folder) -> bool {
-        folder
-            .files(&CONFIGURATION)
-            .chain(folder.entry(TERRAGRUNT))
-            .any(|entry| {
-                !self
-                    .policy
-                    .scope
-                    .is_excluded(&folder.path.join(&entry.name), PathKind::File)
-            })
+        dirs.into_iter().cloned().collect()
     }
 
     fn summarise<'a>(&self, folder: &'a Folder) -> FolderSummary<'a> {
@@ -128,6 +106,27 @@ impl Loader<'_> {
 }
 
 impl FolderSummary<'_> {
+    /// A pattern such as `old/**` excludes a folder's files and not the folder. It is then no root,
+    /// or it would be called ready because all its findings are hidden. It stays one if it was asked
+    /// for, or if modules inside it are checked through it.
+    fn has_anything_to_report(&self, scope: &Scope) -> bool {
+        let dir = self.folder.path.real();
+
+        self.has_included_configuration(scope)
+            || scope.inputs.iter().any(|input| input == dir)
+            || self.calls.iter().any(|callee| {
+                callee.real().starts_with(dir) && !scope.is_excluded(callee, PathKind::Folder)
+            })
+    }
+
+    fn has_included_configuration(&self, scope: &Scope) -> bool {
+        let folder = self.folder;
+        folder
+            .files(&CONFIGURATION)
+            .chain(folder.entry(TERRAGRUNT))
+            .any(|entry| !scope.is_excluded(&folder.path.join(&entry.name), PathKind::File))
+    }
+
     fn is_root(&self, graph: &CallGraph) -> bool {
         if self.is_unit(graph) {
             return true;

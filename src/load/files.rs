@@ -79,6 +79,13 @@ impl<'a> Files<'a> {
         Arc::new(Folder::new(listed.path.clone(), entries))
     }
 
+    /// Whether a folder has an entry called `name`, or is going to. It does not list the folder.
+    pub fn has(&self, folder: &FilePath, name: &str) -> bool {
+        let planned = self.planned_names.get(folder.real());
+        planned.is_some_and(|names| names.contains(&OsStr::new(name)))
+            || self.disk.has(folder, name)
+    }
+
     /// Reads a text file. Until the file changes, each call gives the same `Arc`.
     pub fn read(&self, path: &FilePath) -> Option<Arc<Source>> {
         let source = match self.overlay.texts.get(path) {

@@ -15,6 +15,7 @@ mod inputs;
 mod loader;
 mod locks;
 mod modules;
+mod neighbours;
 mod options;
 mod parsed;
 mod pipelines;

@@ -200,8 +200,8 @@ fn terragrunt_gaps(unit: &Unit, folder: &Folder, source_dir: Option<&FilePath>) 
         }
     }
 
-    if let Some(span) = &unit.generate_span {
-        gaps.push(generated(span, "Terragrunt generates files"));
+    if let Some(file) = unit.generated.last() {
+        gaps.push(generated(&file.span, "Terragrunt generates files"));
     }
     if let Some(include) = &unit.broken_include {
         gaps.push(generated(

@@ -1,5 +1,6 @@
 //! One run's access to its inputs: it loads the model, and hands out the stores that a repair writes to.
 
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use super::files::Overlay;
@@ -10,6 +11,7 @@ use crate::config::backend::BackendConfig;
 use crate::model::Model;
 use crate::model::policy::Policy;
 use crate::model::stored::Snapshot;
+use crate::modules::holds_installed_modules;
 use crate::value::path::FilePath;
 
 pub struct Session<'a> {
@@ -17,6 +19,7 @@ pub struct Session<'a> {
     pub policy: &'a Policy,
     shared: Shared,
     config_dir_backend: OnceLock<Option<BackendConfig>>,
+    neighbours: OnceLock<Vec<FilePath>>,
 }
 
 impl<'a> Session<'a> {
@@ -26,6 +29,7 @@ impl<'a> Session<'a> {
             policy,
             shared: Shared::new(options),
             config_dir_backend: OnceLock::new(),
+            neighbours: OnceLock::new(),
         }
     }
 
@@ -52,6 +56,24 @@ impl<'a> Session<'a> {
         model.failures.dedup();
         model.notices.extend(self.shared.providers.notices());
         model
+    }
+
+    /// Adds the roots outside the inputs that use something inside them. What cannot be read there
+    /// is no failure of this run.
+    pub fn add_neighbours(&self, model: &mut Model, overlay: &Overlay) {
+        self.shared
+            .with_loader(self.options, self.policy, overlay, |loader| {
+                let dirs = self
+                    .neighbours
+                    .get_or_init(|| loader.find_neighbours(model));
+                loader.add_neighbours(model, dirs);
+            });
+    }
+
+    /// Whether a file lies among the modules that `init` has installed, wherever `TF_DATA_DIR` put them.
+    pub fn is_in_installed_modules(&self, path: &Path) -> bool {
+        path.ancestors()
+            .any(|folder| holds_installed_modules(&self.shared.disk, folder))
     }
 
     pub fn backends(&self) -> &Backends {

@@ -206,26 +206,42 @@ impl Loader<'_> {
         states
     }
 
-    /// Every state among the inputs, as one that belongs to `--config-dir` or to no root.
+    /// Every state among the inputs, as one that belongs to `--config-dir`, to the root beside it, or to none.
     fn loose_states(
         &self,
-        model: &Model,
+        model: &mut Model,
         found: &Found,
         config_root: Option<usize>,
     ) -> Vec<WantedState> {
-        let files = found.states.iter().map(|(path, expectation)| WantedState {
-            path: path.clone(),
-            remote: None,
-            expectation: *expectation,
-            root: config_root,
-            workspace: None,
-            in_scope: true,
-        });
-        let objects = found
-            .urls
-            .iter()
-            .flat_map(|url| self.states_at_url(model, url, config_root));
-        files.chain(objects).collect()
+        let mut states = Vec::new();
+        for (path, expectation) in &found.states {
+            states.push(WantedState {
+                path: path.clone(),
+                remote: None,
+                expectation: *expectation,
+                root: config_root.or_else(|| self.root_beside(model, path)),
+                workspace: None,
+                in_scope: true,
+            });
+        }
+
+        for url in &found.urls {
+            states.extend(self.states_at_url(model, url, config_root));
+        }
+        states
+    }
+
+    /// The root in the same folder as a state. Terraform may be run there with `-state=FILE`.
+    fn root_beside(&self, model: &mut Model, path: &FilePath) -> Option<usize> {
+        let dir = path.on_disk()?.parent()?;
+        // A folder that is not an input and cannot be listed is no failure.
+        fs::read_dir(dir).ok()?;
+
+        let dir = self.files.disk.name(dir);
+        if !self.files.folder(&dir).has_configuration() {
+            return None;
+        }
+        Some(self.root_for_context(model, &dir))
     }
 
     fn read_all(&self, wanted: &[WantedState]) -> Vec<Reading> {

@@ -60,7 +60,7 @@ impl<'a> VersionFiles<'a> {
     fn in_folder(&self, dir: &FilePath) -> Vec<NamedTool> {
         let mut named = Vec::new();
         for file_name in pins::VERSION_FILES {
-            if self.files.disk.has(dir, file_name)
+            if self.files.has(dir, file_name)
                 && let Some(source) = self.files.read(&dir.join(file_name))
             {
                 for ToolVersion { tool, pin } in pins::parse_version_file(&source, file_name) {

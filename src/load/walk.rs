@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::files::Files;
 use crate::io::disk::{EntryKind, Folder};
 use crate::model::scope::{PathKind, Scope};
+use crate::modules::holds_installed_modules;
 use crate::value::limits::FOLDER_DEPTH;
 use crate::value::path::FilePath;
 
@@ -36,6 +37,7 @@ fn walk_at_depth(files: &Files, scope: &Scope, path: &FilePath, depth: usize) ->
         })
         .map(|entry| path.join(&entry.name))
         .filter(|path| !scope.is_excluded(path, PathKind::Folder))
+        .filter(|path| !holds_installed_modules(files.disk, path.real()))
         .collect();
 
     let mut folders = vec![folder];

@@ -21,6 +21,17 @@ pub struct Fix {
     pub steps: Vec<Step>,
     /// The oldest releases that accept the result. A root that is pinned below them holds the fix.
     pub since: Since,
+    /// Set if it makes a call work whose failure does not stop Terraform.
+    pub revives: Option<Revival>,
+}
+
+/// Where a call stands that may have been failing unnoticed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Revival {
+    /// In `try` or `can`, where a failure gives another value.
+    Caught,
+    /// In a branch of a conditional, whose type counts even when it is not taken.
+    InBranch,
 }
 
 /// A change to one file.
@@ -94,6 +105,7 @@ impl Fix {
         Self {
             steps: vec![step],
             since,
+            revives: None,
         }
     }
 
@@ -133,6 +145,19 @@ impl Fix {
 }
 
 impl Step {
+    /// Whether it edits a text file other than by a change of lock entries.
+    pub fn edits_text(&self) -> bool {
+        matches!(
+            self,
+            Self::Edit { .. } | Self::Reencode(_) | Self::Declare { .. }
+        )
+    }
+
+    /// Whether it changes a configuration or lock file.
+    pub fn changes_text(&self) -> bool {
+        self.edits_text() || matches!(self, Self::Lock { .. })
+    }
+
     /// The file that it changes. For a declaration this is the module's folder.
     pub fn path(&self) -> &FilePath {
         match self {

@@ -2,7 +2,7 @@
 //!
 //! Holding a repair with a reason is always better than making one that might be wrong.
 
-use super::finding::Location;
+use super::location::Location;
 
 #[derive(Clone)]
 pub struct Hold {

@@ -18,6 +18,10 @@ pub struct Policy {
     /// Whether CI runs `init -lockfile=readonly`.
     pub readonly: bool,
     pub prune_empty: bool,
+    /// Whether a plan also takes the roots' pins to the target.
+    pub move_pins: bool,
+    /// False with `--out`, which leaves the input as it is.
+    pub writes_in_place: bool,
     pub online: bool,
     pub remote: bool,
     /// Whether `--select` left rules out, so that no root can be called ready.

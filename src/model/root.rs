@@ -83,6 +83,20 @@ impl Root {
         }
     }
 
+    /// The folders of its modules, and every file that it is read from but for its states.
+    pub fn paths_used(&self) -> Vec<&FilePath> {
+        let modules = self.tree.nodes.iter().map(|node| &node.module);
+        let files = modules.clone().flat_map(|module| &module.files);
+        let terragrunt_pins = self.unit.iter().flat_map(|unit| &unit.core_constraints);
+
+        let mut paths: Vec<&FilePath> = modules.map(|module| &module.dir).collect();
+        paths.extend(files.chain(&self.tree.tests).map(|file| &file.source.path));
+        paths.extend(self.lock.iter().map(|lock| &lock.source.path));
+        paths.extend(self.pins.iter().map(|pin| &pin.span.source.path));
+        paths.extend(terragrunt_pins.map(|written| &written.span.source.path));
+        paths
+    }
+
     /// Whether it is certainly run as a root, and is not just a module that nothing here calls.
     fn is_deployed(&self) -> bool {
         self.backend.is_some() || self.lock.is_some() || !self.states.is_empty()

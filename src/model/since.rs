@@ -4,11 +4,11 @@ use semver::Version;
 
 use crate::value::release::{FIRST_TOFU, Tool, V0_13};
 
-/// None for a tool means that no release of it does.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Since {
+    /// None if no release of Terraform does.
     terraform: Option<Version>,
-    tofu: Option<Version>,
+    tofu: Version,
 }
 
 impl Since {
@@ -23,21 +23,27 @@ impl Since {
     /// What only OpenTofu uses, such as a lock entry for its registry.
     pub const ONLY_TOFU: Self = Self {
         terraform: None,
-        tofu: Some(FIRST_TOFU),
+        tofu: FIRST_TOFU,
     };
 
     /// What Terraform accepts from `version` on, and OpenTofu from its first release.
     pub const fn terraform(version: Version) -> Self {
         Self {
             terraform: Some(version),
-            tofu: Some(FIRST_TOFU),
+            tofu: FIRST_TOFU,
         }
+    }
+
+    /// The oldest version of whichever tool accepts it first. OpenTofu's numbers go on from those of
+    /// Terraform 1.5, so this can be compared with a constraint, which names no tool.
+    pub fn terraform_or_tofu(&self) -> &Version {
+        self.terraform.as_ref().unwrap_or(&self.tofu)
     }
 
     pub fn of(&self, tool: Tool) -> Option<&Version> {
         match tool {
             Tool::Terraform => self.terraform.as_ref(),
-            Tool::Tofu => self.tofu.as_ref(),
+            Tool::Tofu => Some(&self.tofu),
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use semver::Version;
+
 use crate::state::lock_info::LockInfo;
 use crate::state::{Content, ProviderField, Resource, State, StateDocument};
 use crate::value::hash::StateDigest;
@@ -62,6 +64,16 @@ impl StateFile {
     /// The provider strings of its entries, if it is a state that could be read.
     pub fn fields(&self) -> impl Iterator<Item = (&Resource, &ProviderField)> {
         self.state().into_iter().flat_map(State::fields)
+    }
+
+    /// The release that last wrote it.
+    pub fn writer(&self) -> Option<&Version> {
+        self.state()?.writer.as_ref()
+    }
+
+    /// Whether `version` or a later release last wrote it.
+    pub fn is_from(&self, version: &Version) -> bool {
+        self.writer().is_some_and(|writer| writer >= version)
     }
 
     /// Whether it may hold providers that cannot be seen.

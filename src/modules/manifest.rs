@@ -1,7 +1,10 @@
 //! `.terraform/modules/modules.json`, in which `init` records where it put each module.
 
+use std::path::Path;
+
 use serde::Deserialize;
 
+use crate::io::disk::Disk;
 use crate::value::addr::ModulePath;
 
 #[derive(Default, Deserialize)]
@@ -34,4 +37,15 @@ impl Manifest {
         let key = path.0.join(".");
         self.modules.iter().find(|module| module.key == key)
     }
+}
+
+/// Whether `folder` is where `init` installs modules. With `TF_DATA_DIR` it can be anywhere, but it
+/// is always called `modules` and holds the manifest.
+pub fn holds_installed_modules(disk: &Disk, folder: &Path) -> bool {
+    if !folder.ends_with("modules") {
+        return false;
+    }
+
+    let manifest = disk.read(&disk.name(&folder.join("modules.json")));
+    manifest.is_ok_and(|source| !Manifest::parse(&source.text).modules.is_empty())
 }

@@ -10,7 +10,7 @@ mod resolver;
 mod source;
 mod table;
 
-pub use self::manifest::Manifest;
+pub use self::manifest::{Manifest, holds_installed_modules};
 pub use self::resolver::{ModuleDir, ModuleRequest, NotResolved};
 pub use self::source::ModuleSource;
 pub use self::table::resolve;

@@ -34,6 +34,8 @@ struct JsonFinding<'a> {
     line: Option<usize>,
     column: Option<usize>,
     fixable: bool,
+    /// Why the repair is held, if it is.
+    held: Option<&'a str>,
     provider: &'a Option<String>,
     replacement: &'a Option<String>,
     resources: &'a [AffectedResource],
@@ -124,6 +126,7 @@ fn finding(finding: &Finding) -> JsonFinding<'_> {
         line: line(&finding.location),
         column: finding.location.position.map(|position| position.column),
         fixable: finding.offered_fix().is_some(),
+        held: finding.hold.as_ref().map(|hold| hold.reason.as_str()),
         provider: &finding.provider,
         replacement: &finding.replacement,
         resources: &finding.resources,

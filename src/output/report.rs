@@ -42,6 +42,8 @@ pub struct Report {
     pub baselined: usize,
     /// The command that carries out a plan.
     pub fix_command: String,
+    /// The same with `--move-pins`. None if this run has that flag.
+    pub move_pins_command: Option<String>,
 }
 
 pub struct ReportedChange {

@@ -23,19 +23,18 @@ impl WriteOrder {
             .array_windows()
             .filter(|[earlier, later]| earlier != later)
         {
-            self.linked
-                .entry(earlier.clone())
-                .or_default()
-                .insert(later.clone());
-            self.linked
-                .entry(later.clone())
-                .or_default()
-                .insert(earlier.clone());
+            self.join(earlier, later);
             self.waits_for
                 .entry(later.clone())
                 .or_default()
                 .insert(earlier.clone());
         }
+    }
+
+    /// Puts two files in one group, in either order.
+    pub fn join(&mut self, a: &FilePath, b: &FilePath) {
+        self.linked.entry(a.clone()).or_default().insert(b.clone());
+        self.linked.entry(b.clone()).or_default().insert(a.clone());
     }
 
     /// Sorts the files that change into groups, each in the order in which to write it.

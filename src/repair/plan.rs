@@ -5,9 +5,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use semver::Version;
+
 use super::order::WriteOrder;
 use crate::load::Overlay;
 use crate::model::fix::ExecuteBits;
+use crate::model::since::Since;
 use crate::model::stored::Snapshot;
 use crate::state::difference::Difference;
 use crate::value::path::FilePath;
@@ -18,6 +21,8 @@ pub struct Plan {
     pub changes: BTreeMap<FilePath, PlannedChange>,
     /// Which of those files share a fix.
     pub order: WriteOrder,
+    /// For each of them, the oldest release that accepts its changes.
+    pub needs: BTreeMap<FilePath, Version>,
 }
 
 pub enum PlannedChange {
@@ -43,6 +48,13 @@ pub struct StateChange {
 impl Plan {
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty()
+    }
+
+    pub fn record_need(&mut self, path: FilePath, since: &Since) {
+        let version = since.terraform_or_tofu();
+        if self.needs.get(&path).is_none_or(|known| known < version) {
+            self.needs.insert(path, version.clone());
+        }
     }
 
     /// The files as they will be, for the loader to lay over the disk.

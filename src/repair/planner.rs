@@ -1,203 +1,76 @@
-//! Works out a plan by making the fixes in memory and judging the result, until nothing more can be fixed.
+//! Makes a plan that leaves no root worse than it was.
 //!
-//! One fix can uncover another, as when a new `source` needs a lock entry. Planning to this fixed
-//! point is why one `fix` is enough, and why a second changes nothing.
+//! It drafts a plan, judges the result, and holds what did harm. It then drafts again from the files
+//! as they are, until a draft passes. Most runs need one draft.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
+use super::check::Trial;
+use super::decisions::Decisions;
 use super::diagnosis::Diagnosis;
-use super::plan::{Plan, PlannedChange, StateChange, TextChange, needs_new_bytes};
-use super::round::Round;
-use crate::load::Session;
-use crate::model::fix::{ExecuteBits, StateEdit, Step};
-use crate::model::policy::Policy;
-use crate::model::stored::{Snapshot, StateFile};
-use crate::model::{Model, resolve};
-use crate::state::Content;
+use super::draft::{Draft, draft};
+use super::move_pins;
+use super::plan::Plan;
+use crate::load::{Overlay, Session};
+use crate::model::hold::HoldKind;
 use crate::value::path::FilePath;
-use crate::value::source::Encoding;
-
-/// No chain of fixes is this long. The limit only keeps two fixes that undo each other from looping.
-const MOST_ROUNDS: usize = 8;
 
 pub struct Planned {
+    /// The diagnosis of the inputs as they are.
+    pub before: Diagnosis,
     pub plan: Plan,
     /// The diagnosis once the plan is carried out. None if there was nothing to fix.
     pub after: Option<Diagnosis>,
+    pub decisions: Decisions,
+    /// What `--move-pins` left, and why.
+    pub notices: Vec<String>,
 }
 
-pub fn make_plan(session: &Session, before: &Diagnosis) -> Planned {
-    let mut planner = Planner {
-        plan: Plan::default(),
-        policy: session.policy,
-        made_progress: false,
-    };
-    let mut after = None;
+pub fn make_plan(session: &Session) -> Planned {
+    let mut decisions = Decisions::default();
 
-    for _ in 0..MOST_ROUNDS {
-        planner.made_progress = false;
-        planner.add_fixes(after.as_ref().unwrap_or(before));
-        if !planner.made_progress {
-            break;
+    loop {
+        let mut before = Diagnosis::for_plan(session, &Overlay::default(), &decisions);
+        let moves = move_pins::choose(session, &before.model, &mut decisions);
+        let moved = moves
+            .iter()
+            .flat_map(|group| group.roots.iter().cloned())
+            .collect();
+        let Draft { plan, after } = draft(session, &before, &moves, &decisions);
+
+        let decided = decisions.count();
+        if let Some(after) = &after {
+            let trial = Trial {
+                policy: session.policy,
+                plan: &plan,
+                before: &before.model,
+                after: &after.model,
+                moved: &moved,
+            };
+            trial.check(&mut decisions);
         }
-        after = Some(Diagnosis::with_overlay(session, &planner.plan.overlay()));
-    }
-
-    let mut plan = planner.plan;
-    plan.changes
-        .retain(|_, change| !matches!(change, PlannedChange::Text(text) if is_unchanged(text)));
-    Planned { plan, after }
-}
-
-struct Planner<'a> {
-    plan: Plan,
-    policy: &'a Policy,
-    /// Whether the current round has changed anything.
-    made_progress: bool,
-}
-
-impl Planner<'_> {
-    fn add_fixes(&mut self, diagnosis: &Diagnosis) {
-        let round = Round::merge(
-            diagnosis
-                .findings
-                .iter()
-                .filter_map(|finding| finding.offered_fix())
-                .collect(),
-        );
-
-        let mut state_edits: HashMap<&FilePath, Vec<&StateEdit>> = HashMap::new();
-        for fix in &round.fixes {
-            self.plan.order.link(&round.files_of(fix));
-            for step in &fix.steps {
-                match step {
-                    Step::State { path, edit } => state_edits.entry(path).or_default().push(edit),
-                    Step::MakeExecutable { path, bits } => self.make_executable(path, *bits),
-                    Step::Edit { .. }
-                    | Step::Reencode(_)
-                    | Step::Declare { .. }
-                    | Step::Lock { .. } => {}
-                }
-            }
+        if decisions.count() > decided {
+            continue;
         }
 
-        for text in round.texts {
-            self.change_text(text);
-        }
-
-        let model = &diagnosis.model;
-        for file in model.states.iter().filter(|file| file.in_scope) {
-            let mut edits = state_edits.remove(&file.path).unwrap_or_default();
-            if self.should_prune(model, file) {
-                edits.push(&StateEdit::Prune);
-            }
-            if !edits.is_empty() {
-                self.change_state(file, &edits);
-            }
-        }
-    }
-
-    /// `--prune-empty` applies to every state that may be written, whether or not a rule reported it.
-    fn should_prune(&self, model: &Model, file: &StateFile) -> bool {
-        self.policy.prune_empty
-            && self.policy.scope.may_fix(&file.path)
-            && resolve::write_blocker(model, self.policy, file).is_none()
-    }
-
-    fn make_executable(&mut self, path: &FilePath, bits: ExecuteBits) {
-        let earlier = self
-            .plan
-            .changes
-            .insert(path.clone(), PlannedChange::MakeExecutable(bits));
-        self.made_progress |= earlier.is_none();
-    }
-
-    fn change_text(&mut self, text: TextChange) {
-        if is_unchanged(&text) {
-            return;
-        }
-        self.made_progress = true;
-
-        // In a later round `text.before` is an earlier round's result, not what is on disk.
-        match self.plan.changes.get_mut(&text.before.path) {
-            Some(PlannedChange::Text(planned)) => planned.after = text.after,
-            _ => {
-                self.plan
-                    .changes
-                    .insert(text.before.path.clone(), PlannedChange::Text(text));
-            }
-        }
-    }
-
-    fn change_state(&mut self, file: &StateFile, edits: &[&StateEdit]) {
-        let mut after = Snapshot::clone(&file.snapshot);
-        for edit in edits {
-            edit_snapshot(&mut after, edit);
-        }
-
-        if needs_new_bytes(&file.snapshot, &after) {
-            // Terraform reads no other encoding, so any rewrite also converts.
-            after.document.encoding = Encoding::Utf8;
-        } else if !edits.iter().any(|edit| matches!(edit, StateEdit::Digest)) {
-            return;
-        }
-        self.made_progress = true;
-
-        let mut change = match self.plan.changes.remove(&file.path) {
-            Some(PlannedChange::State(earlier)) => StateChange {
-                after: Arc::new(after),
-                ..earlier
-            },
-            _ => StateChange {
-                before: Arc::clone(&file.snapshot),
-                after: Arc::new(after),
-                bases: BTreeMap::new(),
-            },
+        lift_pin_holds(&mut before, &moved);
+        let result = &after.as_ref().unwrap_or(&before).model;
+        let notices = move_pins::notices(result, &moved, &decisions);
+        return Planned {
+            before,
+            plan,
+            after,
+            decisions,
+            notices,
         };
-        for edit in edits {
-            record_bases(&mut change.bases, edit);
-        }
-        self.plan
-            .changes
-            .insert(file.path.clone(), PlannedChange::State(change));
     }
 }
 
-fn is_unchanged(text: &TextChange) -> bool {
-    text.before.bytes() == text.after.bytes()
-}
-
-fn edit_snapshot(snapshot: &mut Snapshot, edit: &StateEdit) {
-    match (edit, &mut snapshot.document.content) {
-        (StateEdit::ReplaceProvider { replacements, .. }, Content::State(state)) => {
-            for replacement in replacements {
-                state.replace_provider(replacement.entry, &replacement.from.text, &replacement.to);
-            }
-        }
-        (StateEdit::Prune, Content::State(state)) => state.drop_empty_entries(),
-        (StateEdit::ReplaceProvider { .. } | StateEdit::Prune, _) => {}
-        (StateEdit::Reencode, _) => snapshot.document.encoding = Encoding::Utf8,
-        (StateEdit::Digest, _) => {
-            if let Some(digests) = snapshot.digest_mut() {
-                digests.stored = digests.computed;
-            }
-        }
-    }
-}
-
-fn record_bases(bases: &mut BTreeMap<String, String>, edit: &StateEdit) {
-    let StateEdit::ReplaceProvider {
-        replacements,
-        basis,
-    } = edit
-    else {
-        return;
-    };
-    for replacement in replacements {
-        // Thousands of entries may get the same string.
-        if bases.get(&replacement.to.text) != Some(basis) {
-            bases.insert(replacement.to.text.clone(), basis.clone());
+/// What only the pins of the moved roots held is repaired by the plan after all.
+fn lift_pin_holds(before: &mut Diagnosis, moved: &BTreeSet<FilePath>) {
+    for finding in &mut before.findings {
+        if finding.roots.iter().any(|root| moved.contains(root)) {
+            finding.hold.take_if(|hold| hold.kind == HoldKind::Pin);
         }
     }
 }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::apply::{ApplyOptions, Outcome, apply};
-use super::diagnosis::Diagnosis;
 use super::plan::Plan;
 use super::planner::make_plan;
 use super::round::Round;
@@ -21,7 +20,7 @@ const PROVIDER_WITH_VERSION: &str = "provider \"null\" {\n  version = \"2.1.2\"\
 const EMPTY_TERRAFORM_BLOCK: &str = "terraform {\n}\n";
 
 fn plan(session: &Session) -> Plan {
-    make_plan(session, &Diagnosis::of(session)).plan
+    make_plan(session).plan
 }
 
 fn apply_in_place(session: &Session, plan: &Plan) -> Vec<Outcome> {
@@ -60,6 +59,7 @@ fn a_fix_that_overlaps_another_in_one_file_waits_in_all_its_files() {
     let second = Fix {
         steps: vec![replace(&b, "1", "3"), replace(&a, "1", "3")],
         since: Since::ALWAYS,
+        revives: None,
     };
 
     assert_eq!(texts_after(&[first, second]), ["a = 2\n"]);
@@ -73,6 +73,7 @@ fn a_fix_that_breaks_the_syntax_of_one_file_is_left_out_of_all() {
     let breaking = Fix {
         steps: vec![replace(&a, "1", "2"), replace(&b, "1", "[")],
         since: Since::ALWAYS,
+        revives: None,
     };
     let unrelated = Fix::of(replace(&c, "1", "2"), Since::ALWAYS);
 

@@ -17,5 +17,5 @@ mod upgrade;
 
 use self::rule::Check;
 pub use self::rule::{Context, Rule};
-pub use self::run::run;
+pub use self::run::{errors_by_root, run};
 pub use self::table::{RULES, named};

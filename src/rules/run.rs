@@ -1,7 +1,7 @@
 //! Runs the rules. Findings are filtered, merged, given their final severity and sorted here only.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
@@ -14,6 +14,7 @@ use crate::model::lock::Lock;
 use crate::model::policy::Policy;
 use crate::model::root::Root;
 use crate::model::scope::PathKind;
+use crate::value::path::FilePath;
 
 /// The findings of all the rules that the policy selects, by path and then worst first.
 pub fn run(model: &Model, policy: &Policy) -> Vec<Finding> {
@@ -28,6 +29,30 @@ pub fn run(model: &Model, policy: &Policy) -> Vec<Finding> {
     findings
 }
 
+/// The errors in the roots with these folders, by folder. Every rule runs, and nothing that the user
+/// has excluded, ignored or made a warning is left out.
+pub fn errors_by_root(
+    model: &Model,
+    policy: &Policy,
+    dirs: &HashSet<&FilePath>,
+) -> HashMap<FilePath, Vec<Finding>> {
+    let cx = &Context { model, policy };
+    let subjects = Subjects::Roots(dirs);
+    let errors: Vec<Finding> = RULES
+        .par_iter()
+        .flat_map_iter(|rule| Runner { cx, rule, subjects }.findings())
+        .filter(|finding| finding.severity == Severity::Error)
+        .collect();
+
+    let mut by_root: HashMap<FilePath, Vec<Finding>> = HashMap::new();
+    for error in errors {
+        for root in &error.roots {
+            by_root.entry(root.clone()).or_default().push(error.clone());
+        }
+    }
+    by_root
+}
+
 fn report_order(finding: &Finding) -> impl Ord {
     (
         finding.location.path.shown(),
@@ -38,13 +63,18 @@ fn report_order(finding: &Finding) -> impl Ord {
 }
 
 fn run_rule(cx: &Context, rule: &Rule) -> Vec<Finding> {
-    let mut findings = merge(Runner { cx, rule }.findings());
+    let mut findings = merge(
+        Runner {
+            cx,
+            rule,
+            subjects: Subjects::Inputs,
+        }
+        .findings(),
+    );
 
     let severity = cx.policy.rules[&rule.id].severity;
-    let fix_command = cx.policy.fix_command(&[]);
     for finding in &mut findings {
         finding.severity = severity.unwrap_or(finding.severity);
-        offer_fix(finding, cx.policy, &fix_command);
     }
     findings
 }
@@ -53,6 +83,25 @@ fn run_rule(cx: &Context, rule: &Rule) -> Vec<Finding> {
 struct Runner<'a> {
     cx: &'a Context<'a>,
     rule: &'a Rule,
+    subjects: Subjects<'a>,
+}
+
+/// What a rule is run on.
+#[derive(Clone, Copy)]
+enum Subjects<'a> {
+    /// What the user gave, without what they exclude or ignore.
+    Inputs,
+    /// All that belongs to the roots with these folders.
+    Roots(&'a HashSet<&'a FilePath>),
+}
+
+impl Subjects<'_> {
+    fn include(self, is_input: bool, root: Option<&Root>) -> bool {
+        match self {
+            Self::Inputs => is_input,
+            Self::Roots(dirs) => root.is_some_and(|root| dirs.contains(&root.dir)),
+        }
+    }
 }
 
 impl Runner<'_> {
@@ -63,13 +112,17 @@ impl Runner<'_> {
                 .model
                 .states
                 .par_iter()
-                .filter(|file| file.in_scope)
+                .filter(|file| {
+                    self.subjects
+                        .include(file.in_scope, cx.model.root(file.root))
+                })
                 .flat_map_iter(|file| self.keep(check(cx, file), cx.model.root(file.root)))
                 .collect(),
             Check::Lock(check) => cx
                 .model
                 .locks
                 .par_iter()
+                .filter(|lock| self.subjects.include(true, cx.model.root(lock.root)))
                 .flat_map_iter(|lock| {
                     self.keep(
                         soften_for_0_13(check(cx, lock), lock),
@@ -99,8 +152,9 @@ impl Runner<'_> {
     }
 
     fn of_each_root(&self, check: impl Fn(&Root) -> Vec<Finding> + Sync) -> Vec<Finding> {
-        let roots = self.cx.model.roots.par_iter().filter(|root| root.in_scope);
+        let roots = self.cx.model.roots.par_iter();
         roots
+            .filter(|root| self.subjects.include(root.in_scope, Some(root)))
             .flat_map_iter(|root| self.keep(check(root), Some(root)))
             .collect()
     }
@@ -111,7 +165,9 @@ impl Runner<'_> {
             finding.rule = self.rule.id;
             finding.roots = root.map(|root| root.dir.clone()).into_iter().collect();
         }
-        findings.retain(|finding| !self.is_excluded(finding) && !ignore::is_ignored(finding));
+        if matches!(self.subjects, Subjects::Inputs) {
+            findings.retain(|finding| !self.is_excluded(finding) && !ignore::is_ignored(finding));
+        }
         findings
     }
 
@@ -179,30 +235,4 @@ fn cause(finding: &Finding) -> impl Ord {
         &finding.replacement,
         Reverse(finding.severity),
     )
-}
-
-/// Makes `fix` the next step if it may write every file of the finding's fix. Otherwise the whole
-/// fix is withdrawn.
-fn offer_fix(finding: &mut Finding, policy: &Policy, fix_command: &str) {
-    let Some(fix) = &finding.fix else {
-        return;
-    };
-
-    if let Some(hold) = &finding.hold {
-        finding
-            .notes
-            .push(format!("`fix` holds this repair, because {}", hold.reason));
-        return;
-    }
-    if fix
-        .steps
-        .iter()
-        .all(|step| policy.scope.may_fix(step.path()))
-    {
-        finding.help += "; `fix` can do this";
-        finding.commands = vec![fix_command.to_owned()];
-    } else {
-        finding.fix = None;
-        finding.notes.push("`fix` leaves this file alone: it is an installed module, or really lies outside the inputs".into());
-    }
 }

@@ -103,6 +103,13 @@ impl FilePath {
         Self::new(self.real().join(name.as_ref()), shown)
     }
 
+    /// The path of something in the same folder as this file.
+    pub fn sibling(&self, name: &str) -> Option<Self> {
+        let shown_folder = self.shown().strip_suffix(self.name())?;
+        let real = self.on_disk()?.with_file_name(name);
+        Some(Self::new(real, format!("{shown_folder}{name}")))
+    }
+
     /// The shown path in a form that no program mistakes for an option.
     pub fn argument(&self) -> String {
         match self.shown() {

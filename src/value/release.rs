@@ -53,6 +53,9 @@ const TOFU_RELEASES: &[Version] = &[
 /// The first release that understands provider source addresses.
 pub const V0_13: Version = Version::new(0, 13, 0);
 
+/// The release that removed `list()`, `map()` and quoted types.
+pub const V0_15: Version = Version::new(0, 15, 0);
+
 /// The first release of OpenTofu, which was forked from Terraform 1.5.
 pub const FIRST_TOFU: Version = Version::new(1, 6, 0);
 

@@ -13,6 +13,9 @@ mod file_systems;
 mod files;
 mod formats;
 #[cfg(unix)]
+mod holds;
+mod move_pins;
+#[cfg(unix)]
 mod rules;
 mod samples;
 mod secrets;

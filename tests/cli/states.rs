@@ -12,12 +12,12 @@ fn requires_null_from(source: &str) -> String {
 }
 
 #[test]
-fn a_state_uses_the_configuration_only_at_its_own_path() {
+fn a_state_uses_the_configuration_of_the_root_that_it_lies_in() {
     let workspace = "app/terraform.tfstate.d/dev/terraform.tfstate";
     let project = Project::new(&[
         ("app/main.tf", &requires_null_from("acme/null")),
         (workspace, LEGACY_STATE),
-        ("app/copy.tfstate", LEGACY_STATE),
+        ("downloads/copy.tfstate", LEGACY_STATE),
     ]);
 
     assert_eq!(
@@ -25,11 +25,11 @@ fn a_state_uses_the_configuration_only_at_its_own_path() {
         ACME_NULL
     );
     assert_eq!(
-        project.first_replacement("scan app/copy.tfstate"),
+        project.first_replacement("scan downloads/copy.tfstate"),
         "registry.terraform.io/hashicorp/null"
     );
     assert_eq!(
-        project.first_replacement("scan app/copy.tfstate --config-dir app"),
+        project.first_replacement("scan downloads/copy.tfstate --config-dir app"),
         ACME_NULL
     );
     assert_eq!(

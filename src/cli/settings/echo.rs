@@ -73,6 +73,7 @@ pub fn echo_arguments(arguments: &SettingsArgs) -> Vec<String> {
     words.path("--out", &write.out);
 
     words.switch("--prune-empty", check.prune_empty);
+    words.switch("--move-pins", check.move_pins);
     words.switch("--remote", check.remote);
     words.switch("--online", lookup.online);
     words.switch("--use-lockfile", state.use_lockfile);

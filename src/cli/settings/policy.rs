@@ -37,18 +37,32 @@ pub fn policy(
     refuse_chained_maps(&maps)?;
 
     let rules = selected_rules(check, file)?;
+    let mut needs = needs_of(&rules);
+    if check.move_pins {
+        // It lists the pins in pipeline files.
+        needs.insert(Need::Pipelines);
+    }
+
+    let target = check.target.clone().or(file.target.clone());
+    ensure!(
+        target.is_some() || !check.move_pins,
+        "--move-pins needs the release to move to; add --target, as in --target 1.15"
+    );
+
     Ok(Policy {
-        target: check.target.clone().or(file.target.clone()),
+        target,
         platforms,
         maps,
         readonly: check.lockfile.or(file.lockfile) == Some(LockfileMode::Readonly),
         prune_empty: check.prune_empty,
+        move_pins: check.move_pins,
+        writes_in_place: arguments.write.out.is_none(),
         online: arguments.lookup.online,
         remote: check.remote,
         is_narrowed: !check.select.is_empty(),
         workspace: arguments.state.workspace.clone(),
         shell: arguments.state.shell,
-        needs: needs_of(&rules),
+        needs,
         rules,
         scope,
         echoed_arguments: echo_arguments(arguments),

@@ -19,6 +19,8 @@ pub struct IndexedBlock {
 /// An argument of a top-level block.
 pub struct IndexedArgument {
     name: String,
+    /// Its value as it is written.
+    pub span: Span,
     /// `Value::Unknown` unless it is a constant. It may be a credential.
     pub value: Value,
     /// The value read as an address, name by name, as Terraform reads `from = module.a.b_c.d`.
@@ -33,8 +35,9 @@ impl IndexedBlock {
 }
 
 impl IndexedArgument {
-    fn read(attribute: Attribute) -> Self {
+    fn read(source: &Arc<Source>, attribute: Attribute) -> Self {
         Self {
+            span: source.span(attribute.value.range()),
             name: attribute.name.to_owned(),
             value: attribute.value.constant(),
             address_names: attribute.value.reference(),
@@ -52,7 +55,10 @@ pub fn read_sorted(source: &Arc<Source>, body: Body) -> Vec<IndexedBlock> {
             blocks.push(IndexedBlock {
                 address: BlockAddress::of_block(block_type, &block.labels),
                 span: source.span(block.header),
-                arguments: attributes.into_iter().map(IndexedArgument::read).collect(),
+                arguments: attributes
+                    .into_iter()
+                    .map(|attribute| IndexedArgument::read(source, attribute))
+                    .collect(),
             });
         }
     }

@@ -30,6 +30,8 @@ pub fn find(source: &Arc<Source>, body: Body) -> Vec<FeatureUse> {
     let mut finder = CallFinder {
         source,
         guard: None,
+        enclosing_tries: 0,
+        enclosing_branches: 0,
         json_string: None,
         argument: String::new(),
         uses: Vec::new(),
@@ -47,6 +49,10 @@ pub fn find(source: &Arc<Source>, body: Body) -> Vec<FeatureUse> {
 struct CallFinder<'a> {
     source: &'a Arc<Source>,
     guard: Option<&'static str>,
+    /// How many calls of `try` or `can` are around the place that is being read.
+    enclosing_tries: usize,
+    /// How many branches of conditionals are.
+    enclosing_branches: usize,
     /// In a JSON file, the range of the string that is being read.
     json_string: Option<Range<usize>>,
     /// In native syntax, the name of the argument that is being read.
@@ -75,9 +81,11 @@ impl CallFinder<'_> {
                 self.visit_func_args(&call.args);
             }
             "try" | "can" => {
+                self.enclosing_tries += 1;
                 self.guarded("try() or can()", |finder| {
                     finder.visit_func_args(&call.args)
                 });
+                self.enclosing_tries -= 1;
             }
             // Its second argument is a type, where `list(string)` is not a call.
             "convert" => {
@@ -107,6 +115,9 @@ impl CallFinder<'_> {
             feature: Feature::Syntax(construct),
             span: self.source.span(self.json_string.clone().unwrap_or(name)),
             guard: self.guard,
+            is_caught: self.enclosing_tries > 0,
+            is_in_branch: self.enclosing_branches > 0,
+            module_call: None,
             argument: self.json_string.is_none().then(|| self.argument.clone()),
             edits: edits.unwrap_or_default(),
         });
@@ -157,10 +168,12 @@ impl Visit for CallFinder<'_> {
     fn visit_conditional(&mut self, conditional: &Conditional) {
         self.visit_expr(&conditional.cond_expr);
 
+        self.enclosing_branches += 1;
         self.guarded("a conditional", |finder| {
             finder.visit_expr(&conditional.true_expr);
             finder.visit_expr(&conditional.false_expr);
         });
+        self.enclosing_branches -= 1;
     }
 
     fn visit_for_expr(&mut self, node: &ForExpr) {

@@ -28,14 +28,13 @@ pub fn find(source: &Arc<Source>, body: Body) -> Vec<FeatureUse> {
 
     for variable in body.blocks("variable", 1) {
         finder.find_quoted_type(variable.body);
-        finder.find_blocks_for_arguments(variable.body, |name| name == "default");
+        finder.find_default_block(variable.body);
     }
     for output in body.blocks("output", 1) {
         finder.find_blocks_for_arguments(output.body, |name| name == "value");
     }
     for call in body.blocks("module", 1) {
-        finder
-            .find_blocks_for_arguments(call.body, |name| !RESERVED_IN_MODULE_CALLS.contains(&name));
+        finder.find_in_module_call(&call);
     }
     for locals in body.nested("locals") {
         finder.find_blocks_for_arguments(locals, |_| true);
@@ -64,6 +63,9 @@ impl FeatureFinder<'_> {
             feature,
             span: self.source.span(range),
             guard: None,
+            is_caught: false,
+            is_in_branch: false,
+            module_call: None,
             argument: None,
             edits: edit.into_iter().collect(),
         });
@@ -105,6 +107,30 @@ impl FeatureFinder<'_> {
             let name = range_of(&block.ident);
             let edit = can_become_object(body, block).then(|| Edit::insert(name.end, " ="));
             self.record_syntax(Construct::BlockForArgument, name, edit);
+        }
+    }
+
+    /// In 0.11 a block also stands for a list of one map, which `=` would not make of it.
+    fn find_default_block(&mut self, variable: Body) {
+        let first = self.uses.len();
+        self.find_blocks_for_arguments(variable, |name| name == "default");
+
+        let type_argument = variable.attribute("type");
+        if type_argument
+            .is_some_and(|written| !accepts_map(&self.source.text[written.value.range()]))
+        {
+            for found in &mut self.uses[first..] {
+                found.edits.clear();
+            }
+        }
+    }
+
+    fn find_in_module_call(&mut self, call: &Block) {
+        let first = self.uses.len();
+        self.find_blocks_for_arguments(call.body, |name| !RESERVED_IN_MODULE_CALLS.contains(&name));
+
+        for found in &mut self.uses[first..] {
+            found.module_call = Some(call.labels[0].to_owned());
         }
     }
 
@@ -171,6 +197,12 @@ impl FeatureFinder<'_> {
             }
         }
     }
+}
+
+/// Whether a variable's `type`, as it is written, takes a value such as `{ a = 1 }`.
+pub fn accepts_map(written_type: &str) -> bool {
+    let name = written_type.trim_matches('"').split('(').next();
+    matches!(name, Some("map" | "object" | "any"))
 }
 
 /// What to write in place of a quoted type, if that is clear.

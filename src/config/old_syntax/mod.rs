@@ -7,7 +7,9 @@ mod calls;
 mod destroy;
 mod feature_use;
 mod find;
+mod generation;
 mod rewrite;
 
 pub use self::feature_use::FeatureUse;
-pub use self::find::find;
+pub use self::find::{accepts_map, find};
+pub use self::generation::has_0_12_syntax;

@@ -7,6 +7,7 @@ use super::folders;
 use super::setting::PipelineSetting;
 use super::versions::{self, RequestedVersion};
 use crate::config::pins::Pin;
+use crate::value::path::FilePath;
 use crate::value::source::{Source, Span};
 
 /// The keys whose value is a script.
@@ -40,6 +41,11 @@ pub struct Job {
 }
 
 impl Job {
+    /// Whether it works in this folder, or in one above it.
+    pub fn runs_in(&self, dir: &FilePath) -> bool {
+        self.folders.iter().any(|own| dir.real().starts_with(own))
+    }
+
     /// Reads a job, unless its own settings neither run the tool nor name a version of it.
     /// `inherited` holds the settings of the mappings around the job, nearest first.
     pub(super) fn read(

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::environment::{Environment, TerragruntFile};
 use super::functions;
 use super::scope::{Evaluation, FileScope, Include, MergeStrategy};
-use super::unit::Unit;
+use super::unit::{GeneratedFile, Unit};
 use crate::config::backend::{Argument, BackendConfig, TERRAGRUNT_ROLE};
 use crate::config::file::ConfigFile;
 use crate::syntax::eval::{MISSING, Value};
@@ -119,7 +119,11 @@ impl UnitBuilder {
         }
 
         if let Some(attribute) = body.attribute("generate") {
-            self.unit.generate_span = Some(scope.span(attribute.name_range));
+            self.unit.generated.push(GeneratedFile {
+                span: scope.span(attribute.name_range),
+                name: None,
+                may_require_providers: true,
+            });
         }
         for block in body.blocks("generate", 1) {
             self.read_generated_file(scope, block);
@@ -158,13 +162,19 @@ impl UnitBuilder {
     /// Reads the file that a `generate` block would write. That file is not on disk, so all of its
     /// facts take the span of the block.
     fn read_generated_file(&mut self, scope: &FileScope, block: Block) {
-        let contents = scope
-            .attribute(block.body, "contents")
-            .text()
-            .unwrap_or_default();
-        let source = Source::new(scope.file.source.path.clone(), contents.into());
+        let contents = scope.attribute(block.body, "contents").text();
+        let is_known = contents.is_ok();
+        let path = scope.file.source.path.clone();
+        let source = Source::new(path, contents.unwrap_or_default().into());
         let generated = ConfigFile::parse(source, "generated.tf");
         let span = scope.span(block.header);
+
+        self.unit.generated.push(GeneratedFile {
+            span: span.clone(),
+            name: scope.attribute(block.body, "path").text().ok(),
+            may_require_providers: !is_known
+                || generated.source.text.contains("required_providers"),
+        });
 
         for core in generated.core_versions {
             self.unit.core_constraints.push(Spanned {
@@ -186,9 +196,8 @@ impl UnitBuilder {
 
         if let Some(backend) = generated.backend {
             let values = argument_values(&backend);
-            self.unit.backend = Some(computed_backend(backend.kind, span.clone(), values));
+            self.unit.backend = Some(computed_backend(backend.kind, span, values));
         }
-        self.unit.generate_span = Some(span);
     }
 
     /// Replaces the backend. A deep merge keeps the parts of the old one that are not set again.

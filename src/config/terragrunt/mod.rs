@@ -12,4 +12,4 @@ mod unit;
 
 pub use self::environment::{Environment, TerragruntFile};
 pub use self::evaluate::evaluate;
-pub use self::unit::Unit;
+pub use self::unit::{GENERATED_MARK, Unit};

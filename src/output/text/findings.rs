@@ -86,6 +86,7 @@ struct DiagnosticKey<'a> {
     position: Option<Position>,
     message: &'a str,
     help: &'a str,
+    why_held: Option<&'a str>,
 }
 
 impl<'a> DiagnosticKey<'a> {
@@ -95,6 +96,7 @@ impl<'a> DiagnosticKey<'a> {
             position: None,
             message: &finding.message,
             help: &finding.help,
+            why_held: finding.hold.as_ref().map(|hold| hold.reason.as_str()),
         };
         if !finding.resources.is_empty() {
             key.path = Some(finding.location.path.shown());

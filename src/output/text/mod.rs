@@ -3,6 +3,7 @@
 mod changes;
 mod excerpt;
 mod findings;
+mod holds;
 mod layout;
 mod page;
 mod summary;

@@ -148,6 +148,7 @@ impl Page {
         if let Some(sentence) = about_repairs(report) {
             self.line(sentence);
         }
+        self.holds(report);
         if !report.failures.is_empty() {
             self.line(
                 format!(

@@ -5,6 +5,7 @@
 
 mod advice;
 mod assume_role;
+mod block_argument;
 pub mod cloudinit_double_encoding;
 pub mod config_unreadable;
 pub mod constraint_conflict;

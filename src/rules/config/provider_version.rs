@@ -55,5 +55,6 @@ pub fn fix(
     Fix {
         steps: vec![declare, delete],
         since: Since::PROVIDER_OBJECTS,
+        revives: None,
     }
 }

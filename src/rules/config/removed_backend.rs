@@ -4,6 +4,8 @@
 //! saved in `.terraform/terraform.tfstate`. That file may hold credentials, so it is never quoted,
 //! and it belongs to Terraform, so it is never edited.
 
+use semver::Version;
+
 use super::assume_role;
 use crate::config::backend::{Argument, BackendConfig};
 use crate::known::removals::{self, Feature, Successor};
@@ -42,6 +44,9 @@ pub const RULE: Rule = Rule {
 
 /// The name that the `azurerm` backend also had until Terraform 1.3.
 const OLD_AZURE_NAME: &str = "azure";
+
+/// `assume_role` and `use_path_style` came with Terraform 1.6.
+const NEW_S3_ARGUMENTS: Since = Since::terraform(Version::new(1, 6, 0));
 
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {
     let mut findings = match &root.backend {
@@ -202,13 +207,20 @@ fn replace_argument(
     name_span: &Span,
     successor: &Successor,
 ) -> Option<Fix> {
+    // The azurerm arguments lost their `arm_` in 0.12. `dynamodb_table` is older than 0.11.
+    let since = match successor {
+        Successor::Role(_) | Successor::Renamed("use_path_style") => NEW_S3_ARGUMENTS,
+        Successor::Renamed(name) if *name != "dynamodb_table" => Since::HCL_2,
+        Successor::Renamed(_) | Successor::Other(_) => Since::ALWAYS,
+    };
+
     let edits = match *successor {
         Successor::Renamed(new_name) if backend.get(new_name).is_some() => return None,
         Successor::Renamed(new_name) => vec![Edit::replace(name_span.range.clone(), new_name)],
         Successor::Role(_) => assume_role::gather_arguments(backend)?,
         Successor::Other(_) => return None,
     };
-    Fix::edits(&name_span.source, edits, Since::ALWAYS)
+    Fix::edits(&name_span.source, edits, since)
 }
 
 fn is_in_cached_backend(root: &Root, span: &Span) -> bool {

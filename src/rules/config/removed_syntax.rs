@@ -5,15 +5,16 @@
 
 use std::sync::Arc;
 
-use super::provider_version;
+use super::{block_argument, provider_version};
 use crate::config::file::{ConfigFile, ProviderBlock};
 use crate::config::module::{FeatureUseInFile, Module};
 use crate::config::old_syntax::FeatureUse;
 use crate::known::removals::{self, Construct, Feature};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
-use crate::model::fix::Fix;
+use crate::model::fix::{Fix, Revival};
 use crate::model::root::Root;
 use crate::model::since::Since;
+use crate::model::tree::ModuleNode;
 use crate::rules::{Check, Context, Rule, upgrade};
 use crate::value::release::Release;
 use crate::value::source::Span;
@@ -43,7 +44,11 @@ pub const RULE: Rule = Rule {
         WinRM, the protocol by which provisioners reach Windows machines.\n\n\
         `fix` rewrites the forms that need no judgement. It turns the quoted types `\"list\"` \
         and `\"map\"` into `list(any)` and `map(any)`, which accept every value that the quoted \
-        types did.",
+        types did.\n\n\
+        Inside `try` or `can`, a call that fails gives another value than one that works. `fix` \
+        rewrites such a call only if it worked at the last apply, that is, if a release before \
+        0.15 wrote every state of every root that uses it. A call in a conditional is held once a \
+        later release has written one of those states.",
     needs: &[],
     check: Check::Root(check),
 };
@@ -53,7 +58,7 @@ fn check(_cx: &Context, root: &Root) -> Vec<Finding> {
 
     for (index, node) in root.tree.nodes.iter().enumerate() {
         let only_tests_call = index >= root.tree.called;
-        findings.extend(old_syntax(&node.module, only_tests_call, &root.release));
+        findings.extend(old_syntax(root, node, only_tests_call));
         findings.extend(extra_required_providers(&node.module, &root.release));
         findings.extend(versions_in_provider_blocks(root, &node.module));
     }
@@ -63,14 +68,17 @@ fn check(_cx: &Context, root: &Root) -> Vec<Finding> {
 }
 
 /// Reports the uses of old syntax that were found when the module's files were parsed.
-fn old_syntax(module: &Module, only_tests_call: bool, release: &Release) -> Vec<Finding> {
-    module
-        .old_syntax()
-        .filter_map(|found| {
-            let guard = guard_of(module, &found, only_tests_call);
-            report_use(found.feature_use, guard, release)
-        })
-        .collect()
+fn old_syntax(root: &Root, node: &ModuleNode, only_tests_call: bool) -> Vec<Finding> {
+    let mut findings = Vec::new();
+
+    for found in node.module.old_syntax() {
+        let guard = guard_of(&node.module, &found, only_tests_call);
+        if let Some(mut finding) = report_use(found.feature_use, guard, &root.release) {
+            finding.hold = block_argument::hold(root, node, found.feature_use);
+            findings.push(finding);
+        }
+    }
+    findings
 }
 
 /// What may keep Terraform from evaluating a function call, in the words of a report.
@@ -105,29 +113,31 @@ fn report_use(feature_use: &FeatureUse, guard: Option<&str>, release: &Release) 
     };
 
     let finding = report(construct, location, guard, release)?;
-    Some(finding.fix(Fix::edits(
-        &span.source,
-        feature_use.edits.clone(),
-        Since::HCL_2,
-    )))
+    Some(finding.fix(rewrite(feature_use)))
 }
 
-/// Reports each `required_providers` block after the first. Override files may have their own.
+fn rewrite(feature_use: &FeatureUse) -> Option<Fix> {
+    let revives = if feature_use.is_caught {
+        Some(Revival::Caught)
+    } else {
+        feature_use.is_in_branch.then_some(Revival::InBranch)
+    };
+
+    // A call with no arguments failed in every release that has `try`.
+    if feature_use.is_caught && feature_use.feature == Feature::Syntax(Construct::EmptyCall) {
+        return None;
+    }
+
+    let edits = feature_use.edits.clone();
+    let fix = Fix::edits(&feature_use.span.source, edits, Since::HCL_2)?;
+    Some(Fix { revives, ..fix })
+}
+
 fn extra_required_providers(module: &Module, release: &Release) -> Vec<Finding> {
     module
-        .files
-        .iter()
-        .filter(|file| !file.is_override)
-        .flat_map(|file| starts_of_requirement_blocks(file))
-        .skip(1)
+        .extra_requirement_blocks()
         .filter_map(|span| report_at(Construct::SecondRequiredProviders, &span, release))
         .collect()
-}
-
-fn starts_of_requirement_blocks(file: &ConfigFile) -> impl Iterator<Item = Span> {
-    file.requirement_blocks
-        .iter()
-        .map(|block| file.source.span(block.start..block.start))
 }
 
 fn versions_in_tests(root: &Root) -> Vec<Finding> {

@@ -14,7 +14,7 @@ use crate::value::release::V0_13;
 pub const RULE: Rule = Rule {
     id: RuleId("required-version"),
     severity: Severity::Error,
-    fix: "no",
+    fix: "with `--move-pins`",
     summary: "`required_version` excludes the target, or every release",
     explanation: "A module's `required_version` says which releases of Terraform may run it, \
         and the running release must satisfy it in every module. This rule reports modules \
@@ -62,7 +62,7 @@ fn report_excluded_target(root: &Root, term: &ModuleConstraint) -> Finding {
     let help = if term.node.installed {
         "move to a version of this module that allows it"
     } else {
-        "widen the constraint as part of the upgrade"
+        "change the constraint as part of the upgrade, by hand or with --move-pins"
     };
     let mut finding = Finding::new(Severity::Error, term.span, message)
         .note(CONSEQUENCE)

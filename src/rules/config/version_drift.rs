@@ -80,12 +80,11 @@ fn jobs_that_run<'a>(cx: &'a Context, root: &Root) -> Vec<&'a Job> {
         return Vec::new();
     }
 
-    let root_folder = root.dir.real();
     cx.model
         .jobs
         .iter()
         .map(Arc::as_ref)
-        .filter(|job| job.folders.iter().any(|dir| root_folder.starts_with(dir)))
+        .filter(|job| job.runs_in(&root.dir))
         .collect()
 }
 
@@ -169,7 +168,7 @@ fn find_newer_state<'a>(
     allowed: &Constraint,
 ) -> Option<NewerState<'a>> {
     for file in cx.model.states_of(root) {
-        let Some(writer) = file.state().and_then(|state| state.writer.as_ref()) else {
+        let Some(writer) = file.writer() else {
             continue;
         };
         if allowed.lowest().is_some() && allowed.lowest_from(writer).is_none() {

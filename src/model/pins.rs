@@ -1,0 +1,127 @@
+//! The pins of a root: everything that limits which release of Terraform or OpenTofu may run it.
+//!
+//! Pipeline files are left out. They say what one job installs, and stop nobody else.
+
+use semver::Version;
+
+use super::root::Root;
+use super::since::Since;
+use crate::value::constraint::Constraint;
+use crate::value::release::Tool;
+use crate::value::source::Span;
+
+pub struct RootPin<'a> {
+    pub kind: PinKind,
+    pub allowed: &'a Constraint,
+    pub span: &'a Span,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PinKind {
+    /// `required_version` in the module with this index in the root's tree.
+    RequiredVersion { node: usize },
+    /// `terraform_version_constraint`, or `required_version` in a file that Terragrunt generates.
+    Terragrunt,
+    /// A line of a file such as `.terraform-version`, which names its tool.
+    VersionFile(Tool),
+}
+
+impl Root {
+    /// Its valid pins. A version file for the other tool counts only while there is none for the
+    /// tool that the root is judged against.
+    pub fn all_pins(&self) -> Vec<RootPin<'_>> {
+        let mut pins = Vec::new();
+
+        for (index, node) in self.tree.nodes.iter().enumerate() {
+            for written in node.module.all_core_constraints() {
+                if let Ok(allowed) = &written.value {
+                    let kind = PinKind::RequiredVersion { node: index };
+                    pins.push(RootPin::new(kind, allowed, &written.span));
+                }
+            }
+        }
+
+        for written in self.unit.iter().flat_map(|unit| &unit.core_constraints) {
+            if let Ok(allowed) = &written.value {
+                pins.push(RootPin::new(PinKind::Terragrunt, allowed, &written.span));
+            }
+        }
+
+        let has_own_file = self.pins.iter().any(|pin| pin.tool == self.release.tool);
+        for pin in &self.pins {
+            if pin.tool == self.release.tool || !has_own_file {
+                let kind = PinKind::VersionFile(pin.tool);
+                pins.push(RootPin::new(kind, &pin.allowed, &pin.span));
+            }
+        }
+        pins
+    }
+
+    /// The first pin under which the root may be run by a release that is older than `since`.
+    pub fn pin_below(&self, since: &Since) -> Option<RootPin<'_>> {
+        if *since == Since::ALWAYS {
+            return None;
+        }
+        self.all_pins().into_iter().find(|pin| pin.is_below(since))
+    }
+}
+
+impl<'a> RootPin<'a> {
+    fn new(kind: PinKind, allowed: &'a Constraint, span: &'a Span) -> Self {
+        Self {
+            kind,
+            allowed,
+            span,
+        }
+    }
+
+    fn is_below(&self, since: &Since) -> bool {
+        let oldest = match self.kind {
+            PinKind::VersionFile(tool) => since.of(tool),
+            PinKind::RequiredVersion { .. } | PinKind::Terragrunt => {
+                Some(since.terraform_or_tofu())
+            }
+        };
+        oldest.is_none_or(|oldest| stays_below(self.allowed, oldest))
+    }
+}
+
+/// Whether a constraint keeps a root on releases before `oldest`. One that ends within the series of
+/// `oldest` does so if it allows any earlier release: `~> 0.12.0` does not promise 0.12.26.
+fn stays_below(allowed: &Constraint, oldest: &Version) -> bool {
+    let next_series = Version::new(oldest.major, oldest.minor + 1, 0);
+    if allowed.lowest_from(&next_series).is_some() {
+        return false;
+    }
+
+    let this_series = Version::new(oldest.major, oldest.minor, 0);
+    allowed
+        .lowest_from(&this_series)
+        .is_none_or(|lowest| lowest < *oldest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::value::constraint::Dialect;
+
+    #[test]
+    fn a_pin_is_below_a_release_if_it_does_not_lead_to_it() {
+        for (pin, oldest, expected) in [
+            ("~> 1.5.0", "1.6.0", true),
+            ("1.5.7", "1.6.0", true),
+            ("< 1.6", "1.6.0", true),
+            ("~> 1.5", "1.6.0", false),
+            ("1.6.2", "1.6.0", false),
+            (">= 1.0, < 1.7", "1.6.0", false),
+            ("~> 0.12.0", "0.12.26", true),
+            ("~> 0.12.26", "0.12.26", false),
+            ("0.12.31", "0.12.26", false),
+            (">= 0.12", "0.12.26", false),
+        ] {
+            let allowed = Constraint::parse(pin, Dialect::Core).unwrap();
+            let oldest = oldest.parse().unwrap();
+            assert_eq!(stays_below(&allowed, &oldest), expected, "{pin}");
+        }
+    }
+}

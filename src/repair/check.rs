@@ -1,0 +1,218 @@
+//! Judges the result of a plan root by root, before anyone sees it.
+//!
+//! Every rule takes part, whatever was selected, excluded or ignored: Terraform will not ignore an
+//! error either. What is found becomes a decision, and the planner then starts again.
+
+use std::collections::{BTreeSet, HashMap};
+
+use semver::Version;
+
+use super::decisions::Decisions;
+use super::plan::Plan;
+use super::removed::{RemovedUse, removed_uses};
+use super::users::Users;
+use crate::model::Model;
+use crate::model::finding::{Finding, Location};
+use crate::model::hold::Hold;
+use crate::model::policy::Policy;
+use crate::model::root::Root;
+use crate::model::stored::StateFile;
+use crate::rules;
+use crate::state::provider_ref::ProviderRef;
+use crate::value::addr::Provider;
+use crate::value::constraint::{Constraint, Dialect};
+use crate::value::path::FilePath;
+use crate::value::release::{Release, Tool, V0_13, V0_15};
+use crate::value::source::Encoding;
+
+/// The models before and after a plan.
+pub struct Trial<'a> {
+    pub policy: &'a Policy,
+    pub plan: &'a Plan,
+    pub before: &'a Model,
+    pub after: &'a Model,
+    /// The folders of the roots whose pins the plan moves.
+    pub moved: &'a BTreeSet<FilePath>,
+}
+
+/// One root on one side of the plan.
+struct Side<'a> {
+    model: &'a Model,
+    root: &'a Root,
+    errors: &'a [Finding],
+}
+
+impl Trial<'_> {
+    /// Adds a decision for each root that the plan would harm.
+    pub fn check(&self, decisions: &mut Decisions) {
+        let reached = Users::new(self.after).roots(self.plan.changes.keys());
+        let dirs = reached.iter().map(|root| &root.dir).collect();
+        let errors_before = rules::errors_by_root(self.before, self.policy, &dirs);
+        let errors_after = rules::errors_by_root(self.after, self.policy, &dirs);
+        let roots_before: HashMap<&FilePath, &Root> = self
+            .before
+            .roots
+            .iter()
+            .map(|root| (&root.dir, root))
+            .collect();
+
+        for root in reached {
+            if let Some(root_before) = roots_before.get(&root.dir) {
+                let before = Side::new(self.before, root_before, &errors_before);
+                let after = Side::new(self.after, root, &errors_after);
+                self.check_root(&before, &after, decisions);
+            }
+        }
+    }
+
+    fn check_root(&self, before: &Side, after: &Side, decisions: &mut Decisions) {
+        let dir = after.root.dir.clone();
+        let harm = added_error(before, after).or_else(|| changed_version(before.root, after.root));
+
+        if self.moved.contains(&dir) {
+            if let Some(reason) = why_not_ready(after).or(harm.map(|hold| hold.reason)) {
+                decisions.unmoved.insert(dir, reason);
+            }
+        } else if let Some(removed) = self.removed_before_needed_release(after) {
+            decisions.capped.insert(dir, removed);
+        } else if let Some(hold) = harm {
+            decisions.held.insert(dir, hold);
+        }
+    }
+
+    /// Something that the root still uses, and that is gone in the oldest release that accepts the
+    /// plan's result. What 0.12 removed does not count: beside newer syntax, it never ran.
+    fn removed_before_needed_release(&self, after: &Side) -> Option<RemovedUse> {
+        let states = after.model.states_of(after.root).map(|file| &file.path);
+        let paths = after.root.paths_used().into_iter().chain(states);
+        let needed = paths.filter_map(|path| self.plan.needs.get(path)).max()?;
+
+        let release = Release {
+            tool: Tool::Terraform,
+            version: needed.clone(),
+        };
+        removed_uses(after.root, &release)
+            .into_iter()
+            .filter(|removed| !removed.is_guarded && *removed.version() >= V0_13)
+            .min_by(|a, b| a.version().cmp(b.version()))
+    }
+}
+
+impl<'a> Side<'a> {
+    fn new(model: &'a Model, root: &'a Root, errors: &'a HashMap<FilePath, Vec<Finding>>) -> Self {
+        let errors = errors.get(&root.dir).map(Vec::as_slice);
+        Self {
+            model,
+            root,
+            errors: errors.unwrap_or_default(),
+        }
+    }
+
+    /// Whether no release can load the root. Its other errors then only show after a repair.
+    fn cannot_be_loaded(&self) -> bool {
+        let has_invalid_lock = self.root.lock.as_ref().is_some_and(|lock| !lock.is_valid());
+        let has_invalid_state = self.model.states_of(self.root).any(|file| {
+            file.snapshot.document.encoding != Encoding::Utf8
+                || file.fields().any(|(_, field)| field.reference().is_none())
+        });
+        has_invalid_lock || has_invalid_state
+    }
+
+    /// Whether `error` is about a state that already names a provider block which is not there.
+    /// Every release minds that, but the rules only see it once the address is a modern one.
+    fn hides(&self, error: &Finding) -> bool {
+        let files = self.model.states_of(self.root);
+        files
+            .filter(|file| file.path == error.location.path)
+            .flat_map(StateFile::fields)
+            .filter_map(|(_, field)| field.reference())
+            .any(|reference| self.lacks_legacy_block(reference))
+    }
+
+    fn lacks_legacy_block(&self, reference: &ProviderRef) -> bool {
+        let Some(name) = reference.legacy_name() else {
+            return false;
+        };
+        // The root's default configuration of a provider needs no block.
+        if reference.module.0.is_empty() && reference.alias.is_none() {
+            return false;
+        }
+
+        let module = self.root.module_at(&reference.module);
+        let local = module.and_then(|module| module.providers.get(name));
+        let mut blocks = local.into_iter().flat_map(|local| &local.blocks);
+        !blocks.any(|block| block.alias == reference.alias)
+    }
+}
+
+fn added_error(before: &Side, after: &Side) -> Option<Hold> {
+    let added = after.errors.iter().find(|error| {
+        let mut earlier = before.errors.iter();
+        !earlier.any(|earlier| earlier.rule == error.rule && earlier.provider == error.provider)
+            && !before.hides(error)
+    })?;
+    if before.cannot_be_loaded() {
+        return None;
+    }
+
+    let reason = format!(
+        "the repairs would give a root a new error ({}: {})",
+        added.rule, added.message
+    );
+    Some(Hold::because(reason).at(&after.root.dir))
+}
+
+/// A hold if `init` could choose another version of a provider that the root keeps.
+fn changed_version(before: &Root, after: &Root) -> Option<Hold> {
+    let mut kept = before
+        .needs
+        .keys()
+        .filter(|provider| after.needs.contains_key(provider));
+    let changed = kept.find(|provider| {
+        loses_constraint(before, after, provider) || loses_lock(before, after, provider)
+    })?;
+
+    let reason = format!("after the repairs, `init` could choose another version of {changed}");
+    Some(Hold::because(reason).at(&after.dir))
+}
+
+fn loses_constraint(before: &Root, after: &Root, provider: &Provider) -> bool {
+    let new = after.constraint(provider);
+    Constraint::all(Dialect::Provider, [&before.constraint(provider), &new]) != new
+}
+
+/// A locked version that the constraints do not allow is one that `init` refuses, so it may change.
+fn loses_lock(before: &Root, after: &Root, provider: &Provider) -> bool {
+    let Some(old) = locked_version(before, provider) else {
+        return false;
+    };
+    before.constraint(provider).allows(old) && locked_version(after, provider) != Some(old)
+}
+
+/// The same provider on the other tool's registry counts, since its entry may be moved from there.
+fn locked_version<'a>(root: &'a Root, provider: &Provider) -> Option<&'a Version> {
+    let lock = root.lock.as_ref().filter(|lock| lock.is_valid())?;
+    let entry = lock
+        .entry(provider)
+        .or_else(|| lock.entry(&provider.on_registry_of(Tool::Terraform)))?;
+    Some(&entry.version)
+}
+
+/// Why a root whose pins were moved would not work on the target.
+fn why_not_ready(after: &Side) -> Option<String> {
+    if let Some(error) = after.errors.first() {
+        return Some(format!("an error would remain ({})", error.rule));
+    }
+
+    // A call that fails inside `try` is no error, but gives another value than it did.
+    let mut states = after.model.states_of(after.root);
+    if states.any(|file| file.is_from(&V0_15)) {
+        return None;
+    }
+    let removed = removed_uses(after.root, &after.root.release);
+    let guarded = removed.iter().find(|removed| removed.is_guarded)?;
+    Some(format!(
+        "a call of a removed function would remain at {}",
+        Location::unquoted(&guarded.span)
+    ))
+}

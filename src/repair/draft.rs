@@ -1,0 +1,286 @@
+//! Drafts a plan by making the fixes in memory and judging the result, until nothing more can be fixed.
+//!
+//! One fix can uncover another, as when a new `source` needs a lock entry. Planning to this fixed
+//! point is why one `fix` is enough, and why a second changes nothing.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+
+use super::decisions::Decisions;
+use super::diagnosis::Diagnosis;
+use super::holds::why_not_writable;
+use super::move_pins::{PinEdit, PinMove};
+use super::plan::{Plan, PlannedChange, StateChange, TextChange, needs_new_bytes};
+use super::round::Round;
+use super::users::Users;
+use crate::load::Session;
+use crate::model::fix::{ExecuteBits, Fix, StateEdit, Step};
+use crate::model::since::Since;
+use crate::model::stored::{Snapshot, StateFile};
+use crate::model::{Model, resolve};
+use crate::state::Content;
+use crate::value::path::FilePath;
+use crate::value::source::{Encoding, Source};
+
+/// No chain of fixes is this long. The limit only keeps two fixes that undo each other from looping.
+const MOST_ROUNDS: usize = 8;
+
+pub struct Draft {
+    pub plan: Plan,
+    /// The diagnosis once the plan is carried out. None if there was nothing to fix.
+    pub after: Option<Diagnosis>,
+}
+
+/// Drafts a plan that starts with `moves`, and goes on with every fix that is not held.
+pub fn draft(
+    session: &Session,
+    before: &Diagnosis,
+    moves: &[PinMove],
+    decisions: &Decisions,
+) -> Draft {
+    let mut drafter = Drafter {
+        plan: Plan::default(),
+        session,
+        decisions,
+        made_progress: false,
+    };
+    let mut after = None;
+
+    if !moves.is_empty() {
+        drafter.move_pins(moves);
+        after = Some(drafter.diagnose());
+    }
+    for _ in 0..MOST_ROUNDS {
+        drafter.made_progress = false;
+        drafter.add_fixes(after.as_ref().unwrap_or(before));
+        if !drafter.made_progress {
+            break;
+        }
+        after = Some(drafter.diagnose());
+    }
+
+    let mut plan = drafter.plan;
+    plan.changes
+        .retain(|_, change| !matches!(change, PlannedChange::Text(text) if is_unchanged(text)));
+    if let Some(after) = &after {
+        for group in moves {
+            write_together(&mut plan, group, &after.model);
+        }
+    }
+    Draft { plan, after }
+}
+
+/// Makes one group of all the files that change for the roots of a move. The states wait for the
+/// pins, since an old pin cannot run a new state, and a second run repairs a state under a new pin.
+fn write_together(plan: &mut Plan, group: &PinMove, model: &Model) {
+    let pins: Vec<&FilePath> = group.edits.iter().map(|pin| &pin.source.path).collect();
+
+    let roots = model.roots.iter();
+    for root in roots.filter(|root| group.roots.contains(&root.dir)) {
+        for path in root.paths_used().into_iter().chain(pins.iter().copied()) {
+            if plan.changes.contains_key(path) {
+                plan.order.join(pins[0], path);
+            }
+        }
+        for state in model.states_of(root) {
+            for pin in &pins {
+                plan.order.link(&[(*pin).clone(), state.path.clone()]);
+            }
+        }
+    }
+}
+
+struct Drafter<'a> {
+    plan: Plan,
+    session: &'a Session<'a>,
+    decisions: &'a Decisions,
+    /// Whether the current round has changed anything.
+    made_progress: bool,
+}
+
+impl Drafter<'_> {
+    fn diagnose(&self) -> Diagnosis {
+        Diagnosis::for_plan(self.session, &self.plan.overlay(), self.decisions)
+    }
+
+    fn move_pins(&mut self, moves: &[PinMove]) {
+        let mut fixes = Vec::new();
+        for PinEdit { source, edit, .. } in moves.iter().flat_map(|group| &group.edits) {
+            if source.text.is_empty() {
+                self.change_text(TextChange {
+                    before: Arc::clone(source),
+                    after: Source::new(source.path.clone(), edit.text.clone().into()),
+                });
+            } else {
+                fixes.extend(Fix::edits(source, vec![edit.clone()], Since::ALWAYS));
+            }
+        }
+
+        for text in Round::merge(fixes.iter().collect()).texts {
+            self.change_text(text);
+        }
+    }
+
+    fn add_fixes(&mut self, diagnosis: &Diagnosis) {
+        let round = Round::merge(
+            diagnosis
+                .findings
+                .iter()
+                .filter_map(|finding| finding.offered_fix())
+                .collect(),
+        );
+
+        let mut state_edits: HashMap<&FilePath, Vec<&StateEdit>> = HashMap::new();
+        for fix in &round.fixes {
+            let files = round.files_of(fix);
+            self.plan.order.link(&files);
+            for path in files {
+                self.plan.record_need(path, &fix.since);
+            }
+
+            for step in &fix.steps {
+                match step {
+                    Step::State { path, edit } => state_edits.entry(path).or_default().push(edit),
+                    Step::MakeExecutable { path, bits } => self.make_executable(path, *bits),
+                    Step::Edit { .. }
+                    | Step::Reencode(_)
+                    | Step::Declare { .. }
+                    | Step::Lock { .. } => {}
+                }
+            }
+        }
+
+        for text in round.texts {
+            self.change_text(text);
+        }
+
+        let model = &diagnosis.model;
+        let prunable = self.states_to_prune(model);
+        for file in model.states.iter().filter(|file| file.in_scope) {
+            let mut edits = state_edits.remove(&file.path).unwrap_or_default();
+            if prunable.contains(&file.path) {
+                edits.push(&StateEdit::Prune);
+            }
+            if !edits.is_empty() {
+                self.change_state(file, &edits);
+            }
+        }
+    }
+
+    /// `--prune-empty` applies to every state that may be written, whether or not a rule reported it.
+    fn states_to_prune<'m>(&self, model: &'m Model) -> HashSet<&'m FilePath> {
+        let policy = self.session.policy;
+        if !policy.prune_empty {
+            return HashSet::new();
+        }
+
+        let users = Users::new(model);
+        model
+            .states
+            .iter()
+            .filter(|file| {
+                let root = model.root(file.root);
+                !root.is_some_and(|root| self.decisions.held.contains_key(&root.dir))
+                    && why_not_writable(self.session, &users, &file.path).is_none()
+                    && resolve::write_blocker(model, policy, file).is_none()
+            })
+            .map(|file| &file.path)
+            .collect()
+    }
+
+    fn make_executable(&mut self, path: &FilePath, bits: ExecuteBits) {
+        let earlier = self
+            .plan
+            .changes
+            .insert(path.clone(), PlannedChange::MakeExecutable(bits));
+        self.made_progress |= earlier.is_none();
+    }
+
+    fn change_text(&mut self, text: TextChange) {
+        if is_unchanged(&text) {
+            return;
+        }
+        self.made_progress = true;
+
+        // In a later round `text.before` is an earlier round's result, not what is on disk.
+        match self.plan.changes.get_mut(&text.before.path) {
+            Some(PlannedChange::Text(planned)) => planned.after = text.after,
+            _ => {
+                self.plan
+                    .changes
+                    .insert(text.before.path.clone(), PlannedChange::Text(text));
+            }
+        }
+    }
+
+    fn change_state(&mut self, file: &StateFile, edits: &[&StateEdit]) {
+        let mut after = Snapshot::clone(&file.snapshot);
+        for edit in edits {
+            edit_snapshot(&mut after, edit);
+        }
+
+        if needs_new_bytes(&file.snapshot, &after) {
+            // Terraform reads no other encoding, so any rewrite also converts.
+            after.document.encoding = Encoding::Utf8;
+        } else if !edits.iter().any(|edit| matches!(edit, StateEdit::Digest)) {
+            return;
+        }
+        self.made_progress = true;
+
+        let mut change = match self.plan.changes.remove(&file.path) {
+            Some(PlannedChange::State(earlier)) => StateChange {
+                after: Arc::new(after),
+                ..earlier
+            },
+            _ => StateChange {
+                before: Arc::clone(&file.snapshot),
+                after: Arc::new(after),
+                bases: BTreeMap::new(),
+            },
+        };
+        for edit in edits {
+            record_bases(&mut change.bases, edit);
+        }
+        self.plan
+            .changes
+            .insert(file.path.clone(), PlannedChange::State(change));
+    }
+}
+
+fn is_unchanged(text: &TextChange) -> bool {
+    text.before.bytes() == text.after.bytes()
+}
+
+fn edit_snapshot(snapshot: &mut Snapshot, edit: &StateEdit) {
+    match (edit, &mut snapshot.document.content) {
+        (StateEdit::ReplaceProvider { replacements, .. }, Content::State(state)) => {
+            for replacement in replacements {
+                state.replace_provider(replacement.entry, &replacement.from.text, &replacement.to);
+            }
+        }
+        (StateEdit::Prune, Content::State(state)) => state.drop_empty_entries(),
+        (StateEdit::ReplaceProvider { .. } | StateEdit::Prune, _) => {}
+        (StateEdit::Reencode, _) => snapshot.document.encoding = Encoding::Utf8,
+        (StateEdit::Digest, _) => {
+            if let Some(digests) = snapshot.digest_mut() {
+                digests.stored = digests.computed;
+            }
+        }
+    }
+}
+
+fn record_bases(bases: &mut BTreeMap<String, String>, edit: &StateEdit) {
+    let StateEdit::ReplaceProvider {
+        replacements,
+        basis,
+    } = edit
+    else {
+        return;
+    };
+    for replacement in replacements {
+        // Thousands of entries may get the same string.
+        if bases.get(&replacement.to.text) != Some(basis) {
+            bases.insert(replacement.to.text.clone(), basis.clone());
+        }
+    }
+}

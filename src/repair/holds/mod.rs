@@ -1,0 +1,16 @@
+//! Decides, for the fixes of every rule alike, which are held and why.
+//!
+//! A fix is held whole. `review.rs` puts the questions in order, and each other file answers one.
+
+mod advice;
+mod files;
+mod last_apply;
+mod no_change;
+mod old_code;
+mod review;
+mod sharing;
+
+pub use self::advice::with_advice;
+pub use self::files::why_not_writable;
+pub use self::old_code::OldCode;
+pub use self::review::review;

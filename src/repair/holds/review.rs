@@ -1,0 +1,216 @@
+//! Goes through the findings, and gives a hold to each whose fix could leave a root worse off.
+//!
+//! The first reason that is found is the one that is reported. Pins come last, so that a finding
+//! which names `--move-pins` has nothing else in its way.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::old_code::OldCode;
+use super::{files, last_apply, no_change, sharing};
+use crate::config::declare;
+use crate::io::git;
+use crate::load::Session;
+use crate::model::Model;
+use crate::model::finding::{Finding, Location};
+use crate::model::fix::{Fix, StateEdit, Step};
+use crate::model::hold::{Hold, HoldKind};
+use crate::model::root::Root;
+use crate::model::since::Since;
+use crate::repair::decisions::Decisions;
+use crate::repair::users::Users;
+use crate::value::path::FilePath;
+use crate::value::release::Tool;
+
+pub fn review(session: &Session, model: &Model, decisions: &Decisions, findings: &mut [Finding]) {
+    findings.par_iter_mut().for_each(|finding| {
+        finding.fix.take_if(|fix| no_change::changes_nothing(fix));
+    });
+    if findings.iter().all(|finding| finding.fix.is_none()) {
+        return;
+    }
+
+    let reviewer = Reviewer {
+        session,
+        model,
+        decisions,
+        users: Users::new(model),
+        old_code: OldCode::new(model),
+        ignored: ignored_declaration_files(findings),
+    };
+    findings.par_iter_mut().for_each(|finding| {
+        if let Some(hold) = reviewer.hold_for(finding) {
+            finding.hold = Some(hold);
+        }
+    });
+
+    hold_states_whole(findings);
+}
+
+struct Reviewer<'a> {
+    session: &'a Session<'a>,
+    model: &'a Model,
+    decisions: &'a Decisions,
+    users: Users<'a>,
+    old_code: OldCode<'a>,
+    /// The files that git ignores, and that a declaration would go into.
+    ignored: HashSet<FilePath>,
+}
+
+impl Reviewer<'_> {
+    fn hold_for(&self, finding: &Finding) -> Option<Hold> {
+        let fix = finding.offered_fix()?;
+        let written = files_written(fix);
+        let roots = self
+            .users
+            .roots(fix.steps.iter().map(Step::path).chain(&written));
+
+        self.for_files(fix, &written)
+            .or_else(|| self.old_code.hold(self.session.policy, finding, &roots))
+            .or_else(|| sharing::hold(fix, &written, &roots))
+            .or_else(|| last_apply::hold(self.model, fix, &roots))
+            .or_else(|| roots.iter().find_map(|root| self.as_decided(fix, root)))
+            .or_else(|| roots.iter().find_map(|root| for_pins(fix, root)))
+    }
+
+    fn for_files(&self, fix: &Fix, written: &[FilePath]) -> Option<Hold> {
+        // An execute bit can be set on a file that is read-only.
+        let only_sets_bits = matches!(fix.steps.as_slice(), [Step::MakeExecutable { .. }]);
+
+        for path in written {
+            let reason = if only_sets_bits {
+                files::why_out_of_reach(self.session, &self.users, path)
+            } else {
+                files::why_not_writable(self.session, &self.users, path)
+            };
+            if let Some(reason) = reason {
+                let hold = Hold::because(format!("a file that it must change {reason}"));
+                return Some(hold.at(path));
+            }
+        }
+
+        let ignored = declaration_files(fix).find(|path| self.ignored.contains(path))?;
+        let reason = "it would go into a file that git ignores, which other checkouts do not get";
+        Some(Hold::because(reason).at(&ignored))
+    }
+
+    fn as_decided(&self, fix: &Fix, root: &Root) -> Option<Hold> {
+        if let Some(hold) = self.decisions.held.get(&root.dir) {
+            return Some(hold.clone());
+        }
+
+        let removed = self.decisions.capped.get(&root.dir)?;
+        if fix.since.terraform_or_tofu() < removed.version() {
+            return None;
+        }
+        let reason = format!(
+            "the result needs {}, and a root still uses something that {} removed; change that first",
+            oldest_release(&fix.since),
+            removed.removed_in
+        );
+        Some(Hold::because(reason).at(Location::unquoted(&removed.span)))
+    }
+}
+
+fn for_pins(fix: &Fix, root: &Root) -> Option<Hold> {
+    let pin = root.pin_below(&fix.since)?;
+
+    let reason = format!(
+        "the result needs {}, and a root that uses it is pinned to something else",
+        oldest_release(&fix.since)
+    );
+    Some(Hold::new(HoldKind::Pin, reason).at(Location::unquoted(pin.span)))
+}
+
+/// Such as `Terraform 0.13.0 or later`.
+fn oldest_release(since: &Since) -> String {
+    match since.of(Tool::Terraform) {
+        Some(version) => format!("Terraform {version} or later"),
+        None => Tool::Tofu.to_string(),
+    }
+}
+
+/// Every file that a fix would write or create.
+fn files_written(fix: &Fix) -> Vec<FilePath> {
+    let named_by_steps = fix
+        .steps
+        .iter()
+        .filter(|step| !matches!(step, Step::Declare { .. }))
+        .map(|step| step.path().clone());
+    declaration_files(fix).chain(named_by_steps).collect()
+}
+
+/// The files that the declarations of a fix go into.
+fn declaration_files(fix: &Fix) -> impl Iterator<Item = FilePath> {
+    fix.steps.iter().filter_map(|step| match step {
+        Step::Declare { module, name, .. } => Some(declare::file_for(module, name)),
+        _ => None,
+    })
+}
+
+/// Asks git once for all the findings. A module that git ignores as a whole is private to this
+/// checkout, and then so may its declarations be.
+fn ignored_declaration_files(findings: &[Finding]) -> HashSet<FilePath> {
+    let mut siblings: HashMap<FilePath, Vec<&Path>> = HashMap::new();
+    for fix in findings.iter().filter_map(Finding::offered_fix) {
+        for step in &fix.steps {
+            if let Step::Declare { module, name, .. } = step {
+                let files = module.files.iter().map(|file| file.source.path.real());
+                siblings.insert(declare::file_for(module, name), files.collect());
+            }
+        }
+    }
+
+    let candidates = siblings.keys().map(FilePath::real);
+    let ignored = git::ignored(candidates.chain(siblings.values().flatten().copied()));
+    siblings
+        .iter()
+        .filter(|(path, files)| {
+            ignored.contains(path.real()) && !files.iter().all(|file| ignored.contains(file))
+        })
+        .map(|(path, _)| path.clone())
+        .collect()
+}
+
+/// A state with some addresses repaired and others not suits no release. So if one new address is
+/// held, all those for the same state are, and with them the other states that their fixes change.
+fn hold_states_whole(findings: &mut [Finding]) {
+    let mut held_states: HashMap<FilePath, Hold> = HashMap::new();
+
+    loop {
+        let known = held_states.len();
+        for finding in findings.iter_mut() {
+            let states = states_given_addresses(finding);
+            if finding.hold.is_none() {
+                finding.hold = states
+                    .iter()
+                    .find_map(|path| held_states.get(path))
+                    .cloned();
+            }
+            if let Some(hold) = &finding.hold {
+                for path in states {
+                    held_states.entry(path).or_insert_with(|| hold.clone());
+                }
+            }
+        }
+
+        if held_states.len() == known {
+            return;
+        }
+    }
+}
+
+fn states_given_addresses(finding: &Finding) -> Vec<FilePath> {
+    let steps = finding.fix.iter().flat_map(|fix| &fix.steps);
+    steps
+        .filter_map(|step| match step {
+            Step::State {
+                path,
+                edit: StateEdit::ReplaceProvider { .. },
+            } => Some(path.clone()),
+            _ => None,
+        })
+        .collect()
+}

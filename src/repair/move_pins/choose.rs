@@ -1,0 +1,152 @@
+//! Chooses the roots whose pins move.
+//!
+//! Roots that share a module or a version file form a group, which moves together or not at all. A
+//! root whose pins all allow the target has nothing to move, and is in no group.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::edits::{self, PinEdit};
+use crate::load::Session;
+use crate::model::Model;
+use crate::model::root::Root;
+use crate::model::tree::GapKind;
+use crate::repair::decisions::Decisions;
+use crate::repair::holds::{OldCode, why_not_writable};
+use crate::repair::users::Users;
+use crate::value::path::FilePath;
+use crate::value::release::Tool;
+
+/// A group of roots, and the edits that move their pins.
+pub struct PinMove {
+    pub roots: Vec<FilePath>,
+    pub edits: Vec<PinEdit>,
+}
+
+/// The groups that move. The reason why each other root does not is added to `decisions`.
+pub fn choose(session: &Session, model: &Model, decisions: &mut Decisions) -> Vec<PinMove> {
+    if !session.policy.move_pins {
+        return Vec::new();
+    }
+
+    let chooser = Chooser {
+        session,
+        model,
+        users: Users::new(model),
+        old_code: OldCode::new(model),
+    };
+    let mut waiting: BTreeSet<usize> = (0..model.roots.len())
+        .filter(|&index| !edits::pins_in_the_way(&model.roots[index]).is_empty())
+        .collect();
+
+    let mut moves = Vec::new();
+    while let Some(first) = waiting.pop_first() {
+        let group = chooser.take_group(first, &mut waiting);
+        if group.iter().any(|root| root.in_scope) {
+            moves.extend(chooser.move_group(&group, &mut decisions.unmoved));
+        }
+    }
+    moves
+}
+
+struct Chooser<'a> {
+    session: &'a Session<'a>,
+    model: &'a Model,
+    users: Users<'a>,
+    old_code: OldCode<'a>,
+}
+
+impl<'a> Chooser<'a> {
+    /// The root `first` with all that share a file with it, which are taken out of `waiting`.
+    fn take_group(&self, first: usize, waiting: &mut BTreeSet<usize>) -> Vec<&'a Root> {
+        let mut group = Vec::new();
+        let mut found = vec![first];
+
+        while let Some(index) = found.pop() {
+            let root = &self.model.roots[index];
+            group.push(root);
+            for other in self.users.indexes(root.paths_used()) {
+                if waiting.remove(&other) {
+                    found.push(other);
+                }
+            }
+        }
+        group
+    }
+
+    fn move_group(
+        &self,
+        group: &[&Root],
+        unmoved: &mut BTreeMap<FilePath, String>,
+    ) -> Option<PinMove> {
+        let mut edits = Vec::new();
+        for root in group {
+            match self.edits_for(root) {
+                Ok(own) => edits.extend(own),
+                Err(reason) => {
+                    unmoved.insert(root.dir.clone(), reason);
+                }
+            }
+        }
+
+        if let Some(stuck) = group.iter().find(|root| unmoved.contains_key(&root.dir)) {
+            let reason = format!(
+                "a module or version file is shared with {}, which cannot move",
+                stuck.dir
+            );
+            for root in group {
+                unmoved.entry(root.dir.clone()).or_insert(reason.clone());
+            }
+            return None;
+        }
+
+        Some(PinMove {
+            roots: group.iter().map(|root| root.dir.clone()).collect(),
+            edits: edits::without_repeats(edits),
+        })
+    }
+
+    /// The error is a clause that follows "because".
+    fn edits_for(&self, root: &Root) -> Result<Vec<PinEdit>, String> {
+        if let Some(reason) = self.why_unfit(root) {
+            return Err(reason.to_owned());
+        }
+
+        let edits = edits::for_root(root)?;
+        for path in edits.iter().map(|edit| &edit.source.path) {
+            if let Some(reason) = why_not_writable(self.session, &self.users, path) {
+                return Err(format!("{path} holds a pin and {reason}"));
+            }
+        }
+        Ok(edits)
+    }
+
+    /// Why it cannot be shown that the root would work on the target.
+    fn why_unfit(&self, root: &Root) -> Option<&'static str> {
+        if !root.in_scope {
+            Some("a root outside the inputs is never moved")
+        } else if self.old_code.needs_0_11(root) {
+            Some("`0.12upgrade` must first convert code that Terraform 0.11 runs")
+        } else if root.tool == Tool::Tofu && root.release.tool == Tool::Terraform {
+            Some("no root is moved from OpenTofu to Terraform")
+        } else if self.model.unread_state(root).is_some() {
+            Some("not every state was seen (--remote reads those in S3)")
+        } else if has_unread_configuration(root) {
+            Some("not every module and file was read")
+        } else {
+            None
+        }
+    }
+}
+
+/// What Terragrunt's `generate` blocks write has been looked through for pins, and does not count.
+fn has_unread_configuration(root: &Root) -> bool {
+    let has_unread_module = root.tree.gaps.iter().any(|gap| {
+        let is_generate_block = gap.kind == GapKind::Generated
+            && root
+                .unit
+                .as_ref()
+                .is_some_and(|unit| unit.generates_at(&gap.span));
+        !is_generate_block
+    });
+    has_unread_module || root.tree.unreadable_files().next().is_some()
+}

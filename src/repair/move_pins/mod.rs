@@ -1,0 +1,13 @@
+//! `--move-pins`: chooses the roots that go to the target, and rewrites their pins.
+//!
+//! The new pins are the first thing in a plan. The edits that the old ones held then follow as in
+//! any plan, and the check of the result sends back each root that would not work on the target.
+
+mod choose;
+mod edits;
+mod notices;
+mod style;
+
+pub use self::choose::{PinMove, choose};
+pub use self::edits::PinEdit;
+pub use self::notices::notices;

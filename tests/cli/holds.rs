@@ -1,0 +1,267 @@
+//! Repairs that the planner holds, whichever rule offers them.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::process::Command;
+
+use crate::support::{LEGACY_STATE, Project, STATE_FILE, items, repaired_state};
+
+const QUOTED_TYPE: &str = "variable \"a\" {\n  type = \"string\"\n}\n";
+const PROVIDER_WITH_VERSION: &str = "provider \"null\" {\n  version = \"2.1.2\"\n}\n";
+const EMPTY_TERRAFORM_BLOCK: &str = "terraform {\n}\n";
+const CALLS_MODULE: &str = "module \"m\" {\n  source = \"../m\"\n}\n";
+const CAUGHT_CALL: &str = "locals {\n  a = try(map(\"a\", \"b\"), {})\n}\n";
+const FLAT_ROLE: &str = "terraform {\n  backend \"s3\" {\n    role_arn = \"arn\"\n  }\n}\n";
+
+fn requires(constraint: &str) -> String {
+    format!("terraform {{\n  required_version = \"{constraint}\"\n}}\n")
+}
+
+fn state_written_by(version: &str) -> String {
+    format!(r#"{{"version": 4, "terraform_version": "{version}", "serial": 1, "resources": []}}"#)
+}
+
+fn git_init(project: &Project) {
+    let mut git = Command::new("git");
+    let status = git.args(["init", "-q"]).arg(project.folder()).status();
+    assert!(status.unwrap().success());
+}
+
+/// Asserts that `fix` writes nothing, offers nothing, and holds a repair for this reason.
+#[track_caller]
+fn assert_held(project: &Project, options: &str, reason: &str) {
+    let report = project.json(&format!("fix --yes {options}"));
+
+    assert!(items(&report["changes"]).is_empty(), "{report:#}");
+    let findings = items(&report["findings"]);
+    assert!(findings.iter().all(|finding| finding["fixable"] == false));
+    let mut reasons = findings.iter().filter_map(|found| found["held"].as_str());
+    assert!(reasons.any(|held| held.contains(reason)), "{report:#}");
+}
+
+#[test]
+fn a_fix_is_held_whole_if_one_of_its_files_may_not_be_written() {
+    let project = Project::new(&[
+        ("main.tf", PROVIDER_WITH_VERSION),
+        ("versions.tf", EMPTY_TERRAFORM_BLOCK),
+    ]);
+    assert_held(&project, "--exclude versions.tf", "is excluded");
+
+    let read_only = fs::Permissions::from_mode(0o444);
+    fs::set_permissions(project.path("versions.tf"), read_only).unwrap();
+    assert_held(&project, "", "is read-only");
+}
+
+#[test]
+fn a_read_only_state_can_still_be_repaired_into_another_file() {
+    let project = Project::new(&[("old.tfstate", LEGACY_STATE)]);
+    let read_only = fs::Permissions::from_mode(0o444);
+    fs::set_permissions(project.path("old.tfstate"), read_only).unwrap();
+
+    assert_held(&project, "--prune-empty", "is read-only");
+    project.run("fix old.tfstate --out new.tfstate").exits(0);
+    assert_eq!(project.read("new.tfstate"), repaired_state());
+}
+
+#[test]
+fn modules_under_any_data_folder_are_not_edited() {
+    let manifest = r#"{"Modules": [{"Key": "m", "Dir": "data/modules/m"}]}"#;
+    let project = Project::new(&[
+        ("main.tf", ""),
+        ("data/modules/modules.json", manifest),
+        ("data/modules/m/main.tf", QUOTED_TYPE),
+    ]);
+
+    assert_eq!(items(&project.json("scan")["roots"]).len(), 1);
+    assert_held(&project, "data/modules/m", "installed module");
+}
+
+#[test]
+fn every_kind_of_pin_holds_an_edit_that_it_could_not_run() {
+    for (name, pin) in [
+        ("app/versions.tf", requires("~> 1.5.0")),
+        ("m/main.tf", requires("< 1.6")),
+        (".terraform-version", "1.5.7\n".to_owned()),
+        ("app/.tool-versions", "terraform 1.5.7\n".to_owned()),
+        (
+            "app/terragrunt.hcl",
+            "terraform_version_constraint = \"1.5.7\"\n".to_owned(),
+        ),
+    ] {
+        let project = Project::new(&[
+            ("app/main.tf", CALLS_MODULE),
+            ("app/backend.tf", FLAT_ROLE),
+            ("m/main.tf", ""),
+        ]);
+        project.write(name, pin);
+
+        assert_held(&project, "", "needs Terraform 1.6.0 or later");
+        let report = project.run("scan").stdout;
+        assert!(
+            report.ends_with("--move-pins` moves the pins too.\n"),
+            "{report}"
+        );
+    }
+}
+
+#[test]
+fn a_pin_that_can_run_an_edit_does_not_hold_it() {
+    let project = Project::new(&[
+        ("main.tf", QUOTED_TYPE),
+        ("versions.tf", &requires("~> 0.12.0")),
+    ]);
+
+    project.run("fix --yes").exits(0);
+
+    assert!(project.read("main.tf").contains("type = string"));
+}
+
+#[test]
+fn a_root_outside_the_inputs_holds_an_edit_to_the_module_that_it_calls() {
+    let project = Project::new(&[
+        ("app/main.tf", CALLS_MODULE),
+        ("app/.terraform-version", "0.11.14\n"),
+        ("m/main.tf", QUOTED_TYPE),
+    ]);
+    assert_held(&project, "--exclude app", "only Terraform 0.11");
+
+    git_init(&project);
+    assert_held(&project, "m", "only Terraform 0.11");
+}
+
+#[test]
+fn a_state_under_another_name_gets_the_pins_and_sources_of_its_folder() {
+    let source =
+        "terraform {\n  required_providers {\n    null = { source = \"acme/null\" }\n  }\n}\n";
+    let project = Project::new(&[
+        ("main.tf", source),
+        ("pin.tf", &requires("~> 0.12.26")),
+        ("prod.tfstate", LEGACY_STATE),
+    ]);
+    assert_held(&project, "", "pinned");
+    assert_held(&project, "prod.tfstate", "pinned");
+
+    project.write("pin.tf", "");
+    project.run("fix --yes prod.tfstate");
+    assert!(project.read("prod.tfstate").contains("acme/null"));
+}
+
+#[test]
+fn code_for_0_11_is_edited_only_if_it_is_unpinned_and_the_rule_is_chosen() {
+    let old = format!("{QUOTED_TYPE}locals {{\n  tags {{\n    a = \"b\"\n  }}\n}}\n");
+    let project = Project::new(&[("main.tf", &old), ("pin.tf", &requires("~> 0.11.0"))]);
+    assert_held(&project, "--select removed-syntax", "`0.12upgrade`");
+    assert_held(&project, "--target 1.15 --move-pins", "`0.12upgrade`");
+
+    project.write("pin.tf", "");
+    assert_held(&project, "", "`0.12upgrade`");
+    assert!(project.run("scan").stdout.ends_with("4. Scan again.\n"));
+
+    project.run("fix --yes --select removed-syntax").exits(0);
+    assert!(project.read("main.tf").contains("tags = {"));
+}
+
+#[test]
+fn a_block_becomes_an_argument_only_for_a_variable_that_takes_a_map() {
+    let call =
+        "module \"m\" {\n  source = \"./m\"\n  count  = var.n\n  rule {\n    port = 1\n  }\n}\n";
+    for (variable, is_rewritten) in [
+        ("type = map(string)", true),
+        ("default = {}", true),
+        ("type = list(any)", false),
+        ("type = \"list\"", false),
+        ("default = []", false),
+    ] {
+        let module = format!("variable \"rule\" {{\n  {variable}\n}}\n");
+        let project = Project::new(&[("main.tf", call), ("m/main.tf", &module)]);
+
+        project.run("fix --yes");
+
+        assert_eq!(project.read("main.tf") != call, is_rewritten, "{variable}");
+    }
+}
+
+#[test]
+fn a_call_in_try_is_rewritten_only_if_it_worked_at_the_last_apply() {
+    let project = Project::new(&[("main.tf", CAUGHT_CALL)]);
+    assert_held(&project, "", "no state shows");
+
+    project.write(STATE_FILE, state_written_by("0.15.0"));
+    assert_held(&project, "", "already failed");
+
+    project.write(STATE_FILE, state_written_by("0.14.11"));
+    project.run("fix --yes").exits(0);
+    assert!(project.read("main.tf").contains("try(tomap("));
+}
+
+#[test]
+fn a_constraint_does_not_leave_a_file_that_another_root_links_to() {
+    let project = Project::new(&[("a/providers.tf", PROVIDER_WITH_VERSION), ("b/main.tf", "")]);
+    symlink("../a/providers.tf", project.path("b/providers.tf")).unwrap();
+    git_init(&project);
+
+    assert_held(&project, "a", "another module links");
+}
+
+#[test]
+fn nothing_is_declared_where_terragrunt_may_generate_a_second_block() {
+    for (contents, is_held) in [
+        ("\"terraform {\\n required_providers {}\\n}\"", true),
+        ("run_cmd(\"x\")", true),
+        ("\"locals {}\"", false),
+    ] {
+        let unit = format!(
+            "terraform {{\n  source = \"../m\"\n}}\n\
+             generate \"g\" {{\n  path = \"g.tf\"\n  contents = {contents}\n}}\n"
+        );
+        let project = Project::new(&[
+            ("live/terragrunt.hcl", &unit),
+            ("m/main.tf", PROVIDER_WITH_VERSION),
+        ]);
+
+        project.run("fix --yes");
+
+        assert_eq!(
+            project.path("m/versions.tf").exists(),
+            !is_held,
+            "{contents}"
+        );
+    }
+}
+
+#[test]
+fn a_declaration_does_not_go_only_into_a_file_that_git_ignores() {
+    let project = Project::new(&[
+        ("main.tf", PROVIDER_WITH_VERSION),
+        ("local.tf", EMPTY_TERRAFORM_BLOCK),
+        (".gitignore", "local.tf\n"),
+    ]);
+    git_init(&project);
+
+    assert_held(&project, "", "git ignores");
+}
+
+#[test]
+fn a_state_is_not_moved_to_a_release_that_refuses_the_configuration() {
+    let destroy = "resource \"null_resource\" \"a\" {\n  provisioner \"local-exec\" {\n    \
+                   when    = destroy\n    command = var.command\n  }\n}\n";
+    let project = Project::new(&[("main.tf", destroy), (STATE_FILE, LEGACY_STATE)]);
+
+    assert_held(&project, "", "Terraform 0.13.0 removed");
+}
+
+#[test]
+fn a_root_is_held_if_its_plan_would_add_an_error() {
+    let lock = "provider \"registry.terraform.io/hashicorp/null\" {\n  version = \"3.2.4\"\n}\n";
+    let project = Project::new(&[
+        ("main.tf", "resource \"null_resource\" \"a\" {}\n"),
+        (".terraform.lock.hcl", lock),
+        (STATE_FILE, LEGACY_STATE),
+    ]);
+
+    assert_held(
+        &project,
+        "--lockfile readonly --select state",
+        "a new error",
+    );
+}
