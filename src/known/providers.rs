@@ -6,6 +6,8 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use semver::Version;
+
 use crate::value::addr::{Provider, ProviderSource};
 use crate::value::platform::Platform;
 use crate::value::release::Tool;
@@ -36,6 +38,8 @@ pub struct KnownProvider {
     pub never_built_for: Vec<Platform>,
     /// For an archived provider, advice on what to use instead.
     pub replacement: Option<&'static str>,
+    /// The oldest version at its address, if that is known. Older ones were published elsewhere.
+    first_version: Option<Version>,
 }
 
 impl KnownProvider {
@@ -66,8 +70,17 @@ impl KnownProvider {
     /// Panics on a malformed row. The table is compiled in, and a test reads all of it.
     fn parse_row(row: &'static str) -> Self {
         let cells: Vec<&str> = row.split('\t').collect();
-        let [name, class, addresses, installs, platforms, replacement] = cells[..] else {
-            panic!("a row of providers.tsv does not have six cells: {row}");
+        let [
+            name,
+            class,
+            addresses,
+            installs,
+            platforms,
+            replacement,
+            first,
+        ] = cells[..]
+        else {
+            panic!("a row of providers.tsv does not have seven cells: {row}");
         };
 
         Self {
@@ -79,6 +92,7 @@ impl KnownProvider {
                 .map(|text| text.parse().expect("checked by a test"))
                 .collect(),
             replacement: (replacement != EMPTY_CELL).then_some(replacement),
+            first_version: (first != EMPTY_CELL).then(|| first.parse().expect("checked by a test")),
         }
     }
 }
@@ -143,6 +157,25 @@ pub fn archived(provider: &Provider) -> Option<&'static KnownProvider> {
     known.addresses.contains(&address).then_some(known)
 }
 
+/// The oldest version that `provider` has at this address, if that is known.
+pub fn first_version(provider: &Provider) -> Option<&'static Version> {
+    let known = named(provider.name())?;
+
+    let address = provider.on_registry_of(Tool::Terraform);
+    let is_its_address = known.addresses.contains(&address);
+    known.first_version.as_ref().filter(|_| is_its_address)
+}
+
+/// What is known about `provider`, if it is a `hashicorp/NAME` that lives elsewhere and does not
+/// install under that address.
+pub fn wrongly_under_hashicorp(provider: &Provider) -> Option<&'static KnownProvider> {
+    let known = named(provider.name())?;
+
+    let is_under_hashicorp = provider.is_public() && provider.namespace() == "hashicorp";
+    let lives_elsewhere = !known.hashicorp_installs && !known.addresses.is_empty();
+    (is_under_hashicorp && lives_elsewhere).then_some(known)
+}
+
 /// Whether the Terraform registry is known to have no build of `provider` for `platform`.
 /// OpenTofu builds HashiCorp's providers itself, so nothing is assumed about its registry.
 pub fn never_built(provider: &Provider, platform: &Platform) -> bool {
@@ -161,6 +194,18 @@ mod tests {
     #[test]
     fn every_row_is_read() {
         assert_eq!(TABLE.len(), 173);
+    }
+
+    #[test]
+    fn a_first_version_belongs_to_one_address() {
+        assert_eq!(
+            first_version(&parse_address("oracle/oci")),
+            Some(&Version::new(4, 67, 3))
+        );
+
+        for unknown in ["hashicorp/oci", "example.com/oracle/oci", "datadog/datadog"] {
+            assert_eq!(first_version(&parse_address(unknown)), None, "{unknown}");
+        }
     }
 
     #[test]

@@ -77,6 +77,10 @@ impl Loader<'_> {
 
         model.locks = locks;
         if self.policy.needs.contains(&Need::PackageHashes) {
+            for lock in &mut model.locks {
+                let root = lock.root.map(|index| &model.roots[index]);
+                lock.on_tofus_registry = self.on_tofus_registry(lock, root);
+            }
             self.add_coverage(model);
         }
     }
@@ -134,6 +138,7 @@ impl Loader<'_> {
             coverage: BTreeMap::new(),
             addable: BTreeMap::new(),
             not_addable: BTreeMap::new(),
+            on_tofus_registry: BTreeMap::new(),
         }
     }
 }

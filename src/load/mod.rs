@@ -8,6 +8,7 @@
 //! Loading writes nothing to the inputs. One bad file is recorded as a failure and stops nothing else.
 
 mod backend;
+mod destinations;
 mod discovery;
 mod files;
 mod hashes;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::loader::Loader;
 use super::versions::NamedTool;
-use crate::config::names::{LOCK_FILE, STATE_FILE};
+use crate::config::names::{self, LOCK_FILE, STATE_FILE};
 use crate::config::terragrunt::Unit;
 use crate::io::disk::Folder;
 use crate::lockfile::LockFile;
@@ -17,6 +17,8 @@ use crate::providers::RootFolders;
 use crate::value::path::FilePath;
 use crate::value::release::{Release, Tool};
 use crate::value::source::{Source, Span};
+
+const TOFU_VERSION_FILE: &str = ".opentofu-version";
 
 impl Loader<'_> {
     /// Reads a root that is among the inputs, and so gets findings of its own.
@@ -64,6 +66,7 @@ impl Loader<'_> {
             dir: dir.clone(),
             in_scope: false,
             tool,
+            is_tool_named: only_named_tool(&folder, &named_tools) == Some(tool),
             needs: tree.needs(release.tool),
             release,
             tree,
@@ -80,6 +83,12 @@ impl Loader<'_> {
             vendored: Vendored::default(),
             mirrored: BTreeMap::new(),
             not_installed: Vec::new(),
+            plugins_of_0_12: self
+                .data_dir(&folder)
+                .map(|data_dir| self.plugins_of_0_12(&data_dir))
+                .unwrap_or_default(),
+            moves: Vec::new(),
+            offered: BTreeMap::new(),
         };
         self.add_mirrored_and_installed_plugins(&mut root);
         root
@@ -156,13 +165,37 @@ impl Loader<'_> {
 }
 
 /// Terraform, unless something in or above the folder shows that the root is run with OpenTofu.
+/// A version file outranks a `.tofu` file, which may be there only for those who try OpenTofu.
 fn tool_in_use(folder: &Folder, named_tools: &[NamedTool], lock: Option<&LockFile>) -> Tool {
-    let only_tofu_is_named =
-        !named_tools.is_empty() && named_tools.iter().all(|named| named.tool == Tool::Tofu);
-    if folder.has_tofu_files() || folder.has(".opentofu-version") || only_tofu_is_named {
-        return Tool::Tofu;
+    let is_tofu = match only_named_tool(folder, named_tools) {
+        Some(Tool::Tofu) => true,
+        Some(Tool::Terraform) => folder.has_tofu_files() && !has_terraform_files(folder),
+        None => folder.has_tofu_files() || folder.has(TOFU_VERSION_FILE),
+    };
+
+    if is_tofu {
+        Tool::Tofu
+    } else {
+        lock.map_or(Tool::Terraform, tool_that_wrote)
     }
-    lock.map_or(Tool::Terraform, tool_that_wrote)
+}
+
+/// The tool that the version files name, unless they name both or none. OpenTofu's own file in
+/// the folder outranks those for Terraform above it.
+fn only_named_tool(folder: &Folder, named_tools: &[NamedTool]) -> Option<Tool> {
+    if folder.has(TOFU_VERSION_FILE) && !folder.has(".terraform-version") {
+        return Some(Tool::Tofu);
+    }
+
+    let tool = named_tools.first()?.tool;
+    let is_only = named_tools.iter().all(|named| named.tool == tool);
+    is_only.then_some(tool)
+}
+
+fn has_terraform_files(folder: &Folder) -> bool {
+    folder
+        .files(&names::CONFIGURATION)
+        .any(|entry| !names::is_tofu_only(&entry.text()))
 }
 
 /// The tool that wrote a lock file, by its registry or by the comment at its top.

@@ -10,6 +10,7 @@ use crate::config::backend::BackendConfig;
 use crate::model::Model;
 use crate::model::policy::Policy;
 use crate::model::stored::Snapshot;
+use crate::value::addr::Provider;
 use crate::value::path::FilePath;
 
 pub struct Session<'a> {
@@ -43,6 +44,7 @@ impl<'a> Session<'a> {
         let mut model = Model::default();
         loader.add_roots(&mut model, &found);
         loader.add_states(&mut model, &found);
+        loader.add_destinations(&mut model);
         loader.add_locks(&mut model, &found);
         loader.add_jobs(&mut model, &found);
 
@@ -52,6 +54,19 @@ impl<'a> Session<'a> {
         model.failures.dedup();
         model.notices.extend(self.shared.providers.notices());
         model
+    }
+
+    /// Whether a mirror, or with `--online` the registry, has some version of `provider`.
+    pub fn is_offered(&self, provider: &Provider) -> bool {
+        self.shared
+            .with_loader(self.options, self.policy, &Overlay::default(), |loader| {
+                let mut model = Model::default();
+                loader.add_roots(&mut model, &loader.find_inputs());
+                if let Some(dir) = &self.options.config_dir {
+                    loader.root_for_context(&mut model, dir);
+                }
+                loader.is_offered(&model.roots, provider)
+            })
     }
 
     pub fn backends(&self) -> &Backends {

@@ -107,6 +107,9 @@ impl Published {
 pub enum LookupError {
     /// It could not be asked. That never means that something is absent.
     Unknown(String),
+    /// A registry answered that it has no such provider. A private one says the same to a token
+    /// that may not see it, so this is no proof either.
+    NotFound(String),
     /// What it served contradicts its own checksums or signature.
     Corrupt(String),
 }
@@ -114,7 +117,7 @@ pub enum LookupError {
 impl LookupError {
     pub fn message(&self) -> &str {
         match self {
-            Self::Unknown(message) | Self::Corrupt(message) => message,
+            Self::Unknown(message) | Self::NotFound(message) | Self::Corrupt(message) => message,
         }
     }
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use semver::Version;
 
 use super::coverage::EntryCoverage;
+use super::destination::OfferedVersions;
 use super::finding::Location;
 use super::root::Root;
 use crate::lockfile::change::{LockChange, NewEntry};
@@ -32,6 +33,8 @@ pub struct Lock {
     pub addable: BTreeMap<Provider, NewEntry>,
     /// The needed providers for which no entry could be made.
     pub not_addable: BTreeMap<Provider, UnaddableEntry>,
+    /// What OpenTofu finds for each entry that is on the wrong registry, by its new address.
+    pub on_tofus_registry: BTreeMap<Provider, OfferedVersions>,
 }
 
 pub struct UnaddableEntry {

@@ -4,13 +4,17 @@
 //! or output value is ever part of it.
 
 pub mod coverage;
+pub mod destination;
 pub mod evidence;
 mod failure;
 pub mod finding;
 pub mod fix;
 pub mod hold;
+pub mod implied;
 mod inventory;
 pub mod lock;
+pub mod moves;
+pub mod pinned;
 pub mod plugins;
 pub mod policy;
 pub mod resolve;

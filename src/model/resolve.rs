@@ -1,8 +1,9 @@
 //! Chooses the address for a legacy provider name, and says when a state must not be written.
 //!
 //! A legacy name is a provider's type alone, such as `aws`, which is all that a state recorded up
-//! to Terraform 0.12. `hashicorp/NAME` is never a fallback for one: a wrong address makes Terraform
-//! hand resources to another plugin. A state with a name that has no address is left as it is.
+//! to Terraform 0.12. It gets `hashicorp/NAME` only where that is known to install: a wrong address
+//! makes Terraform hand resources to another plugin. A state with a name that has no address is
+//! left as it is.
 
 use std::collections::HashSet;
 
@@ -17,6 +18,9 @@ use crate::state::provider_ref::ProviderRef;
 use crate::value::addr::{MapFrom, ModulePath, Provider, ProviderSource};
 use crate::value::release::Tool;
 use crate::value::source::Span;
+
+/// The basis of an address that comes from `known::providers`.
+pub const TABLE: &str = "the built-in table";
 
 /// A provider's address, and how it was chosen.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,11 +57,20 @@ pub fn legacy_name(
     let found = mapped_name(policy, name).or_else(|| infer_address(model, root, module, name))?;
 
     // `--map hashicorp/github=integrations/github` also settles where a legacy `github` ends up.
-    Some(mapped_address(policy, &found.provider).unwrap_or(found))
+    let moved = mapped_address(policy, &found.provider)
+        .or_else(|| after_requested_move(root?, &found.provider));
+    Some(moved.unwrap_or(found))
+}
+
+/// Where `provider` goes in a root in which the user asked to move it.
+fn after_requested_move(root: &Root, provider: &Provider) -> Option<ResolvedProvider> {
+    let requested = root.move_from(&root.translate(provider.clone()))?;
+    let to = requested.to.on_registry_of(Tool::Terraform);
+    Some(ResolvedProvider::new(to, &requested.basis))
 }
 
 /// The address that `--map` gives to a legacy name.
-fn mapped_name(policy: &Policy, name: &str) -> Option<ResolvedProvider> {
+pub fn mapped_name(policy: &Policy, name: &str) -> Option<ResolvedProvider> {
     let map = policy.maps.iter().find(|map| match &map.from {
         MapFrom::Legacy(from) => from.eq_ignore_ascii_case(name),
         MapFrom::Address(_) => false,
@@ -87,6 +100,31 @@ pub fn mapped_address(policy: &Policy, provider: &Provider) -> Option<ResolvedPr
     Some(ResolvedProvider::new(moved, "--map"))
 }
 
+/// Where `--map` moves a provider that a root needs. A map that names Terraform's registry also
+/// applies where OpenTofu has put its own in that place.
+pub fn mapped_need(policy: &Policy, root: &Root, provider: &Provider) -> Option<ResolvedProvider> {
+    if let Some(mapped) = mapped_address(policy, provider) {
+        return Some(mapped);
+    }
+
+    let as_stored = provider.on_registry_of(Tool::Terraform);
+    if root.translate(as_stored.clone()) != *provider {
+        return None;
+    }
+    let mut mapped = mapped_address(policy, &as_stored)?;
+    mapped.provider = root.translate(mapped.provider);
+    (mapped.provider != *provider).then_some(mapped)
+}
+
+/// Whether `init` is known to find something at `hashicorp/NAME` in this root, if only an old copy.
+pub fn installs_without_source(root: &Root, name: &str) -> bool {
+    let implied = Provider::implied(name, root.release.tool);
+
+    known::providers::named(name).is_some_and(|known| known.hashicorp_installs)
+        || root.mirrored.contains_key(&implied)
+        || root.lock_entry(&implied).is_some()
+}
+
 /// The address for a legacy name that `--map` does not mention. What the root itself says comes
 /// before what is usual for that name.
 fn infer_address(
@@ -113,7 +151,24 @@ fn infer_address(
     }
 
     only_locked_provider(root, name).or_else(|| {
-        usual_addresses(model, name).find(|usual| !is_contradicted(root, name, &usual.provider))
+        implied_address(root, name)
+            .into_iter()
+            .chain(usual_addresses(model, name))
+            .find(|found| !is_contradicted(root, name, &found.provider))
+    })
+}
+
+/// `hashicorp/NAME` for a provider that has a new home, if the configuration implies that address
+/// and it still installs. The state then agrees with the configuration as it is.
+fn implied_address(root: &Root, name: &str) -> Option<ResolvedProvider> {
+    let is_hashicorps = known::providers::named(name).is_some_and(|known| known.is_hashicorps());
+    let is_needed = root
+        .needs
+        .contains_key(&Provider::implied(name, root.release.tool));
+
+    (!is_hashicorps && is_needed && installs_without_source(root, name)).then(|| {
+        let provider = Provider::implied(name, Tool::Terraform);
+        ResolvedProvider::new(provider, "what the configuration implies")
     })
 }
 
@@ -151,7 +206,7 @@ fn only_locked_provider(root: &Root, name: &str) -> Option<ResolvedProvider> {
 fn usual_addresses(model: &Model, name: &str) -> impl Iterator<Item = ResolvedProvider> {
     let from_table = known::providers::named(name)
         .and_then(|known| known.certain())
-        .map(|provider| ResolvedProvider::new(provider.clone(), "the built-in table"));
+        .map(|provider| ResolvedProvider::new(provider.clone(), TABLE));
     let from_registry = model
         .legacy_addresses
         .get(name)
@@ -213,12 +268,13 @@ pub enum WriteBlocker<'a> {
     DigestMismatch,
     /// It has a format of Terraform 0.11 or older, which cannot hold a source address.
     OldFormat,
-    /// This version constraint allows only releases that could not read the rewritten state.
-    PinnedBefore013(&'a Span),
     /// This configuration file does not parse, and may hold a version constraint or a source.
     UnreadableFile(&'a Span),
     /// No address is known for this legacy name.
     UnresolvedName(String),
+    /// This version constraint allows only releases that could not read the rewritten state. It
+    /// comes last, so that it is given only where moving the pin is enough.
+    PinnedBefore013(&'a Span),
 }
 
 /// The first reason, in the order of [`WriteBlocker`], why a state may not be written.
@@ -237,17 +293,17 @@ pub fn write_blocker<'a>(
         return Some(WriteBlocker::OldFormat);
     }
 
-    if let Some(root) = model.root(file.root) {
-        if let Some(span) = root.pinned_before_0_13() {
-            return Some(WriteBlocker::PinnedBefore013(span));
-        }
-        if let Some(span) = unreadable_file_with_requirements(root) {
-            return Some(WriteBlocker::UnreadableFile(span));
-        }
+    let root = model.root(file.root);
+    if let Some(span) = root.and_then(unreadable_file_with_requirements) {
+        return Some(WriteBlocker::UnreadableFile(span));
+    }
+    if let Some(name) = unresolved(model, policy, file).first() {
+        return Some(WriteBlocker::UnresolvedName((*name).to_owned()));
     }
 
-    let name = *unresolved(model, policy, file).first()?;
-    Some(WriteBlocker::UnresolvedName(name.to_owned()))
+    root?
+        .pinned_before_0_13()
+        .map(WriteBlocker::PinnedBefore013)
 }
 
 /// The first unreadable file that may hold `required_version` or `required_providers`. A file

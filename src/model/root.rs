@@ -3,6 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use semver::Version;
+
+use super::destination::{Move, OfferedVersions};
 use super::plugins::Vendored;
 use super::tree::{ModuleLookup, ModuleNode, ModuleTree, ProviderUse};
 use crate::config::backend::BackendConfig;
@@ -10,7 +13,7 @@ use crate::config::file::WrittenConstraint;
 use crate::config::module::{LocalProvider, Module};
 use crate::config::pins::Pin;
 use crate::config::terragrunt::Unit;
-use crate::lockfile::LockFile;
+use crate::lockfile::{LockEntry, LockFile};
 use crate::value::addr::{ModulePath, Provider};
 use crate::value::constraint::{Constraint, Dialect};
 use crate::value::path::FilePath;
@@ -27,6 +30,8 @@ pub struct Root {
     pub in_scope: bool,
     /// The tool that it uses today.
     pub tool: Tool,
+    /// Whether version files name that tool and no other, so that it is more than a guess.
+    pub is_tool_named: bool,
     /// The release that it is judged against: `--target`, or else the newest of its tool.
     pub release: Release,
     pub tree: ModuleTree,
@@ -51,6 +56,12 @@ pub struct Root {
     pub mirrored: BTreeMap<Provider, BTreeSet<Platform>>,
     /// The locked providers that are missing from `.terraform`, if that folder exists.
     pub not_installed: Vec<Provider>,
+    /// The version of each provider that Terraform 0.12 installed in `.terraform`, by name.
+    pub plugins_of_0_12: BTreeMap<String, Version>,
+    /// The changes of address that the user asked for.
+    pub moves: Vec<Move>,
+    /// What is offered at the addresses that a repair would write.
+    pub offered: BTreeMap<Provider, OfferedVersions>,
 }
 
 /// A valid version constraint, and the module that makes it.
@@ -103,6 +114,19 @@ impl Root {
             let node = &self.tree.nodes[used.node];
             (node, &node.module.providers[&used.local_name])
         })
+    }
+
+    /// A provider's lock entry, or else the one that it has on the other tool's registry.
+    pub fn lock_entry(&self, provider: &Provider) -> Option<&LockEntry> {
+        let lock = self.lock.as_ref()?;
+        lock.entry(provider)
+            .or_else(|| lock.entry(&provider.on_registry_of(Tool::Terraform)))
+            .or_else(|| lock.entry(&provider.on_registry_of(Tool::Tofu)))
+    }
+
+    /// The move that was asked for away from `provider`, if there is one.
+    pub fn move_from(&self, provider: &Provider) -> Option<&Move> {
+        self.moves.iter().find(|found| found.from == *provider)
     }
 
     /// The valid constraints on a provider, throughout the tree.

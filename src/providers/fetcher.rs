@@ -50,7 +50,7 @@ impl Fetcher {
     /// Passes `result` on. If the source could not be asked, the reason is also kept as a notice,
     /// because there may be no finding that mentions it.
     pub fn note_failure<T>(&self, result: LookupResult<T>) -> LookupResult<T> {
-        if let Err(LookupError::Unknown(why)) = &result {
+        if let Err(LookupError::Unknown(why) | LookupError::NotFound(why)) = &result {
             locked(&self.failures).insert(why.clone());
         }
         result

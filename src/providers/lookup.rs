@@ -18,7 +18,8 @@ use super::options::{LookupOptions, Mirror, parse_mirror_url};
 use super::query::{HashQuery, RootFolders};
 use super::registry::{RegistryClient, RegistryRequest};
 use super::setup::Setup;
-use crate::model::evidence::{SourceHashes, SourceKind};
+use crate::model::destination::{OfferedVersions, RegistryAnswer};
+use crate::model::evidence::{LookupError, SourceHashes, SourceKind};
 use crate::value::addr::{Provider, ProviderSource};
 use crate::value::constraint::Constraint;
 use crate::value::memo::Memo;
@@ -131,6 +132,37 @@ impl ProviderLookup {
             .into_iter()
             .filter(|version| allowed.allows(version))
             .max()
+    }
+
+    /// The versions of `provider` that any source has, and what its registry said.
+    pub fn offered_versions(&self, provider: &Provider, root: &RootFolders) -> OfferedVersions {
+        let search = self.search_path(provider, root);
+        let setup = self.setup(root.tool);
+
+        let mut versions = BTreeSet::new();
+        for index in &search.folders {
+            versions.extend(index.of(provider).map(|package| package.version.clone()));
+        }
+        for mirror in &search.network_mirrors {
+            versions.extend(mirror.versions(provider, &setup).unwrap_or_default());
+        }
+
+        if !search.may_ask_registry {
+            versions.extend(self.registry.cached_releases(provider).keys().cloned());
+            let registry = RegistryAnswer::NotAsked;
+            return OfferedVersions { versions, registry };
+        }
+
+        let releases = self.registry.fetch_releases(provider, &setup);
+        let registry = match self.fetcher.note_failure(releases) {
+            Ok(releases) => {
+                versions.extend(releases.keys().cloned());
+                RegistryAnswer::Listed
+            }
+            Err(LookupError::NotFound(_)) => RegistryAnswer::NotFound,
+            Err(LookupError::Unknown(_) | LookupError::Corrupt(_)) => RegistryAnswer::Failed,
+        };
+        OfferedVersions { versions, registry }
     }
 
     /// Where the public registry says that a provider from before 0.13 lives now.

@@ -12,6 +12,7 @@ mod examples;
 mod file_systems;
 mod files;
 mod formats;
+mod moves;
 #[cfg(unix)]
 mod rules;
 mod samples;

@@ -9,7 +9,7 @@ import subprocess
 import time
 
 import pytest
-from sandbox import DOCTOR, LOCK, RESOURCE, binary, entry, rules, state, write
+from sandbox import DOCTOR, LOCK, RESOURCE, binary, entry, rules, state, stock, write
 
 STATE = "terraform.tfstate"
 SMALL = state(entry("provider.null"), writer="0.12.31").encode()
@@ -89,7 +89,8 @@ def test_a_running_apply_stops_us(box):
     while not (box.work / "started").exists():
         assert apply.poll() is None
         time.sleep(0.05)
-    report = box.doctor("fix", "--yes", "--map", "hashicorp/null=acme/null", STATE, ok=2)
+    stock(box.mirror, "registry.terraform.io/acme/null", "2.1.2", "null")
+    report = box.doctor("fix", "--yes", "--map", "hashicorp/null=acme/null", ok=2)
     assert "state-locked" in rules(report) and "OperationTypeApply" in report["failures"][0]["message"]
     (box.work / "go").touch()
     assert apply.communicate() and apply.returncode == 0

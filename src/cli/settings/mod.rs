@@ -4,6 +4,7 @@ mod args;
 mod baseline;
 mod echo;
 mod file;
+mod maps;
 mod options;
 mod policy;
 mod resolved;

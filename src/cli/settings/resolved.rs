@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 use super::args::SettingsArgs;
 use super::file::{self, SettingsFile};
+use super::maps::refuse_maps_that_cannot_install;
 use super::options::load_options;
 use super::policy::policy;
 use crate::load::{Input, LoadOptions, Session};
@@ -24,6 +25,7 @@ impl Settings {
         let mut notices = Vec::new();
         let file = read_settings_file(&options, &mut notices)?;
         let policy = policy(arguments, &file, &options)?;
+        refuse_maps_that_cannot_install(&options, &policy)?;
 
         if let Some(target) = &policy.target
             && target.is_unknown()

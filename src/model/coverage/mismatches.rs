@@ -34,7 +34,7 @@ fn corrupt_answers(source: &SourceHashes) -> impl Iterator<Item = HashMismatch> 
                 platform: platform.clone(),
                 reason: reason.clone(),
             }),
-            LookupError::Unknown(_) => None,
+            LookupError::Unknown(_) | LookupError::NotFound(_) => None,
         })
 }
 

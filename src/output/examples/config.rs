@@ -74,11 +74,11 @@ pub const EXAMPLES: &[Example] = &[
             "provider-duplicate-type/example",
             ["main.tf", "teams/main.tf"]
         ),
-        repair: Repair::ByHand(&[]),
-        solution: "Give the module the same source as the root.",
+        repair: Repair::Fix,
+        solution: "Because the rule is selected by its id, the module gets the root's source.",
         repaired: fixture!(
             "provider-duplicate-type/example-repaired",
-            ["teams/main.tf"]
+            ["teams/versions.tf"]
         ),
     },
     Example {

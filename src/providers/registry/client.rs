@@ -99,10 +99,8 @@ impl RegistryClient {
             let document =
                 self.versions_document(host, provider.namespace(), provider.name(), setup)?;
 
-            // A 404 does not prove that there is no such provider. A private registry gives the
-            // same answer to a token that may not see it.
             let Some(document) = document else {
-                return Err(LookupError::Unknown(format!(
+                return Err(LookupError::NotFound(format!(
                     "{host} does not show {}",
                     provider.short()
                 )));

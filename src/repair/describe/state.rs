@@ -2,7 +2,7 @@
 //!
 //! Commands are only given if they would have exactly the same result.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::description::{Description, Hunk};
 use crate::model::finding::AffectedResource;
@@ -10,6 +10,7 @@ use crate::model::stored::StateFile;
 use crate::repair::plan::StateChange;
 use crate::rules::Context;
 use crate::rules::state::commands::replace_provider;
+use crate::rules::state::unbounded;
 use crate::state::difference::{Difference, ProviderChange};
 use crate::state::{ProviderField, State};
 use crate::value::release::Tool;
@@ -47,6 +48,8 @@ pub fn describe(cx: &Context, file: &StateFile, change: &StateChange) -> Descrip
             "`state replace-provider` cannot do the same: {why}"
         )),
     }
+
+    description.notes.extend(version_warnings(cx, file, &moves));
 
     description
         .hunks
@@ -96,6 +99,18 @@ fn describe_digest(description: &mut Description, change: &StateChange) {
     description
         .notes
         .extend(remote.describe(change.before.document.state()));
+}
+
+/// One warning for each provider that the next `init` is free to upgrade.
+fn version_warnings(cx: &Context, file: &StateFile, moves: &[Move]) -> BTreeSet<String> {
+    let root = cx.model.root(file.root);
+    moves
+        .iter()
+        .filter_map(|moved| {
+            let to = moved.to.reference()?.provider(Tool::Terraform)?;
+            unbounded::warning(root, moved.from.reference()?, &to)
+        })
+        .collect()
 }
 
 /// In the order of their provider strings.

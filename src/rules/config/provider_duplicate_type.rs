@@ -6,24 +6,30 @@
 use std::collections::BTreeMap;
 
 use crate::config::module::LocalProvider;
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, Severity};
+use crate::model::moves;
 use crate::model::root::Root;
 use crate::model::tree::ModuleNode;
+use crate::rules::state::provider_move;
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::Provider;
 use crate::value::words::and;
 
 pub const RULE: Rule = Rule {
-    id: RuleId("provider-duplicate-type"),
+    id: moves::DUPLICATE_TYPE,
     severity: Severity::Warning,
-    fix: "no",
+    fix: "with --map; or if selected by id, for a missing source",
     summary: "One root needs the same provider type under two addresses",
     explanation: "A provider's type is the last part of its address: `hashicorp/github` and \
         `integrations/github` both have the type `github`. Terraform treats two such addresses \
         as separate providers. A `provider` block configures only one of them, and the other \
         runs with no configuration.\n\n\
         Usually one module gives the provider a `source`, while another leaves the `source` out \
-        or still gives the old one.",
+        or still gives the old one.\n\n\
+        Both providers install, so `fix` changes nothing unless you ask. Select this rule by its \
+        id for a `source` that is left out, or give `--map OLD/TYPE=NEW/TYPE` for an old one. One \
+        fix then moves the configuration, the lock entry and the states together. It is held if \
+        the two providers are locked at different versions.",
     needs: &[],
     check: Check::Root(check),
 };
@@ -35,7 +41,7 @@ struct FirstUse<'a> {
     local: &'a LocalProvider,
 }
 
-fn check(_: &Context, root: &Root) -> Vec<Finding> {
+fn check(cx: &Context, root: &Root) -> Vec<Finding> {
     let mut by_type: BTreeMap<&str, Vec<&Provider>> = BTreeMap::new();
     for provider in root.needs.keys() {
         by_type.entry(provider.name()).or_default().push(provider);
@@ -43,12 +49,12 @@ fn check(_: &Context, root: &Root) -> Vec<Finding> {
 
     by_type
         .iter()
-        .filter_map(|(name, providers)| report(root, name, providers))
+        .filter_map(|(name, providers)| report(cx, root, name, providers))
         .collect()
 }
 
 /// The finding for the providers of the type `name`, if there are several.
-fn report(root: &Root, name: &str, providers: &[&Provider]) -> Option<Finding> {
+fn report(cx: &Context, root: &Root, name: &str, providers: &[&Provider]) -> Option<Finding> {
     let [first, second, ..] = providers else {
         return None;
     };
@@ -72,7 +78,15 @@ fn report(root: &Root, name: &str, providers: &[&Provider]) -> Option<Finding> {
         let meaning = format!("{module} means {}", address(other.provider, needs_host));
         finding = finding.related(&other.local.span, meaning);
     }
-    Some(finding)
+
+    let requested = providers.iter().find_map(|from| root.move_from(from));
+    Some(match requested {
+        Some(requested) => provider_move::offer(cx, finding, root, requested),
+        None if !suspect.local.has_source() && !needs_host => {
+            finding.command(cx.policy.fix_command(&["--select", RULE.id.0]))
+        }
+        None => finding,
+    })
 }
 
 /// The first use of each provider, with the likeliest mistake first: a use with no `source` comes

@@ -1,28 +1,27 @@
 //! Reports a module that gives a provider no `source`, where the implied `hashicorp/NAME` is not
 //! the right address.
 //!
-//! The fix declares the source. It prefers the address that a legacy name in the state would get,
-//! so that the repaired state and the repaired configuration agree.
+//! Where that address does not install, the fix declares the source. Where it may, a new source
+//! changes what `init` installs, so the provider moves only if the user asks for that.
 
-use std::sync::Arc;
-
-use crate::config::declare::{self, Declaration};
 use crate::known;
-use crate::model::finding::{Finding, RuleId, Severity};
-use crate::model::fix::{Fix, Step};
-use crate::model::resolve;
+use crate::model::finding::{Finding, Severity};
+use crate::model::fix::Fix;
+use crate::model::hold::Hold;
+use crate::model::implied::{self, ImpliedProvider};
+use crate::model::moves;
 use crate::model::root::Root;
 use crate::model::since::Since;
-use crate::model::tree::ModuleNode;
+use crate::rules::state::{provider_move, sources};
 use crate::rules::{Check, Context, Rule};
-use crate::value::addr::{MapFrom, Provider};
+use crate::value::addr::Provider;
 use crate::value::release::Tool;
 use crate::value::words::join;
 
 pub const RULE: Rule = Rule {
-    id: RuleId("provider-source-missing"),
+    id: moves::SOURCE_MISSING,
     severity: Severity::Error,
-    fix: "where the address is known",
+    fix: "where the address is known; for a warning, with --map or if selected by id",
     summary: "A module implies `hashicorp/NAME` for a provider that lives elsewhere",
     explanation: "The `source` in a module's `required_providers` block says who publishes a \
         provider. If a module gives no `source` for the provider NAME, Terraform assumes \
@@ -30,7 +29,13 @@ pub const RULE: Rule = Rule {
         entry of its own. Without that entry, repairing the provider's address in the state \
         does not last, because `init` still looks for the wrong provider.\n\n\
         The finding is only a warning if `hashicorp/NAME` is known to install as well, or if \
-        terraform-doctor does not know the provider's name.\n\n\
+        terraform-doctor does not know the provider's name. The root may then work as it is, so \
+        `fix` leaves it alone unless you give `--map` or select this rule by its id. One fix \
+        then moves the configuration, the lock entry and the states together, at the same \
+        version. The lock entry needs the new hashes, from a mirror or `--online`.\n\n\
+        No source is written that is known to lack the version that the root requires. \
+        `oracle/oci`, for example, starts at 4.67.3, and older versions are only at \
+        `hashicorp/oci`.\n\n\
         A filesystem mirror is a local folder from which `init` installs providers. If one \
         holds the provider under `hashicorp/`, the assumed address works, and nothing is \
         reported.",
@@ -38,123 +43,25 @@ pub const RULE: Rule = Rule {
     check: Check::Root(check),
 };
 
-/// A provider that a module uses with no `source`.
-struct ImpliedProvider<'a> {
-    root: &'a Root,
-    node: &'a ModuleNode,
-    /// Its local name in that module.
-    name: &'a str,
-    /// The address that the name implies: `hashicorp/NAME`, on the registry of the root's tool.
-    address: &'a Provider,
-}
-
-impl ImpliedProvider<'_> {
-    /// Whether `other` has the implied address, on the registry of either tool.
-    fn is_same_as(&self, other: &Provider) -> bool {
-        other.on_registry_of(self.root.release.tool) == *self.address
-    }
-
-    /// Whether `other` is a provider of the same type at another address.
-    fn has_alternative(&self, other: &Provider) -> bool {
-        other.name() == self.name && !self.is_same_as(other)
-    }
-
-    /// Whether HashiCorp publishes it, or a filesystem mirror holds it under `hashicorp/`.
-    fn is_correct(&self) -> bool {
-        known::providers::named(self.name).is_some_and(|known| known.is_hashicorps())
-            || self.root.mirrored.contains_key(self.address)
-    }
-
-    /// Whether `init` is known to find something at the implied address, if only an old copy.
-    fn installs(&self) -> bool {
-        let mut lock_entries = self.root.lock.iter().flat_map(|lock| &lock.entries);
-
-        self.is_correct()
-            || lock_entries.any(|entry| self.is_same_as(&entry.provider))
-            || known::providers::named(self.name).is_some_and(|known| known.hashicorp_installs)
-    }
-}
-
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {
-    let mut findings = Vec::new();
-
-    for (address, uses) in &root.needs {
-        for used in uses {
-            let node = &root.tree.nodes[used.node];
-            let name = &used.local_name;
-            if node.module.providers[name].has_source() {
-                continue;
-            }
-
-            let implied = ImpliedProvider {
-                root,
-                node,
-                name,
-                address,
-            };
-            if let Some(finding) = check_provider(cx, &implied) {
-                findings.push(finding);
-            }
-        }
-    }
-
-    findings
+    implied::providers_of(root)
+        .iter()
+        .filter_map(|implied| check_provider(cx, implied))
+        .collect()
 }
 
 fn check_provider(cx: &Context, implied: &ImpliedProvider) -> Option<Finding> {
-    if implied.is_correct() && !is_mapped(cx, implied) {
-        return None;
+    match implied.actual_address(cx.model, cx.policy) {
+        Some(actual) => Some(with_source(cx, implied, &actual.provider)),
+        None if implied.installs(cx.model) => None,
+        None => Some(with_suggestions(cx, report(cx, implied), implied.name)),
     }
-
-    match actual_address(cx, implied) {
-        Some(actual) => Some(with_source(report(implied), implied, &actual)),
-        None if implied.installs() => None,
-        None => Some(with_suggestions(cx, report(implied), implied.name)),
-    }
-}
-
-/// Whether `--map` mentions the provider, by its name or by its implied address.
-fn is_mapped(cx: &Context, implied: &ImpliedProvider) -> bool {
-    let maps_name = cx
-        .policy
-        .maps
-        .iter()
-        .any(|map| matches!(&map.from, MapFrom::Legacy(name) if name == implied.name));
-
-    maps_name || resolve::mapped_address(cx.policy, implied.address).is_some()
-}
-
-/// Where the provider is published, if that is known and is not the implied address.
-fn actual_address(cx: &Context, implied: &ImpliedProvider) -> Option<Provider> {
-    let root = implied.root;
-    let module = &implied.node.path;
-
-    let as_in_state = resolve::legacy_name(cx.model, cx.policy, Some(root), module, implied.name);
-    if let Some(resolved) = as_in_state
-        && !implied.is_same_as(&resolved.provider)
-    {
-        return Some(resolved.provider);
-    }
-
-    let in_other_modules: Vec<&Provider> = root
-        .needs
-        .keys()
-        .filter(|other| implied.has_alternative(other))
-        .collect();
-    if let [only] = in_other_modules[..] {
-        return Some(only.clone());
-    }
-
-    known::providers::named(implied.name)?
-        .certain()
-        .filter(|in_table| implied.has_alternative(in_table))
-        .cloned()
 }
 
 /// The part of a finding that does not depend on whether the actual address is known.
-fn report(implied: &ImpliedProvider) -> Finding {
+fn report(cx: &Context, implied: &ImpliedProvider) -> Finding {
     let name = implied.name;
-    let installs = implied.installs();
+    let installs = implied.installs(cx.model);
     let is_in_table = known::providers::named(name).is_some();
 
     let consequence = if installs {
@@ -190,36 +97,60 @@ fn with_suggestions(cx: &Context, mut finding: Finding, name: &str) -> Finding {
         .command(cx.policy.fix_command(&["--map", &mapping]))
 }
 
-/// Adds the actual address, and the fix that declares it if the module can be edited.
-fn with_source(finding: Finding, implied: &ImpliedProvider, actual: &Provider) -> Finding {
-    let name = implied.name;
-    let module = &implied.node.module;
+/// The finding with the actual address, and with the way to get there.
+fn with_source(cx: &Context, implied: &ImpliedProvider, actual: &Provider) -> Finding {
+    let ImpliedProvider { root, name, .. } = *implied;
     let source = actual.short();
+    let to = root.translate(actual.clone());
 
-    let finding = finding
+    let finding = report(cx, implied)
         .label(format!("it lives at {source}"))
         .replacement(actual);
     if implied.node.installed {
         return finding.help("move to a version of this module that gives the source");
     }
-
     let finding = finding.help(format!(
         "add `{name} = {{ source = \"{source}\" }}` to this module's `required_providers`"
     ));
-    // Releases before 0.12.26 reject `source`, so a root that is pinned below 0.13 is left alone.
-    if !declare::is_possible(module, name) || implied.root.pinned_before_0_13().is_some() {
-        return finding;
+
+    match root.move_from(implied.address) {
+        Some(requested) if implied.installs(cx.model) => {
+            provider_move::offer(cx, finding, root, requested)
+        }
+        None if finding.severity != Severity::Error => suggest_move(cx, finding, implied, &to),
+        Some(_) | None => match declare(cx, implied, &to) {
+            Ok(fix) => {
+                sources::note_unchecked_version(finding, root, implied.address, &to).fix(fix)
+            }
+            Err(hold) => finding.hold(hold),
+        },
+    }
+}
+
+/// Gives the command that asks for the move, unless that is known to be impossible.
+fn suggest_move(
+    cx: &Context,
+    finding: Finding,
+    implied: &ImpliedProvider,
+    to: &Provider,
+) -> Finding {
+    if let Err(hold) = sources::check_version(implied.root, implied.address, to) {
+        return finding.hold(hold);
     }
 
-    finding.fix(Fix::of(
-        Step::Declare {
-            module: Arc::clone(module),
-            name: name.to_owned(),
-            declaration: Declaration {
-                source: Some(source),
-                versions: Vec::new(),
-            },
-        },
-        Since::PROVIDER_OBJECTS,
-    ))
+    finding
+        .help(format!(
+            "move the configuration, the lock entry and the state to {} together",
+            to.short()
+        ))
+        .command(cx.policy.fix_command(&["--select", RULE.id.0]))
+}
+
+/// The fix for a provider that does not install as it is, so that nothing else has to move.
+fn declare(cx: &Context, implied: &ImpliedProvider, to: &Provider) -> Result<Fix, Hold> {
+    sources::check_version(implied.root, implied.address, to)?;
+    sources::check_other_roots(cx, implied.root, implied.node, implied.name)?;
+
+    let step = sources::change(implied.root, implied.node, implied.name, to)?;
+    Ok(Fix::of(step, Since::PROVIDER_OBJECTS))
 }

@@ -6,9 +6,11 @@ use crate::lockfile::LockEntry;
 use crate::lockfile::change::LockChange;
 use crate::model::finding::Finding;
 use crate::model::fix::{Fix, Step};
+use crate::model::hold::Hold;
 use crate::model::lock::Lock;
 use crate::model::since::Since;
 use crate::rules::Context;
+use crate::value::release::Tool;
 use crate::value::words::count;
 
 /// What Terraform does when a lock file has an entry too few or too many.
@@ -18,6 +20,12 @@ pub const DEPENDENCIES_CHANGED: &str = "`init` changes the file; \
 /// A fix that makes `changes`, and also brings the other entries up to date as `providers lock`
 /// does.
 pub fn lock_fix(cx: &Context, lock: &Lock, changes: Vec<LockChange>) -> Fix {
+    let since = if adds_tofu_entry(lock, &changes) {
+        Since::ONLY_TOFU
+    } else {
+        Since::ALWAYS
+    };
+
     let mut all_changes = lock.updates_to_entries(cx.model.root(lock.root));
     all_changes.extend(changes);
 
@@ -27,8 +35,49 @@ pub fn lock_fix(cx: &Context, lock: &Lock, changes: Vec<LockChange>) -> Fix {
             tool: lock.release.tool,
             changes: all_changes,
         },
-        Since::ALWAYS,
+        since,
     )
+}
+
+/// Gives `finding` the fix that adds entries. It is held if they would be the file's first for
+/// OpenTofu's registry, and it is only a guess that the root runs OpenTofu.
+pub fn offer_entries(
+    cx: &Context,
+    lock: &Lock,
+    finding: Finding,
+    changes: Vec<LockChange>,
+) -> Finding {
+    let mut hosts = lock.file.entries.iter().map(|entry| entry.provider.host());
+    let is_first = !hosts.any(|host| host == Tool::Tofu.registry());
+
+    if is_first
+        && adds_tofu_entry(lock, &changes)
+        && let Some(hold) = hold_unless_tofu_is_named(cx, lock)
+    {
+        return finding.hold(hold);
+    }
+    finding.fix(lock_fix(cx, lock, changes))
+}
+
+/// Holds a change for OpenTofu's sake, unless the target or a version file names that tool.
+pub fn hold_unless_tofu_is_named(cx: &Context, lock: &Lock) -> Option<Hold> {
+    // A version file speaks for its own root, and not for the others that share the lock file.
+    let root = cx.model.root(lock.root);
+    let has_version_file = !lock.shared && root.is_some_and(|root| root.is_tool_named);
+    if cx.policy.target.is_some() || has_version_file {
+        return None;
+    }
+
+    Some(Hold::because(
+        "Terraform may still use this lock file; if only OpenTofu does, give --target tofu",
+    ))
+}
+
+fn adds_tofu_entry(lock: &Lock, changes: &[LockChange]) -> bool {
+    lock.release.tool == Tool::Tofu
+        && changes.iter().any(|change| {
+            matches!(change, LockChange::Add(new) if new.provider.host() == Tool::Tofu.registry())
+        })
 }
 
 /// Gives `finding` the fix that adds every hash that may be added to the lock file.

@@ -3,6 +3,7 @@
 use super::advice;
 use crate::lockfile::change::LockChange;
 use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::hold::Hold;
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::model::root::Root;
@@ -56,11 +57,29 @@ fn report(cx: &Context, lock: &Lock, root: &Root, provider: &Provider) -> Findin
         None => finding.note("the state or a test needs it"),
     };
 
+    if let Some(hold) = hold_for_move(root, provider) {
+        return finding.help("move its entry").hold(hold);
+    }
     let Some(entry) = lock.addable.get(provider) else {
         return advice::suggest_providers_lock(cx, lock, finding);
     };
     let changes = vec![LockChange::Add(entry.clone())];
-    finding
-        .help(format!("lock version {}", entry.version))
-        .fix(advice::lock_fix(cx, lock, changes))
+    let finding = finding.help(format!("lock version {}", entry.version));
+    advice::offer_entries(cx, lock, finding, changes)
+}
+
+/// A provider that moves here brings its locked version along, so the newest must not be chosen.
+fn hold_for_move(root: &Root, provider: &Provider) -> Option<Hold> {
+    let mut arriving = root.moves.iter().filter(|found| found.to == *provider);
+    let entry = arriving.find_map(|found| root.lock_entry(&found.from))?;
+
+    let is_still_allowed = root.constraint(provider).allows(&entry.version);
+    is_still_allowed.then(|| {
+        Hold::because(format!(
+            "it is to keep version {} when {} moves to it",
+            entry.version,
+            entry.provider.short()
+        ))
+        .at(&entry.header)
+    })
 }

@@ -11,6 +11,8 @@ use crate::lockfile::LockEntry;
 use crate::lockfile::change::LockChange;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::fix::{Fix, Step};
+use crate::model::hold::Hold;
+use crate::model::implied;
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::model::root::Root;
@@ -29,7 +31,8 @@ pub const RULE: Rule = Rule {
         `init -lockfile=readonly` may not change the file, so it fails. If your pipeline runs \
         it that way, pass `--lockfile readonly`, and this finding becomes an error.\n\n\
         A provider can be needed by a module, by a test, or by the state of any workspace. An \
-        entry is called unused only if all of those were read.",
+        entry is called unused only if all of those were read. It is kept while a module that \
+        gives no `source` may mean that provider.",
     needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };
@@ -53,7 +56,8 @@ fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {
         .iter()
         .filter(|entry| !is_needed(&entry.provider, lock, root, &in_states))
         .filter(|entry| !legacy_names.contains(&entry.provider.name()))
-        .map(|entry| report(cx, lock, entry))
+        .filter(|entry| !may_serve_other_tool(lock, root, entry))
+        .map(|entry| report(cx, lock, root, entry))
         .collect()
 }
 
@@ -84,7 +88,27 @@ fn is_needed(
         .any(|address| root.needs.contains_key(address) || in_states.contains(address))
 }
 
-fn report(cx: &Context, lock: &Lock, entry: &LockEntry) -> Finding {
+/// Whether the entry may be needed by files that only the other tool reads, which were not read.
+fn may_serve_other_tool(lock: &Lock, root: &Root, entry: &LockEntry) -> bool {
+    entry.provider.host() != lock.release.tool.registry()
+        && root.tree.nodes.iter().any(|node| node.module.has_variants)
+}
+
+/// Holds the removal of an entry whose version a module needs once it has its `source`.
+fn hold_for_missing_source(cx: &Context, root: &Root, entry: &LockEntry) -> Option<Hold> {
+    let implied = implied::providers_of(root).into_iter().find(|implied| {
+        let actual = implied.actual_address(cx.model, cx.policy);
+        actual.is_some_and(|actual| actual.provider.short() == entry.provider.short())
+    })?;
+
+    let reason = format!(
+        "{} gives {} no source, and may mean this provider",
+        implied.node.path, implied.name
+    );
+    Some(Hold::because(reason).at(&implied.node.module.providers[implied.name].span))
+}
+
+fn report(cx: &Context, lock: &Lock, root: &Root, entry: &LockEntry) -> Finding {
     let removal = Step::Lock {
         source: Arc::clone(&lock.file.source),
         tool: lock.release.tool,
@@ -93,9 +117,13 @@ fn report(cx: &Context, lock: &Lock, entry: &LockEntry) -> Finding {
 
     let severity = Severity::error_if(cx.policy.readonly);
     let message = format!("{} is locked but not needed", entry.provider.short());
-    Finding::new(severity, &entry.header, message)
+    let finding = Finding::new(severity, &entry.header, message)
         .provider(&entry.provider)
         .note(advice::DEPENDENCIES_CHANGED)
-        .help("remove the entry")
-        .fix(Fix::of(removal, Since::ALWAYS))
+        .help("remove the entry");
+
+    match hold_for_missing_source(cx, root, entry) {
+        Some(hold) => finding.hold(hold),
+        None => finding.fix(Fix::of(removal, Since::ALWAYS)),
+    }
 }

@@ -52,9 +52,7 @@ fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {
         .map(|provider| lock.addable.get(provider).cloned().map(LockChange::Add))
         .collect();
     let finding = match additions {
-        Some(changes) => finding
-            .help("create one")
-            .fix(advice::lock_fix(cx, lock, changes)),
+        Some(changes) => advice::offer_entries(cx, lock, finding.help("create one"), changes),
         None => finding
             .help("create one and commit it")
             .command(advice::providers_lock_command(cx, lock)),

@@ -1,15 +1,17 @@
 //! Reports a lock entry for Terraform's registry in a root that is checked for OpenTofu.
 //!
 //! The fix keeps the version and never the hashes, because the two registries serve different
-//! builds.
+//! builds. Terraform loses the pin by it, so it is made only where OpenTofu is named as the tool.
 
 use std::collections::BTreeSet;
 
 use super::advice;
 use crate::lockfile::LockEntry;
 use crate::lockfile::change::{LockChange, NewEntry};
+use crate::model::destination::{OfferedVersions, RegistryAnswer};
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::fix::Fix;
+use crate::model::hold::Hold;
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::model::root::Root;
@@ -20,7 +22,7 @@ use crate::value::release::Tool;
 pub const RULE: Rule = Rule {
     id: RuleId("lock-wrong-registry"),
     severity: Severity::Warning,
-    fix: "yes",
+    fix: "with --target tofu or a version file",
     summary: "OpenTofu would lose pins that were made for Terraform's registry",
     explanation: "A lock file records the version of each provider, and the hashes of its \
         packages, under an address that includes the registry. OpenTofu installs from \
@@ -31,7 +33,12 @@ pub const RULE: Rule = Rule {
         it that way, pass `--lockfile readonly`, and this finding becomes an error.\n\n\
         The fix moves each entry to OpenTofu's registry and keeps its version. It never carries \
         the hashes over, because the two registries serve different builds. Add `--online` to \
-        record the new hashes in the same run.",
+        record the new hashes in the same run.\n\n\
+        Terraform would lose the pin, so entries move only if `--target` or a version file names \
+        OpenTofu. A `.tofu` file is not enough.\n\n\
+        With `--online`, an entry stays where it is if OpenTofu's registry lacks its version. If \
+        that registry does not have the provider at all, the finding is an error, and the \
+        provider needs a `source` that starts with `registry.terraform.io/`.",
     needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };
@@ -52,6 +59,14 @@ fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {
 
 fn report(cx: &Context, lock: &Lock, root: Option<&Root>, entry: &LockEntry) -> Finding {
     let moved = entry.provider.on_registry_of(Tool::Tofu);
+    let offered = lock
+        .on_tofus_registry
+        .get(&moved)
+        .cloned()
+        .unwrap_or_default();
+    if offered.registry == RegistryAnswer::NotFound && offered.versions.is_empty() {
+        return report_absent(cx, lock, entry);
+    }
 
     // OpenTofu carries over the versions of HashiCorp's providers, and of no others.
     let loss = if moved.namespace() == "hashicorp" {
@@ -72,13 +87,52 @@ fn report(cx: &Context, lock: &Lock, root: Option<&Root>, entry: &LockEntry) -> 
         finding = finding.note("its platforms cannot be checked until it has moved");
     }
 
-    // A module that was not read may name Terraform's registry on purpose.
-    let is_certain =
-        root.is_none_or(|root| root.tree.is_complete() || root.needs.contains_key(&moved));
-    if is_certain {
-        finding = finding.fix(move_entry(cx, lock, entry, moved));
+    let hold = advice::hold_unless_tofu_is_named(cx, lock)
+        .or_else(|| hold_for_unread_module(root?, &moved))
+        .or_else(|| hold_for_missing_version(entry, &offered));
+    match hold {
+        Some(hold) => finding.hold(hold),
+        None => finding.fix(move_entry(cx, lock, entry, moved)),
     }
-    finding
+}
+
+/// The finding for a provider that OpenTofu can install only from Terraform's registry.
+fn report_absent(cx: &Context, lock: &Lock, entry: &LockEntry) -> Finding {
+    let provider = &entry.provider;
+    let runs_tofu = advice::hold_unless_tofu_is_named(cx, lock).is_none();
+
+    let message = format!("OpenTofu's registry does not have {}", provider.short());
+    Finding::new(Severity::error_if(runs_tofu), &entry.header, message)
+        .provider(provider)
+        .note("`tofu init` stops with \"Failed to query available provider packages\"")
+        .help(format!(
+            "write `source = \"{provider}\"` in each module that needs it"
+        ))
+}
+
+fn hold_for_unread_module(root: &Root, moved: &Provider) -> Option<Hold> {
+    let is_certain = root.tree.is_complete() || root.needs.contains_key(moved);
+    (!is_certain).then(|| {
+        Hold::because("a module that was not read may name Terraform's registry on purpose")
+    })
+}
+
+/// If the registry was not asked, the target's word is taken.
+fn hold_for_missing_version(entry: &LockEntry, offered: &OfferedVersions) -> Option<Hold> {
+    let version = &entry.version;
+    if offered.versions.contains(version) {
+        return None;
+    }
+
+    match offered.registry {
+        RegistryAnswer::NotAsked => None,
+        RegistryAnswer::Failed => Some(Hold::because(format!(
+            "registry.opentofu.org did not say whether it has version {version}"
+        ))),
+        RegistryAnswer::NotFound | RegistryAnswer::Listed => Some(Hold::because(format!(
+            "registry.opentofu.org does not have version {version}"
+        ))),
+    }
 }
 
 fn move_entry(cx: &Context, lock: &Lock, entry: &LockEntry, to: Provider) -> Fix {

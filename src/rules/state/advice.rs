@@ -1,7 +1,7 @@
 //! Builds the fixes that state rules offer.
 //!
 //! A state is not written while something blocks that (see [`WriteBlocker`]). A finding then has
-//! no fix, and its help says what to do first.
+//! a hold, which says what to do first.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::grouping::StateEntry;
 use crate::model::finding::{Finding, Location};
 use crate::model::fix::{Fix, ProviderReplacement, StateEdit};
+use crate::model::hold::{Hold, HoldKind};
 use crate::model::resolve::{self, ResolvedProvider, WriteBlocker};
 use crate::model::stored::StateFile;
 use crate::rules::Context;
@@ -47,44 +48,40 @@ fn string_with_provider(field: &ProviderField, provider: &Provider) -> Option<Ar
     Some(ProviderText::new(moved.to_string()))
 }
 
-/// Gives a finding `edit` as its fix, or else says why the state may not be written.
-pub fn fix_unless_blocked(
-    cx: &Context,
-    file: &StateFile,
-    finding: Finding,
-    edit: StateEdit,
-) -> Finding {
+/// Gives a finding `fix`, and holds that if the state may not be written.
+pub fn fix_unless_blocked(cx: &Context, file: &StateFile, finding: Finding, fix: Fix) -> Finding {
+    let finding = finding.fix(fix);
     match resolve::write_blocker(cx.model, cx.policy, file) {
-        None => finding.fix(Fix::state(&file.path, edit)),
-        Some(blocker) => explain_blocker(finding, &blocker),
+        Some(blocker) => finding.hold(hold_for(&blocker)),
+        None => finding,
     }
 }
 
-/// Replaces a finding's help with what must happen before its state can be written.
-pub fn explain_blocker(finding: Finding, blocker: &WriteBlocker) -> Finding {
+/// What must happen before a state can be written.
+pub fn hold_for(blocker: &WriteBlocker) -> Hold {
     match blocker {
         WriteBlocker::DigestMismatch => {
-            finding.help("settle its digest mismatch first; until then the state is not written")
+            Hold::because("the state may not be the latest; settle its digest mismatch first")
         }
-        WriteBlocker::UnresolvedName(name) => finding.help(format!(
-            "give an address for {name} with --map; until then the state is not written"
-        )),
-        WriteBlocker::UnreadableFile(span) => finding
-            .related(Location::unquoted(span), "this may hold a pin or a source")
-            .help(format!(
-                "make {} readable first; until then the state is not written",
-                span.source.path
-            )),
-        WriteBlocker::PinnedBefore013(span) => finding
-            .related(*span, "this allows no release from 0.13 on")
-            .help(format!(
-                "lift the pin in {} first: no release that it allows could read the rewritten \
-                 state",
-                span.source.path
-            )),
-        WriteBlocker::OldFormat => finding.help(
+        WriteBlocker::OldFormat => Hold::new(
+            HoldKind::Terraform011,
             "this format is never rewritten; apply with 0.12.31 and 0.13.7, or let Terraform \
              convert it",
         ),
+        WriteBlocker::UnreadableFile(span) => Hold::because(format!(
+            "{} may hold a pin or a source; make it readable first",
+            span.source.path
+        ))
+        .at(Location::unquoted(span)),
+        WriteBlocker::UnresolvedName(name) => Hold::because(format!(
+            "the state also uses {name}, which has no known address; give one with --map"
+        )),
+        WriteBlocker::PinnedBefore013(span) => {
+            let reason = format!(
+                "the pin in {} allows no release that could read the rewritten state",
+                span.source.path
+            );
+            Hold::new(HoldKind::Pin, reason).at(*span)
+        }
     }
 }

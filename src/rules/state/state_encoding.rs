@@ -53,7 +53,7 @@ fn with_next_step(cx: &Context, file: &StateFile, finding: Finding) -> Finding {
         .contains_key(&state_legacy_provider::RULE.id);
 
     match resolve::write_blocker(cx.model, cx.policy, file) {
-        Some(blocker @ WriteBlocker::DigestMismatch) => advice::explain_blocker(finding, &blocker),
+        Some(blocker @ WriteBlocker::DigestMismatch) => finding.hold(advice::hold_for(&blocker)),
         // These blockers are about provider addresses, on which the encoding has no bearing. It
         // can be repaired by a run that does not check addresses.
         Some(

@@ -3,8 +3,8 @@
 //! Terraform silently forgets the entries that have one, so this is always an error. A string is
 //! rewritten only if it can have just one meaning.
 
-use super::advice;
 use super::grouping::{self, EntryGroup};
+use super::new_address;
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::resolve::{self, ResolvedProvider};
 use crate::model::stored::StateFile;
@@ -98,8 +98,7 @@ fn report(
     let finding = finding
         .replacement(&to.provider)
         .help(format!("write it with the address {}", to.provider));
-    let edit = advice::move_entries(&group.entries, &to);
-    Some(advice::fix_unless_blocked(cx, file, finding, edit))
+    Some(new_address::offer(cx, file, finding, &group.entries, &to))
 }
 
 fn why_unusable<'a>(

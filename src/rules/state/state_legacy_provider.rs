@@ -7,11 +7,10 @@
 use std::collections::BTreeMap;
 
 use super::grouping::{self, StateEntry};
-use super::{advice, commands};
+use super::{commands, new_address, unbounded};
 use crate::known;
 use crate::model::finding::{Finding, Location, RuleId, Severity};
-use crate::model::fix::Fix;
-use crate::model::resolve::{self, ResolvedProvider, WriteBlocker};
+use crate::model::resolve::{self, ResolvedProvider};
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
@@ -36,11 +35,16 @@ pub const RULE: Rule = Rule {
         The fix takes the new address from the first of these places that has one: the `--map` \
         option; an explicit `source` in the module that holds the `provider` block; an explicit \
         `source` in the root module; the lock file, if it has only one provider of that type; \
+        `hashicorp/NAME`, if the configuration implies that and it is known to install; \
         terraform-doctor's built-in table of providers; and, with `--online`, the registry's \
-        look-up service for legacy names.\n\n\
+        look-up service for legacy names. The same fix writes the address as the `source` in each \
+        module that needs one. It is held if that cannot be done, or if the address is known to \
+        lack the version that the root requires.\n\n\
         If none of them has an address, the state is not written at all. Nor is it written if \
         `required_version` or a version file pins the root module to 0.12 or older, since those \
-        releases could not read the result.",
+        releases could not read the result.\n\n\
+        Later releases ignore the plugins that 0.12 installed. If a provider has no upper bound \
+        and no lock entry, the report warns that the next `init` takes its newest major version.",
     needs: &[],
     check: Check::State(check),
 };
@@ -148,7 +152,7 @@ fn names_terraform_registry(entry: &StateEntry) -> bool {
     entry.field.reference().and_then(ProviderRef::host) == Some(Tool::Terraform.registry())
 }
 
-/// Adds the new address, and the fix that writes it if the state may be written.
+/// Adds the new address, and the fix that writes it.
 fn with_new_address(
     cx: &Context,
     file: &StateFile,
@@ -156,24 +160,24 @@ fn with_new_address(
     entries: &[StateEntry],
     to: &ResolvedProvider,
 ) -> Finding {
-    let finding = finding
+    let mut finding = finding
         .label(format!("should be {}, from {}", to.provider, to.basis))
-        .replacement(&to.provider);
+        .replacement(&to.provider)
+        .help("rewrite the address");
 
-    let Some(blocker) = resolve::write_blocker(cx.model, cx.policy, file) else {
-        let fix = Fix::state(&file.path, advice::move_entries(entries, to));
-        return finding.help("rewrite the address").fix(fix);
-    };
-    let mut finding = advice::explain_blocker(finding, &blocker);
+    if let Some(from) = entries[0].field.reference() {
+        let warning = unbounded::warning(cx.model.root(file.root), from, &to.provider);
+        finding.notes.extend(warning);
 
-    // We never rewrite an old format, but Terraform converts it while it replaces a provider.
-    if matches!(blocker, WriteBlocker::OldFormat)
-        && let Some(from) = entries[0].field.reference()
-        && let Ok(command) = commands::replace_provider(cx, file, from, &to.provider)
-    {
-        finding = finding.command(command);
+        // We never rewrite an old format, but Terraform converts it while it replaces a provider.
+        if file.state().is_some_and(|state| state.has_old_format())
+            && let Ok(command) = commands::replace_provider(cx, file, from, &to.provider)
+        {
+            finding = finding.command(command);
+        }
     }
-    finding
+
+    new_address::offer(cx, file, finding, entries, to)
 }
 
 /// Asks the user for the address of `name`, and lists those that it might be.

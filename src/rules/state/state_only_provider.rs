@@ -9,8 +9,9 @@ use std::collections::BTreeMap;
 use super::advice;
 use super::grouping::{self, StateEntry};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
-use crate::model::fix::StateEdit;
+use crate::model::fix::{Fix, StateEdit};
 use crate::model::root::Root;
+use crate::model::since::Since;
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
 use crate::state::ProviderField;
@@ -110,7 +111,12 @@ fn report(
         .help("drop the entries that have no instances");
 
     if cx.policy.prune_empty {
-        advice::fix_unless_blocked(cx, file, finding, StateEdit::Prune)
+        // Any rewrite marks the state as one of 0.13, which 0.12 refuses.
+        let fix = Fix {
+            since: Since::SOURCE_ADDRESSES,
+            ..Fix::state(&file.path, StateEdit::Prune)
+        };
+        advice::fix_unless_blocked(cx, file, finding, fix)
     } else {
         finding.command(cx.policy.fix_command(&["--prune-empty"]))
     }

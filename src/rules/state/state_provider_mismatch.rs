@@ -5,20 +5,22 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::advice;
 use super::grouping::{self, StateEntry};
+use super::{new_address, provider_move};
 use crate::config::module::Module;
-use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::model::finding::{Finding, Location, Severity};
+use crate::model::moves;
 use crate::model::resolve::{self, ResolvedProvider};
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
 use crate::state::Resource;
 use crate::value::addr::Provider;
+use crate::value::release::Tool;
 use crate::value::words::count;
 
 pub const RULE: Rule = Rule {
-    id: RuleId("state-provider-mismatch"),
+    id: moves::STATE_MISMATCH,
     severity: Severity::Warning,
     fix: "with --map; or if selected by id, towards an explicit source",
     summary: "A resource's provider in state is not the one in its configuration",
@@ -29,7 +31,10 @@ pub const RULE: Rule = Rule {
         OpenTofu by itself translates an address on Terraform's registry to the same address on \
         its own registry. That difference of host is not reported as a mismatch.\n\n\
         This rule also carries out the option `--map OLD/TYPE=NEW/TYPE`, which moves the \
-        entries of a state from any provider address to another.",
+        entries of a state from any provider address to another. The same fix changes the `source` \
+        in each module that still means the old address, and moves the lock entry at the same \
+        version, for which it needs the new hashes from a mirror or `--online`. If one of these \
+        parts cannot move, none does.",
     needs: &[],
     check: Check::State(check),
 };
@@ -151,7 +156,10 @@ fn expected_by_block<'a>(
     let local = module.providers.get(name)?;
 
     let provider = module.provider(name, root.release.tool)?;
-    if provider == root.translate(stored.clone()) {
+
+    // OpenTofu follows a module to its own registry even if another names Terraform's.
+    let on_tofus_registry = stored.on_registry_of(Tool::Tofu);
+    if provider == *stored || (root.release.tool == Tool::Tofu && provider == on_tofus_registry) {
         return None;
     }
 
@@ -246,6 +254,15 @@ fn with_move(
     mismatch: &ProviderMismatch,
     finding: Finding,
 ) -> Finding {
-    let edit = advice::move_entries(&mismatch.entries, &mismatch.expected.resolved);
-    advice::fix_unless_blocked(cx, file, finding.help("rewrite the address"), edit)
+    let finding = finding.help("rewrite the address");
+    let expected = &mismatch.expected.resolved;
+
+    if let Some(root) = cx.model.root(file.root)
+        && let Some(requested) = root.move_from(&root.translate(mismatch.stored.clone()))
+        && requested.to.short() == expected.provider.short()
+        && provider_move::reaches_beyond_states(root, requested)
+    {
+        return provider_move::offer(cx, finding, root, requested);
+    }
+    new_address::offer(cx, file, finding, &mismatch.entries, expected)
 }
