@@ -91,8 +91,9 @@ def test_a_running_apply_stops_us(box):
         time.sleep(0.05)
     stock(box.mirror, "registry.terraform.io/acme/null", "2.1.2", "null")
     report = box.doctor("fix", "--yes", "--map", "hashicorp/null=acme/null", ok=2)
-    assert "state-locked" in rules(report) and "OperationTypeApply" in report["failures"][0]["message"]
     (box.work / "go").touch()
+    failures = {failure["path"]: failure["message"] for failure in report["failures"]}
+    assert "state-locked" in rules(report) and "OperationTypeApply" in failures[STATE]
     assert apply.communicate() and apply.returncode == 0
     box.plans_nothing("1.15.5")
 

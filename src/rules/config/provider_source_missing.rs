@@ -99,7 +99,7 @@ fn with_suggestions(cx: &Context, mut finding: Finding, name: &str) -> Finding {
 
 /// The finding with the actual address, and with the way to get there.
 fn with_source(cx: &Context, implied: &ImpliedProvider, actual: &Provider) -> Finding {
-    let ImpliedProvider { root, name, .. } = *implied;
+    let root = implied.root;
     let source = actual.short();
     let to = root.translate(actual.clone());
 
@@ -109,46 +109,45 @@ fn with_source(cx: &Context, implied: &ImpliedProvider, actual: &Provider) -> Fi
     if implied.node.installed {
         return finding.help("move to a version of this module that gives the source");
     }
-    let finding = finding.help(format!(
-        "add `{name} = {{ source = \"{source}\" }}` to this module's `required_providers`"
-    ));
+    if let Err(hold) = sources::check_version(root, implied.address, &to) {
+        let help = format!("move to {source} only with a version that it has");
+        return finding.help(help).hold(hold);
+    }
 
+    let move_help = format!("move the configuration, the lock entry and the state to {source}");
     match root.move_from(implied.address) {
         Some(requested) if implied.installs(cx.model) => {
-            provider_move::offer(cx, finding, root, requested)
+            provider_move::offer(cx, finding.help(move_help), root, requested)
         }
-        None if finding.severity != Severity::Error => suggest_move(cx, finding, implied, &to),
-        Some(_) | None => match declare(cx, implied, &to) {
-            Ok(fix) => {
-                sources::note_unchecked_version(finding, root, implied.address, &to).fix(fix)
-            }
-            Err(hold) => finding.hold(hold),
-        },
+        None if finding.severity != Severity::Error => finding
+            .help(move_help)
+            .command(cx.policy.fix_command(&["--select", RULE.id.0])),
+        Some(_) | None => with_declaration(cx, finding, implied, &to),
     }
 }
 
-/// Gives the command that asks for the move, unless that is known to be impossible.
-fn suggest_move(
+/// For a provider that does not install as it is, so that nothing but its `source` has to change.
+fn with_declaration(
     cx: &Context,
     finding: Finding,
     implied: &ImpliedProvider,
     to: &Provider,
 ) -> Finding {
-    if let Err(hold) = sources::check_version(implied.root, implied.address, to) {
-        return finding.hold(hold);
-    }
+    let finding = finding.help(format!(
+        "add `{} = {{ source = \"{}\" }}` to this module's `required_providers`",
+        implied.name,
+        to.short()
+    ));
 
-    finding
-        .help(format!(
-            "move the configuration, the lock entry and the state to {} together",
-            to.short()
-        ))
-        .command(cx.policy.fix_command(&["--select", RULE.id.0]))
+    match declare(cx, implied, to) {
+        Ok(fix) => {
+            sources::note_unchecked_version(finding, implied.root, implied.address, to).fix(fix)
+        }
+        Err(hold) => finding.hold(hold),
+    }
 }
 
-/// The fix for a provider that does not install as it is, so that nothing else has to move.
 fn declare(cx: &Context, implied: &ImpliedProvider, to: &Provider) -> Result<Fix, Hold> {
-    sources::check_version(implied.root, implied.address, to)?;
     sources::check_other_roots(cx, implied.root, implied.node, implied.name)?;
 
     let step = sources::change(implied.root, implied.node, implied.name, to)?;
