@@ -3,6 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use semver::Version;
+
+use super::destination::{Move, OfferedVersions};
 use super::plugins::Vendored;
 use super::tree::{ModuleLookup, ModuleNode, ModuleTree, ProviderUse};
 use crate::config::backend::BackendConfig;
@@ -10,12 +13,12 @@ use crate::config::file::WrittenConstraint;
 use crate::config::module::{LocalProvider, Module};
 use crate::config::pins::Pin;
 use crate::config::terragrunt::Unit;
-use crate::lockfile::LockFile;
+use crate::lockfile::{LockEntry, LockFile};
 use crate::value::addr::{ModulePath, Provider};
 use crate::value::constraint::{Constraint, Dialect};
 use crate::value::path::FilePath;
 use crate::value::platform::Platform;
-use crate::value::release::{Release, Tool, V0_13};
+use crate::value::release::{Release, Tool};
 use crate::value::source::Span;
 
 /// How many folders above a module one called `modules` may be for it to count as a library.
@@ -27,6 +30,8 @@ pub struct Root {
     pub in_scope: bool,
     /// The tool that it uses today.
     pub tool: Tool,
+    /// Whether version files name that tool and no other, so that it is more than a guess.
+    pub is_tool_named: bool,
     /// The release that it is judged against: `--target`, or else the newest of its tool.
     pub release: Release,
     pub tree: ModuleTree,
@@ -51,6 +56,12 @@ pub struct Root {
     pub mirrored: BTreeMap<Provider, BTreeSet<Platform>>,
     /// The locked providers that are missing from `.terraform`, if that folder exists.
     pub not_installed: Vec<Provider>,
+    /// The version of each provider that Terraform 0.12 installed in `.terraform`, by name.
+    pub plugins_of_0_12: BTreeMap<String, Version>,
+    /// The changes of address that the user asked for.
+    pub moves: Vec<Move>,
+    /// What is offered at the addresses that a repair would write.
+    pub offered: BTreeMap<Provider, OfferedVersions>,
 }
 
 /// A valid version constraint, and the module that makes it.
@@ -119,6 +130,19 @@ impl Root {
         })
     }
 
+    /// A provider's lock entry, or else the one that it has on the other tool's registry.
+    pub fn lock_entry(&self, provider: &Provider) -> Option<&LockEntry> {
+        let lock = self.lock.as_ref()?;
+        lock.entry(provider)
+            .or_else(|| lock.entry(&provider.on_registry_of(Tool::Terraform)))
+            .or_else(|| lock.entry(&provider.on_registry_of(Tool::Tofu)))
+    }
+
+    /// The move that was asked for away from `provider`, if there is one.
+    pub fn move_from(&self, provider: &Provider) -> Option<&Move> {
+        self.moves.iter().find(|found| found.from == *provider)
+    }
+
     /// The valid constraints on a provider, throughout the tree.
     pub fn terms(&self, provider: &Provider) -> Vec<ModuleConstraint<'_>> {
         let mut terms = Vec::new();
@@ -148,28 +172,6 @@ impl Root {
             terms.extend(written.filter_map(|written| ModuleConstraint::if_valid(node, written)));
         }
         terms
-    }
-
-    /// The `required_version`, Terragrunt constraint or version file that allows nothing from 0.13
-    /// on. No release could run such a root once its state had source addresses.
-    pub fn pinned_before_0_13(&self) -> Option<&Span> {
-        let in_modules = self
-            .tree
-            .nodes
-            .iter()
-            .flat_map(|node| node.module.all_core_constraints());
-        let in_terragrunt = self.unit.iter().flat_map(|unit| &unit.core_constraints);
-        for written in in_modules.chain(in_terragrunt) {
-            if written.value.as_ref().is_ok_and(ends_before_0_13) {
-                return Some(&written.span);
-            }
-        }
-
-        let pin = self
-            .pins
-            .iter()
-            .find(|pin| pin.tool == self.tool && ends_before_0_13(&pin.allowed))?;
-        Some(&pin.span)
     }
 
     /// A provider from a state as the tool sees it. OpenTofu moves it from Terraform's registry to
@@ -207,8 +209,4 @@ impl Root {
         }
         words
     }
-}
-
-fn ends_before_0_13(allowed: &Constraint) -> bool {
-    allowed.lowest_from(&V0_13).is_none()
 }

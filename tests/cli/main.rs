@@ -15,6 +15,7 @@ mod formats;
 #[cfg(unix)]
 mod holds;
 mod move_pins;
+mod moves;
 #[cfg(unix)]
 mod rules;
 mod samples;

@@ -48,7 +48,11 @@ fn one_run_moves_every_pin_with_the_state() {
     );
     assert_eq!(project.read("app/versions.tf"), requires("~> 1.15.0"));
     assert!(project.read("m/versions.tf.json").contains("\">= 1.15.0\""));
-    assert!(project.read("app/terraform.tfstate").contains("hashicorp/null"));
+    assert!(
+        project
+            .read("app/terraform.tfstate")
+            .contains("hashicorp/null")
+    );
     assert!(items(&project.json(MOVE)["changes"]).is_empty());
 }
 
@@ -82,7 +86,11 @@ fn version_files_come_to_name_opentofu() {
     let run = project.run(command).exits(0);
 
     assert_eq!(project.read("a/.opentofu-version"), "1.11.5\n");
-    assert!(project.read("a/terraform.tfstate").contains("hashicorp/null"));
+    assert!(
+        project
+            .read("a/terraform.tfstate")
+            .contains("hashicorp/null")
+    );
     assert!(
         run.stderr.contains("a/.terraform-version:1"),
         "{}",
