@@ -1,10 +1,21 @@
 import uuid
+from collections import Counter
 from contextlib import closing
 
 import pytest
 from aws import Moto, Proxy, point_at
+from estates.trial import describe
 from registry import Identity, Registry
 from sandbox import Sandbox
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Says what `fix` did to the roots of the generated estates."""
+    roots = Counter()
+    for report in terminalreporter.getreports("passed") + terminalreporter.getreports("failed"):
+        roots.update(dict(report.user_properties).get("roots", {}))
+    if roots:
+        terminalreporter.write_line(f"The estates had {describe(roots)}.")
 
 
 @pytest.fixture

@@ -1,0 +1,85 @@
+"""Runs the real binaries on an estate, and tells which versions of the providers they start."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sandbox import Result, Sandbox, binary, launcher, tool, write
+
+from .estate import Root
+from .providers import PROVIDERS, Provider
+from .releases import SINCE_0_13
+
+HOSTS = ["registry.terraform.io", "registry.opentofu.org"]
+
+
+@dataclass
+class Run:
+    # What went wrong, if anything did.
+    problem: str | None
+    providers: set[str]
+
+
+class Binaries:
+    def __init__(self, box: Sandbox) -> None:
+        self.box = box
+        self.log = box.base / "providers.log"
+        self.start_null = launcher("null").removeprefix("#!/bin/sh\n")
+
+        # No mirror has a legacy address, which would let 0.13 run a state that was not repaired.
+        self.mirror, self.earlier_mirror = box.base / "mirror-now", box.base / "mirror-earlier"
+        self.plugins = box.base / "plugins"
+        for provider in PROVIDERS:
+            self.publish(provider, provider.old, [self.mirror, self.earlier_mirror])
+            self.publish(provider, provider.new, [self.mirror])
+        self.use_mirror(self.mirror)
+
+        # Terragrunt passes `-no-color` on by itself. The last two save a quarter of the time.
+        del box.env["TF_CLI_ARGS"]
+        box.env |= {"TG_NON_INTERACTIVE": "true", "TG_NO_AUTO_PROVIDER_CACHE_DIR": "true"}
+        box.env |= {"TF_DISABLE_PLUGIN_TLS": "1", "GOGC": "off", "GOMAXPROCS": "1"}
+
+    def publish(self, provider: Provider, version: str, mirrors: list[Path]) -> None:
+        name = f"terraform-provider-{provider.name}_v{version}"
+        script = f'#!/bin/sh\necho "{provider.name} {version}" >>"{self.log}"\n{self.start_null}'
+        packages = [mirror / host / provider.source / version / "linux_amd64" for mirror in mirrors for host in HOSTS]
+
+        for folder in [self.plugins, *packages]:
+            (write(folder, {name: script}) / name).chmod(0o755)
+
+    def use_mirror(self, mirror: Path) -> None:
+        self.box.install_from(f'filesystem_mirror {{ path = "{mirror}" }}')
+
+    def apply(self, folder: Path, root: Root) -> Run:
+        """A root that keeps its lock file is applied before the new providers come out, so the file holds it back."""
+        self.use_mirror(self.earlier_mirror if root.keeps_lock_file else self.mirror)
+        run = self.init_and(["apply", "-auto-approve"], folder, root, root.release)
+        self.use_mirror(self.mirror)
+        return run
+
+    def plan(self, folder: Path, root: Root, release: str) -> Run:
+        # The state may be read-only, and could not be locked then.
+        return self.init_and(["plan", "-detailed-exitcode", "-lock=false"], folder, root, release)
+
+    def init_and(self, command: list[str], folder: Path, root: Root, release: str) -> Run:
+        init = ["init"] if release in SINCE_0_13 else ["init", f"-plugin-dir={self.plugins}", "-get-plugins=false"]
+        self.box.env["TG_TF_PATH"] = str(binary(release))
+        program = tool("terragrunt-1.0.6/bin", "terragrunt") if root.uses_terragrunt else binary(release)
+
+        for arguments in (init, command):
+            self.log.write_text("")
+            result = self.box.run(program, *arguments, "-no-color", cwd=folder / root.folder, ok=None)
+            if result.returncode != 0:
+                return Run(f"{release} {arguments[0]}: {complaint(result)}", set())
+        return Run(None, set(self.log.read_text().splitlines()))
+
+    def unformatted(self, folder: Path, release: str) -> set[str]:
+        """The names of the files in `folder` that fail `fmt -check`. Those that do not parse may be missing."""
+        return set(self.box.terraform(release, "fmt", "-check", "-no-color", cwd=folder, ok=None).stdout.split())
+
+
+def complaint(result: Result) -> str:
+    if result.returncode == 2:
+        return "there are changes"
+
+    words = " ".join((result.stderr or result.stdout).split())
+    return words[max(words.find("Error"), 0) :][:240]

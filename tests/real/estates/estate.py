@@ -1,0 +1,65 @@
+"""What an estate consists of. Every path is relative to the estate's folder."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass
+class Module:
+    """A folder of configuration, which every release in `releases` must accept."""
+
+    folder: str
+    releases: frozenset[str]
+    blocks: dict[str, list[str]] = field(default_factory=dict)
+    json: dict[str, Any] = field(default_factory=dict)
+    required_version: str | None = None
+    # The entries of `required_providers`, by the provider's name.
+    requirements: dict[str, str] = field(default_factory=dict)
+
+    def add(self, file: str, block: str) -> None:
+        self.blocks.setdefault(file, []).append(block)
+
+
+@dataclass
+class Root:
+    # Where commands are run, and the state and the lock file lie.
+    folder: str
+    release: str
+    # Its own configuration, which for a Terragrunt unit is in another folder.
+    code: Module
+    calls: list[Module] = field(default_factory=list)
+    keeps_lock_file: bool = False
+    # Whether a pin allows no minor release but its own. A floor, or `~> 1.5`, does not.
+    is_pinned: bool = False
+    version_files: list[str] = field(default_factory=list)
+
+    @property
+    def uses_terragrunt(self) -> bool:
+        return self.folder != self.code.folder
+
+    @property
+    def state(self) -> str:
+        return f"{self.folder}/terraform.tfstate"
+
+    def reads(self, path: str) -> bool:
+        folders = [self.folder, self.code.folder, *(module.folder for module in self.calls)]
+        return path in self.version_files or path.rpartition("/")[0] in folders
+
+
+@dataclass
+class Estate:
+    target: str
+    roots: list[Root] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)
+    # Symbolic links, and the files that they lead to.
+    links: dict[str, str] = field(default_factory=dict)
+    read_only: list[str] = field(default_factory=list)
+    excluded: list[str] = field(default_factory=list)
+    input: str = "."
+    # Whatever may rightly make `fix` hold a repair, apart from pins.
+    obstacles: set[str] = field(default_factory=set)
+
+    def may_write(self, path: str) -> bool:
+        is_excluded = any(path == pattern or path.startswith(f"{pattern}/") for pattern in self.excluded)
+        is_input = self.input == "." or path.startswith(f"{self.input}/")
+        return is_input and not is_excluded and path not in self.read_only
