@@ -134,6 +134,7 @@ def test_pinned_to_1_5(box, moto_init):
 
     assert held(fix_changes_nothing(box)) == {"removed-backend"}
     box.plans_nothing("1.5.7", *moto_init)
+    box.forget_init()
 
     assert rules(fix(box, *MOVE_PINS), "error") == set()
     assert re.search(r'required_version = "~> 1\.15\.\d+"', text(box, "main.tf"))

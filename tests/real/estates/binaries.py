@@ -1,6 +1,8 @@
 """Runs the real binaries on an estate, and tells which versions of the providers they start."""
 
+import shutil
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 
 from sandbox import Result, Sandbox, binary, launcher, tool, write
@@ -27,23 +29,24 @@ class Binaries:
 
         # No mirror has a legacy address, which would let 0.13 run a state that was not repaired.
         self.mirror, self.earlier_mirror = box.base / "mirror-now", box.base / "mirror-earlier"
-        self.plugins = box.base / "plugins"
+        # 0.11 and 0.12 know no mirrors. They install from `plugins`, which is filled from `all_plugins` for each run.
+        self.plugins, self.all_plugins = box.base / "plugins", box.base / "all-plugins"
         for provider in PROVIDERS:
             self.publish(provider, provider.old, [self.mirror, self.earlier_mirror])
             self.publish(provider, provider.new, [self.mirror])
         self.use_mirror(self.mirror)
 
-        # Terragrunt passes `-no-color` on by itself. The last two save a quarter of the time.
+        # Terragrunt passes `-no-color` on by itself. The last line only saves time.
         del box.env["TF_CLI_ARGS"]
-        box.env |= {"TG_NON_INTERACTIVE": "true", "TG_NO_AUTO_PROVIDER_CACHE_DIR": "true"}
-        box.env |= {"TF_DISABLE_PLUGIN_TLS": "1", "GOGC": "off", "GOMAXPROCS": "1"}
+        box.env |= {"TG_NON_INTERACTIVE": "true", "TG_NO_AUTO_INIT": "true", "TG_NO_AUTO_PROVIDER_CACHE_DIR": "true"}
+        box.env |= {"TF_DISABLE_PLUGIN_TLS": "1", "GOGC": "400", "GOMAXPROCS": "1"}
 
     def publish(self, provider: Provider, version: str, mirrors: list[Path]) -> None:
         name = f"terraform-provider-{provider.name}_v{version}"
         script = f'#!/bin/sh\necho "{provider.name} {version}" >>"{self.log}"\n{self.start_null}'
         packages = [mirror / host / provider.source / version / "linux_amd64" for mirror in mirrors for host in HOSTS]
 
-        for folder in [self.plugins, *packages]:
+        for folder in [self.all_plugins, *packages]:
             (write(folder, {name: script}) / name).chmod(0o755)
 
     def use_mirror(self, mirror: Path) -> None:
@@ -61,16 +64,33 @@ class Binaries:
         return self.init_and(["plan", "-detailed-exitcode", "-lock=false"], folder, root, release)
 
     def init_and(self, command: list[str], folder: Path, root: Root, release: str) -> Run:
-        init = ["init"] if release in SINCE_0_13 else ["init", f"-plugin-dir={self.plugins}", "-get-plugins=false"]
+        if problem := self.init(folder, root, release):
+            return Run(problem, set())
+
+        self.log.write_text("")
+        problem = self.run(command, folder, root, release)
+        return Run(problem, set(self.log.read_text().splitlines()))
+
+    def init(self, folder: Path, root: Root, release: str) -> str | None:
+        if release in SINCE_0_13:
+            return self.run(["init"], folder, root, release)
+
+        shutil.copytree(self.all_plugins, self.plugins, dirs_exist_ok=True)
+        problem = self.run(["init", f"-plugin-dir={self.plugins}", "-get-plugins=false"], folder, root, release)
+
+        # Only what `init` chose may stay, as if it had been downloaded. `plan` would sometimes choose otherwise.
+        chosen = "".join(path.read_text() for path in (folder / root.folder).rglob("lock.json"))
+        for plugin in self.plugins.iterdir():
+            if sha256(plugin.read_bytes()).hexdigest() not in chosen:
+                plugin.unlink()
+        return problem
+
+    def run(self, arguments: list[str], folder: Path, root: Root, release: str) -> str | None:
         self.box.env["TG_TF_PATH"] = str(binary(release))
         program = tool("terragrunt-1.0.6/bin", "terragrunt") if root.uses_terragrunt else binary(release)
 
-        for arguments in (init, command):
-            self.log.write_text("")
-            result = self.box.run(program, *arguments, "-no-color", cwd=folder / root.folder, ok=None)
-            if result.returncode != 0:
-                return Run(f"{release} {arguments[0]}: {complaint(result)}", set())
-        return Run(None, set(self.log.read_text().splitlines()))
+        result = self.box.run(program, *arguments, "-no-color", cwd=folder / root.folder, ok=None)
+        return None if result.returncode == 0 else f"{release} {arguments[0]}: {complaint(result)}"
 
     def unformatted(self, folder: Path, release: str) -> set[str]:
         """The names of the files in `folder` that fail `fmt -check`. Those that do not parse may be missing."""

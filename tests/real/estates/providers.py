@@ -64,6 +64,9 @@ def declare(dice: Dice, estate: Estate, module: Module, provider: Provider) -> N
     pinned_block = provider_block(dice, provider, constraint)
 
     match dice.choice(styles):
+        case "unbounded" if V0_11 in module.releases:
+            # 0.11 lets a resource name only a provider that has a block.
+            module.add(file, f'provider "{name}" {{}}\n')
         case "block":
             module.add(file, pinned_block)
         case "aliases":
@@ -82,7 +85,9 @@ def declare(dice: Dice, estate: Estate, module: Module, provider: Provider) -> N
         case "json":
             module.json.setdefault("provider", {})[name] = {"version": constraint}
         case "overridden block":
-            module.add(file, provider_block(dice, provider, provider.new))
+            # The `init` of 0.12 wants a version that satisfies both blocks.
+            overridden = provider.new if module.releases <= SINCE_0_13 else f">= {provider.old}"
+            module.add(file, provider_block(dice, provider, overridden))
             module.add("override.tf", pinned_block)
         case "overridden requirement":
             module.add(file, pinned_block)
