@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+VERSION_FILES = (".terraform-version", ".opentofu-version", ".tool-versions")
+
 
 @dataclass
 class Module:
@@ -31,7 +33,7 @@ class Root:
     keeps_lock_file: bool = False
     # Whether a pin allows no minor release but its own. A floor, or `~> 1.5`, does not.
     is_pinned: bool = False
-    version_files: list[str] = field(default_factory=list)
+    has_version_file: bool = False
 
     @property
     def uses_terragrunt(self) -> bool:
@@ -42,8 +44,9 @@ class Root:
         return f"{self.folder}/terraform.tfstate"
 
     def reads(self, path: str) -> bool:
+        """Whether a file bears on this root, as a version file at the top of the estate does on every root."""
         folders = [self.folder, self.code.folder, *(module.folder for module in self.calls)]
-        return path in self.version_files or path.rpartition("/")[0] in folders
+        return path in VERSION_FILES or path.rpartition("/")[0] in folders
 
 
 @dataclass

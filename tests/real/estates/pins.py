@@ -6,12 +6,11 @@ from pathlib import PurePosixPath
 from sandbox import TOFU
 
 from .dice import Dice
-from .estate import Estate, Module, Root
+from .estate import VERSION_FILES, Estate, Module, Root
 from .releases import numbers, version
 from .snapshot import Snapshot
 
 CONSTRAINT = re.compile(r'(?:required_version|terraform_version_constraint)"?\s*[=:]\s*"([^"]*)"')
-VERSION_FILES = (".terraform-version", ".opentofu-version", ".tool-versions")
 
 
 def tight_constraint(dice: Dice, release: str) -> str:
@@ -33,7 +32,7 @@ def pin_root(dice: Dice, estate: Estate, root: Root) -> None:
     elif dice.chance(0.25):
         root.code.required_version = loose_constraint(dice, root.release)
 
-    if not root.version_files and dice.chance(0.25):
+    if not root.has_version_file and dice.chance(0.25):
         add_version_file(dice, estate, f"{root.folder}/", [root])
 
 
@@ -60,7 +59,7 @@ def add_version_file(dice: Dice, estate: Estate, prefix: str, roots: list[Root])
 
     estate.files[path] = text
     for root in roots:
-        root.version_files.append(path)
+        root.has_version_file = True
         root.is_pinned = True
 
 

@@ -120,7 +120,7 @@ def wrong_pins(outcome: Outcome, root: Root) -> str | None:
         return "had its pins changed without --move-pins"
 
     named = named_releases(outcome.after, root)
-    if root.version_files and named != {outcome.target}:
+    if root.has_version_file and named != {outcome.target}:
         return f"was moved, but its version files name {sorted(named)}"
     return None
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from .dice import Dice
 from .estate import Estate, Module
-from .releases import SINCE_0_12, SINCE_0_13, V0_11
+from .releases import ALL, SINCE_0_12, SINCE_0_13, V0_11
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,22 @@ RANDOM = Provider("hashicorp", "random", "2.3.0", "3.6.0")
 THIRD_PARTY = Provider("terraform-provider-openstack", "openstack", "1.40.0", "2.1.0")
 PROVIDERS = [NULL, RANDOM, THIRD_PARTY]
 
+# The ways to declare a provider, and the releases that accept each.
+PLAIN_STYLES = {
+    "unbounded": ALL,
+    "block": ALL,
+    "string": SINCE_0_12,
+    "object": SINCE_0_13,
+    "block and source": SINCE_0_13,
+}
+AWKWARD_STYLES = {
+    "aliases": ALL,
+    "json": ALL,
+    "overridden block": ALL,
+    "block and floor": SINCE_0_12,
+    "overridden requirement": SINCE_0_13,
+}
+
 
 def add_providers(dice: Dice, estate: Estate, module: Module) -> None:
     declare(dice, estate, module, NULL)
@@ -37,11 +53,12 @@ def add_providers(dice: Dice, estate: Estate, module: Module) -> None:
 
     # 0.13 needs a `source` for this one, which 0.11 cannot read.
     needs_source = bool(module.releases & SINCE_0_13)
-    if dice.chance(0.2) and not (needs_source and V0_11 in module.releases):
+    if dice.chance(0.25) and not (needs_source and V0_11 in module.releases):
         use(module, THIRD_PARTY)
         declare(dice, estate, module, THIRD_PARTY)
         if needs_source and "source" not in module.requirements.get(THIRD_PARTY.name, ""):
-            module.requirements[THIRD_PARTY.name] = requirement(THIRD_PARTY, dice.choice([None, THIRD_PARTY.old]))
+            constraint = module.requirements.get(THIRD_PARTY.name, "").strip('"')
+            module.requirements[THIRD_PARTY.name] = requirement(THIRD_PARTY, constraint or None)
 
 
 def use(module: Module, provider: Provider) -> None:
@@ -50,20 +67,11 @@ def use(module: Module, provider: Provider) -> None:
 
 
 def declare(dice: Dice, estate: Estate, module: Module, provider: Provider) -> None:
-    styles = ["unbounded", "block", "block", "aliases"]
-    if module.releases <= SINCE_0_12:
-        styles += ["string", "block and floor"]
-    if module.releases <= SINCE_0_13:
-        styles += ["object", "block and source"]
-    if dice.obstacle(0.2):
-        styles = ["json", "overridden block"] + (["overridden requirement"] if module.releases <= SINCE_0_13 else [])
-        estate.obstacles.add("a provider's pin in an override or JSON file")
-
     name, file = provider.name, dice.choice(["main.tf", "provider.tf"])
     constraint = dice.choice([provider.old, f"~> {provider.old}", f">= {provider.old}, < {provider.new}"])
     pinned_block = provider_block(dice, provider, constraint)
 
-    match dice.choice(styles):
+    match choose_style(dice, estate, module):
         case "unbounded" if V0_11 in module.releases:
             # 0.11 lets a resource name only a provider that has a block.
             module.add(file, f'provider "{name}" {{}}\n')
@@ -94,6 +102,15 @@ def declare(dice: Dice, estate: Estate, module: Module, provider: Provider) -> N
             module.requirements[name] = requirement(provider, None)
             entry = f"{name} = {requirement(provider, '>= 1.0')}"
             module.add(f"{name}_override.tf", f"terraform {{\n  required_providers {{\n    {entry}\n  }}\n}}\n")
+
+
+def choose_style(dice: Dice, estate: Estate, module: Module) -> str:
+    if dice.obstacle(0.4):
+        estate.obstacles.add("a provider's pin that is given twice, or in JSON")
+        styles = AWKWARD_STYLES
+    else:
+        styles = PLAIN_STYLES
+    return dice.choice([style for style, releases in styles.items() if module.releases <= releases])
 
 
 def provider_block(dice: Dice, provider: Provider, constraint: str) -> str:
