@@ -119,16 +119,16 @@ def test_block_for_list_variable(box, old_init):
     box.terraform("0.12.31", "0.12upgrade", "-yes")
 
 
-def test_block_for_list_variable_selected_by_id(box, old_init):
+def test_block_for_list_variable_selected_by_id_is_right_or_reported(box):
     copy_case(box, "block-for-list-variable")
 
-    if fix(box, "--select", "removed-syntax")["changes"]:
-        box.plans_nothing("1.15.5")
+    if rules(fix(box, "--select", "removed-syntax"), "error"):
+        assert text(box, "main.tf") == (CASES / "block-for-list-variable/main.tf").read_text()
     else:
-        box.plans_nothing("0.11.14", *old_init)
+        box.plans_nothing("1.15.5")
 
 
-def test_pinned_to_1_5(box, moto_init):
+def test_pinned_to_1_5(box, bucket, moto_init):
     copy_case(box, "pinned-to-1.5")
     apply(box, "1.5.7", *moto_init)
 
@@ -136,7 +136,8 @@ def test_pinned_to_1_5(box, moto_init):
     box.plans_nothing("1.5.7", *moto_init)
     box.forget_init()
 
-    assert rules(fix(box, *MOVE_PINS), "error") == set()
+    # A root is moved only if its states were seen.
+    assert rules(fix(box, *MOVE_PINS, "--remote", "--backend-config", f"bucket={bucket}"), "error") == set()
     assert re.search(r'required_version = "~> 1\.15\.\d+"', text(box, "main.tf"))
     assert "arn:aws:iam::123456789012:role/x" in text(box, "main.tf")
     box.plans_nothing("1.15.5", *moto_init, "-backend-config=skip_requesting_account_id=true")

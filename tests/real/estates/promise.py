@@ -120,7 +120,9 @@ def wrong_pins(outcome: Outcome, root: Root) -> str | None:
         return "had its pins changed without --move-pins"
 
     named = named_releases(outcome.after, root)
-    if root.has_version_file and named != {outcome.target}:
+    # After a move to the other tool, the first tool's version may stay beside the new one.
+    for_target = {release for release in named if same_tool(release, outcome.target)}
+    if root.has_version_file and for_target != {outcome.target}:
         return f"was moved, but its version files name {sorted(named)}"
     return None
 

@@ -20,4 +20,4 @@ def numbers(release: str) -> list[int]:
 
 
 def same_tool(one: str, other: str) -> bool:
-    return (one == TOFU) == (other == TOFU)
+    return one.startswith("tofu@") == other.startswith("tofu@")

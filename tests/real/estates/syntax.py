@@ -94,6 +94,12 @@ HEREDOC_IN_CALL = """
 """
 HEREDOC_IN_CONDITIONAL = HEREDOC_IN_CALL.replace("<<EOT", 'false ? "" : <<EOT')
 HEREDOC_IN_LIST = HEREDOC_IN_CALL.replace("map(", "list(")
+OVERRIDING_VARIABLE = """
+    variable "NAME" {
+      type    = "list"
+      default = ["b"]
+    }
+"""
 BLOCK_FOR_ARGUMENT = """
     resource "null_resource" "NAME" {
       triggers {
@@ -107,7 +113,7 @@ SNIPPETS = [
     Snippet(BEFORE_0_15, variable('"string"', '"a"')),
     Snippet(BEFORE_0_15, variable('"list"', '["a", "b"]', " # in order")),
     Snippet(BEFORE_0_15, variable('"map"', "{}")),
-    Snippet(BEFORE_0_15, variable('"list"', '["a"]'), 'variable "NAME" {\n  type    = "list"\n  default = ["b"]\n}\n'),
+    Snippet(BEFORE_0_15, variable('"list"', '["a"]'), block(OVERRIDING_VARIABLE), obstacle="an override file"),
     Snippet(BEFORE_0_15, interpolated('list("a", "b")')),
     Snippet(BEFORE_0_15, interpolated('map("a", list("b"), "c", list("d", "e"))')),
     Snippet(BEFORE_0_15, interpolated('merge(map("a", "b"), map(lower("C"), "d"))')),
@@ -129,7 +135,7 @@ SNIPPETS = [
     # From 0.15 on these calls fail, and the fallback is what gets applied.
     Snippet(SINCE_0_12, resource('jsonencode(try(map("a", "b"), {}))'), obstacle="try or can"),
     Snippet(SINCE_0_12, resource('can(list("a")) ? "works" : "fails"'), obstacle="try or can"),
-    Snippet(SINCE_0_12, resource('jsonencode(true ? ["a"] : list("b"))')),
+    Snippet(SINCE_0_12, resource('jsonencode(true ? ["a"] : list("b"))'), obstacle="a call that is never evaluated"),
 ]
 
 
