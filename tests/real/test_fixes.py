@@ -279,7 +279,8 @@ def test_github_swap(box, github):
     "options", [["--map", "hashicorp/github=integrations/github"], ["--select", "provider-source-missing"]]
 )
 def test_github_swap_on_request_moves_everything_at_the_same_version(box, github, options):
-    fix(box, *options)
+    # Only the registry can say that the new address has the locked version.
+    fix(box, *options, "--online")
     assert installs(box, "1.15.5") == {"registry.terraform.io/integrations/github": "4.0.0"}
     assert "hashicorp/github" not in text(box, "terraform.tfstate")
 
