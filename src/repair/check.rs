@@ -70,7 +70,7 @@ impl Trial<'_> {
         let harm = added_error(before, after).or_else(|| changed_version(before.root, after.root));
 
         if self.moved.contains(&dir) {
-            if let Some(reason) = why_not_ready(after).or(harm.map(|hold| hold.reason)) {
+            if let Some(reason) = why_not_ready(before, after).or(harm.map(|hold| hold.reason)) {
                 decisions.unmoved.insert(dir, reason);
             }
         } else if let Some(removed) = self.removed_before_needed_release(after) {
@@ -116,6 +116,12 @@ impl<'a> Side<'a> {
                 || file.fields().any(|(_, field)| field.reference().is_none())
         });
         has_invalid_lock || has_invalid_state
+    }
+
+    /// Whether `error` is about the backend that the last `init` recorded.
+    fn is_in_cache(&self, error: &Finding) -> bool {
+        let cached = self.root.cached_backend.as_ref();
+        cached.is_some_and(|cached| cached.span.source.path == error.location.path)
     }
 
     /// Whether `error` is about a state that already names a provider block which is not there.
@@ -199,8 +205,11 @@ fn locked_version<'a>(root: &'a Root, provider: &Provider) -> Option<&'a Version
 }
 
 /// Why a root whose pins were moved would not work on the target.
-fn why_not_ready(after: &Side) -> Option<String> {
-    if let Some(error) = after.errors.first() {
+fn why_not_ready(before: &Side, after: &Side) -> Option<String> {
+    // What the plan takes out of a backend block stays in `.terraform` until `init -reconfigure`.
+    let cache_was_sound = !before.errors.iter().any(|error| before.is_in_cache(error));
+    let mut errors = after.errors.iter();
+    if let Some(error) = errors.find(|error| !(cache_was_sound && after.is_in_cache(error))) {
         return Some(format!("an error would remain ({})", error.rule));
     }
 
