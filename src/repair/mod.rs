@@ -6,6 +6,7 @@
 mod apply;
 mod describe;
 mod diagnosis;
+mod merge;
 mod order;
 mod plan;
 mod planner;

@@ -80,6 +80,52 @@ fn a_fix_that_breaks_the_syntax_of_one_file_is_left_out_of_all() {
 }
 
 #[test]
+fn only_the_fix_that_breaks_a_file_is_refused() {
+    let a = Source::of("a.tf", "a = 1\nb = 2\nc = 3\n");
+    let fixes = [
+        replace(&a, "1", "4"),
+        replace(&a, "2", "(<<E\nx\nE)"),
+        replace(&a, "3", "5"),
+        // It overlaps only the one that is refused.
+        replace(&a, "2", "6"),
+    ]
+    .map(|step| Fix::of(step, Since::ALWAYS));
+
+    let round = Round::merge(fixes.iter().collect());
+
+    assert_eq!(round.texts[0].after.text, "a = 4\nb = 6\nc = 5\n");
+    assert!(matches!(round.refused[..], [fix] if std::ptr::eq(fix, &fixes[1])));
+}
+
+#[test]
+fn of_two_fixes_that_only_break_a_file_together_the_later_waits() {
+    let a = Source::of("a.tf", "a = 1\nb = 2\n");
+    let fixes =
+        [replace(&a, "a", "c"), replace(&a, "b", "c")].map(|step| Fix::of(step, Since::ALWAYS));
+
+    let round = Round::merge(fixes.iter().collect());
+
+    assert_eq!(round.texts[0].after.text, "c = 1\nb = 2\n");
+    assert!(round.refused.is_empty());
+}
+
+#[test]
+fn a_version_file_is_not_formatted_as_hcl() {
+    let tools = Source::of(".tool-versions", "terraform   1.5.7\n");
+    let mise = Source::of("mise.toml", "terraform = \"1.5.7\"\n");
+    let fixes = [
+        replace(&tools, "1.5.7", "1.15.5"),
+        replace(&mise, "\"1.5.7\"", "  \"1.15.5\""),
+    ]
+    .map(|step| Fix::of(step, Since::ALWAYS));
+
+    assert_eq!(
+        texts_after(&fixes),
+        ["terraform   1.15.5\n", "terraform =   \"1.15.5\"\n"]
+    );
+}
+
+#[test]
 fn one_plan_takes_the_fixes_that_other_fixes_uncover() {
     // An entry is only called unused once the lock file is valid, and `2.1` is not a full version.
     let lock = "provider \"registry.terraform.io/hashicorp/null\" {\n  version = \"2.1\"\n}\n";

@@ -3,12 +3,16 @@
 //! Every node keeps the range of bytes that it came from, so that findings can point at it and
 //! fixes can replace it. What the blocks of a configuration mean is left to `config`.
 
+pub mod comments;
 mod error;
 pub mod eval;
+pub mod format;
+pub mod grammar;
 pub mod json;
 pub mod lexical;
 pub mod mask;
 pub mod native;
+pub mod tokens;
 mod value;
 pub mod view;
 pub mod yaml;

@@ -39,6 +39,32 @@ pub fn sort(edits: &mut [Edit]) {
     edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
 }
 
+/// Whether any two of sorted `edits` overlap.
+pub fn any_overlap(edits: &[Edit]) -> bool {
+    edits.windows(2).any(|pair| pair[0].overlaps(&pair[1]))
+}
+
+/// Where `range` lies after sorted `edits`. It takes in all that an edit puts in place of a part of
+/// it, but not what is inserted at either of its ends.
+pub fn range_after(range: &Range<usize>, edits: &[Edit]) -> Range<usize> {
+    let mut start = range.start;
+    let mut end = range.end;
+
+    // From the last to the first, so that each edit's own offsets are still true.
+    for edit in edits.iter().rev() {
+        let new_end = edit.range.start + edit.text.len();
+        if edit.range.start >= range.end {
+            continue;
+        }
+        end = new_end + end.saturating_sub(edit.range.end);
+        start = match start.checked_sub(edit.range.end) {
+            Some(distance) if edit.range.end <= range.start => new_end + distance,
+            _ => start.min(edit.range.start),
+        };
+    }
+    start..end
+}
+
 /// Bytes that a list of edits leaves as they are, although it may move them.
 pub struct KeptRange {
     /// Where they are before the edits.
@@ -126,6 +152,21 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn a_range_follows_the_edits_before_and_in_it() {
+        let edits = [
+            Edit::replace(0..1, "one"),
+            Edit::insert(2, "<"),
+            Edit::replace(3..4, "three"),
+            Edit::insert(5, ">"),
+            Edit::replace(6..9, "rest"),
+        ];
+        let text = apply("0123456789", edits.to_vec());
+
+        assert_eq!(&text[range_after(&(2..5), &edits)], "2three4");
+        assert_eq!(&text[range_after(&(7..8), &edits)], "rest");
+    }
 
     proptest! {
         #![proptest_config(crate::value::seeded())]

@@ -120,6 +120,19 @@ impl Source {
         }
     }
 
+    /// `lines` as text for this file, each with `indent` before it and the file's line ending after
+    /// it. A line break inside one, as in a comment, gets that ending too, but no indentation.
+    pub fn lines_of(&self, indent: &str, lines: &[String]) -> String {
+        let newline = self.newline();
+
+        let mut text = String::new();
+        for line in lines {
+            let line = line.replace("\r\n", "\n").replace('\n', newline);
+            text.extend([indent, &line, newline]);
+        }
+        text
+    }
+
     fn line_starts(&self) -> &[usize] {
         self.line_starts.get_or_init(|| {
             let newlines = memchr::memchr_iter(b'\n', self.text.as_bytes());

@@ -6,6 +6,7 @@ mod commands;
 mod docs;
 #[cfg(unix)]
 mod each_rule;
+mod edits;
 #[cfg(unix)]
 mod examples;
 #[cfg(unix)]

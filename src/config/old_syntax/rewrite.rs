@@ -1,13 +1,14 @@
 //! Rewrites `list(a, b)` as `tolist([a, b])`, and `map(k, v)` as `tomap({k = v})`.
 //!
 //! Only the function's name and punctuation change. The arguments are not touched, so their
-//! comments and layout survive, and the edits for nested calls never overlap.
+//! comments and line breaks survive, and the edits for nested calls never overlap.
 
 use std::ops::Range;
 
 use hcl::edit::expr::{Expression, FuncCall};
 
 use crate::syntax::range_of;
+use crate::syntax::tokens::{Token, ends_with_heredoc, has_bare_line_break, tokenize};
 use crate::value::edit::Edit;
 
 /// The edits for the call that covers `range` of `text`, unless it cannot be rewritten safely.
@@ -89,16 +90,14 @@ impl WrittenCall<'_> {
         let key_range = range_of(key);
         let value_range = range_of(value);
 
-        // A line break ends an item in an object, though it does not end an argument in a call.
         let between = key_range.end..value_range.start;
-        let after = &self.text[value_range.end..self.closing.end];
-        if self.text[between.clone()].trim() != "," || !ends_pair(after) {
+        if self.text[between.clone()].trim() != "," || ends_with_heredoc(&self.tokens_of(key)) {
             return None;
         }
 
+        // A line break ends an item in an object, though it does not end an argument in a call.
         let around_key = Parentheses::when(key_needs_parentheses(key));
-        let has_line_break = self.text[value_range.clone()].contains('\n');
-        let around_value = Parentheses::when(has_line_break && is_ended_by_line_break(value));
+        let around_value = Parentheses::when(has_bare_line_break(&self.tokens_of(value)));
 
         Some([
             Edit::insert(key_range.start, around_key.open),
@@ -106,8 +105,30 @@ impl WrittenCall<'_> {
                 between,
                 format!("{} = {}", around_key.close, around_value.open),
             ),
-            Edit::insert(value_range.end, around_value.close),
+            self.end_item(value, around_value.close)?,
         ])
+    }
+
+    /// The edit that ends an item after `value`, with the parenthesis `close` or with nothing.
+    fn end_item(&self, value: &Expression, close: &str) -> Option<Edit> {
+        let end = range_of(value).end;
+        let after = &self.text[end..self.closing.end];
+        if !ends_with_heredoc(&self.tokens_of(value)) {
+            return ends_pair(after).then(|| Edit::insert(end, close));
+        }
+
+        // Nothing may follow a heredoc's delimiter on its line.
+        let next = self.closing.end - after.trim_start().len();
+        match self.text.as_bytes()[next] {
+            // The line break has ended the item, and an object takes no second separator.
+            b',' if close.is_empty() => Some(Edit::delete(next..next + 1)),
+            b',' | b')' => Some(Edit::insert(next, close)),
+            _ => None,
+        }
+    }
+
+    fn tokens_of(&self, expression: &Expression) -> Vec<Token<'_>> {
+        tokenize(&self.text[range_of(expression)])
     }
 }
 
@@ -144,9 +165,4 @@ fn key_needs_parentheses(key: &Expression) -> bool {
         key,
         Expression::String(_) | Expression::StringTemplate(_) | Expression::Parenthesis(_)
     )
-}
-
-/// Whether an expression has no brackets of its own to carry it over a line break.
-fn is_ended_by_line_break(value: &Expression) -> bool {
-    value.is_conditional() || value.is_binary_op() || value.is_unary_op() || value.is_traversal()
 }

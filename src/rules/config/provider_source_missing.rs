@@ -217,7 +217,7 @@ fn with_source(finding: Finding, implied: &ImpliedProvider, actual: &Provider) -
             name: name.to_owned(),
             declaration: Declaration {
                 source: Some(source),
-                versions: Vec::new(),
+                ..Declaration::default()
             },
         },
         Since::PROVIDER_OBJECTS,

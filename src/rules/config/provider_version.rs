@@ -1,6 +1,7 @@
 //! Moves the `version` of a `provider` block into the module's `required_providers`.
 //!
-//! The constraint is added in its new place before it is deleted from the old.
+//! The constraint is added in its new place before it is deleted from the old, and its comments go
+//! with it.
 
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use crate::config::module::Module;
 use crate::known;
 use crate::model::fix::{Fix, Step};
 use crate::model::since::Since;
+use crate::syntax::comments::Commented;
 use crate::value::edit::Edit;
 use crate::value::source::Span;
 
@@ -28,12 +30,18 @@ pub fn can_move(module: &Module, file: &ConfigFile, local_name: &str) -> bool {
 }
 
 /// The fix that adds `version` to `required_providers`, and deletes the `argument` that held it.
+/// None if its comments could not follow.
 pub fn fix(
     module: &Arc<Module>,
     local_name: &str,
     argument: &Span,
     version: &WrittenConstraint,
-) -> Fix {
+) -> Option<Fix> {
+    let written = Commented::find(&argument.source, argument.range.start, &version.span.range);
+    if !written.can_move() {
+        return None;
+    }
+
     let is_new_entry = module.providers[local_name].requirement.is_none();
     let is_hashicorps =
         known::providers::named(local_name).is_some_and(|known| known.is_hashicorps());
@@ -43,17 +51,17 @@ pub fn fix(
         declaration: Declaration {
             source: (is_new_entry && is_hashicorps).then(|| format!("hashicorp/{local_name}")),
             versions: vec![version.span.text().trim_matches('"').to_owned()],
+            comments: written.comments,
         },
     };
 
-    let removal = argument.source.removal(argument.range.clone());
     let delete = Step::Edit {
         source: Arc::clone(&argument.source),
-        edits: vec![Edit::delete(removal)],
+        edits: vec![Edit::delete(written.removal)],
     };
 
-    Fix {
+    Some(Fix {
         steps: vec![declare, delete],
         since: Since::PROVIDER_OBJECTS,
-    }
+    })
 }

@@ -33,6 +33,10 @@ pub const RULE: Rule = Rule {
         such as `role_arn` that stand outside the `assume_role` object, were removed in \
         Terraform 1.10. The S3 argument `dynamodb_table` is deprecated from Terraform 1.11 on, \
         but is fine in OpenTofu.\n\n\
+        `fix` moves the flat role arguments into `assume_role`, each with its comments. It \
+        deletes those that are empty, which had no effect and which the object refuses. If \
+        `role_arn` is empty or missing while others have values, they are left for you, since \
+        the role may come from `-backend-config`.\n\n\
         `init` caches the backend's settings in the file `.terraform/terraform.tfstate`. That \
         file is checked too, since it also holds the settings that were given with \
         `-backend-config`. After you change the `backend` block, run `init -reconfigure`.",
@@ -183,7 +187,7 @@ fn check_argument(
 
     // While it is only deprecated, the release in use today may not know its successor.
     if retirement.removed && argument.written.is_some() && is_editable(root, span) {
-        finding = finding.fix(replace_argument(backend, span, &successor));
+        finding = offer_successor(finding, backend, span, &successor);
     }
     Some(finding)
 }
@@ -196,19 +200,24 @@ fn help_for(successor: &Successor) -> String {
     }
 }
 
-/// The fix that puts `successor` in the place of the argument whose name is at `name_span`.
-fn replace_argument(
+/// Adds the fix that puts `successor` in the place of the argument whose name is at `name_span`.
+fn offer_successor(
+    finding: Finding,
     backend: &BackendConfig,
     name_span: &Span,
     successor: &Successor,
-) -> Option<Fix> {
-    let edits = match *successor {
-        Successor::Renamed(new_name) if backend.get(new_name).is_some() => return None,
-        Successor::Renamed(new_name) => vec![Edit::replace(name_span.range.clone(), new_name)],
-        Successor::Role(_) => assume_role::gather_arguments(backend)?,
-        Successor::Other(_) => return None,
-    };
-    Fix::edits(&name_span.source, edits, Since::ALWAYS)
+) -> Finding {
+    match *successor {
+        Successor::Renamed(new_name) if backend.get(new_name).is_none() => {
+            let edit = Edit::replace(name_span.range.clone(), new_name);
+            finding.fix(Fix::edits(&name_span.source, vec![edit], Since::ALWAYS))
+        }
+        Successor::Role(_) => match assume_role::fix(backend, &name_span.source) {
+            Ok(fix) => finding.fix(fix),
+            Err(hold) => finding.hold(hold),
+        },
+        Successor::Renamed(_) | Successor::Other(_) => finding,
+    }
 }
 
 fn is_in_cached_backend(root: &Root, span: &Span) -> bool {

@@ -4,5 +4,5 @@ variable "zones" {
 
 locals {
   ports = tolist([80, 443])
-  tags  = tomap({"Team" = "ops"})
+  tags  = tomap({ "Team" = "ops" })
 }

@@ -1,0 +1,8 @@
+provider "null" {
+}
+
+provider "random" {
+}
+
+provider "template" {
+}

@@ -1,0 +1,8 @@
+provider "null" {
+  alias = "a"
+}
+
+provider "random" {
+}
+
+provider "template" {}

@@ -1,0 +1,7 @@
+provider "random" {
+}
+
+provider "null" {
+}
+
+resource "null_resource" "a" {}

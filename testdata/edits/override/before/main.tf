@@ -1,0 +1,5 @@
+terraform {
+  required_providers {
+    datadog = "~> 1.0"
+  }
+}
