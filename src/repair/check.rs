@@ -22,7 +22,7 @@ use crate::state::provider_ref::ProviderRef;
 use crate::value::addr::Provider;
 use crate::value::constraint::{Constraint, Dialect};
 use crate::value::path::FilePath;
-use crate::value::release::{Release, Tool, V0_13, V0_15};
+use crate::value::release::{Tool, V0_13, V0_15};
 use crate::value::source::Encoding;
 
 /// The models before and after a plan.
@@ -87,14 +87,35 @@ impl Trial<'_> {
         let paths = after.root.paths_used().into_iter().chain(states);
         let needed = paths.filter_map(|path| self.plan.needs.get(path)).max()?;
 
-        let release = Release {
-            tool: Tool::Terraform,
-            version: needed.clone(),
-        };
-        removed_uses(after.root, &release)
+        removed_uses(after.root)
             .into_iter()
-            .filter(|removed| !removed.is_guarded && *removed.version() >= V0_13)
+            .filter(|removed| !removed.is_guarded && (&V0_13..=needed).contains(&removed.version()))
             .min_by(|a, b| a.version().cmp(b.version()))
+    }
+}
+
+/// Adds a decision for each root that uses one of `files`, which a fix would have spoilt.
+pub fn hold_unparsable(
+    model: &Model,
+    files: &BTreeSet<FilePath>,
+    moved: &BTreeSet<FilePath>,
+    decisions: &mut Decisions,
+) {
+    const REASON: &str =
+        "one of the root's repairs gives a file that would not parse; make that one by hand";
+    if files.is_empty() {
+        return;
+    }
+
+    let users = Users::new(model);
+    for file in files {
+        for dir in users.roots([file]).iter().map(|root| root.dir.clone()) {
+            if moved.contains(&dir) {
+                decisions.unmoved.insert(dir, REASON.to_owned());
+            } else {
+                decisions.held.insert(dir, Hold::because(REASON).at(file));
+            }
+        }
     }
 }
 
@@ -218,7 +239,7 @@ fn why_not_ready(before: &Side, after: &Side) -> Option<String> {
     if states.any(|file| file.is_from(&V0_15)) {
         return None;
     }
-    let removed = removed_uses(after.root, &after.root.release);
+    let removed = removed_uses(after.root);
     let guarded = removed.iter().find(|removed| removed.is_guarded)?;
     Some(format!(
         "a call of a removed function would remain at {}",

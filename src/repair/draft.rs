@@ -3,7 +3,7 @@
 //! One fix can uncover another, as when a new `source` needs a lock entry. Planning to this fixed
 //! point is why one `fix` is enough, and why a second changes nothing.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::decisions::Decisions;
@@ -29,6 +29,8 @@ pub struct Draft {
     pub plan: Plan,
     /// The diagnosis once the plan is carried out. None if there was nothing to fix.
     pub after: Option<Diagnosis>,
+    /// The files of the fixes that were left out, because their result would not parse.
+    pub refused: BTreeSet<FilePath>,
 }
 
 /// Drafts a plan that starts with `moves`, and goes on with every fix that is not held.
@@ -42,6 +44,7 @@ pub fn draft(
         plan: Plan::default(),
         session,
         decisions,
+        refused: BTreeSet::new(),
         made_progress: false,
     };
     let mut after = None;
@@ -67,7 +70,11 @@ pub fn draft(
             write_together(&mut plan, group, &after.model);
         }
     }
-    Draft { plan, after }
+    Draft {
+        plan,
+        after,
+        refused: drafter.refused,
+    }
 }
 
 /// Makes one group of all the files that change for the roots of a move. The states wait for the
@@ -94,6 +101,7 @@ struct Drafter<'a> {
     plan: Plan,
     session: &'a Session<'a>,
     decisions: &'a Decisions,
+    refused: BTreeSet<FilePath>,
     /// Whether the current round has changed anything.
     made_progress: bool,
 }
@@ -129,6 +137,10 @@ impl Drafter<'_> {
                 .filter_map(|finding| finding.offered_fix())
                 .collect(),
         );
+
+        for step in round.refused.iter().flat_map(|fix| &fix.steps) {
+            self.refused.insert(step.path().clone());
+        }
 
         let mut state_edits: HashMap<&FilePath, Vec<&StateEdit>> = HashMap::new();
         for fix in &round.fixes {

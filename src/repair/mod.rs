@@ -10,6 +10,7 @@ mod describe;
 mod diagnosis;
 mod draft;
 mod holds;
+mod merge;
 mod move_pins;
 mod order;
 mod plan;

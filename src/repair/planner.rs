@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use super::check::Trial;
+use super::check::{Trial, hold_unparsable};
 use super::decisions::Decisions;
 use super::diagnosis::Diagnosis;
 use super::draft::{Draft, draft};
@@ -36,9 +36,14 @@ pub fn make_plan(session: &Session) -> Planned {
             .iter()
             .flat_map(|group| group.roots.iter().cloned())
             .collect();
-        let Draft { plan, after } = draft(session, &before, &moves, &decisions);
+        let Draft {
+            plan,
+            after,
+            refused,
+        } = draft(session, &before, &moves, &decisions);
 
         let decided = decisions.count();
+        hold_unparsable(&before.model, &refused, &moved, &mut decisions);
         if let Some(after) = &after {
             let trial = Trial {
                 policy: session.policy,

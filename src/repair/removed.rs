@@ -17,8 +17,10 @@ pub struct RemovedUse {
     pub is_guarded: bool,
 }
 
-/// The uses in a root's modules and backend of all that `release` no longer accepts.
-pub fn removed_uses(root: &Root, release: &Release) -> Vec<RemovedUse> {
+/// The uses in a root's modules and backend of all that its target no longer accepts. What a later
+/// release brought back is not among them.
+pub fn removed_uses(root: &Root) -> Vec<RemovedUse> {
+    let release = &root.release;
     let mut uses = Vec::new();
 
     for module in root.tree.nodes.iter().map(|node| &node.module) {

@@ -242,6 +242,23 @@ fn a_declaration_does_not_go_only_into_a_file_that_git_ignores() {
 }
 
 #[test]
+fn a_comment_does_not_leave_a_file_that_git_ignores() {
+    let commented = PROVIDER_WITH_VERSION.replace("\"\n}", "\" # hunter2\n}");
+    let project = Project::new(&[("secrets.tf", &commented), (".gitignore", "secrets.tf\n")]);
+    git_init(&project);
+
+    assert_held(&project, "", "move a comment");
+}
+
+#[test]
+fn a_root_is_held_if_an_edit_would_not_parse() {
+    let same_key_twice = "locals {\n  a = map(var.k, 1, var.k, 2)\n}\n";
+    let project = Project::new(&[("main.tf", same_key_twice), ("variables.tf", QUOTED_TYPE)]);
+
+    assert_held(&project, "", "would not parse");
+}
+
+#[test]
 fn a_state_is_not_moved_to_a_release_that_refuses_the_configuration() {
     let destroy = "resource \"null_resource\" \"a\" {\n  provisioner \"local-exec\" {\n    \
                    when    = destroy\n    command = var.command\n  }\n}\n";

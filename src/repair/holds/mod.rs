@@ -4,6 +4,7 @@
 
 mod advice;
 mod files;
+mod ignored;
 mod last_apply;
 mod no_change;
 mod old_code;

@@ -3,15 +3,14 @@
 //! The first reason that is found is the one that is reported. Pins come last, so that a finding
 //! which names `--move-pins` has nothing else in its way.
 
-use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::collections::HashMap;
 
 use rayon::prelude::*;
 
+use super::ignored::IgnoredFiles;
 use super::old_code::OldCode;
 use super::{files, last_apply, no_change, sharing};
 use crate::config::declare;
-use crate::io::git;
 use crate::load::Session;
 use crate::model::Model;
 use crate::model::finding::{Finding, Location};
@@ -38,7 +37,7 @@ pub fn review(session: &Session, model: &Model, decisions: &Decisions, findings:
         decisions,
         users: Users::new(model),
         old_code: OldCode::new(model),
-        ignored: ignored_declaration_files(findings),
+        ignored: IgnoredFiles::among(findings),
     };
     findings.par_iter_mut().for_each(|finding| {
         if let Some(hold) = reviewer.hold_for(finding) {
@@ -55,8 +54,7 @@ struct Reviewer<'a> {
     decisions: &'a Decisions,
     users: Users<'a>,
     old_code: OldCode<'a>,
-    /// The files that git ignores, and that a declaration would go into.
-    ignored: HashSet<FilePath>,
+    ignored: IgnoredFiles,
 }
 
 impl Reviewer<'_> {
@@ -69,6 +67,7 @@ impl Reviewer<'_> {
 
         self.for_files(fix, &written)
             .or_else(|| self.old_code.hold(self.session.policy, finding, &roots))
+            .or_else(|| self.ignored.hold(fix))
             .or_else(|| sharing::hold(fix, &written, &roots))
             .or_else(|| last_apply::hold(self.model, fix, &roots))
             .or_else(|| roots.iter().find_map(|root| self.as_decided(fix, root)))
@@ -90,10 +89,7 @@ impl Reviewer<'_> {
                 return Some(hold.at(path));
             }
         }
-
-        let ignored = declaration_files(fix).find(|path| self.ignored.contains(path))?;
-        let reason = "it would go into a file that git ignores, which other checkouts do not get";
-        Some(Hold::because(reason).at(&ignored))
+        None
     }
 
     fn as_decided(&self, fix: &Fix, root: &Root) -> Option<Hold> {
@@ -134,43 +130,12 @@ fn oldest_release(since: &Since) -> String {
 
 /// Every file that a fix would write or create.
 fn files_written(fix: &Fix) -> Vec<FilePath> {
-    let named_by_steps = fix
-        .steps
+    fix.steps
         .iter()
-        .filter(|step| !matches!(step, Step::Declare { .. }))
-        .map(|step| step.path().clone());
-    declaration_files(fix).chain(named_by_steps).collect()
-}
-
-/// The files that the declarations of a fix go into.
-fn declaration_files(fix: &Fix) -> impl Iterator<Item = FilePath> {
-    fix.steps.iter().filter_map(|step| match step {
-        Step::Declare { module, name, .. } => Some(declare::file_for(module, name)),
-        _ => None,
-    })
-}
-
-/// Asks git once for all the findings. A module that git ignores as a whole is private to this
-/// checkout, and then so may its declarations be.
-fn ignored_declaration_files(findings: &[Finding]) -> HashSet<FilePath> {
-    let mut siblings: HashMap<FilePath, Vec<&Path>> = HashMap::new();
-    for fix in findings.iter().filter_map(Finding::offered_fix) {
-        for step in &fix.steps {
-            if let Step::Declare { module, name, .. } = step {
-                let files = module.files.iter().map(|file| file.source.path.real());
-                siblings.insert(declare::file_for(module, name), files.collect());
-            }
-        }
-    }
-
-    let candidates = siblings.keys().map(FilePath::real);
-    let ignored = git::ignored(candidates.chain(siblings.values().flatten().copied()));
-    siblings
-        .iter()
-        .filter(|(path, files)| {
-            ignored.contains(path.real()) && !files.iter().all(|file| ignored.contains(file))
+        .map(|step| match step {
+            Step::Declare { module, name, .. } => declare::file_for(module, name),
+            _ => step.path().clone(),
         })
-        .map(|(path, _)| path.clone())
         .collect()
 }
 

@@ -35,6 +35,10 @@ pub const RULE: Rule = Rule {
         such as `role_arn` that stand outside the `assume_role` object, were removed in \
         Terraform 1.10. The S3 argument `dynamodb_table` is deprecated from Terraform 1.11 on, \
         but is fine in OpenTofu.\n\n\
+        `fix` moves the flat role arguments into `assume_role`, each with its comments. It \
+        deletes those that are empty, which had no effect and which the object refuses. If \
+        `role_arn` is empty or missing while others have values, they are left for you, since \
+        the role may come from `-backend-config`.\n\n\
         `init` caches the backend's settings in the file `.terraform/terraform.tfstate`. That \
         file is checked too, since it also holds the settings that were given with \
         `-backend-config`. After you change the `backend` block, run `init -reconfigure`.",
@@ -44,9 +48,6 @@ pub const RULE: Rule = Rule {
 
 /// The name that the `azurerm` backend also had until Terraform 1.3.
 const OLD_AZURE_NAME: &str = "azure";
-
-/// `assume_role` and `use_path_style` came with Terraform 1.6.
-const NEW_S3_ARGUMENTS: Since = Since::terraform(Version::new(1, 6, 0));
 
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {
     let mut findings = match &root.backend {
@@ -188,7 +189,7 @@ fn check_argument(
 
     // While it is only deprecated, the release in use today may not know its successor.
     if retirement.removed && argument.written.is_some() && is_editable(root, span) {
-        finding = finding.fix(replace_argument(backend, span, &successor));
+        finding = offer_successor(finding, backend, span, &successor);
     }
     Some(finding)
 }
@@ -201,26 +202,38 @@ fn help_for(successor: &Successor) -> String {
     }
 }
 
-/// The fix that puts `successor` in the place of the argument whose name is at `name_span`.
-fn replace_argument(
+/// Adds the fix that puts `successor` in the place of the argument whose name is at `name_span`.
+fn offer_successor(
+    finding: Finding,
     backend: &BackendConfig,
     name_span: &Span,
     successor: &Successor,
-) -> Option<Fix> {
-    // The azurerm arguments lost their `arm_` in 0.12. `dynamodb_table` is older than 0.11.
-    let since = match successor {
-        Successor::Role(_) | Successor::Renamed("use_path_style") => NEW_S3_ARGUMENTS,
-        Successor::Renamed(name) if *name != "dynamodb_table" => Since::HCL_2,
-        Successor::Renamed(_) | Successor::Other(_) => Since::ALWAYS,
-    };
+) -> Finding {
+    match *successor {
+        Successor::Renamed(new_name) if backend.get(new_name).is_none() => {
+            let edit = Edit::replace(name_span.range.clone(), new_name);
+            finding.fix(Fix::edits(
+                &name_span.source,
+                vec![edit],
+                known_since(new_name),
+            ))
+        }
+        Successor::Role(_) => match assume_role::fix(backend, &name_span.source) {
+            Ok(fix) => finding.fix(fix),
+            Err(hold) => finding.hold(hold),
+        },
+        Successor::Renamed(_) | Successor::Other(_) => finding,
+    }
+}
 
-    let edits = match *successor {
-        Successor::Renamed(new_name) if backend.get(new_name).is_some() => return None,
-        Successor::Renamed(new_name) => vec![Edit::replace(name_span.range.clone(), new_name)],
-        Successor::Role(_) => assume_role::gather_arguments(backend)?,
-        Successor::Other(_) => return None,
-    };
-    Fix::edits(&name_span.source, edits, since)
+/// The oldest releases that know the new name of an argument.
+fn known_since(new_name: &str) -> Since {
+    match new_name {
+        "dynamodb_table" => Since::ALWAYS,
+        "use_path_style" => Since::terraform(Version::new(1, 6, 0)),
+        // The azurerm arguments lost their `arm_` in 0.12.
+        _ => Since::HCL_2,
+    }
 }
 
 fn is_in_cached_backend(root: &Root, span: &Span) -> bool {

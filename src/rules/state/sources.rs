@@ -103,7 +103,7 @@ fn declaration(module: &Arc<Module>, name: &str, source: String) -> Step {
         name: name.to_owned(),
         declaration: Declaration {
             source: Some(source),
-            versions: Vec::new(),
+            ..Declaration::default()
         },
     }
 }
