@@ -1,21 +1,28 @@
 //! A state in a file, under Terraform's own file lock.
 //!
 //! On Unix that lock belongs to the process and ends when any handle to the file is closed. So
-//! while it is held, the file is only read through the handle that was locked.
+//! while it is held, the file is only used through the handle that was locked.
+//!
+//! The file is overwritten and never replaced. Terraform opens a state once, and then waits for the
+//! lock, reads and writes through that handle, so it would apply into a file that was renamed over.
 
 use std::fs::{self, File};
+use std::io::Seek;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::budget::{self, Reservation};
-use super::store::{LockAttempt, Locked, Receipt, Store};
-use crate::io::atomic::{self, CHANGED, Staged};
+use super::store::{LockAttempt, Locked, MaybeWritten, Receipt, Store};
+use crate::io::atomic::{self, CHANGED};
+use crate::io::backup::{Backup, BackupPlace, IGNORED_FOLDER, StagedBackup};
 use crate::io::files::{self, SizeLimit, explain};
-use crate::io::system;
+use crate::io::{in_place, system};
 use crate::model::stored::Snapshot;
 use crate::state::{self, lock_info::LockInfo};
 use crate::value::hash::StateDigest;
 use crate::value::path::FilePath;
+
+const NO_BACKUP: &str = "no backup was staged";
 
 pub struct LocalStore(pub FilePath);
 
@@ -36,6 +43,13 @@ impl LocalStore {
         let holder = system::is_locked(&file).then(|| self.lock_info());
 
         match (files::read_all(&file, size, SizeLimit::STATE), holder) {
+            (Ok(bytes), None) if in_place::is_unfinished(&bytes) => bail!(
+                "a repair was killed while it wrote this state; copy the newest backup over it, which is \
+                 NAME.<unix seconds>.backup beside it or in {IGNORED_FOLDER}, and run fix again"
+            ),
+            (Ok(bytes), Some(_)) if in_place::is_unfinished(&bytes) => {
+                bail!("another repair is writing it; try again")
+            }
             (Ok(bytes), holder) => Ok(LocalBytes {
                 bytes,
                 holder,
@@ -77,13 +91,8 @@ impl Store for LocalStore {
     }
 
     fn try_lock(&self) -> Result<LockAttempt<'_>> {
-        let size = files::inspect(self.0.real(), SizeLimit::STATE)?.len();
-        let file = File::options()
-            .read(true)
-            .write(true)
-            .open(self.0.real())
-            .map_err(explain)
-            .context("it cannot be opened for writing")?;
+        files::inspect(self.0.real(), SizeLimit::STATE)?;
+        let file = atomic::open_writable(self.0.real())?;
 
         let was_free = system::try_lock(&file)
             .map_err(explain)
@@ -95,10 +104,9 @@ impl Store for LocalStore {
         Ok(LockAttempt::Taken(Box::new(LockedFile {
             path: &self.0,
             file,
-            size,
+            staged_backup: None,
             backup: None,
-            new: None,
-            _memory: budget::reserve(size),
+            memory: None,
         })))
     }
 }
@@ -107,62 +115,83 @@ impl Store for LocalStore {
 struct LockedFile<'a> {
     path: &'a FilePath,
     file: File,
-    size: u64,
-    backup: Option<Staged>,
-    new: Option<Staged>,
-    _memory: Reservation,
+    staged_backup: Option<StagedBackup>,
+    /// Set once the state has been written.
+    backup: Option<Backup>,
+    memory: Option<Reservation>,
 }
 
 impl Locked for LockedFile<'_> {
     fn read(&mut self, _: &Snapshot) -> Result<Vec<u8>> {
-        // Another repair may have renamed its result into place between our opening and our locking.
-        ensure!(system::is_at(&self.file, self.path.real())?, CHANGED);
-        files::read_all(&self.file, self.size, SizeLimit::STATE)
+        self.check_names()?;
+
+        let size = self.file.metadata()?.len();
+        SizeLimit::STATE.check(size)?;
+        self.memory = Some(budget::reserve(size));
+        self.file.rewind()?;
+        files::read_all(&self.file, size, SizeLimit::STATE)
     }
 
-    fn back_up(&mut self, original: &[u8]) -> Result<()> {
-        self.backup = Some(Staged::beside(self.path.real(), original)?);
+    fn back_up(&mut self, original: &[u8], place: BackupPlace) -> Result<()> {
+        let backup = StagedBackup::new(self.path.real(), original, place)?;
+        backup.copy_owner(&self.file.metadata()?);
+        self.staged_backup = Some(backup);
         Ok(())
     }
 
-    fn stage(&mut self, new: &[u8]) -> Result<()> {
-        self.new = Some(Staged::beside(self.path.real(), new)?);
+    /// The backup is synced only now, so that the disk could work on it during the rewrite.
+    fn prepare(&mut self) -> Result<()> {
+        self.staged_backup.as_ref().context(NO_BACKUP)?.sync()
+    }
 
-        // The backup is synced only now, so that the disk could work on it during the rewrite.
-        for staged in self.backup.iter().chain(&self.new) {
-            staged.sync()?;
+    fn begin_commit(&mut self, new: &[u8]) -> Result<()> {
+        self.check_names()?;
+        let backup = self.staged_backup.take().context(NO_BACKUP)?.keep()?;
+
+        if let Err(error) = in_place::overwrite(&self.file, new) {
+            return Err(self.put_back(backup, explain(error)));
         }
+        self.backup = Some(backup);
         Ok(())
     }
 
     fn commit(&mut self, _: Vec<u8>, _: StateDigest) -> Result<Receipt> {
-        let path = self.path.real();
-        let metadata = self.file.metadata()?;
-        let backup = self.backup.take().context("nothing was staged")?;
-        let new = self.new.take().context("nothing was staged")?;
-        backup.copy_owner(&metadata);
-        new.copy_owner(&metadata);
-
-        let backup_suffix = backup.keep_as_backup(path)?;
-        if let Err(error) = new.put_at(path, Some(metadata.permissions())) {
-            let _ = fs::remove_file(atomic::with_ending(path, &backup_suffix));
-            return Err(error);
-        }
-
-        // A Terraform that waits for the lock still has the old file open, and must not use it.
-        let mut notes = Vec::new();
-        if let Err(error) = system::spoil_replaced_file(&self.file) {
-            notes.push(format!(
-                "a Terraform that was waiting for the lock must be started again ({error})"
-            ));
-        }
-        if system::has_other_names(&metadata) {
-            notes.push("the file had other hard links, which still hold the original".into());
-        }
         Ok(Receipt {
-            backup: Some(atomic::shown_backup(self.path, &backup_suffix)),
-            notes,
+            backup: self.backup.as_ref().map(|backup| backup.shown(self.path)),
             ..Receipt::default()
         })
+    }
+
+    fn free_memory(&mut self) {
+        self.memory = None;
+    }
+}
+
+impl LockedFile<'_> {
+    /// Fails unless the state's path is the one name of the file that we have open. Another name may
+    /// be a snapshot, or the state of a root that cannot read the repair.
+    fn check_names(&self) -> Result<()> {
+        ensure!(system::is_at(&self.file, self.path.real())?, CHANGED);
+        ensure!(
+            !system::has_other_names(&self.file.metadata()?),
+            "it has other hard links, which a repair would change too; turn them into copies or symbolic \
+             links, or give --out"
+        );
+        Ok(())
+    }
+
+    /// Restores the original after a write that failed, and returns the error to report.
+    fn put_back(&self, backup: Backup, cause: anyhow::Error) -> anyhow::Error {
+        let restored =
+            fs::read(backup.path()).and_then(|original| in_place::overwrite(&self.file, &original));
+        if restored.is_err() {
+            return cause.context(MaybeWritten(format!(
+                "THE STATE MAY BE DAMAGED; copy {} over it. It could not be written",
+                backup.shown(self.path)
+            )));
+        }
+
+        backup.discard();
+        cause.context("nothing was changed, because it could not be written")
     }
 }

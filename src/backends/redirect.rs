@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 use super::local::LocalStore;
 use super::store::{LockAttempt, Locked, Receipt, Store};
 use crate::io::atomic;
+use crate::io::backup::BackupPlace;
 use crate::io::files::explain;
 use crate::model::stored::Snapshot;
 use crate::state;
@@ -87,7 +88,7 @@ impl Locked for &Redirect {
     }
 
     /// The original stays where it is.
-    fn back_up(&mut self, _: &[u8]) -> Result<()> {
+    fn back_up(&mut self, _: &[u8], _: BackupPlace) -> Result<()> {
         Ok(())
     }
 

@@ -1,15 +1,17 @@
 //! The one sequence that replaces a state: lock, read again, back up, rewrite, verify, commit, release.
 //!
 //! Nothing is committed unless the state is still the one that was planned from, and unless the new
-//! bytes parse to exactly the wanted state. The locks are released whatever fails.
+//! bytes parse to exactly the wanted state. A group of files takes the locks of all its states and
+//! checks them before it writes the first, so the steps are methods of a [`HeldState`].
 
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
 use super::store::{LockAttempt, Locked, Receipt, Store};
 use crate::io::atomic::CHANGED;
+use crate::io::backup::BackupPlace;
 use crate::io::interrupts;
 use crate::model::stored::Snapshot;
 use crate::state::{StateDocument, rewrite};
@@ -28,6 +30,7 @@ pub struct Replacement<'a> {
     /// None if only the digest that the backend keeps is to change.
     pub wanted: Option<&'a StateDocument>,
     pub lock_timeout: Duration,
+    pub backup_place: BackupPlace,
     /// Whether to fill in [`Replaced::original_digests`], which takes another pass over the bytes.
     pub hash_original: bool,
 }
@@ -42,22 +45,121 @@ pub struct Replaced {
     pub original_digests: Vec<StateDigest>,
 }
 
-pub fn replace(store: &dyn Store, replacement: &Replacement) -> Result<Replaced> {
-    let mut locked = lock(store, replacement.lock_timeout)?;
-    let outcome = replace_locked(&mut *locked, replacement);
+/// A state whose locks are ours. Whatever fails, [`Self::release`] must follow.
+pub struct HeldState<'a> {
+    locked: Box<dyn Locked + 'a>,
+    replacement: Replacement<'a>,
+    is_backed_up: bool,
+}
 
-    let Err(still_locked) = locked.release() else {
-        return outcome;
-    };
-    match outcome {
-        Ok(mut replaced) => {
-            replaced.receipt.unfinished = Some(match replaced.receipt.unfinished {
-                Some(earlier) => format!("{earlier}\n{still_locked:#}"),
-                None => format!("{still_locked:#}"),
-            });
-            Ok(replaced)
+impl<'a> HeldState<'a> {
+    pub fn lock(store: &'a dyn Store, replacement: Replacement<'a>) -> Result<Self> {
+        Ok(Self {
+            locked: lock(store, replacement.lock_timeout)?,
+            replacement,
+            is_backed_up: false,
+        })
+    }
+
+    /// Fails unless the state is unchanged and can be backed up. Its bytes are not kept, since the
+    /// states of a group may not fit into memory together.
+    pub fn check(&mut self) -> Result<()> {
+        let checked = self.read().and_then(|original| self.back_up(&original));
+        self.locked.free_memory();
+        checked
+    }
+
+    /// `may_stop` says whether Ctrl-C still keeps the state from being written.
+    pub fn write(&mut self, may_stop: bool) -> Result<Replaced> {
+        let replaced = match self.replacement.wanted {
+            Some(wanted) => self.rewrite(wanted, may_stop),
+            None => self.repair_digest(may_stop),
+        };
+        self.locked.free_memory();
+        replaced
+    }
+
+    pub fn release(self) -> Result<()> {
+        self.locked.release()
+    }
+
+    fn read(&mut self) -> Result<Vec<u8>> {
+        let before = self.replacement.before;
+        let original = self.locked.read(before)?;
+        ensure!(
+            Fingerprint::of(&original) == before.document.fingerprint,
+            CHANGED
+        );
+        Ok(original)
+    }
+
+    fn back_up(&mut self, original: &[u8]) -> Result<()> {
+        if self.replacement.wanted.is_some() && !self.is_backed_up {
+            self.locked
+                .back_up(original, self.replacement.backup_place)?;
+            self.is_backed_up = true;
         }
-        Err(error) => bail!("{error:#}\n{still_locked:#}"),
+        Ok(())
+    }
+
+    fn repair_digest(&mut self, may_stop: bool) -> Result<Replaced> {
+        let original = self.read()?;
+        if may_stop {
+            interrupts::check()?;
+        }
+
+        Ok(Replaced {
+            receipt: self.locked.repair_digest()?,
+            document: self.replacement.before.document.clone(),
+            digest: digest_of(&original),
+            original_digests: Vec::new(),
+        })
+    }
+
+    fn rewrite(&mut self, wanted: &StateDocument, may_stop: bool) -> Result<Replaced> {
+        let original = self.read()?;
+        let hash_original = self.replacement.hash_original;
+        let (original_digests, backed_up) = side_by_side(
+            || hash_original.then(|| digests_before_download(&original)),
+            || self.back_up(&original),
+        );
+        backed_up?;
+
+        // Hashing, verifying and writing each take a pass over what may be a gigabyte.
+        let new = rewrite::rewrite(original, &self.replacement.before.document, wanted)?;
+        let (digest, document) = side_by_side(
+            || StateDigest::of(&new),
+            || self.verify_and_begin_commit(&new, wanted, may_stop),
+        );
+        let document = document?;
+
+        Ok(Replaced {
+            receipt: self.locked.commit(new, digest)?,
+            document,
+            digest: Some(digest),
+            original_digests: original_digests.unwrap_or_default(),
+        })
+    }
+
+    fn verify_and_begin_commit(
+        &mut self,
+        new: &[u8],
+        wanted: &StateDocument,
+        may_stop: bool,
+    ) -> Result<StateDocument> {
+        let before = &self.replacement.before.document;
+        let (verified, prepared) = side_by_side(
+            || rewrite::verify(new, before, wanted),
+            || self.locked.prepare(),
+        );
+        prepared?;
+        let document = verified?;
+
+        if may_stop {
+            interrupts::check()?;
+        }
+        self.locked.begin_commit(new)?;
+        Ok(document)
     }
 }
 
@@ -88,54 +190,6 @@ fn sleep_unless_interrupted(duration: Duration) {
     while Instant::now() < end && !interrupts::was_interrupted() {
         thread::sleep(POLL);
     }
-}
-
-fn replace_locked(locked: &mut dyn Locked, replacement: &Replacement) -> Result<Replaced> {
-    let before = &replacement.before.document;
-    let original = locked.read(replacement.before)?;
-    ensure!(Fingerprint::of(&original) == before.fingerprint, CHANGED);
-
-    let Some(wanted) = replacement.wanted else {
-        return Ok(Replaced {
-            receipt: locked.repair_digest()?,
-            document: before.clone(),
-            digest: digest_of(&original),
-            original_digests: Vec::new(),
-        });
-    };
-
-    let (original_digests, backed_up) = side_by_side(
-        || {
-            if replacement.hash_original {
-                digests_before_download(&original)
-            } else {
-                Vec::new()
-            }
-        },
-        || locked.back_up(&original),
-    );
-    backed_up?;
-
-    // Hashing, verifying and staging each take a pass over what may be a gigabyte.
-    let new = rewrite::rewrite(original, before, wanted)?;
-    let (digest, (verified, staged)) = side_by_side(
-        || StateDigest::of(&new),
-        || {
-            side_by_side(
-                || rewrite::verify(&new, before, wanted),
-                || locked.stage(&new),
-            )
-        },
-    );
-    staged?;
-    let document = verified?;
-
-    Ok(Replaced {
-        receipt: locked.commit(new, digest)?,
-        document,
-        digest: Some(digest),
-        original_digests,
-    })
 }
 
 /// The digest that Terraform expects for a stored state. An empty one has none.

@@ -1,7 +1,10 @@
 //! What every place that holds a state can do. `replace.rs` calls these in the safe order.
 
+use std::fmt;
+
 use anyhow::{Result, bail};
 
+use crate::io::backup::BackupPlace;
 use crate::model::stored::Snapshot;
 use crate::state::lock_info::LockInfo;
 use crate::value::hash::StateDigest;
@@ -20,27 +23,39 @@ pub enum LockAttempt<'a> {
     HeldBy(LockInfo),
 }
 
-/// A state that is ours until it is released. The methods are called in the order written here.
+/// A state that is ours until it is released. The methods are called in the order written here,
+/// except that a state which waits for others is read a second time after its backup.
 pub trait Locked: Send {
     /// Reads the bytes again. It fails if anything besides them that `before` saw has changed; the
     /// caller compares the bytes.
     fn read(&mut self, before: &Snapshot) -> Result<Vec<u8>>;
 
-    fn back_up(&mut self, original: &[u8]) -> Result<()>;
+    /// `place` is for a store that keeps the backup with the state.
+    fn back_up(&mut self, original: &[u8], place: BackupPlace) -> Result<()>;
 
     /// Does whatever can be done while the new bytes are still being verified. Nothing may become
     /// visible to Terraform yet.
-    fn stage(&mut self, _new: &[u8]) -> Result<()> {
+    fn prepare(&mut self) -> Result<()> {
         Ok(())
     }
 
-    /// Puts the new bytes in place. An error means that the old state is still there, unless it says otherwise.
+    /// Does the part of `commit` that needs no digest, while that is still being computed. The bytes
+    /// have been verified, and `commit` follows unless this fails.
+    fn begin_commit(&mut self, _new: &[u8]) -> Result<()> {
+        Ok(())
+    }
+
+    /// Puts the new bytes in place. An error from this or `begin_commit` means that the old state is
+    /// still there, unless it is [`MaybeWritten`].
     fn commit(&mut self, new: Vec<u8>, digest: StateDigest) -> Result<Receipt>;
 
-    /// Called instead of the three above when only the digest that the backend keeps is wrong.
+    /// Called instead of the four above when only the digest that the backend keeps is wrong.
     fn repair_digest(&mut self) -> Result<Receipt> {
         bail!("no digest is kept for this state")
     }
+
+    /// Gives back the memory budget that `read` took. It is called whenever the bytes are dropped.
+    fn free_memory(&mut self) {}
 
     /// Always called, whatever failed before.
     fn release(self: Box<Self>) -> Result<()> {
@@ -58,4 +73,14 @@ pub struct Receipt {
     pub notes: Vec<String>,
     /// What is left to do although the state was written. It makes the run fail.
     pub unfinished: Option<String>,
+}
+
+/// The error of a write after which the old state may be gone.
+#[derive(Debug)]
+pub struct MaybeWritten(pub String);
+
+impl fmt::Display for MaybeWritten {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
 }

@@ -1,112 +1,36 @@
 //! Replaces files so that a crash leaves either the whole old file or the whole new one.
 //!
-//! New bytes are written to a temporary file in the same folder, synced, and then renamed into
-//! place. A temporary file or a backup can be read by its owner only.
+//! New bytes are staged in the same folder, synced, and then renamed into place. A rename asks only
+//! for the right to write to the folder, so the right to write to the file is checked here.
 
-use std::ffi::OsString;
-use std::fs::{self, Metadata, Permissions};
-use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::fs::{self, File};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use tempfile::NamedTempFile;
 
+use super::backup::{Backup, BackupPlace, StagedBackup};
 use super::files::{explain, read_text};
+use super::staged::Staged;
 use super::system;
-use crate::value::path::{FilePath, slashed};
 
 /// The error for a file or state that is no longer what the plan was made from.
 pub const CHANGED: &str = "it changed after it was read, so nothing was written; run fix again";
 
-/// Bytes in a hidden file beside their destination. It is deleted unless it is put in place.
-pub struct Staged(NamedTempFile);
-
-impl Staged {
-    pub fn beside(path: &Path, bytes: &[u8]) -> Result<Self> {
-        Self::create(folder_of(path), bytes)
-            .map_err(explain)
-            .context("nothing was changed, because its folder could not be written to")
-    }
-
-    fn create(folder: &Path, bytes: &[u8]) -> io::Result<Self> {
-        let mut file = tempfile::Builder::new()
-            .prefix(".terraform-doctor-")
-            .suffix(".tmp")
-            .tempfile_in(folder)?;
-        file.as_file_mut().write_all(bytes)?;
-        Ok(Self(file))
-    }
-
-    /// Waits until the bytes are on the disk. It must come before the file gets its real name.
-    pub fn sync(&self) -> Result<()> {
-        self.0.as_file().sync_all().map_err(explain)
-    }
-
-    /// Gives the file the owner and group of the one that it replaces or backs up.
-    pub fn copy_owner(&self, like: &Metadata) {
-        system::copy_owner(self.0.as_file(), like);
-    }
-
-    /// Becomes `PATH.<unix seconds>.backup`, as Terraform names its own, with a later number if
-    /// that exists. Returns what was added to the path.
-    pub fn keep_as_backup(self, path: &Path) -> Result<String> {
-        let mut file = self.0;
-        let mut seconds = jiff::Timestamp::now().as_second();
-        loop {
-            let ending = format!(".{seconds}.backup");
-            let Err(failed) = file.persist_noclobber(with_ending(path, &ending)) else {
-                system::sync_folder(folder_of(path));
-                return Ok(ending);
-            };
-            if failed.error.kind() != ErrorKind::AlreadyExists {
-                return Err(explain(failed.error).context("the backup could not be written"));
-            }
-
-            file = failed.file;
-            seconds += 1;
-        }
-    }
-
-    /// Takes the place of `path`. The mode is widened only afterwards, so that a crash leaves no
-    /// temporary copy that others can read.
-    pub fn put_at(self, path: &Path, permissions: Option<Permissions>) -> Result<()> {
-        // The standard rename, unlike tempfile's, can replace a file that is open on Windows.
-        let (file, temporary) = self.0.keep().map_err(|failed| explain(failed.error))?;
-        if let Err(error) = fs::rename(&temporary, path) {
-            let _ = fs::remove_file(&temporary);
-            return Err(explain(error));
-        }
-
-        if let Some(permissions) = permissions {
-            // A file system without modes refuses this, and loses nothing by it.
-            let _ = file.set_permissions(permissions);
-        }
-        system::sync_folder(folder_of(path));
-        Ok(())
-    }
-}
-
-fn folder_of(path: &Path) -> &Path {
-    match path.parent() {
-        Some(parent) if !parent.as_os_str().is_empty() => parent,
-        _ => Path::new("."),
-    }
-}
-
-/// `path` with text added to its last part.
-pub fn with_ending(path: &Path, ending: &str) -> PathBuf {
-    let mut name = OsString::from(path);
-    name.push(ending);
-    name.into()
-}
-
-/// The name in reports of the backup of `path`. If `path` is a link, it lies beside the target.
-pub fn shown_backup(path: &FilePath, ending: &str) -> String {
-    if Path::new(path.shown()).is_symlink() {
-        format!("{}{ending}", slashed(path.real()))
-    } else {
-        format!("{path}{ending}")
-    }
+/// Opens a file that is to change. A read-only one is refused even for root, who could write to it.
+pub fn open_writable(path: &Path) -> Result<File> {
+    ensure!(
+        !fs::metadata(path)
+            .map_err(explain)?
+            .permissions()
+            .readonly(),
+        "it is read-only; make it writable and run fix again"
+    );
+    File::options()
+        .read(true)
+        .write(true)
+        .open(path)
+        .map_err(explain)
+        .context("it cannot be opened for writing")
 }
 
 /// Writes a new file that only its owner can read, in place of any that is there.
@@ -117,66 +41,141 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
     }
 
     let path = dunce::canonicalize(path).unwrap_or(path.to_owned());
-    let staged = Staged::beside(&path, bytes)?;
-    staged.sync()?;
-    staged.put_at(&path, None)
+    if path.exists() {
+        open_writable(&path)?;
+    }
+
+    let staged = stage(&path, bytes)?;
+    if fs::symlink_metadata(&path).is_ok() {
+        staged.replace(&path).map_err(explain)
+    } else {
+        staged.create_at(&path).map_err(explain)
+    }
+}
+
+fn stage(path: &Path, bytes: &[u8]) -> Result<Staged> {
+    let staged = Staged::beside(path, bytes)
+        .map_err(explain)
+        .context("nothing was changed, because its folder could not be written to")?;
+    staged.sync().map_err(explain)?;
+    Ok(staged)
 }
 
 /// The replacement of a lock or configuration file, or the creation of one.
+#[derive(Clone, Copy)]
 pub struct TextReplacement<'a> {
-    pub path: &'a FilePath,
+    pub path: &'a Path,
     /// What the file must still hold, or None if it must not exist.
     pub before: Option<&'a [u8]>,
     pub after: &'a [u8],
-    pub back_up: bool,
+    /// None if no backup is wanted.
+    pub backup_place: Option<BackupPlace>,
 }
 
-impl TextReplacement<'_> {
-    /// Writes the file, and returns the name of its backup if one was made.
-    pub fn write(&self) -> Result<Option<String>> {
-        let existing = self.check_unchanged()?;
-        let new = self.stage(self.after, existing.as_ref())?;
+impl<'a> TextReplacement<'a> {
+    /// Does all that can be done without a visible change.
+    pub fn stage(self) -> Result<StagedText<'a>> {
+        let existing = self.open_unchanged()?;
 
-        let mut backup = None;
-        if self.back_up
-            && let Some(before) = self.before
-        {
-            let ending = self
-                .stage(before, existing.as_ref())?
-                .keep_as_backup(self.path.real())?;
-            backup = Some(shown_backup(self.path, &ending));
+        let new = stage(self.path, self.after)?;
+        match &existing {
+            Some(existing) => system::copy_access(new.file(), existing)
+                .map_err(explain)
+                .context("it was not replaced, because that would change who has access to it")?,
+            None => system::give_ordinary_access(new.file()),
         }
 
-        let permissions = match existing {
-            Some(metadata) => Some(metadata.permissions()),
-            None => system::ordinary_permissions(),
-        };
-        new.put_at(self.path.real(), permissions)?;
-        Ok(backup)
+        Ok(StagedText {
+            replacement: self,
+            new,
+            backup: self.stage_backup(existing.as_ref())?,
+        })
     }
 
-    /// Fails unless the file is as the plan saw it. Returns its metadata if it exists.
-    fn check_unchanged(&self) -> Result<Option<Metadata>> {
-        let real = self.path.real();
-        match (self.before, fs::symlink_metadata(real).ok()) {
+    fn stage_backup(&self, existing: Option<&File>) -> Result<Option<StagedBackup>> {
+        let (Some(existing), Some(before), Some(place)) =
+            (existing, self.before, self.backup_place)
+        else {
+            return Ok(None);
+        };
+
+        let backup = StagedBackup::new(self.path, before, place)?;
+        backup.copy_owner(&existing.metadata()?);
+        backup.sync()?;
+        Ok(Some(backup))
+    }
+
+    /// Fails unless the file is as the plan saw it and may be written. Returns it if it exists.
+    fn open_unchanged(&self) -> Result<Option<File>> {
+        match (self.before, fs::symlink_metadata(self.path).ok()) {
             (None, None) => Ok(None),
-            (Some(before), Some(metadata)) if metadata.is_file() && read_text(real)? == before => {
-                ensure!(
-                    !metadata.permissions().readonly(),
-                    "it is read-only; make it writable and run fix again"
-                );
-                Ok(Some(metadata))
+            (Some(before), Some(metadata))
+                if metadata.is_file() && read_text(self.path)? == before =>
+            {
+                open_writable(self.path).map(Some)
             }
             _ => bail!(CHANGED),
         }
     }
+}
 
-    fn stage(&self, bytes: &[u8], existing: Option<&Metadata>) -> Result<Staged> {
-        let staged = Staged::beside(self.path.real(), bytes)?;
-        staged.sync()?;
-        if let Some(metadata) = existing {
-            staged.copy_owner(metadata);
+/// A replacement that is ready. Dropping it leaves no trace.
+pub struct StagedText<'a> {
+    replacement: TextReplacement<'a>,
+    new: Staged,
+    backup: Option<StagedBackup>,
+}
+
+impl<'a> StagedText<'a> {
+    pub fn put_in_place(self) -> Result<WrittenText<'a>> {
+        // The files that were written before this one may have taken a while.
+        let replacement = self.replacement;
+        replacement.open_unchanged()?;
+
+        let backup = self.backup.map(StagedBackup::keep).transpose()?;
+        let written = match replacement.before {
+            Some(_) => self.new.replace(replacement.path),
+            None => self.new.create_at(replacement.path),
+        };
+        if let Err(error) = written {
+            if let Some(backup) = backup {
+                backup.discard();
+            }
+            return Err(explain(error));
         }
-        Ok(staged)
+
+        Ok(WrittenText {
+            replacement,
+            backup,
+        })
+    }
+}
+
+/// A replacement that took place.
+pub struct WrittenText<'a> {
+    replacement: TextReplacement<'a>,
+    pub backup: Option<Backup>,
+}
+
+impl WrittenText<'_> {
+    /// Puts the original back, or deletes a file that was created, unless it has changed again.
+    pub fn undo(self) -> Result<()> {
+        let reverse = TextReplacement {
+            path: self.replacement.path,
+            before: Some(self.replacement.after),
+            after: self.replacement.before.unwrap_or_default(),
+            backup_place: None,
+        };
+        if self.replacement.before.is_some() {
+            reverse.stage()?.put_in_place()?;
+        } else {
+            reverse.open_unchanged()?;
+            fs::remove_file(reverse.path).map_err(explain)?;
+        }
+
+        if let Some(backup) = self.backup {
+            backup.discard();
+        }
+        Ok(())
     }
 }

@@ -2,9 +2,10 @@
 //!
 //! Only regular files are opened, and no read takes more memory than its limit.
 
+use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 
@@ -84,4 +85,11 @@ pub fn read_text(path: &Path) -> Result<Vec<u8>> {
     let size = inspect(path, SizeLimit::TEXT)?.len();
     let file = File::open(path).map_err(explain)?;
     read_all(file, size, SizeLimit::TEXT)
+}
+
+/// `path` with text added to its last part.
+pub fn with_ending(path: &Path, ending: &str) -> PathBuf {
+    let mut name = OsString::from(path);
+    name.push(ending);
+    name.into()
 }

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
@@ -110,21 +110,27 @@ pub fn ignored<'a>(paths: impl IntoIterator<Item = &'a Path>) -> HashSet<&'a Pat
         }
     }
 
-    let mut ignored = HashSet::new();
-    for (top, paths) in by_work_tree {
-        let answer = check_ignore(top, &paths).unwrap_or_default();
-        let listed: HashSet<&[u8]> = answer.split(|byte| *byte == 0).collect();
-        ignored.extend(
-            paths
-                .into_iter()
-                .filter(|path| listed.contains(path.as_os_str().as_encoded_bytes())),
-        );
-    }
-    ignored
+    by_work_tree
+        .into_iter()
+        .flat_map(|(top, paths)| ignored_in(top, &paths).unwrap_or_default())
+        .collect()
+}
+
+/// As [`ignored`], for paths in one work tree. It is None if git is missing or refuses to answer.
+pub fn ignored_in<'a>(top: &Path, paths: &[&'a Path]) -> Option<HashSet<&'a Path>> {
+    let answer = check_ignore(top, paths).ok()?;
+    let listed: HashSet<&[u8]> = answer.stdout.split(|byte| *byte == 0).collect();
+    let ignored = paths
+        .iter()
+        .copied()
+        .filter(|path| listed.contains(path.as_os_str().as_encoded_bytes()));
+
+    // The status is 1 if no path is ignored.
+    matches!(answer.status.code(), Some(0 | 1)).then(|| ignored.collect())
 }
 
 /// Git's answer, which repeats each ignored path as it was given.
-fn check_ignore(top: &Path, paths: &[&Path]) -> io::Result<Vec<u8>> {
+fn check_ignore(top: &Path, paths: &[&Path]) -> io::Result<Output> {
     // With a pipe for its input, git and we could each wait for the other to read.
     let mut input = tempfile::tempfile()?;
     for path in paths {
@@ -135,5 +141,5 @@ fn check_ignore(top: &Path, paths: &[&Path]) -> io::Result<Vec<u8>> {
 
     // `check-ignore` takes every path literally, and refuses to be told so.
     let arguments = ["--no-literal-pathspecs", "check-ignore", "--stdin", "-z"];
-    Ok(git(top).args(arguments).stdin(input).output()?.stdout)
+    git(top).args(arguments).stdin(input).output()
 }

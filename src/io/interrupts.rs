@@ -1,15 +1,21 @@
 //! Lets a write finish in order after Ctrl-C or SIGTERM.
 //!
 //! Until [`defer`] is called, a signal ends the process as usual. Afterwards it only asks for a
-//! stop: no further write starts, locks are released, and a state that was written to S3 still
-//! gets its MD5 stored in DynamoDB.
+//! stop: no further group of files is begun, locks are released, and a state that was written to S3
+//! still gets its MD5 stored in DynamoDB. Even a forced exit leaves no temporary file and no
+//! half-written state.
 
-use std::sync::Once;
+use std::collections::BTreeSet;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, Once, RwLock};
 
 use anyhow::{Result, ensure};
 
 use super::progress;
+use crate::value::memo::locked;
 
 /// The third signal ends the process at once and releases no lock, for a user who cannot wait.
 const SIGNALS_TO_FORCE_EXIT: usize = 3;
@@ -17,6 +23,9 @@ const SIGNALS_TO_FORCE_EXIT: usize = 3;
 const INTERRUPTED_STATUS: i32 = 130;
 
 static SIGNALS: AtomicUsize = AtomicUsize::new(0);
+/// Work that must not be cut short holds this for reading, and a forced exit for writing.
+static EXIT: RwLock<()> = RwLock::new(());
+static TEMPORARY_FOLDERS: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
 /// From here on, a signal only asks for a stop.
 pub fn defer() {
@@ -30,9 +39,34 @@ pub fn defer() {
 fn on_signal() {
     let received = SIGNALS.fetch_add(1, Ordering::SeqCst) + 1;
     if received >= SIGNALS_TO_FORCE_EXIT {
-        std::process::exit(INTERRUPTED_STATUS);
+        force_exit();
     }
     progress::say("stopping: finishing writes and releasing locks");
+}
+
+fn force_exit() -> ! {
+    let _no_more_work = EXIT.write();
+    for folder in locked(&TEMPORARY_FOLDERS).iter() {
+        let _ = fs::remove_dir_all(folder);
+    }
+    std::process::exit(INTERRUPTED_STATUS)
+}
+
+/// Runs a short piece of work on the disk, for which even a forced exit waits. Calls must not nest.
+pub fn uninterrupted<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    defer();
+    let _no_exit = EXIT.read();
+    work()
+}
+
+/// Has a forced exit delete a folder, since it runs no destructors.
+pub fn delete_on_exit(folder: &Path) {
+    locked(&TEMPORARY_FOLDERS).insert(folder.to_owned());
+}
+
+/// Takes back [`delete_on_exit`].
+pub fn forget_folder(folder: &Path) {
+    locked(&TEMPORARY_FOLDERS).remove(folder);
 }
 
 pub fn was_interrupted() -> bool {

@@ -4,13 +4,16 @@
 //! the caller to add the path.
 
 pub mod atomic;
+pub mod backup;
 pub mod cache;
 pub mod disk;
 pub mod files;
 pub mod git;
 pub mod http;
+pub mod in_place;
 pub mod interrupts;
 pub mod naming;
 pub mod pool;
 pub mod progress;
+mod staged;
 pub mod system;

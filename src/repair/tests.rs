@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::apply::{ApplyOptions, Outcome, apply};
 use super::diagnosis::Diagnosis;
 use super::plan::Plan;
 use super::planner::make_plan;
 use super::round::Round;
+use super::{ApplyOptions, Outcome, apply};
 use crate::cli::testing::TestRepository;
 use crate::load::Session;
 use crate::model::fix::{Fix, Step};

@@ -51,15 +51,16 @@ fn a_linked_folder_does_not_lead_a_fix_outside() {
 }
 
 #[test]
-fn a_hard_link_outside_the_inputs_keeps_the_original() {
+fn a_state_with_another_hard_link_is_refused() {
     let project = Project::new(&[("other", LEGACY_STATE), ("app/main.tf", "")]);
     fs::hard_link(project.path("other"), project.path("app/terraform.tfstate")).unwrap();
 
-    let run = project.run("fix --yes app --select state-legacy").exits(0);
+    project
+        .run("fix --yes app --select state-legacy")
+        .fails_with("other hard links");
 
-    assert!(run.stdout.contains("other hard links"), "{}", run.stdout);
     assert_eq!(project.read("other"), LEGACY_STATE);
-    assert_eq!(project.read("app/terraform.tfstate"), repaired_state());
+    assert_eq!(project.read("app/terraform.tfstate"), LEGACY_STATE);
 }
 
 #[cfg(target_os = "linux")]

@@ -19,3 +19,5 @@ mod secrets;
 mod settings;
 mod states;
 mod support;
+#[cfg(unix)]
+mod writing;

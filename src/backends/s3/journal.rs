@@ -12,8 +12,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::location::S3Location;
-use crate::io::atomic::{self, Staged};
-use crate::io::files::explain;
+use crate::io::atomic;
+use crate::io::backup::{BackupPlace, StagedBackup};
+use crate::io::files::{explain, with_ending};
 use crate::io::system;
 use crate::value::hash::{StateDigest, sha256_hex};
 use crate::value::path::slashed;
@@ -44,11 +45,14 @@ impl Journal {
             .map_err(explain)
             .with_context(|| format!("{} cannot be created; give --backup-dir", slashed(folder)))?;
 
-        let staged = Staged::beside(&self.stem, original)
+        // Git knows the folder by its real path.
+        let name = self.stem.file_name().unwrap_or_default();
+        let real = dunce::canonicalize(folder).map_err(explain)?.join(name);
+
+        let staged = StagedBackup::new(&self.stem, original, BackupPlace::for_secret(&real))
             .context("no backup could be made; give --backup-dir")?;
         staged.sync()?;
-        let ending = staged.keep_as_backup(&self.stem)?;
-        Ok(format!("{}{ending}", slashed(&self.stem)))
+        Ok(slashed(staged.keep()?.path()))
     }
 
     /// Notes that the object is about to get the digest `new` while DynamoDB still holds `stored`.
@@ -66,7 +70,7 @@ impl Journal {
     }
 
     fn note_path(&self) -> PathBuf {
-        atomic::with_ending(&self.stem, ".pending")
+        with_ending(&self.stem, ".pending")
     }
 }
 

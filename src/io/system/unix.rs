@@ -2,12 +2,17 @@
 
 use std::fs::{self, File, Metadata, Permissions};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, PermissionsExt, fchown};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::Path;
 
 use rustix::fs::{FlockOperation, fcntl_lock};
 use rustix::io::Errno;
-use rustix::process::{Flock, FlockType, fcntl_getlk};
+use rustix::process::{Flock, FlockType, Resource, fcntl_getlk, getrlimit, setrlimit};
+
+use super::linux::{acl, set_acl};
+
+/// The most open files that macOS grants, although it reports no limit.
+const OPEN_FILES_ON_MACOS: u64 = 10_240;
 
 /// Takes the lock that Terraform takes, and says whether it was free. Terraform ignores `flock`,
 /// which `File::lock` uses. Closing any other handle to the file releases this lock.
@@ -31,17 +36,6 @@ pub fn is_at(file: &File, path: &Path) -> io::Result<bool> {
     Ok((open.dev(), open.ino()) == (named.dev(), named.ino()))
 }
 
-/// Makes a state file that was just replaced unreadable, unless it has another name. A Terraform
-/// that is waiting for the lock has it open already, and would otherwise apply into a file that no
-/// longer exists.
-pub fn spoil_replaced_file(file: &File) -> io::Result<()> {
-    if file.metadata()?.nlink() == 0 {
-        file.write_all_at(b"replaced", 0)
-    } else {
-        Ok(())
-    }
-}
-
 /// Whether the file has more than one hard link.
 pub fn has_other_names(metadata: &Metadata) -> bool {
     metadata.nlink() > 1
@@ -54,9 +48,28 @@ pub fn copy_owner(file: &File, like: &Metadata) {
     }
 }
 
-/// The mode of a new lock or configuration file.
-pub fn ordinary_permissions() -> Option<Permissions> {
-    Some(Permissions::from_mode(0o644))
+/// Gives `file` the owner, group, mode and access control list of the file that it is to replace.
+/// The owner alone may stay this user, who can write to that file anyway.
+pub fn copy_access(file: &File, like: &File) -> io::Result<()> {
+    let metadata = like.metadata()?;
+    let list = acl(like)?;
+    copy_owner(file, &metadata);
+
+    let group_matters = list.is_some() || (metadata.mode() >> 3) & 0o7 != metadata.mode() & 0o7;
+    if group_matters && file.metadata()?.gid() != metadata.gid() {
+        return Err(io::Error::other(
+            "you are not in its group; run fix as a member, or change the file's group",
+        ));
+    }
+
+    // A file system without modes refuses this, and loses nothing by it.
+    let _ = file.set_permissions(metadata.permissions());
+    set_acl(file, list.as_deref())
+}
+
+/// Gives `file` the mode of a new lock or configuration file.
+pub fn give_ordinary_access(file: &File) {
+    let _ = file.set_permissions(Permissions::from_mode(0o644));
 }
 
 /// Whether its owner may run the file. It is None on a system that has no such bit.
@@ -77,6 +90,28 @@ pub fn create_private_folders(path: &Path) -> io::Result<()> {
         .recursive(true)
         .mode(0o700)
         .create(path)
+}
+
+/// Creates one new folder that only this user can enter.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    fs::DirBuilder::new().mode(0o700).create(path)
+}
+
+/// Creates a new file that only this user can read.
+pub fn create_private_file(path: &Path) -> io::Result<File> {
+    File::options()
+        .write(true)
+        .create_new(true)
+        .mode(0o600)
+        .open(path)
+}
+
+/// Raises the limit on open files as far as this user may.
+pub fn allow_more_open_files() {
+    let mut limit = getrlimit(Resource::Nofile);
+    let most = limit.maximum.unwrap_or(OPEN_FILES_ON_MACOS);
+    limit.current = limit.current.map(|current| current.max(most));
+    let _ = setrlimit(Resource::Nofile, limit);
 }
 
 /// Makes renames in a folder durable. Some network file systems cannot, which is no failure.

@@ -1,7 +1,7 @@
 //! File locks on Windows. `unix.rs` has the same functions and says what each is for; those about
 //! owners and modes have nothing to do here.
 
-use std::fs::{self, File, Metadata, Permissions, TryLockError};
+use std::fs::{self, File, Metadata, TryLockError};
 use std::io;
 use std::path::Path;
 
@@ -31,11 +31,6 @@ pub fn is_at(file: &File, path: &Path) -> io::Result<bool> {
     Ok(open.len() == named.len() && open.modified()? == named.modified()?)
 }
 
-/// Terraform opens a state so that it cannot be replaced meanwhile, so no one is left with the old file.
-pub fn spoil_replaced_file(_: &File) -> io::Result<()> {
-    Ok(())
-}
-
 pub fn has_other_names(_: &Metadata) -> bool {
     false
 }
@@ -43,9 +38,11 @@ pub fn has_other_names(_: &Metadata) -> bool {
 /// A new file inherits its folder's access list.
 pub fn copy_owner(_: &File, _: &Metadata) {}
 
-pub fn ordinary_permissions() -> Option<Permissions> {
-    None
+pub fn copy_access(_: &File, _: &File) -> io::Result<()> {
+    Ok(())
 }
+
+pub fn give_ordinary_access(_: &File) {}
 
 pub fn is_executable(_: &Metadata) -> Option<bool> {
     None
@@ -58,6 +55,16 @@ pub fn make_executable(_: &Path) -> io::Result<()> {
 pub fn create_private_folders(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path)
 }
+
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    fs::create_dir(path)
+}
+
+pub fn create_private_file(path: &Path) -> io::Result<File> {
+    File::create_new(path)
+}
+
+pub fn allow_more_open_files() {}
 
 pub fn sync_folder(_: &Path) {}
 

@@ -16,8 +16,9 @@ use crate::backends::budget::Reservation;
 use crate::backends::replace::digest_of;
 use crate::backends::s3::aws_cli::put_digest_command;
 use crate::backends::s3::journal::Journal;
-use crate::backends::store::{LockAttempt, Locked, Receipt};
+use crate::backends::store::{LockAttempt, Locked, MaybeWritten, Receipt};
 use crate::io::atomic::CHANGED;
+use crate::io::backup::BackupPlace;
 use crate::io::interrupts;
 use crate::model::stored::{DigestCheck, Snapshot};
 use crate::value::hash::StateDigest;
@@ -42,6 +43,7 @@ pub fn try_lock(
             locks,
             seen: None,
             backup: None,
+            tags: None,
         }))),
         // We may have got the first lock and not the second.
         Ok(Some(holder)) => {
@@ -63,6 +65,7 @@ struct LockedObject {
     locks: OurLocks,
     seen: Option<SeenUnderLock>,
     backup: Option<String>,
+    tags: Option<String>,
 }
 
 struct SeenUnderLock {
@@ -95,21 +98,24 @@ impl Locked for LockedObject {
         Ok(bytes)
     }
 
-    fn back_up(&mut self, original: &[u8]) -> Result<()> {
+    fn back_up(&mut self, original: &[u8], _: BackupPlace) -> Result<()> {
         self.backup = Some(self.journal()?.back_up(original)?);
+        Ok(())
+    }
+
+    fn prepare(&mut self) -> Result<()> {
+        self.tags = self.object.tags()?;
         Ok(())
     }
 
     fn commit(&mut self, new: Vec<u8>, digest: StateDigest) -> Result<Receipt> {
         let seen = self.seen.take().context(CHANGED)?;
         let headers = seen.headers.context(CHANGED)?;
-        let tags = self.object.tags()?;
-        interrupts::check()?;
 
         if let Some(stored) = seen.digests.stored {
             self.journal()?.begin_write(stored, digest)?;
         }
-        let written = self.object.overwrite(new, &headers, tags);
+        let written = self.object.overwrite(new, &headers, self.tags.take());
         // Reading back needs the memory budget again.
         drop(seen.memory);
         if let Err(error) = written {
@@ -127,7 +133,6 @@ impl Locked for LockedObject {
 
     fn repair_digest(&mut self) -> Result<Receipt> {
         let seen = self.seen.take().context(CHANGED)?;
-        interrupts::check()?;
 
         match seen.digests.computed {
             Some(digest) => items::store_digest(&self.object, digest)?,
@@ -135,6 +140,10 @@ impl Locked for LockedObject {
         }
         self.end_write();
         Ok(Receipt::default())
+    }
+
+    fn free_memory(&mut self) {
+        self.seen = None;
     }
 
     fn release(self: Box<Self>) -> Result<()> {
@@ -165,11 +174,11 @@ impl LockedObject {
         match self.object_has_digest(digest) {
             Ok(true) => Ok(()),
             Ok(false) => Err(error.into()),
-            Err(_) => bail!(
+            Err(_) => bail!(MaybeWritten(format!(
                 "{error}\nit is not known whether the write arrived; run the same fix again, which finishes \
                  either case. The original is in {}",
                 self.backup.as_deref().unwrap_or_default()
-            ),
+            ))),
         }
     }
 
