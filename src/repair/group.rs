@@ -107,6 +107,10 @@ impl<'a> Group<'a> {
     }
 
     fn put_in_place(&mut self) -> Result<(), Stop<'a>> {
+        if self.paths.len() > 1 {
+            interrupts::defer();
+        }
+
         for &path in self.paths {
             let written = match self.staged.remove(path) {
                 Some(staged) => self.put_file(path, staged),

@@ -10,8 +10,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from aws import Refusal
-from sandbox import DOCTOR, MODERN, RESOURCE, Sandbox, binary, entry, s3_backend_block, state, write
+from sandbox import DOCTOR, MODERN, RESOURCE, Sandbox, binary, entry, state, write
 
 STATE = "terraform.tfstate"
 NULL = 'provider["registry.terraform.io/hashicorp/null"]'
