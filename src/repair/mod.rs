@@ -1,6 +1,6 @@
 //! From findings to changed files: the plan, its description, and carrying it out.
 //!
-//! Only `apply.rs` writes. The diff that is shown and the bytes that are written both come from the
+//! Only [`apply`] writes. The diff that is shown and the bytes that are written both come from the
 //! same [`Plan`].
 
 mod apply;
@@ -9,10 +9,12 @@ mod decisions;
 mod describe;
 mod diagnosis;
 mod draft;
+mod group;
 mod holds;
 mod merge;
 mod move_pins;
 mod order;
+mod outcome;
 mod plan;
 mod planner;
 mod removed;
@@ -20,10 +22,13 @@ mod round;
 #[cfg(test)]
 mod tests;
 mod users;
+mod writer;
 
-pub use self::apply::{ApplyOptions, Outcome, Written, apply};
+pub use self::apply::apply;
 pub use self::describe::{Description, Hunk, describe};
 pub use self::diagnosis::Diagnosis;
 pub use self::holds::with_advice;
+pub use self::outcome::{Outcome, Written};
 pub use self::plan::Plan;
 pub use self::planner::{Planned, make_plan};
+pub use self::writer::ApplyOptions;

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::apply::{ApplyOptions, Outcome, apply};
 use super::plan::Plan;
 use super::planner::make_plan;
 use super::round::Round;
+use super::{ApplyOptions, Outcome, apply};
 use crate::cli::testing::TestRepository;
 use crate::load::Session;
 use crate::model::fix::{Fix, Step};
@@ -200,4 +200,22 @@ fn a_state_that_changed_after_the_plan_is_not_written() {
     let failure = outcomes[0].failure.as_ref().unwrap();
     assert!(failure.message.contains("it changed after it was read"));
     assert_eq!(repository.read("old.tfstate"), newer);
+}
+
+/// Our own handles stand in for those of a process that cannot be seen.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_replaced_state_is_spoilt_for_whoever_had_it_open_unseen() {
+    let repository = TestRepository::new(&[("old.tfstate", STATE)]);
+    let settings = repository.settings("", "");
+    let session = settings.session();
+    let plan = plan(&session);
+    let path = plan.changes.keys().next().unwrap();
+    let unseen = std::fs::File::open(path.real()).unwrap();
+
+    apply_in_place(&session, &plan);
+
+    let left_open = std::io::read_to_string(unseen).unwrap();
+    assert!(left_open.starts_with("UNFINISHED REPAIR"));
+    assert!(repository.read("old.tfstate").contains("hashicorp/null"));
 }

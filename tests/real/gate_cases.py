@@ -37,6 +37,8 @@ class Case:
     targets: list[str] = field(default_factory=lambda: TARGETS)
     # Whether every error has a fix, after which the release must pass.
     fixable: bool = False
+    # Whether only 0.11 can run it, so that it is edited only if its rule is selected by id.
+    needs_selecting: bool = False
     executable: str | None = None
 
 
@@ -131,7 +133,7 @@ CASES = {
     "destroy with a connection": Case("removed-syntax", on_destroy("true", "connection { host = null_resource.b.id }")),
     "create with a resource": Case(None, resource('provisioner "local-exec" { command = null_resource.b.id }')),
     "provider version": Case(None, 'provider "null" { version = "~> 2.0" }\n' + RESOURCE, fixable=True),
-    "block for an argument": Case("removed-syntax", REMOTE_STATE, {"o.json": state()}, fixable=True),
+    "block for an argument": Case("removed-syntax", REMOTE_STATE, {"o.json": state()}, fixable=True, needs_selecting=True),
     "chef": Case("removed-provisioner", resource(f'{CHEF}\nconnection {{ host = "localhost" }}')),
     "0.11 quoted name": Case("config-unreadable", 'locals {\n  "a" = 1\n}\n'),
     "0.11 percent sign": Case("config-unreadable", output('"%{Referer}i"')),
@@ -140,7 +142,7 @@ CASES = {
     "star beside a name": Case(
         "removed-syntax", resource('lifecycle { ignore_changes = ["*", triggers] }'), fixable=True
     ),
-    "triggers block": Case("removed-syntax", resource("triggers {\n a = 1\n}"), fixable=True),
+    "triggers block": Case("removed-syntax", resource("triggers {\n a = 1\n}"), fixable=True, needs_selecting=True),
     "call that is overridden": Case(None, "locals { a = list(1) }\n", {"override.tf": "locals { a = 1 }\n"}),
     "call in a test's module": Case(
         None, RESOURCE, {"a.tftest.hcl": 'run "a" {\n module { source = "./m" }\n}\n', "m/main.tf": output("list(1)")}

@@ -46,7 +46,8 @@ def test_the_gate_agrees(box, name, request):
         report = box.doctor("scan", "--target", target, ok=None)
         assert rules(report, "error") == ({case.rule} if printed else set()), f"{target}: {printed}"
         box.doctor("scan", "--target", target, ok=int(bool(printed)))
-        if case.fixable and box.doctor("fix", "--yes", "--target", target)["changes"]:
+        chosen = ["--select", case.rule] if case.needs_selecting else []
+        if case.fixable and box.doctor("fix", "--yes", "--target", target, *chosen)["changes"]:
             assert failure(box, target) is None, target
     assert bool(failures) == bool(case.rule)
 

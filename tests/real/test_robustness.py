@@ -98,24 +98,6 @@ def test_a_running_apply_stops_us(box):
     box.plans_nothing("1.15.5")
 
 
-def test_a_terraform_that_waits_for_our_lock_cannot_apply_into_the_replaced_file(box):
-    with_something_to_prune(box, 'resource "null_resource" "new" {}\n')
-    hold = "import fcntl, sys; file = open(sys.argv[1], 'r+'); fcntl.lockf(file, fcntl.LOCK_EX); print(); input()"
-    holder = box.start("python3", "-u", "-c", hold, STATE)
-    holder.stdout.readline()
-    write(box.work, {f".{STATE}.lock.info": '{"ID": "another apply"}'})
-    apply = box.start(binary("1.15.5"), "apply", "-auto-approve", "-lock-timeout=60s")
-    assert "Acquiring state lock" in apply.stdout.readline()
-    # It now has the file open and sleeps between tries; it wakes only after our repair.
-    apply.send_signal(signal.SIGSTOP)
-    holder.communicate("\n")
-    box.doctor("fix", "--yes", "--prune-empty", STATE, "--lock-timeout", "1s")
-    apply.send_signal(signal.SIGCONT)
-    assert "Creation complete" not in apply.communicate()[0] and apply.returncode == 1
-    box.terraform("1.15.5", "apply", "-auto-approve")
-    box.plans_nothing("1.15.5")
-
-
 def as_ordinary_user(box, *arguments):
     """Root may write anywhere, so it gives up that right for the run."""
     drop = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
@@ -126,10 +108,12 @@ def test_read_only_and_unreadable_folders_do_not_stop_the_others(box):
     write(box.work, {f"{name}/{STATE}": SMALL for name in ("read-only", "unreadable", "fine")})
     (box.work / "read-only").chmod(0o555)
     (box.work / "unreadable").chmod(0)
-    errors = as_ordinary_user(box, "fix", "--yes").stderr.splitlines()
+    result = as_ordinary_user(box, "fix", "--yes")
+    errors = result.stderr.splitlines()
     box.run("chmod", "755", "read-only", "unreadable")
-    assert [line.split(": ")[1] for line in errors] == [f"read-only/{STATE}", "unreadable"]
+    assert [line.split(": ")[1] for line in errors] == ["unreadable"]
     assert all("permission denied" in line for line in errors)
+    assert "is read-only" in result.stdout
     assert [path.read_bytes() for path in (box.work / "read-only").iterdir()] == [SMALL]
     assert (box.work / "fine" / STATE).read_bytes() != SMALL
 

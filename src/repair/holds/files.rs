@@ -1,6 +1,6 @@
-//! Says why a file may not be written. Each answer completes a sentence that starts with the file.
+//! Says why a file may not be written. Each reason completes a sentence that starts with the file.
 
-use crate::io::access;
+use crate::io::{access, system};
 use crate::load::Session;
 use crate::model::root::Root;
 use crate::model::scope::PathKind;
@@ -33,6 +33,12 @@ pub fn why_out_of_reach(session: &Session, users: &Users, path: &FilePath) -> Op
     } else {
         None
     }
+}
+
+/// Whether a state that is to be written in place has more than one hard link.
+pub fn has_other_names(session: &Session, path: &FilePath) -> bool {
+    let metadata = path.on_disk().and_then(|real| real.metadata().ok());
+    session.policy.writes_in_place && metadata.is_some_and(|file| system::has_other_names(&file))
 }
 
 /// Whether the file lies in the folder of a module that `init` installed for the root.

@@ -89,7 +89,16 @@ impl Reviewer<'_> {
                 return Some(hold.at(path));
             }
         }
-        None
+        // A text file is replaced, so its other names keep what they had.
+        let states = fix
+            .steps
+            .iter()
+            .filter(|step| matches!(step, Step::State { .. }));
+        let linked = states
+            .map(Step::path)
+            .find(|path| files::has_other_names(self.session, path))?;
+        let reason = "the state has other hard links; turn them into copies or symbolic links, or give --out";
+        Some(Hold::because(reason).at(linked))
     }
 
     fn as_decided(&self, fix: &Fix, root: &Root) -> Option<Hold> {
