@@ -188,9 +188,14 @@ enum Replacement {
 impl LockedFile<'_> {
     fn replace_unless_open(&self, new: &[u8]) -> io::Result<Replacement> {
         let path = self.path.real();
+        if system::may_be_open_elsewhere(path) {
+            return Ok(Replacement::NotSafe);
+        }
+
         let staged = Staged::beside(path, new)?;
         staged.sync()?;
 
+        // Staging a large state takes long enough for another program to have opened it meanwhile.
         if system::copy_access(staged.file(), &self.file).is_err()
             || system::may_be_open_elsewhere(path)
         {

@@ -252,8 +252,9 @@ fn a_comment_does_not_leave_a_file_that_git_ignores() {
 
 #[test]
 fn a_root_is_held_if_an_edit_would_not_parse() {
-    let same_key_twice = "locals {\n  a = map(var.k, 1, var.k, 2)\n}\n";
-    let project = Project::new(&[("main.tf", same_key_twice), ("variables.tf", QUOTED_TYPE)]);
+    // `[for]` would be the start of a for expression.
+    let call = "locals {\n  a = list(for)\n}\n";
+    let project = Project::new(&[("main.tf", call), ("variables.tf", QUOTED_TYPE)]);
 
     assert_held(&project, "", "would not parse");
 }

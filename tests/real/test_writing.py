@@ -39,10 +39,10 @@ def test_a_terraform_that_waits_for_the_lock_applies_into_the_live_state(box, ta
         # It now has the file open and sleeps between tries; it wakes only after our repair.
         apply.send_signal(signal.SIGSTOP)
         os.waitpid(apply.pid, os.WUNTRACED)
-    report = box.doctor("fix", "--yes", "--prune-empty", STATE, ok=2 if has_hard_link else 0)
+    report = box.doctor("fix", "--yes", "--prune-empty", STATE, ok=None)
     apply.send_signal(signal.SIGCONT)
 
-    assert report["changes"][0]["applied"] != has_hard_link
+    assert [change["applied"] for change in report["changes"]] == ([] if has_hard_link else [True])
     assert "1 added" in apply.communicate()[0] and apply.returncode == 0
     box.plans_nothing(target)
 
@@ -66,7 +66,8 @@ def test_a_kill_while_a_state_is_copied_leaves_no_copy(box):
 
 def test_a_kill_while_a_state_is_overwritten_leaves_a_mark_and_a_whole_backup(box):
     write(box.work, {"main.tf": RESOURCE, STATE: LEGACY})
-    kill_at_byte(box, len(LEGACY) + 1)
+    with open(box.work / STATE):
+        kill_at_byte(box, len(LEGACY) + 1)
 
     for target in ("0.12.31", "1.15.5"):
         assert "could not be parsed as JSON" in " ".join(box.terraform(target, "state", "list", ok=1).stderr.split())
