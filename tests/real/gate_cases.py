@@ -133,7 +133,9 @@ CASES = {
     "destroy with a connection": Case("removed-syntax", on_destroy("true", "connection { host = null_resource.b.id }")),
     "create with a resource": Case(None, resource('provisioner "local-exec" { command = null_resource.b.id }')),
     "provider version": Case(None, 'provider "null" { version = "~> 2.0" }\n' + RESOURCE, fixable=True),
-    "block for an argument": Case("removed-syntax", REMOTE_STATE, {"o.json": state()}, fixable=True, needs_selecting=True),
+    "block for an argument": Case(
+        "removed-syntax", REMOTE_STATE, {"o.json": state()}, fixable=True, needs_selecting=True
+    ),
     "chef": Case("removed-provisioner", resource(f'{CHEF}\nconnection {{ host = "localhost" }}')),
     "0.11 quoted name": Case("config-unreadable", 'locals {\n  "a" = 1\n}\n'),
     "0.11 percent sign": Case("config-unreadable", output('"%{Referer}i"')),
