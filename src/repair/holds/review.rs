@@ -122,8 +122,12 @@ impl Reviewer<'_> {
 fn for_pins(fix: &Fix, root: &Root) -> Option<Hold> {
     let pin = root.pin_below(&fix.since)?;
 
+    let pinned_to = match fix.since.of(Tool::Terraform) {
+        Some(_) => "older releases",
+        None => "Terraform",
+    };
     let reason = format!(
-        "the result needs {}, and a root that uses it is pinned to something else",
+        "the result needs {}, but a root is pinned to {pinned_to}",
         oldest_release(&fix.since)
     );
     Some(Hold::new(HoldKind::Pin, reason).at(Location::unquoted(pin.span)))
