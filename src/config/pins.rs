@@ -15,6 +15,15 @@ use crate::value::source::{Source, Span};
 /// The files that tfenv, tofuenv and asdf read.
 pub const VERSION_FILES: [&str; 3] = [".terraform-version", ".opentofu-version", ".tool-versions"];
 
+/// The words in a version file that add nothing to `required_version`.
+const NO_LIMIT: [&str; 5] = [
+    "latest",
+    "latest-allowed",
+    "latest-stable",
+    "latest-pre",
+    "system",
+];
+
 #[derive(Clone)]
 pub struct Pin {
     pub tool: Tool,
@@ -31,7 +40,9 @@ impl Pin {
             .trim_start_matches("latest:^")
             .trim_start_matches('v')
             .replace('\\', "");
-        let number = text.trim_end_matches(['x', '*', '.']);
+        // A prerelease counts as the release that it leads to.
+        let release = text.split('-').next().unwrap_or_default();
+        let number = release.trim_end_matches(['x', '*', '.', '$']);
         if number.split('.').any(|part| part.parse::<u64>().is_err()) {
             return None;
         }
@@ -70,6 +81,8 @@ pub struct ToolVersion {
     pub tool: Tool,
     /// None for a word such as `latest`.
     pub pin: Option<Pin>,
+    /// Set if it limits the release in a way that cannot be read, as `min-required` does.
+    pub unclear: Option<Span>,
 }
 
 /// Reads the version file called `name`.
@@ -114,6 +127,13 @@ fn words_before_comment(line: &str) -> impl Iterator<Item = &str> {
 /// Parses `word`, which must be a slice of the text of `source`, because that gives its span.
 fn tool_version(source: &Arc<Source>, tool: Tool, word: &str) -> ToolVersion {
     let start = word.as_ptr().addr() - source.text.as_ptr().addr();
-    let pin = Pin::parse(tool, source.span(start..start + word.len()), word);
-    ToolVersion { tool, pin }
+    let span = source.span(start..start + word.len());
+
+    let pin = Pin::parse(tool, span.clone(), word);
+    let is_unclear = pin.is_none() && !NO_LIMIT.contains(&word);
+    ToolVersion {
+        tool,
+        pin,
+        unclear: is_unclear.then_some(span),
+    }
 }

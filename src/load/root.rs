@@ -77,6 +77,7 @@ impl Loader<'_> {
                 .iter()
                 .filter_map(|named| named.pin.clone())
                 .collect(),
+            unclear_version_file: named_tools.iter().find_map(|named| named.unclear.clone()),
             lock,
             states: Vec::new(),
             state_not_read,

@@ -123,8 +123,24 @@ impl Loader<'_> {
                 }
                 wanted.push(state);
             }
+
+            // Terraform may be run with `-state=FILE`, and then that file must move with the pins.
+            if self.policy.move_pins
+                && let Some(path) = self.excluded_state_in(&root.dir)
+            {
+                root.state_not_read = Some(format!("{path} was left out"));
+            }
         }
         wanted
+    }
+
+    fn excluded_state_in(&self, dir: &FilePath) -> Option<FilePath> {
+        let folder = self.files.folder(dir);
+        let names = folder.entries.iter().map(|entry| entry.text());
+        names
+            .filter(|name| name.ends_with(".tfstate"))
+            .map(|name| dir.join(name.as_ref()))
+            .find(|path| self.policy.scope.is_excluded(path, PathKind::File))
     }
 
     fn wanted_local_state(

@@ -10,6 +10,7 @@ use crate::config::pins::{self, Pin, ToolVersion};
 use crate::value::memo::Memo;
 use crate::value::path::FilePath;
 use crate::value::release::Tool;
+use crate::value::source::Span;
 
 pub struct VersionFiles<'a> {
     files: &'a Files<'a>,
@@ -22,6 +23,8 @@ pub struct NamedTool {
     pub tool: Tool,
     /// None if the file says something like `latest`.
     pub pin: Option<Pin>,
+    /// Set if the file limits the release in a way that cannot be read.
+    pub unclear: Option<Span>,
     file_name: &'static str,
 }
 
@@ -57,16 +60,27 @@ impl<'a> VersionFiles<'a> {
         }
     }
 
+    /// A link keeps its name in reports, and a change to it goes to the file that it leads to.
+    fn follow_link(&self, path: FilePath) -> FilePath {
+        match self.files.disk.resolve(path.real()) {
+            Some(target) => FilePath::new(target.real().to_owned(), path.shown().to_owned()),
+            None => path,
+        }
+    }
+
     fn in_folder(&self, dir: &FilePath) -> Vec<NamedTool> {
         let mut named = Vec::new();
         for file_name in pins::VERSION_FILES {
             if self.files.has(dir, file_name)
-                && let Some(source) = self.files.read(&dir.join(file_name))
+                && let Some(source) = self.files.read(&self.follow_link(dir.join(file_name)))
             {
-                for ToolVersion { tool, pin } in pins::parse_version_file(&source, file_name) {
+                for ToolVersion { tool, pin, unclear } in
+                    pins::parse_version_file(&source, file_name)
+                {
                     named.push(NamedTool {
                         tool,
                         pin,
+                        unclear,
                         file_name,
                     });
                 }

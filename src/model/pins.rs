@@ -6,6 +6,7 @@ use semver::Version;
 
 use super::root::Root;
 use super::since::Since;
+use crate::config::terragrunt::Unit;
 use crate::value::constraint::Constraint;
 use crate::value::release::Tool;
 use crate::value::source::Span;
@@ -57,6 +58,13 @@ impl Root {
         pins
     }
 
+    /// The first place that may be a pin, and that could not be worked out.
+    pub fn unclear_pin(&self) -> Option<&Span> {
+        self.unclear_version_file
+            .as_ref()
+            .or_else(|| unclear_pin_of(self.unit.as_deref()?))
+    }
+
     /// The first pin under which the root may be run by a release that is older than `since`.
     pub fn pin_below(&self, since: &Since) -> Option<RootPin<'_>> {
         if *since == Since::ALWAYS {
@@ -84,6 +92,16 @@ impl<'a> RootPin<'a> {
         };
         oldest.is_none_or(|oldest| stays_below(self.allowed, oldest))
     }
+}
+
+fn unclear_pin_of(unit: &Unit) -> Option<&Span> {
+    let computed = unit.core_constraints.iter().find(|pin| pin.value.is_err());
+    let generated = unit.generated.iter().find(|file| file.may_hide_pin);
+
+    computed
+        .map(|pin| &pin.span)
+        .or(generated.map(|file| &file.span))
+        .or(unit.broken_include.as_ref().map(|include| &include.span))
 }
 
 /// Whether a constraint keeps a root on releases before `oldest`. One that ends within the series of

@@ -45,6 +45,8 @@ pub struct Root {
     pub unit: Option<Arc<Unit>>,
     /// From the nearest version files, such as `.terraform-version`.
     pub pins: Vec<Pin>,
+    /// A word in a version file that limits the release in a way that cannot be read.
+    pub unclear_version_file: Option<Span>,
     pub lock: Option<Arc<LockFile>>,
     /// Indexes into the model's states.
     pub states: Vec<usize>,

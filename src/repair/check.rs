@@ -8,6 +8,7 @@ use std::collections::{BTreeSet, HashMap};
 use semver::Version;
 
 use super::decisions::Decisions;
+use super::move_pins::pins_in_the_way;
 use super::plan::Plan;
 use super::removed::{RemovedUse, removed_uses};
 use super::users::Users;
@@ -67,7 +68,9 @@ impl Trial<'_> {
 
     fn check_root(&self, before: &Side, after: &Side, decisions: &mut Decisions) {
         let dir = after.root.dir.clone();
-        let harm = added_error(before, after).or_else(|| changed_version(before.root, after.root));
+        let harm = added_error(before, after)
+            .or_else(|| changed_version(before.root, after.root))
+            .or_else(|| moved_without_state(before.root, after.root));
 
         if self.moved.contains(&dir) {
             if let Some(reason) = why_not_ready(before, after).or(harm.map(|hold| hold.reason)) {
@@ -83,9 +86,7 @@ impl Trial<'_> {
     /// Something that the root still uses, and that is gone in the oldest release that accepts the
     /// plan's result. What 0.12 removed does not count: beside newer syntax, it never ran.
     fn removed_before_needed_release(&self, after: &Side) -> Option<RemovedUse> {
-        let states = after.model.states_of(after.root).map(|file| &file.path);
-        let paths = after.root.paths_used().into_iter().chain(states);
-        let needed = paths.filter_map(|path| self.plan.needs.get(path)).max()?;
+        let needed = self.plan.needed_by(after.model, after.root)?;
 
         removed_uses(after.root)
             .into_iter()
@@ -203,6 +204,20 @@ fn changed_version(before: &Root, after: &Root) -> Option<Hold> {
     Some(Hold::because(reason).at(&after.dir))
 }
 
+/// A hold if a root outside the inputs would lose a provider, while its state and lock file keep it.
+fn moved_without_state(before: &Root, after: &Root) -> Option<Hold> {
+    if after.in_scope {
+        return None;
+    }
+
+    let mut providers = before.needs.keys();
+    let moved = providers.find(|provider| !after.needs.contains_key(provider))?;
+    let reason = format!(
+        "a root outside the inputs would no longer use {moved}, and its state cannot move with it; add that root"
+    );
+    Some(Hold::because(reason).at(&after.dir))
+}
+
 fn loses_constraint(before: &Root, after: &Root, provider: &Provider) -> bool {
     let new = after.constraint(provider);
     Constraint::all(Dialect::Provider, [&before.constraint(provider), &new]) != new
@@ -234,12 +249,27 @@ fn why_not_ready(before: &Side, after: &Side) -> Option<String> {
         return Some(format!("an error would remain ({})", error.rule));
     }
 
+    if let Some(pin) = pins_in_the_way(after.root).first() {
+        let place = Location::unquoted(pin.span);
+        return Some(format!("the pin at {place} has to be changed by hand"));
+    }
+
+    // No rule looks into what Terragrunt generates.
+    let removed = removed_uses(after.root);
+    let unit = after.root.unit.as_ref();
+    let mut spans = removed.iter().map(|removed| &removed.span);
+    if let Some(span) = spans.find(|span| unit.is_some_and(|unit| unit.generates_at(span))) {
+        let place = Location::unquoted(span);
+        return Some(format!(
+            "{place} generates something that the target has removed"
+        ));
+    }
+
     // A call that fails inside `try` is no error, but gives another value than it did.
     let mut states = after.model.states_of(after.root);
     if states.any(|file| file.is_from(&V0_15)) {
         return None;
     }
-    let removed = removed_uses(after.root);
     let guarded = removed.iter().find(|removed| removed.is_guarded)?;
     Some(format!(
         "a call of a removed function would remain at {}",

@@ -8,18 +8,20 @@ use std::sync::Arc;
 
 use super::decisions::Decisions;
 use super::diagnosis::Diagnosis;
-use super::holds::why_not_writable;
+use super::holds::{has_other_names, why_not_writable};
 use super::move_pins::{PinEdit, PinMove};
 use super::plan::{Plan, PlannedChange, StateChange, TextChange, needs_new_bytes};
 use super::round::Round;
 use super::users::Users;
 use crate::load::Session;
 use crate::model::fix::{ExecuteBits, Fix, StateEdit, Step};
+use crate::model::root::Root;
 use crate::model::since::Since;
 use crate::model::stored::{Snapshot, StateFile};
 use crate::model::{Model, resolve};
 use crate::state::Content;
 use crate::value::path::FilePath;
+use crate::value::release::V0_13;
 use crate::value::source::{Encoding, Source};
 
 /// No chain of fixes is this long. The limit only keeps two fixes that undo each other from looping.
@@ -191,13 +193,25 @@ impl Drafter<'_> {
             .states
             .iter()
             .filter(|file| {
-                let root = model.root(file.root);
-                !root.is_some_and(|root| self.decisions.held.contains_key(&root.dir))
+                !users
+                    .roots([&file.path])
+                    .iter()
+                    .any(|root| self.keeps_old_state(file, root))
+                    && !has_other_names(self.session, &file.path)
                     && why_not_writable(self.session, &users, &file.path).is_none()
                     && resolve::write_blocker(model, policy, file).is_none()
             })
             .map(|file| &file.path)
             .collect()
+    }
+
+    /// Any rewrite marks a state as one of 0.13 or later.
+    fn keeps_old_state(&self, file: &StateFile, root: &Root) -> bool {
+        let may_be_pinned = root.unclear_pin().is_some() && !file.is_from(&V0_13);
+
+        may_be_pinned
+            || root.pin_below(&Since::SOURCE_ADDRESSES).is_some()
+            || self.decisions.held.contains_key(&root.dir)
     }
 
     fn make_executable(&mut self, path: &FilePath, bits: ExecuteBits) {

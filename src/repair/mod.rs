@@ -15,6 +15,7 @@ mod merge;
 mod move_pins;
 mod order;
 mod outcome;
+mod pipelines;
 mod plan;
 mod planner;
 mod removed;

@@ -9,7 +9,9 @@ use semver::Version;
 
 use super::order::WriteOrder;
 use crate::load::Overlay;
+use crate::model::Model;
 use crate::model::fix::ExecuteBits;
+use crate::model::root::Root;
 use crate::model::since::Since;
 use crate::model::stored::Snapshot;
 use crate::state::difference::Difference;
@@ -55,6 +57,13 @@ impl Plan {
         if self.needs.get(&path).is_none_or(|known| known < version) {
             self.needs.insert(path, version.clone());
         }
+    }
+
+    /// The oldest release that accepts all the changes to a root's files, if there are any.
+    pub fn needed_by(&self, model: &Model, root: &Root) -> Option<&Version> {
+        let states = model.states_of(root).map(|file| &file.path);
+        let paths = root.paths_used().into_iter().chain(states);
+        paths.filter_map(|path| self.needs.get(path)).max()
     }
 
     /// The files as they will be, for the loader to lay over the disk.

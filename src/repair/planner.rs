@@ -9,8 +9,8 @@ use super::check::{Trial, hold_unparsable};
 use super::decisions::Decisions;
 use super::diagnosis::Diagnosis;
 use super::draft::{Draft, draft};
-use super::move_pins;
 use super::plan::Plan;
+use super::{move_pins, pipelines};
 use crate::load::{Overlay, Session};
 use crate::model::hold::HoldKind;
 use crate::value::path::FilePath;
@@ -22,7 +22,7 @@ pub struct Planned {
     /// The diagnosis once the plan is carried out. None if there was nothing to fix.
     pub after: Option<Diagnosis>,
     pub decisions: Decisions,
-    /// What `--move-pins` left, and why.
+    /// The pins that the plan leaves, and why.
     pub notices: Vec<String>,
 }
 
@@ -60,7 +60,8 @@ pub fn make_plan(session: &Session) -> Planned {
 
         lift_pin_holds(&mut before, &moved);
         let result = &after.as_ref().unwrap_or(&before).model;
-        let notices = move_pins::notices(result, &moved, &decisions);
+        let mut notices = move_pins::notices(result, &moved, &decisions);
+        notices.extend(pipelines::notices(&plan, result, &moved));
         return Planned {
             before,
             plan,

@@ -39,6 +39,12 @@ pub fn removed_uses(root: &Root) -> Vec<RemovedUse> {
         }
     }
 
+    for generated in root.unit.iter().flat_map(|unit| &unit.generated) {
+        for feature in &generated.old_syntax {
+            uses.extend(RemovedUse::of(*feature, &generated.span, release));
+        }
+    }
+
     if let Some(backend) = &root.backend {
         for name in backend.arguments.keys() {
             let feature = Feature::Argument(&backend.kind, name);

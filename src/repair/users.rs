@@ -29,6 +29,12 @@ impl<'a> Users<'a> {
             users.extend(lock.root);
         }
 
+        // Terraform may be run with `-state=states/prod.tfstate`.
+        for file in model.states.iter().filter(|file| file.root.is_none()) {
+            let users = by_path.entry(&file.path).or_default();
+            users.extend(nearest_root_above(model, &file.path));
+        }
+
         Self { model, by_path }
     }
 
@@ -43,4 +49,11 @@ impl<'a> Users<'a> {
         let indexes = self.indexes(paths).into_iter();
         indexes.map(|index| &self.model.roots[index]).collect()
     }
+}
+
+fn nearest_root_above(model: &Model, path: &FilePath) -> Option<usize> {
+    let real = path.on_disk()?;
+    (0..model.roots.len())
+        .filter(|&index| real.starts_with(model.roots[index].dir.real()))
+        .max_by_key(|&index| model.roots[index].dir.real().as_os_str().len())
 }

@@ -97,10 +97,7 @@ fn every_kind_of_pin_holds_an_edit_that_it_could_not_run() {
 
         assert_held(&project, "", "needs Terraform 1.6.0 or later");
         let report = project.run("scan").stdout;
-        assert!(
-            report.ends_with("--move-pins` moves the pins too.\n"),
-            "{report}"
-        );
+        assert!(report.contains("--move-pins` moves the pins"), "{report}");
     }
 }
 
@@ -282,4 +279,73 @@ fn a_root_is_held_if_its_plan_would_add_an_error() {
         "--lockfile readonly --select state",
         "a new error",
     );
+}
+
+#[test]
+fn a_pin_that_cannot_be_read_holds_an_old_state() {
+    let generates =
+        |contents| format!("generate \"g\" {{\n  path = \"g.tf\"\n  contents = {contents}\n}}\n");
+    for (name, pin, is_held) in [
+        (".terraform-version", "min-required".to_owned(), true),
+        (".terraform-version", "latest:^0.1[12]".to_owned(), true),
+        (".terraform-version", "latest:^0.12.*$".to_owned(), true),
+        (".terraform-version", "0.12.0-rc1".to_owned(), true),
+        (".terraform-version", "latest".to_owned(), false),
+        (
+            "terragrunt.hcl",
+            "terraform_version_constraint = run_cmd(\"v\")".to_owned(),
+            true,
+        ),
+        ("terragrunt.hcl", generates("run_cmd(\"v\")"), true),
+        (
+            "terragrunt.hcl",
+            generates("\"# ${run_cmd(\"v\")}\""),
+            false,
+        ),
+    ] {
+        let project = Project::new(&[("main.tf", ""), (STATE_FILE, LEGACY_STATE), (name, &pin)]);
+
+        project.run("fix --yes --prune-empty");
+
+        assert_eq!(project.read(STATE_FILE) == LEGACY_STATE, is_held, "{pin}");
+    }
+}
+
+#[test]
+fn a_state_in_a_folder_below_a_root_gets_its_pins() {
+    let project = Project::new(&[
+        ("main.tf", &requires("~> 0.12.0")),
+        ("states/prod.tfstate", LEGACY_STATE),
+    ]);
+
+    assert_held(&project, "--prune-empty", "pinned");
+}
+
+#[test]
+fn a_provider_does_not_move_under_a_root_outside_the_inputs() {
+    let module =
+        "terraform {\n  required_providers {\n    null = { source = \"hashicorp/null\" }\n  }\n}\n";
+    let state = r#"{"version": 4, "terraform_version": "1.5.7", "serial": 1, "resources": [
+        {"module": "module.m", "mode": "managed", "type": "null_resource", "name": "a", "instances": [{}],
+         "provider": "provider[\"registry.terraform.io/hashicorp/null\"]"}]}"#;
+    let project = Project::new(&[
+        ("a/main.tf", CALLS_MODULE),
+        ("a/terraform.tfstate", state),
+        ("b/main.tf", CALLS_MODULE),
+        ("m/main.tf", module),
+        ("m/a.tf", "resource \"null_resource\" \"a\" {}\n"),
+    ]);
+
+    let options = "--map hashicorp/null=acme/null --exclude b";
+    assert_held(&project, options, "a root outside the inputs");
+}
+
+#[test]
+fn a_pipeline_that_is_too_old_for_the_repairs_is_named() {
+    let job = "plan:\n  image: hashicorp/terraform:1.5.7\n  script:\n    - terraform plan\n";
+    let project = Project::new(&[("main.tf", FLAT_ROLE), (".gitlab-ci.yml", job)]);
+
+    let run = project.run("plan");
+
+    assert!(run.stderr.contains("need 1.6.0 or later"), "{}", run.stderr);
 }

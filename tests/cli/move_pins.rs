@@ -182,3 +182,64 @@ fn the_flag_needs_a_target() {
 
     project.run("fix --move-pins").fails_with("add --target");
 }
+
+#[test]
+fn a_root_stays_if_terragrunt_would_not_run_it_on_the_target() {
+    let old_type = "generate \"v\" {\n  path = \"v.tf\"\n  contents = <<EOT\n\
+                    variable \"a\" {\n  type = \"string\"\n}\nEOT\n}\n";
+    for (unit, reason) in [
+        (old_type, "the target has removed"),
+        (
+            "terraform_binary = \"terraform-0.12\"\n",
+            "terraform_binary",
+        ),
+    ] {
+        let project = Project::new(&[("main.tf", &requires("0.12.31")), ("terragrunt.hcl", unit)]);
+        assert_stays(&project, "", reason);
+    }
+}
+
+#[test]
+fn a_root_stays_if_a_state_beside_it_is_left_out() {
+    let project = Project::new(&[
+        ("main.tf", &requires("0.12.31")),
+        ("prod.tfstate", OLD_STATE),
+    ]);
+
+    assert_stays(
+        &project,
+        "--exclude prod.tfstate",
+        "prod.tfstate was left out",
+    );
+    assert_stays(&project, "prod.tfstate", "among the inputs");
+}
+
+#[test]
+fn a_pin_that_an_override_file_hides_moves_too() {
+    let project = Project::new(&[
+        ("main.tf", &requires("1.5.7")),
+        ("override.tf", &requires("~> 1.5.0")),
+    ]);
+
+    project.run(MOVE).exits(0);
+
+    assert_eq!(project.read("main.tf"), requires("1.15.5"));
+    assert_eq!(project.read("override.tf"), requires("~> 1.15.0"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_version_file_moves_where_it_lies() {
+    let project = Project::new(&[
+        ("a/main.tf", ""),
+        ("b/main.tf", ""),
+        (".terraform-version", "1.5.7\n"),
+    ]);
+    let link = project.path("a/.terraform-version");
+    std::os::unix::fs::symlink("../.terraform-version", &link).unwrap();
+
+    project.run(MOVE).exits(0);
+
+    assert_eq!(project.read(".terraform-version"), "1.15.5\n");
+    assert!(link.is_symlink());
+}

@@ -36,6 +36,33 @@ def test_a_move_keeps_the_version_and_the_plan(box, registry, target, request_):
     assert '"4.0.0"' in lock and "hashicorp/github" not in lock
 
 
+@pytest.mark.parametrize(
+    ("request_", "unwritten"),
+    [
+        (["--select", "provider-source-missing"], ["main.tf"]),
+        (["--select", "provider-source-missing"], ["terraform.tfstate", "main.tf"]),
+        (["--map", "hashicorp/github=integrations/github"], ["main.tf"]),
+        (["--map", "hashicorp/github=integrations/github"], ["terraform.tfstate"]),
+        (["--map", "hashicorp/github=integrations/github"], ["terraform.tfstate", "main.tf"]),
+    ],
+)
+def test_a_second_run_finishes_a_move_that_was_killed(box, registry, request_, unwritten):
+    publish_github(registry)
+    write(box.work, {"main.tf": terraform_block('github = { version = ">= 4.0" }') + RESOURCE})
+    apply(box, "1.15.5")
+    registry.publish("integrations/github", "6.0.0", PROGRAM)
+    originals = {name: (box.work / name).read_text() for name in unwritten}
+    box.doctor("fix", "--yes", "--online", *request_)
+    write(box.work, originals)
+
+    box.doctor("fix", "--yes", "--online", *request_)
+
+    box.plans_nothing("1.15.5", "-lockfile=readonly")
+    lock = (box.work / LOCK).read_text()
+    assert '"4.0.0"' in lock and "hashicorp/github" not in lock
+    assert "hashicorp/github" not in (box.work / "terraform.tfstate").read_text()
+
+
 def test_one_run_ends_a_duplicate_provider(box, registry):
     publish_github(registry)
     root = terraform_block('github = { source = "integrations/github" }') + 'module "m" { source = "./m" }\n'

@@ -114,16 +114,18 @@ impl UnitBuilder {
 
         self.read_source(scope, body);
         self.read_version_constraint(scope, body);
+        if let Some(binary) = body.attribute("terraform_binary") {
+            self.unit.binary = Some(scope.value(binary.value).text());
+        }
         if let Some(role) = body.attribute("iam_role") {
             self.iam_role = Some(scope.value(role.value));
         }
 
         if let Some(attribute) = body.attribute("generate") {
-            self.unit.generated.push(GeneratedFile {
-                span: scope.span(attribute.name_range),
-                name: None,
-                may_require_providers: true,
-            });
+            let span = scope.span(attribute.name_range);
+            self.unit
+                .generated
+                .push(GeneratedFile::unread(span, None, None));
         }
         for block in body.blocks("generate", 1) {
             self.read_generated_file(scope, block);
@@ -162,18 +164,27 @@ impl UnitBuilder {
     /// Reads the file that a `generate` block would write. That file is not on disk, so all of its
     /// facts take the span of the block.
     fn read_generated_file(&mut self, scope: &FileScope, block: Block) {
-        let contents = scope.attribute(block.body, "contents").text();
-        let is_known = contents.is_ok();
-        let path = scope.file.source.path.clone();
-        let source = Source::new(path, contents.unwrap_or_default().into());
-        let generated = ConfigFile::parse(source, "generated.tf");
         let span = scope.span(block.header);
+        let name = scope.attribute(block.body, "path").text().ok();
+        let Some(generated) = parse_contents(scope, block.body) else {
+            let template = written_template(scope, block.body);
+            self.unit
+                .generated
+                .push(GeneratedFile::unread(span, name, template));
+            return;
+        };
 
         self.unit.generated.push(GeneratedFile {
             span: span.clone(),
-            name: scope.attribute(block.body, "path").text().ok(),
-            may_require_providers: !is_known
-                || generated.source.text.contains("required_providers"),
+            name,
+            was_read: true,
+            may_require_providers: !generated.requirement_blocks.is_empty(),
+            may_hide_pin: false,
+            old_syntax: generated
+                .old_syntax
+                .iter()
+                .map(|found| found.feature)
+                .collect(),
         });
 
         for core in generated.core_versions {
@@ -240,6 +251,21 @@ impl UnitBuilder {
         }
         self.unit
     }
+}
+
+/// The file that the body of a `generate` block writes, if it can be worked out and parsed.
+fn parse_contents(scope: &FileScope, generate: Body) -> Option<ConfigFile> {
+    let contents = scope.attribute(generate, "contents").text().ok()?;
+    let source = Source::new(scope.file.source.path.clone(), contents.into());
+
+    let file = ConfigFile::parse(source, "generated.tf");
+    file.unreadable.is_none().then_some(file)
+}
+
+/// The `contents` of a `generate` block as they are written, if they are a string or a heredoc.
+fn written_template<'a>(scope: &'a FileScope, generate: Body) -> Option<&'a str> {
+    let written = &scope.file.source.text[generate.attribute("contents")?.value.range()];
+    (written.starts_with('"') || written.starts_with("<<")).then_some(written)
 }
 
 fn argument_values(backend: &BackendConfig) -> BTreeMap<String, Value> {

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use crate::config::backend::BackendConfig;
 use crate::config::file::WrittenConstraint;
 use crate::config::unreadable::Unreadable;
+use crate::known::removals::Feature;
 use crate::value::addr::ProviderSource;
 use crate::value::source::{Span, Spanned};
 
@@ -23,6 +24,8 @@ pub struct Unit {
     pub backend: Option<BackendConfig>,
     /// The files that its `generate` blocks write into the root module.
     pub generated: Vec<GeneratedFile>,
+    /// Its `terraform_binary`, or what kept that from being evaluated.
+    pub binary: Option<Result<String, String>>,
     /// An `include` that could not be followed, and the reason.
     pub broken_include: Option<Spanned<String>>,
     /// Those of its own file and the included files that do not parse.
@@ -40,8 +43,29 @@ pub struct GeneratedFile {
     pub span: Span,
     /// Its path from the root module's folder, if that is known.
     pub name: Option<String>,
-    /// Whether it has a `required_providers` block, or contents that are not known.
+    /// Whether its contents could be worked out and parsed.
+    pub was_read: bool,
+    /// Whether it has a `required_providers` block, or may have.
     pub may_require_providers: bool,
+    /// Whether it may have a `required_version` that could not be read.
+    pub may_hide_pin: bool,
+    /// The features in it that some release deprecated or removed.
+    pub old_syntax: Vec<Feature<'static>>,
+}
+
+impl GeneratedFile {
+    /// One whose contents are not known. `template` is the text that they are made from, if that
+    /// stands in Terragrunt's file.
+    pub fn unread(span: Span, name: Option<String>, template: Option<&str>) -> Self {
+        Self {
+            span,
+            name,
+            was_read: false,
+            may_require_providers: template.is_none_or(|text| text.contains("required_providers")),
+            may_hide_pin: template.is_none_or(|text| text.contains("required_version")),
+            old_syntax: Vec::new(),
+        }
+    }
 }
 
 impl Unit {

@@ -25,7 +25,7 @@ impl Page {
         if let Some(held) = held_repairs(report, HoldKind::Pin) {
             self.line(match &report.move_pins_command {
                 Some(command) => format!(
-                    "{held} held by pins. `{}` moves the pins too.",
+                    "{held} held by pins. `{}` moves the pins that can move, and says why the others cannot.",
                     printable(command)
                 ),
                 None => format!("{held} held by pins that --move-pins leaves."),

@@ -8,10 +8,11 @@ mod ignored;
 mod last_apply;
 mod no_change;
 mod old_code;
+mod pins;
 mod review;
 mod sharing;
 
 pub use self::advice::with_advice;
-pub use self::files::why_not_writable;
+pub use self::files::{has_other_names, why_not_writable};
 pub use self::old_code::OldCode;
 pub use self::review::review;

@@ -9,19 +9,17 @@ use rayon::prelude::*;
 
 use super::ignored::IgnoredFiles;
 use super::old_code::OldCode;
-use super::{files, last_apply, no_change, sharing};
+use super::{files, last_apply, no_change, pins, sharing};
 use crate::config::declare;
 use crate::load::Session;
 use crate::model::Model;
 use crate::model::finding::{Finding, Location};
 use crate::model::fix::{Fix, StateEdit, Step};
-use crate::model::hold::{Hold, HoldKind};
+use crate::model::hold::Hold;
 use crate::model::root::Root;
-use crate::model::since::Since;
 use crate::repair::decisions::Decisions;
 use crate::repair::users::Users;
 use crate::value::path::FilePath;
-use crate::value::release::Tool;
 
 pub fn review(session: &Session, model: &Model, decisions: &Decisions, findings: &mut [Finding]) {
     findings.par_iter_mut().for_each(|finding| {
@@ -71,7 +69,12 @@ impl Reviewer<'_> {
             .or_else(|| sharing::hold(fix, &written, &roots))
             .or_else(|| last_apply::hold(self.model, fix, &roots))
             .or_else(|| roots.iter().find_map(|root| self.as_decided(fix, root)))
-            .or_else(|| roots.iter().find_map(|root| for_pins(fix, root)))
+            .or_else(|| {
+                roots
+                    .iter()
+                    .find_map(|root| pins::hold_if_unclear(self.model, fix, root))
+            })
+            .or_else(|| roots.iter().find_map(|root| pins::hold(fix, root)))
     }
 
     fn for_files(&self, fix: &Fix, written: &[FilePath]) -> Option<Hold> {
@@ -112,32 +115,10 @@ impl Reviewer<'_> {
         }
         let reason = format!(
             "the result needs {}, and a root still uses something that {} removed; change that first",
-            oldest_release(&fix.since),
+            pins::oldest_release(&fix.since),
             removed.removed_in
         );
         Some(Hold::because(reason).at(Location::unquoted(&removed.span)))
-    }
-}
-
-fn for_pins(fix: &Fix, root: &Root) -> Option<Hold> {
-    let pin = root.pin_below(&fix.since)?;
-
-    let pinned_to = match fix.since.of(Tool::Terraform) {
-        Some(_) => "older releases",
-        None => "Terraform",
-    };
-    let reason = format!(
-        "the result needs {}, but a root is pinned to {pinned_to}",
-        oldest_release(&fix.since)
-    );
-    Some(Hold::new(HoldKind::Pin, reason).at(Location::unquoted(pin.span)))
-}
-
-/// Such as `Terraform 0.13.0 or later`.
-fn oldest_release(since: &Since) -> String {
-    match since.of(Tool::Terraform) {
-        Some(version) => format!("Terraform {version} or later"),
-        None => Tool::Tofu.to_string(),
     }
 }
 

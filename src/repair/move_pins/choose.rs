@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::edits::{self, PinEdit};
 use crate::load::Session;
 use crate::model::Model;
+use crate::model::finding::Location;
 use crate::model::root::Root;
 use crate::model::tree::GapKind;
 use crate::repair::decisions::Decisions;
@@ -35,13 +36,13 @@ pub fn choose(session: &Session, model: &Model, decisions: &mut Decisions) -> Ve
         old_code: OldCode::new(model),
     };
     let mut waiting: BTreeSet<usize> = (0..model.roots.len())
-        .filter(|&index| !edits::pins_in_the_way(&model.roots[index]).is_empty())
+        .filter(|&index| may_be_pinned_elsewhere(&model.roots[index]))
         .collect();
 
     let mut moves = Vec::new();
     while let Some(first) = waiting.pop_first() {
         let group = chooser.take_group(first, &mut waiting);
-        if group.iter().any(|root| root.in_scope) {
+        if group.iter().any(|root| chooser.was_asked_about(root)) {
             moves.extend(chooser.move_group(&group, &mut decisions.unmoved));
         }
     }
@@ -71,6 +72,10 @@ impl<'a> Chooser<'a> {
             }
         }
         group
+    }
+
+    fn was_asked_about(&self, root: &Root) -> bool {
+        root.in_scope || self.model.states_of(root).any(|file| file.in_scope)
     }
 
     fn move_group(
@@ -108,7 +113,7 @@ impl<'a> Chooser<'a> {
     /// The error is a clause that follows "because".
     fn edits_for(&self, root: &Root) -> Result<Vec<PinEdit>, String> {
         if let Some(reason) = self.why_unfit(root) {
-            return Err(reason.to_owned());
+            return Err(reason);
         }
 
         let edits = edits::for_root(root)?;
@@ -121,24 +126,44 @@ impl<'a> Chooser<'a> {
     }
 
     /// Why it cannot be shown that the root would work on the target.
-    fn why_unfit(&self, root: &Root) -> Option<&'static str> {
-        if !root.in_scope {
-            Some("a root outside the inputs is never moved")
-        } else if self.old_code.needs_0_11(root) {
-            Some("`0.12upgrade` must first convert code that Terraform 0.11 runs")
-        } else if root.tool == Tool::Tofu && root.release.tool == Tool::Terraform {
-            Some("no root is moved from OpenTofu to Terraform")
-        } else if self.model.unread_state(root).is_some() {
-            Some("not every state was seen (--remote reads those in S3)")
-        } else if has_unread_configuration(root) {
-            Some("not every module and file was read")
-        } else {
-            None
+    fn why_unfit(&self, root: &Root) -> Option<String> {
+        if let Some(span) = root.unclear_pin() {
+            let place = Location::unquoted(span);
+            return Some(format!(
+                "a pin at {place} cannot be read, and has to be changed by hand"
+            ));
         }
+
+        let reason = if !root.in_scope {
+            "a root is moved only if its folder is among the inputs"
+        } else if self.old_code.needs_0_11(root) {
+            "`0.12upgrade` must first convert code that Terraform 0.11 runs"
+        } else if root.tool == Tool::Tofu && root.release.tool == Tool::Terraform {
+            "no root is moved from OpenTofu to Terraform"
+        } else if names_another_binary(root) {
+            "Terragrunt's `terraform_binary` has to be changed by hand"
+        } else if let Some(why) = self.model.unread_state(root) {
+            return Some(format!("not every state was seen: {why}"));
+        } else if has_unread_configuration(root) {
+            "not every module and file was read"
+        } else {
+            return None;
+        };
+        Some(reason.to_owned())
     }
 }
 
-/// What Terragrunt's `generate` blocks write has been looked through for pins, and does not count.
+fn may_be_pinned_elsewhere(root: &Root) -> bool {
+    root.unclear_pin().is_some() || !edits::pins_in_the_way(root).is_empty()
+}
+
+/// Whether Terragrunt is told to run something other than the target's command from `PATH`.
+fn names_another_binary(root: &Root) -> bool {
+    let binary = root.unit.as_ref().and_then(|unit| unit.binary.as_ref());
+    binary.is_some_and(|name| name.as_deref() != Ok(root.release.tool.command()))
+}
+
+/// A `generate` block is a gap in the tree, but counts only if its contents could not be read.
 fn has_unread_configuration(root: &Root) -> bool {
     let has_unread_module = root.tree.gaps.iter().any(|gap| {
         let is_generate_block = gap.kind == GapKind::Generated
@@ -148,5 +173,9 @@ fn has_unread_configuration(root: &Root) -> bool {
                 .is_some_and(|unit| unit.generates_at(&gap.span));
         !is_generate_block
     });
-    has_unread_module || root.tree.unreadable_files().next().is_some()
+    let mut generated = root.unit.iter().flat_map(|unit| &unit.generated);
+
+    has_unread_module
+        || generated.any(|file| !file.was_read)
+        || root.tree.unreadable_files().next().is_some()
 }

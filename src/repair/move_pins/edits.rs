@@ -36,7 +36,10 @@ pub fn for_root(root: &Root) -> Result<Vec<PinEdit>, String> {
     let target = &root.release;
     let mut edits = Vec::new();
 
-    for pin in pins_in_the_way(root) {
+    for pin in pins_in_the_way(root)
+        .into_iter()
+        .chain(overridden_pins(root))
+    {
         let place = Location::unquoted(pin.span);
         let is_newer = pin.allowed.lowest_from(&target.version).is_some();
         if is_newer && !names_other_tool(&pin, target) {
@@ -57,6 +60,35 @@ pub fn without_repeats(mut edits: Vec<PinEdit>) -> Vec<PinEdit> {
     edits.sort_by_key(|pin| (pin.source.path.clone(), pin.edit.range.start, pin.is_floor));
     edits.dedup_by(|a, b| a.source.path == b.source.path && a.edit.range == b.edit.range);
     edits
+}
+
+/// The constraints that an override file replaces. A checkout without that file still has them.
+fn overridden_pins(root: &Root) -> Vec<RootPin<'_>> {
+    let mut pins = Vec::new();
+
+    for (node, module) in root.tree.nodes.iter().map(|node| &node.module).enumerate() {
+        let is_overridden = module
+            .files
+            .iter()
+            .any(|file| file.is_override && !file.core_versions.is_empty());
+        let files = module
+            .files
+            .iter()
+            .filter(|file| is_overridden && !file.is_override);
+
+        for written in files.flat_map(|file| &file.core_versions) {
+            if let Ok(allowed) = &written.constraint.value
+                && !allowed.allows(&root.release.version)
+            {
+                pins.push(RootPin {
+                    kind: PinKind::RequiredVersion { node },
+                    allowed,
+                    span: &written.constraint.span,
+                });
+            }
+        }
+    }
+    pins
 }
 
 fn names_other_tool(pin: &RootPin, target: &Release) -> bool {

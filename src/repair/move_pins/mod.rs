@@ -9,5 +9,5 @@ mod notices;
 mod style;
 
 pub use self::choose::{PinMove, choose};
-pub use self::edits::PinEdit;
+pub use self::edits::{PinEdit, pins_in_the_way};
 pub use self::notices::notices;

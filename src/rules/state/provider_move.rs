@@ -1,8 +1,8 @@
 //! The one fix that moves a provider to another address in states, lock file and configuration.
 //!
 //! All three move at the same version, in every root that shares an edited module, or the move is
-//! held. The states come first, because their write is the likeliest to fail, and a root still
-//! runs with only them moved. The configuration comes last, so that a second run finds the rest.
+//! held. What the finding is about is written last, so that after a kill the same finding leads a
+//! second run to the rest of the move.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -35,14 +35,22 @@ struct MoveSteps {
 /// Gives a finding the fix that carries out a move, or the hold on it.
 pub fn offer(cx: &Context, finding: Finding, root: &Root, requested: &Move) -> Finding {
     match fix(cx, root, requested) {
-        Ok(fix) => {
+        Ok(mut fix) => {
+            let is_about_a_state = cx
+                .model
+                .states_of(root)
+                .any(|file| file.path == finding.location.path);
+            if !is_about_a_state {
+                fix.steps.sort_by_key(Step::edits_text);
+            }
             sources::note_unchecked_version(finding, root, &requested.from, &requested.to).fix(fix)
         }
         Err(hold) => finding.hold(hold),
     }
 }
 
-/// The fix that carries out a move, or the reason why some part of it cannot be made.
+/// The fix that carries out a move, or the reason why some part of it cannot be made. The
+/// states come last.
 pub fn fix(cx: &Context, root: &Root, requested: &Move) -> Result<Fix, Hold> {
     let mut steps = MoveSteps::default();
 
@@ -57,9 +65,9 @@ pub fn fix(cx: &Context, root: &Root, requested: &Move) -> Result<Fix, Hold> {
         })?;
     }
 
-    let mut all = steps.states;
-    all.extend(steps.locks);
+    let mut all: Vec<Step> = steps.locks.into_iter().collect();
     all.extend(steps.sources.into_values().flatten());
+    all.extend(steps.states);
     Ok(Fix {
         steps: all,
         since: Since::SOURCE_ADDRESSES,

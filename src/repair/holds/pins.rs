@@ -1,0 +1,53 @@
+//! Holds a fix whose result a root's pins could not run.
+
+use crate::model::Model;
+use crate::model::finding::Location;
+use crate::model::fix::Fix;
+use crate::model::hold::{Hold, HoldKind};
+use crate::model::root::Root;
+use crate::model::since::Since;
+use crate::value::release::Tool;
+
+pub fn hold(fix: &Fix, root: &Root) -> Option<Hold> {
+    let pin = root.pin_below(&fix.since)?;
+
+    let pinned_to = match fix.since.of(Tool::Terraform) {
+        Some(_) => "older releases",
+        None => "Terraform",
+    };
+    let reason = format!(
+        "the result needs {}, but a root is pinned to {pinned_to}",
+        oldest_release(&fix.since)
+    );
+    Some(Hold::new(HoldKind::Pin, reason).at(Location::unquoted(pin.span)))
+}
+
+/// Such as `Terraform 0.13.0 or later`.
+pub fn oldest_release(since: &Since) -> String {
+    match since.of(Tool::Terraform) {
+        Some(version) => format!("Terraform {version} or later"),
+        None => Tool::Tofu.to_string(),
+    }
+}
+
+/// A pin that cannot be read may be below anything, unless a state or another pin shows that the root
+/// is already on a release that is new enough.
+pub fn hold_if_unclear(model: &Model, fix: &Fix, root: &Root) -> Option<Hold> {
+    let unclear = root.unclear_pin()?;
+    let needed = fix.since.terraform_or_tofu();
+
+    let has_run_on_it = model.states_of(root).any(|file| file.is_from(needed));
+    let has_floor = root
+        .all_pins()
+        .iter()
+        .any(|pin| pin.allowed.lowest().is_some_and(|lowest| lowest >= *needed));
+    if fix.since == Since::ALWAYS || has_run_on_it || has_floor {
+        return None;
+    }
+
+    let reason = format!(
+        "the result needs {}, and a root may have a pin that cannot be read; write that out, or add a `required_version`",
+        oldest_release(&fix.since)
+    );
+    Some(Hold::because(reason).at(Location::unquoted(unclear)))
+}
