@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use crate::config::declare::{self, Declaration};
 use crate::config::module::Module;
@@ -14,11 +15,14 @@ use crate::model::fix::{Fix, Step};
 use crate::model::hold::Hold;
 use crate::value::path::FilePath;
 
-/// Of the files of the modules that get a declaration, those that git ignores.
-pub struct IgnoredFiles(HashSet<PathBuf>);
+pub struct IgnoredFiles {
+    /// The files of the modules that get a declaration.
+    candidates: BTreeSet<FilePath>,
+    /// Those that git ignores. It is asked once, when the first fix gets this far.
+    ignored: OnceLock<HashSet<PathBuf>>,
+}
 
 impl IgnoredFiles {
-    /// Asks git once for all the findings.
     pub fn among(findings: &[Finding]) -> Self {
         let fixes = findings.iter().filter_map(Finding::offered_fix);
 
@@ -30,8 +34,10 @@ impl IgnoredFiles {
             }
         }
 
-        let ignored = git::ignored(paths.iter().map(FilePath::real));
-        Self(ignored.into_iter().map(Path::to_owned).collect())
+        Self {
+            candidates: paths,
+            ignored: OnceLock::new(),
+        }
     }
 
     pub fn hold(&self, fix: &Fix) -> Option<Hold> {
@@ -75,6 +81,10 @@ impl IgnoredFiles {
     }
 
     fn contains(&self, path: &FilePath) -> bool {
-        self.0.contains(path.real())
+        let ignored = self.ignored.get_or_init(|| {
+            let answer = git::ignored(self.candidates.iter().map(FilePath::real));
+            answer.into_iter().map(Path::to_owned).collect()
+        });
+        ignored.contains(path.real())
     }
 }

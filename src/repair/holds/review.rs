@@ -19,6 +19,7 @@ use crate::model::hold::Hold;
 use crate::model::root::Root;
 use crate::repair::decisions::Decisions;
 use crate::repair::users::Users;
+use crate::value::memo::Memo;
 use crate::value::path::FilePath;
 
 pub fn review(session: &Session, model: &Model, decisions: &Decisions, findings: &mut [Finding]) {
@@ -36,6 +37,7 @@ pub fn review(session: &Session, model: &Model, decisions: &Decisions, findings:
         users: Users::new(model),
         old_code: OldCode::new(model),
         ignored: IgnoredFiles::among(findings),
+        why_not_writable: Memo::default(),
     };
     findings.par_iter_mut().for_each(|finding| {
         if let Some(hold) = reviewer.hold_for(finding) {
@@ -53,6 +55,8 @@ struct Reviewer<'a> {
     users: Users<'a>,
     old_code: OldCode<'a>,
     ignored: IgnoredFiles,
+    /// Many fixes change one file, and the answer costs several system calls.
+    why_not_writable: Memo<FilePath, Option<&'static str>>,
 }
 
 impl Reviewer<'_> {
@@ -85,7 +89,9 @@ impl Reviewer<'_> {
             let reason = if only_sets_bits {
                 files::why_out_of_reach(self.session, &self.users, path)
             } else {
-                files::why_not_writable(self.session, &self.users, path)
+                self.why_not_writable.get(path.clone(), || {
+                    files::why_not_writable(self.session, &self.users, path)
+                })
             };
             if let Some(reason) = reason {
                 let hold = Hold::because(format!("a file that it must change {reason}"));
