@@ -4,7 +4,7 @@
 //! not at all, never overwrites another, and can be read by its owner only. The name and both
 //! places are released, so they must not change.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -45,14 +45,7 @@ pub struct BackupPlaces<'a> {
 
 impl<'a> BackupPlaces<'a> {
     pub fn find(files: impl IntoIterator<Item = &'a Path>) -> Self {
-        let mut by_work_tree: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
-        for file in files {
-            if let Some(top) = git::work_tree_of(file) {
-                by_work_tree.entry(top).or_default().push(file);
-            }
-        }
-
-        let exposed = by_work_tree
+        let exposed = git::by_work_tree(files)
             .into_iter()
             .flat_map(|(top, files)| exposed_by_backup(top, files))
             .collect();

@@ -100,17 +100,23 @@ pub fn work_tree_of(path: &Path) -> Option<&Path> {
     path.ancestors().find(|dir| dir.join(".git").exists())
 }
 
+/// The paths under the top of the work tree that holds each. Those that lie in none are left out.
+pub fn by_work_tree<'a>(
+    paths: impl IntoIterator<Item = &'a Path>,
+) -> BTreeMap<&'a Path, Vec<&'a Path>> {
+    let mut groups: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
+    for path in paths {
+        if let Some(top) = work_tree_of(path) {
+            groups.entry(top).or_default().push(path);
+        }
+    }
+    groups
+}
+
 /// Those of the paths that `git add` would pass over. They need not exist. A tracked file is never
 /// ignored, and nothing is without git or outside a work tree.
 pub fn ignored<'a>(paths: impl IntoIterator<Item = &'a Path>) -> HashSet<&'a Path> {
-    let mut by_work_tree: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
-    for path in paths {
-        if let Some(top) = work_tree_of(path) {
-            by_work_tree.entry(top).or_default().push(path);
-        }
-    }
-
-    by_work_tree
+    by_work_tree(paths)
         .into_iter()
         .flat_map(|(top, paths)| ignored_in(top, &paths).unwrap_or_default())
         .collect()

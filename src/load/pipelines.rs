@@ -11,6 +11,7 @@ use super::loader::Loader;
 use super::options::Input;
 use crate::config::pipeline;
 use crate::io::disk::{EntryKind, Folder};
+use crate::io::git;
 use crate::model::Model;
 use crate::model::policy::Need;
 use crate::model::scope::PathKind;
@@ -62,11 +63,7 @@ impl Loader<'_> {
     fn usual_pipeline_folders(&self) -> Vec<Arc<Folder>> {
         let mut folders = Vec::new();
         for input in self.options.inputs.iter().filter_map(Input::folder) {
-            let Some(top) = input
-                .real()
-                .ancestors()
-                .find(|dir| dir.join(".git").exists())
-            else {
+            let Some(top) = git::work_tree_of(input.real()) else {
                 continue;
             };
             for dir in [

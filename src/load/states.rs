@@ -4,6 +4,7 @@
 
 use std::collections::HashSet;
 use std::fs;
+use std::path::Path;
 use std::sync::Arc;
 
 use indicatif::ProgressBar;
@@ -90,14 +91,10 @@ impl Loader<'_> {
     /// The root above `path` whose local backend reads that file, unless the model has it already.
     fn find_owner(&self, model: &Model, path: &FilePath) -> Option<Root> {
         for dir in path.on_disk()?.ancestors().skip(1).take(OWNER_DEPTH) {
-            // A folder that is not an input and cannot be listed is no failure.
-            if fs::read_dir(dir).is_err() {
+            let Some(dir) = self.folder_with_configuration(dir) else {
                 continue;
-            }
-            let dir = self.files.disk.name(dir);
-            if !self.files.folder(&dir).has_configuration()
-                || model.roots.iter().any(|root| root.dir == dir)
-            {
+            };
+            if model.roots.iter().any(|root| root.dir == dir) {
                 continue;
             }
 
@@ -249,15 +246,16 @@ impl Loader<'_> {
 
     /// The root in the same folder as a state. Terraform may be run there with `-state=FILE`.
     fn root_beside(&self, model: &mut Model, path: &FilePath) -> Option<usize> {
-        let dir = path.on_disk()?.parent()?;
+        let dir = self.folder_with_configuration(path.on_disk()?.parent()?)?;
+        Some(self.root_for_context(model, &dir))
+    }
+
+    fn folder_with_configuration(&self, dir: &Path) -> Option<FilePath> {
         // A folder that is not an input and cannot be listed is no failure.
         fs::read_dir(dir).ok()?;
 
         let dir = self.files.disk.name(dir);
-        if !self.files.folder(&dir).has_configuration() {
-            return None;
-        }
-        Some(self.root_for_context(model, &dir))
+        self.files.folder(&dir).has_configuration().then_some(dir)
     }
 
     fn read_all(&self, wanted: &[WantedState]) -> Vec<Reading> {

@@ -110,6 +110,12 @@ impl Root {
         paths
     }
 
+    /// Whether `span` is that of one of Terragrunt's `generate` blocks.
+    pub fn generates_at(&self, span: &Span) -> bool {
+        let mut files = self.unit.iter().flat_map(|unit| &unit.generated);
+        files.any(|file| file.span.source.path == span.source.path && file.span.range == span.range)
+    }
+
     /// Whether it is certainly run as a root, and is not just a module that nothing here calls.
     fn is_deployed(&self) -> bool {
         self.backend.is_some() || self.lock.is_some() || !self.states.is_empty()

@@ -256,9 +256,8 @@ fn why_not_ready(before: &Side, after: &Side) -> Option<String> {
 
     // No rule looks into what Terragrunt generates.
     let removed = removed_uses(after.root);
-    let unit = after.root.unit.as_ref();
     let mut spans = removed.iter().map(|removed| &removed.span);
-    if let Some(span) = spans.find(|span| unit.is_some_and(|unit| unit.generates_at(span))) {
+    if let Some(span) = spans.find(|span| after.root.generates_at(span)) {
         let place = Location::unquoted(span);
         return Some(format!(
             "{place} generates something that the target has removed"

@@ -67,12 +67,3 @@ impl GeneratedFile {
         }
     }
 }
-
-impl Unit {
-    /// Whether `span` is that of one of its `generate` blocks.
-    pub fn generates_at(&self, span: &Span) -> bool {
-        self.generated.iter().any(|generated| {
-            generated.span.source.path == span.source.path && generated.span.range == span.range
-        })
-    }
-}

@@ -83,7 +83,7 @@ fn declared_by_terragrunt(root: &Root, module: &Module) -> Option<Hold> {
         .tree
         .gaps
         .iter()
-        .find(|gap| gap.kind == GapKind::Generated && !unit.generates_at(&gap.span))
+        .find(|gap| gap.kind == GapKind::Generated && !root.generates_at(&gap.span))
         .map(|gap| &gap.span);
 
     let reason = "Terragrunt may add a `required_providers` block, and a module can have only one";

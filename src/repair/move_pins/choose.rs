@@ -10,7 +10,6 @@ use crate::load::Session;
 use crate::model::Model;
 use crate::model::finding::Location;
 use crate::model::root::Root;
-use crate::model::tree::GapKind;
 use crate::repair::decisions::Decisions;
 use crate::repair::holds::{OldCode, why_not_writable};
 use crate::repair::users::Users;
@@ -165,14 +164,11 @@ fn names_another_binary(root: &Root) -> bool {
 
 /// A `generate` block is a gap in the tree, but counts only if its contents could not be read.
 fn has_unread_configuration(root: &Root) -> bool {
-    let has_unread_module = root.tree.gaps.iter().any(|gap| {
-        let is_generate_block = gap.kind == GapKind::Generated
-            && root
-                .unit
-                .as_ref()
-                .is_some_and(|unit| unit.generates_at(&gap.span));
-        !is_generate_block
-    });
+    let has_unread_module = root
+        .tree
+        .gaps
+        .iter()
+        .any(|gap| !root.generates_at(&gap.span));
     let mut generated = root.unit.iter().flat_map(|unit| &unit.generated);
 
     has_unread_module

@@ -65,7 +65,7 @@ pub fn fix(cx: &Context, root: &Root, requested: &Move) -> Result<Fix, Hold> {
         })?;
     }
 
-    let mut all: Vec<Step> = steps.locks.into_iter().collect();
+    let mut all = steps.locks;
     all.extend(steps.sources.into_values().flatten());
     all.extend(steps.states);
     Ok(Fix {

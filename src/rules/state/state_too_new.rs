@@ -20,7 +20,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
-    let Some(writer) = file.state().and_then(|state| state.writer.as_ref()) else {
+    let Some(writer) = file.writer() else {
         return Vec::new();
     };
     let release = cx.release_of(file);
