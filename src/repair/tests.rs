@@ -202,7 +202,8 @@ fn a_state_that_changed_after_the_plan_is_not_written() {
     assert_eq!(repository.read("old.tfstate"), newer);
 }
 
-/// Our own handles stand in for those of a process that cannot be seen.
+/// A handle under a name that is gone stands in for that of a process that cannot be seen. One under
+/// the real name would be seen in any child that another test happens to be starting.
 #[cfg(target_os = "linux")]
 #[test]
 fn a_replaced_state_is_spoilt_for_whoever_had_it_open_unseen() {
@@ -211,7 +212,10 @@ fn a_replaced_state_is_spoilt_for_whoever_had_it_open_unseen() {
     let session = settings.session();
     let plan = plan(&session);
     let path = plan.changes.keys().next().unwrap();
-    let unseen = std::fs::File::open(path.real()).unwrap();
+    let other_name = path.real().with_extension("link");
+    std::fs::hard_link(path.real(), &other_name).unwrap();
+    let unseen = std::fs::File::open(&other_name).unwrap();
+    std::fs::remove_file(other_name).unwrap();
 
     apply_in_place(&session, &plan);
 
