@@ -10,7 +10,7 @@ use hcl::edit::parser::parse_expr;
 
 use crate::syntax::eval::Value;
 use crate::syntax::view::{Attribute, Block, Body, Expr, SyntaxTree};
-use crate::syntax::{SyntaxError, json};
+use crate::syntax::{SyntaxError, json, native, range_of};
 use crate::value::source::{Source, Span};
 
 /// The argument in which a backend carries the role that Terragrunt assumes before it starts
@@ -23,6 +23,16 @@ pub struct BackendConfig {
     pub kind: String,
     pub span: Span,
     pub arguments: Arguments,
+    /// The blocks inside it, in native syntax.
+    pub blocks: Vec<NestedBlock>,
+}
+
+#[derive(Clone)]
+pub struct NestedBlock {
+    /// Its type, such as `workspaces`.
+    pub name: Span,
+    /// Whether a `=` before its brace would turn it into a valid argument.
+    pub can_become_object: bool,
 }
 
 /// The arguments of a backend, by name.
@@ -60,6 +70,7 @@ impl BackendConfig {
             kind: kind.to_owned(),
             span: source.span(block.header),
             arguments: read_arguments(source, block.body.attributes()),
+            blocks: read_blocks(source, block.body),
         }
     }
 
@@ -76,6 +87,7 @@ impl BackendConfig {
             kind: backend.string("type")?,
             span: source.span(backend.attribute("type")?.range()),
             arguments: read_arguments(source, config.unwrap_or_default()),
+            blocks: Vec::new(),
         })
     }
 
@@ -113,7 +125,20 @@ pub fn parse_value(text: &str) -> Value {
     Value::String(text.to_owned())
 }
 
-fn read_arguments(source: &Arc<Source>, attributes: Vec<Attribute>) -> Arguments {
+fn read_blocks(source: &Arc<Source>, body: Body) -> Vec<NestedBlock> {
+    let Body::Native(body) = body else {
+        return Vec::new();
+    };
+
+    body.blocks()
+        .map(|block| NestedBlock {
+            name: source.span(range_of(&block.ident)),
+            can_become_object: native::can_become_object(body, block),
+        })
+        .collect()
+}
+
+pub(super) fn read_arguments(source: &Arc<Source>, attributes: Vec<Attribute>) -> Arguments {
     let mut arguments = Arguments::new();
 
     for attribute in attributes {

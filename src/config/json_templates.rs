@@ -6,9 +6,9 @@
 use std::ops::Range;
 
 use hcl::edit::expr::Expression;
-use hcl::edit::parser::parse_template;
 
 use crate::syntax::json::{Json, JsonValue};
+use crate::syntax::native::parse_template;
 
 /// Terraform takes the strings below these keys literally. `//` is a comment.
 const LITERAL_KEYS: [&str; 3] = ["//", "variable", "description"];
@@ -30,7 +30,7 @@ pub fn for_each_template(json: &Json, visit: &mut dyn FnMut(JsonTemplate)) {
 fn walk<'a>(json: &'a Json, keys: &mut Vec<&'a str>, visit: &mut dyn FnMut(JsonTemplate)) {
     match &json.kind {
         JsonValue::String(text) if text.contains('{') => {
-            if let Ok(template) = parse_template(text) {
+            if let Some(template) = parse_template(text) {
                 visit(JsonTemplate {
                     expression: &Expression::StringTemplate(template.into()),
                     range: json.range.clone(),

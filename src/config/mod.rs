@@ -9,12 +9,12 @@
 
 pub mod backend;
 pub mod declare;
+pub mod features;
 pub mod file;
 pub mod index;
 mod json_templates;
 pub mod module;
 pub mod names;
-pub mod old_syntax;
 pub mod pins;
 pub mod pipeline;
 pub mod terragrunt;

@@ -7,12 +7,13 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::backend::BackendConfig;
+use super::features::FeatureUse;
 use super::file::{
-    ConfigFile, CoreOrigin, CoreVersion, ModuleCall, ProviderBlock, Requirement, ResourceBlock,
-    WrittenConstraint,
+    ConfigFile, CoreOrigin, CoreVersion, ModuleCall, Output, ProviderBlock, Requirement,
+    ResourceBlock, Variable, WrittenConstraint,
 };
-use super::index::ModuleIndex;
-use super::old_syntax::FeatureUse;
+use super::index::{Flow, ModuleIndex};
+use crate::known::features::Feature;
 use crate::value::addr::{Provider, ProviderSource, ResourceAddr};
 use crate::value::path::FilePath;
 use crate::value::release::{Release, Tool};
@@ -40,6 +41,14 @@ pub struct LocalProvider {
     pub span: Span,
     pub requirement: Option<Requirement>,
     pub blocks: Vec<ProviderBlock>,
+}
+
+#[derive(Clone, Copy)]
+pub struct MergedOutput<'a> {
+    /// The block in an ordinary file.
+    pub block: &'a Output,
+    pub is_sensitive: bool,
+    pub value: &'a Flow,
 }
 
 /// A use of a feature that a release changed, and the file that makes it.
@@ -158,6 +167,7 @@ impl Module {
             if block.version.is_some() {
                 base.version.clone_from(&block.version);
             }
+            base.is_empty &= block.is_empty;
             return;
         }
         blocks.push(block.clone());
@@ -186,13 +196,46 @@ impl Module {
             return;
         };
 
-        if call.source.is_some() {
-            base.source.clone_from(&call.source);
+        base.merge(call);
+    }
+
+    /// Its input variables by name, with the override files applied.
+    pub fn variables(&self) -> BTreeMap<&str, Variable> {
+        let mut variables: BTreeMap<&str, Variable> = BTreeMap::new();
+        for variable in self.files.iter().flat_map(|file| &file.variables) {
+            variables
+                .entry(&variable.name)
+                .and_modify(|base| base.merge(variable))
+                .or_insert_with(|| variable.clone());
         }
-        if call.version.is_some() {
-            base.version.clone_from(&call.version);
+        variables
+    }
+
+    /// One input variable, with the override files applied.
+    pub fn variable(&self, name: &str) -> Option<Variable> {
+        let all = self.files.iter().flat_map(|file| &file.variables);
+        let mut blocks = all.filter(|variable| variable.name == name);
+
+        let mut variable = blocks.next()?.clone();
+        for block in blocks {
+            variable.merge(block);
         }
-        base.passes_providers |= call.passes_providers;
+        Some(variable)
+    }
+
+    /// Its outputs by name, with the override files applied.
+    pub fn outputs(&self) -> BTreeMap<&str, MergedOutput<'_>> {
+        let mut outputs: BTreeMap<&str, MergedOutput> = BTreeMap::new();
+        for block in self.files.iter().flat_map(|file| &file.outputs) {
+            let merged = outputs.entry(&block.name).or_insert(MergedOutput {
+                block,
+                is_sensitive: false,
+                value: &Flow::Nothing,
+            });
+            merged.is_sensitive = block.is_sensitive.unwrap_or(merged.is_sensitive);
+            merged.value = block.value.as_ref().unwrap_or(merged.value);
+        }
+        outputs
     }
 
     /// Whether `path` is its folder, or one of its files. A link counts as the file that it leads to.
@@ -221,12 +264,18 @@ impl Module {
         ModuleIndex::new(self.files.iter().map(|file| &file.index))
     }
 
-    /// Every use of a feature that some release deprecated or removed, file by file.
-    pub fn old_syntax(&self) -> impl Iterator<Item = FeatureUseInFile<'_>> {
+    /// Every use of a feature about which the releases differ, file by file.
+    pub fn features(&self) -> impl Iterator<Item = FeatureUseInFile<'_>> {
         self.files.iter().flat_map(|file| {
-            let uses = file.old_syntax.iter();
+            let uses = file.features.iter();
             uses.map(move |feature_use| FeatureUseInFile { file, feature_use })
         })
+    }
+
+    /// Whether it uses this feature, which must be one about which the releases differ.
+    pub fn uses(&self, feature: Feature) -> bool {
+        self.features()
+            .any(|found| found.feature_use.feature == feature)
     }
 
     /// The provider that a local name stands for, unless its `source` is invalid.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use semver::Version;
 
 use crate::value::constraint::{Constraint, Dialect};
-use crate::value::release::Tool;
+use crate::value::release::{Release, Tool};
 use crate::value::source::{Source, Span};
 
 /// The files that tfenv, tofuenv and asdf read.
@@ -63,6 +63,13 @@ impl Pin {
     /// The pinned release, or the first of the pinned series.
     pub fn lowest(&self) -> Version {
         self.allowed.lowest().unwrap_or(Version::new(0, 0, 0))
+    }
+
+    /// Whether it names the tool and the minor release of `release`.
+    pub fn is_in_series_of(&self, release: &Release) -> bool {
+        let version = self.lowest();
+        self.tool == release.tool
+            && (version.major, version.minor) == (release.version.major, release.version.minor)
     }
 
     /// The pin as a report shows it: `1.5.7` or `1.5`.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::names::is_identifier_char;
 use crate::syntax::SyntaxError;
+use crate::syntax::tokens::{self, Kind};
 use crate::value::source::{Source, Span};
 
 #[derive(Clone)]
@@ -20,8 +21,10 @@ pub struct Unreadable {
 pub enum Cause {
     /// A form that Terraform 0.11 accepted and no later release does.
     Syntax011,
-    /// Something else that Terraform certainly refuses.
+    /// Two versions of one thing, of which Terraform certainly accepts only one.
     Invalid,
+    /// A bracket, string or heredoc that is still open at the end of the file.
+    Unclosed,
     /// Anything else. The file may still be valid.
     Unsure,
 }
@@ -44,6 +47,18 @@ impl Unreadable {
             && let Some(form) = surroundings.form_of_0_11(&error.message)
         {
             return Self::new(span, Cause::Syntax011, form);
+        }
+        // In JSON, and where lines end with a carriage return alone, the tokens would mislead.
+        let has_plain_lines = source.text.contains('\n') || !source.text.contains('\r');
+        if has_plain_lines
+            && !span.is_json()
+            && let Some(opening) = tokens::first_unclosed(&source.text)
+        {
+            let reason = match opening.kind {
+                Kind::OpenHeredoc => "a heredoc is never ended".to_owned(),
+                _ => format!("a `{}` is never closed", opening.text),
+            };
+            return Self::new(source.span(opening.range()), Cause::Unclosed, &reason);
         }
         Self::new(span, Cause::Unsure, &error.message)
     }
@@ -199,10 +214,22 @@ mod tests {
     }
 
     #[test]
+    fn a_bracket_that_never_closes_is_certain() {
+        for text in [
+            "t {",
+            "t {\n  a = [1\n}\n",
+            "a = f(\n",
+            "a = <<E\n}\n",
+            "a = \"${b\"\n",
+        ] {
+            assert!(cause(text) == Cause::Unclosed, "{text}");
+        }
+    }
+
+    #[test]
     fn other_syntax_errors_are_not_certain() {
         for text in [
             "t {\n  a = \n}",
-            "t {",
             "a = b.01",
             "a = [1,,2]",
             "a = {\n\"b\" = )\n}",

@@ -23,6 +23,7 @@ pub struct Disk {
     folders: Memo<FilePath, Result<Arc<Folder>, Failure>>,
     texts: Memo<FilePath, Result<Arc<Source>, Failure>>,
     resolved_folders: Memo<PathBuf, Option<FilePath>>,
+    resolved_files: Memo<PathBuf, Option<FilePath>>,
 }
 
 /// The listing of a folder.
@@ -53,6 +54,7 @@ impl Disk {
             folders: Memo::default(),
             texts: Memo::default(),
             resolved_folders: Memo::default(),
+            resolved_files: Memo::default(),
         }
     }
 
@@ -108,6 +110,14 @@ impl Disk {
         let path = normalize(&base.real().join(relative));
         self.resolved_folders.get(path.clone(), || {
             self.resolve(&path).filter(|found| found.real().is_dir())
+        })
+    }
+
+    /// The regular file that `relative` leads to from `base`, if there is one.
+    pub fn resolve_file(&self, base: &FilePath, relative: &str) -> Option<FilePath> {
+        let path = normalize(&base.real().join(relative));
+        self.resolved_files.get(path.clone(), || {
+            self.resolve(&path).filter(|found| found.real().is_file())
         })
     }
 

@@ -2,5 +2,8 @@
 //!
 //! They are tables, so that using them needs no network and a new release needs only new rows.
 
+pub mod features;
+pub mod protocols;
 pub mod providers;
-pub mod removals;
+pub mod sensitive;
+pub mod successors;

@@ -32,8 +32,8 @@ pub struct KnownProvider {
     /// Its addresses on registry.terraform.io. There are none if it is gone, and several if
     /// publishers share the name.
     pub addresses: Vec<Provider>,
-    /// Whether `hashicorp/NAME` installs, either as the provider itself or as an old copy of it.
-    pub hashicorp_installs: bool,
+    /// The tools whose registry has `hashicorp/NAME`, as the provider itself or as an old copy.
+    served_under_hashicorp: &'static [Tool],
     /// For an archived provider, the platforms for which no version was ever built.
     pub never_built_for: Vec<Platform>,
     /// For an archived provider, advice on what to use instead.
@@ -51,6 +51,11 @@ impl KnownProvider {
             HashiCorp | HashiCorpArchived | BuiltIn | Moved => self.addresses.first(),
             _ => None,
         }
+    }
+
+    /// Whether `hashicorp/NAME` installs from the registry of `tool`.
+    pub fn installs_under_hashicorp(&self, tool: Tool) -> bool {
+        self.served_under_hashicorp.contains(&tool)
     }
 
     pub fn is_hashicorps(&self) -> bool {
@@ -87,7 +92,11 @@ impl KnownProvider {
             name,
             class: ProviderClass::parse(class),
             addresses: list_items(addresses).map(parse_address).collect(),
-            hashicorp_installs: installs == "yes",
+            served_under_hashicorp: match installs {
+                "yes" => &[Tool::Terraform, Tool::Tofu],
+                "tofu" => &[Tool::Tofu],
+                _ => &[],
+            },
             never_built_for: list_items(platforms)
                 .map(|text| text.parse().expect("checked by a test"))
                 .collect(),
@@ -171,9 +180,15 @@ pub fn first_version(provider: &Provider) -> Option<&'static Version> {
 pub fn wrongly_under_hashicorp(provider: &Provider) -> Option<&'static KnownProvider> {
     let known = named(provider.name())?;
 
-    let is_under_hashicorp = provider.is_public() && provider.namespace() == "hashicorp";
-    let lives_elsewhere = !known.hashicorp_installs && !known.addresses.is_empty();
-    (is_under_hashicorp && lives_elsewhere).then_some(known)
+    let is_on_tofus = provider.host() == Tool::Tofu.registry();
+    let tool = if is_on_tofus {
+        Tool::Tofu
+    } else {
+        Tool::Terraform
+    };
+
+    let lives_elsewhere = !known.installs_under_hashicorp(tool) && !known.addresses.is_empty();
+    (provider.is_hashicorps() && lives_elsewhere).then_some(known)
 }
 
 /// Whether the Terraform registry is known to have no build of `provider` for `platform`.

@@ -17,6 +17,7 @@ use crate::config::names::{CONFIGURATION, LOCK_FILE, STATE_FILE, TERRAGRUNT};
 use crate::config::terragrunt::Unit;
 use crate::io::disk::Folder;
 use crate::model::Model;
+use crate::model::root::Root;
 use crate::model::scope::{PathKind, Scope};
 use crate::modules::ModuleSource;
 use crate::value::path::FilePath;
@@ -48,6 +49,17 @@ impl Loader<'_> {
             .par_iter()
             .map(|dir| self.read_input_root(dir))
             .collect();
+
+        let called: HashSet<FilePath> = model.roots.iter().flat_map(called_dirs).collect();
+        for root in model
+            .roots
+            .iter_mut()
+            .filter(|root| called.contains(&root.dir))
+        {
+            let was_run =
+                root.cached_backend.is_some() || has_run_files(&self.files.folder(&root.dir));
+            root.may_be_only_a_module = root.unit.is_none() && !was_run;
+        }
     }
 
     /// Those of `folders` that are roots, in order of path.
@@ -94,7 +106,7 @@ impl Loader<'_> {
         let mut called = Vec::new();
         for call in files.iter().flat_map(|file| &file.calls) {
             // A test may call the module that it tests, which does not make that any less a root.
-            if let ModuleSource::Local(path) = ModuleSource::of(call)
+            if let ModuleSource::Local(path) | ModuleSource::BarePath(path) = ModuleSource::of(call)
                 && let Some(callee) = self.files.disk.resolve_folder(dir, &path)
                 && callee != *dir
             {
@@ -156,11 +168,21 @@ impl FolderSummary<'_> {
             BackendBlock::Empty => !graph.unit_sources.contains(&self.folder.path),
             BackendBlock::WithArguments => true,
         };
-        has_own_backend
-            || [LOCK_FILE, STATE_FILE, "terraform.tfstate.d"]
-                .iter()
-                .any(|name| self.folder.has(name))
+        has_own_backend || has_run_files(self.folder)
     }
+}
+
+/// Whether a folder holds something that running Terraform there leaves behind.
+fn has_run_files(folder: &Folder) -> bool {
+    [LOCK_FILE, STATE_FILE, "terraform.tfstate.d"]
+        .iter()
+        .any(|name| folder.has(name))
+}
+
+/// The folders of the modules that a root calls, without those that only its tests call.
+fn called_dirs(root: &Root) -> impl Iterator<Item = FilePath> {
+    let called = &root.tree.nodes[1..root.tree.called];
+    called.iter().map(|node| node.module.dir.clone())
 }
 
 /// Which folders use which.

@@ -7,6 +7,7 @@
 //!
 //! Loading writes nothing to the inputs. One bad file is recorded as a failure and stops nothing else.
 
+mod availability;
 mod backend;
 mod destinations;
 mod discovery;
@@ -26,6 +27,7 @@ mod root;
 mod session;
 mod state_reader;
 mod states;
+mod templates;
 #[cfg(test)]
 mod tests;
 mod tree;

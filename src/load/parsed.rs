@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::config::backend::BackendConfig;
+use crate::config::features::{self, FeatureUse};
 use crate::config::file::ConfigFile;
 use crate::config::module::Module;
 use crate::config::pipeline::{self, Job};
@@ -24,6 +25,7 @@ type ByText<T> = Memo<ByIdentity<Source>, T>;
 pub struct Parsed {
     config_files: Memo<ConfigFileKey, Arc<ConfigFile>>,
     modules: Memo<ModuleKey, Arc<Module>>,
+    templates: ByText<Arc<[FeatureUse]>>,
     lock_files: ByText<Arc<LockFile>>,
     terragrunt_files: ByText<Arc<terragrunt::TerragruntFile>>,
     pipelines: ByText<Result<Vec<Arc<Job>>, String>>,
@@ -76,6 +78,13 @@ impl Parsed {
             let mut module = Module::new(dir.clone(), files);
             module.has_variants = folder.has_tofu_files();
             Arc::new(module)
+        })
+    }
+
+    /// The uses of changed features in a file that `templatefile()` reads.
+    pub fn template(&self, source: &Arc<Source>) -> Arc<[FeatureUse]> {
+        self.templates.get(ByIdentity::of(source), || {
+            features::in_template(source).into()
         })
     }
 

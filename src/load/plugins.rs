@@ -14,9 +14,11 @@ use super::loader::Loader;
 use crate::io::{git, system};
 use crate::known;
 use crate::model::plugins::{MirrorPackage, Program, Vendored, VendoredPackage};
+use crate::model::policy::Need;
 use crate::model::root::Root;
 use crate::value::addr::Provider;
 use crate::value::constraint::parse_version;
+use crate::value::limits::SMALL_PACKAGE_BYTES;
 use crate::value::path::FilePath;
 
 /// Files that often lie beside a provider with a name that Terraform would take for the program's.
@@ -27,15 +29,12 @@ impl Loader<'_> {
         let providers = &self.shared.providers;
         let folders = self.plugin_folders(Some(root), root.release.tool);
 
-        for provider in root
+        let needed = root
             .needs
             .keys()
-            .filter(|provider| may_need_a_mirror(provider))
-        {
-            let platforms = providers.mirrored_platforms(provider, &folders);
-            if !platforms.is_empty() {
-                root.mirrored.insert(provider.clone(), platforms);
-            }
+            .filter(|provider| may_need_a_mirror(provider));
+        for provider in needed.cloned().collect::<Vec<_>>() {
+            self.add_if_mirrored(root, provider);
         }
 
         if let (Some(lock), Some(installed)) = (&root.lock, &folders.installed) {
@@ -49,6 +48,53 @@ impl Loader<'_> {
                 }
             }
         }
+    }
+
+    pub fn add_if_mirrored(&self, root: &mut Root, provider: Provider) {
+        let folders = self.plugin_folders(Some(root), root.release.tool);
+
+        let platforms = self
+            .shared
+            .providers
+            .mirrored_platforms(&provider, &folders);
+        if !platforms.is_empty() {
+            root.mirrored.insert(provider, platforms);
+        }
+    }
+
+    /// Hashes the locked packages in `.terraform`. Doing that to the large ones takes seconds, so
+    /// they are left out unless the user asks.
+    pub fn add_altered_plugins(&self, root: &mut Root) {
+        let installed = self.plugin_folders(Some(root), root.release.tool).installed;
+        let (Some(lock), Some(installed)) = (&root.lock, installed) else {
+            return;
+        };
+        let providers = &self.shared.providers;
+        let index = providers.index(&installed);
+        let hashes_all = self.policy.needs.contains(&Need::InstalledHashes);
+
+        for entry in lock.entries.iter().filter(|entry| entry.h1().count() > 0) {
+            for package in index.of(&entry.provider) {
+                if package.version == entry.version
+                    && (hashes_all || self.is_small(package))
+                    && let Some(hashed) = providers.hash_package(package)
+                    && !entry.hashes.contains(&hashed.h1)
+                {
+                    root.altered_plugins.push(package.clone());
+                }
+            }
+        }
+    }
+
+    /// Whether the files at the top of an unpacked package, where its program lies, are small.
+    fn is_small(&self, package: &MirrorPackage) -> bool {
+        let folder = self.files.folder(&package.path);
+        let sizes = folder.entries.iter().filter_map(|entry| {
+            let metadata = fs::metadata(folder.path_of(entry).real()).ok()?;
+            Some(metadata.len())
+        });
+
+        !package.packed && sizes.sum::<u64>() <= SMALL_PACKAGE_BYTES
     }
 
     pub fn add_vendored_plugins(&self, root: &mut Root) {
@@ -68,6 +114,10 @@ impl Loader<'_> {
                 })
                 .collect(),
             misplaced: index.misplaced.clone(),
+            is_passed_over: !self
+                .shared
+                .providers
+                .searches(&folder, &root.dir, root.release.tool),
         };
     }
 

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use super::loader::Loader;
 use super::versions::NamedTool;
+use crate::config::module::Module;
 use crate::config::names::{self, LOCK_FILE, STATE_FILE};
 use crate::config::terragrunt::Unit;
 use crate::io::disk::Folder;
+use crate::known::features::{self, Feature};
 use crate::lockfile::LockFile;
 use crate::model::Model;
 use crate::model::plugins::Vendored;
@@ -26,6 +28,7 @@ impl Loader<'_> {
         let mut root = self.read_root(dir);
         root.in_scope = true;
         self.add_vendored_plugins(&mut root);
+        self.add_altered_plugins(&mut root);
         root
     }
 
@@ -43,7 +46,7 @@ impl Loader<'_> {
         let folder = self.files.folder(dir);
         let lock = self.read_lock_file(&folder);
         let named_tools = self.versions.applying_to(dir);
-        let tool = tool_in_use(&folder, &named_tools, lock.as_deref());
+        let tool = self.tool_of(&folder, &named_tools, lock.as_deref());
         let release = self.policy.release(tool);
 
         let unit = self.modules.unit(&folder);
@@ -65,6 +68,7 @@ impl Loader<'_> {
         let mut root = Root {
             dir: dir.clone(),
             in_scope: false,
+            may_be_only_a_module: false,
             tool,
             is_tool_named: only_named_tool(&folder, &named_tools) == Some(tool),
             needs: tree.needs(release.tool),
@@ -84,6 +88,7 @@ impl Loader<'_> {
             vendored: Vendored::default(),
             mirrored: BTreeMap::new(),
             not_installed: Vec::new(),
+            altered_plugins: Vec::new(),
             plugins_of_0_12: self
                 .data_dir(&folder)
                 .map(|data_dir| self.plugins_of_0_12(&data_dir))
@@ -93,6 +98,18 @@ impl Loader<'_> {
         };
         self.add_mirrored_and_installed_plugins(&mut root);
         root
+    }
+
+    /// Where no file names a tool, a block or argument that only OpenTofu has does so.
+    fn tool_of(&self, folder: &Folder, named_tools: &[NamedTool], lock: Option<&LockFile>) -> Tool {
+        let tool = tool_in_use(folder, named_tools, lock);
+        let is_guess = tool == Tool::Terraform && named_tools.is_empty() && lock.is_none();
+
+        if is_guess && is_written_for_tofu(&self.modules.module(&folder.path, tool)) {
+            Tool::Tofu
+        } else {
+            tool
+        }
     }
 
     fn read_lock_file(&self, folder: &Folder) -> Option<Arc<LockFile>> {
@@ -179,6 +196,16 @@ fn tool_in_use(folder: &Folder, named_tools: &[NamedTool], lock: Option<&LockFil
     } else {
         lock.map_or(Tool::Terraform, tool_that_wrote)
     }
+}
+
+fn is_written_for_tofu(module: &Module) -> bool {
+    let mut used = module.features().map(|found| found.feature_use.feature);
+
+    used.any(|feature| {
+        matches!(feature, Feature::Block { .. } | Feature::Argument { .. })
+            && features::refuses(feature, &Tool::Terraform.newest())
+            && !features::refuses(feature, &Tool::Tofu.newest())
+    })
 }
 
 /// The tool that the version files name, unless they name both or none. OpenTofu's own file in

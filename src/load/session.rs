@@ -49,6 +49,7 @@ impl<'a> Session<'a> {
         loader.add_roots(&mut model, &found);
         loader.add_states(&mut model, &found);
         loader.add_destinations(&mut model);
+        loader.add_availability(&mut model);
         loader.add_locks(&mut model, &found);
         loader.add_jobs(&mut model, &found);
 

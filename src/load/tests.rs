@@ -149,7 +149,9 @@ fn pipelines_are_read_only_for_a_rule_that_needs_them() {
         1
     );
     assert_eq!(
-        load(&repository, "", "--ignore version-drift").jobs.len(),
+        load(&repository, "", "--ignore version-drift,pipeline-command")
+            .jobs
+            .len(),
         0
     );
 }

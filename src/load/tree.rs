@@ -77,8 +77,16 @@ impl TreeBuilder<'_> {
 
         let index = self.tree.nodes.len();
         let module = self.loader.modules.module(&found.dir, self.tool);
+        let top_dir = self
+            .tree
+            .nodes
+            .first()
+            .map_or(&found.dir, |top| &top.module.dir);
+        let template_features = self.loader.template_features(&module, top_dir);
+
         self.tree.nodes.push(ModuleNode {
             module,
+            template_features,
             path,
             children: BTreeMap::new(),
             installed: found.installed,
@@ -137,7 +145,7 @@ impl TreeBuilder<'_> {
         if path.0.len() > MODULE_DEPTH {
             let reason = format!("lies deeper than the limit of {MODULE_DEPTH} modules");
             return Err(NotResolved {
-                kind: GapKind::Missing,
+                kind: GapKind::TooDeep,
                 reason,
             });
         }

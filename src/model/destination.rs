@@ -32,7 +32,7 @@ pub struct OfferedVersions {
 pub enum RegistryAnswer {
     #[default]
     NotAsked,
-    /// It was asked and gave no usable answer.
+    /// It, or a mirror beside it, was asked and gave no usable answer.
     Failed,
     /// It answered with status 404.
     NotFound,

@@ -38,6 +38,17 @@ impl PinnedVersion {
         Self::Allowed(Constraint::all(Dialect::Provider, &constraints))
     }
 
+    /// What `init` may install of a provider that a root needs.
+    pub fn in_root(root: &Root, provider: &Provider) -> Self {
+        match root
+            .lock_entry(provider)
+            .filter(|_| !root.release.is_0_13())
+        {
+            Some(entry) => Self::Locked(entry.version.clone()),
+            None => Self::Allowed(root.constraint(provider)),
+        }
+    }
+
     /// Whether a later version could be refused.
     pub fn has_upper_bound(&self) -> bool {
         match self {
@@ -78,7 +89,7 @@ impl PinnedVersion {
         }
     }
 
-    fn allows_any_from(&self, first: &Version) -> bool {
+    pub fn allows_any_from(&self, first: &Version) -> bool {
         match self {
             Self::Locked(locked) => locked >= first,
             Self::Allowed(constraint) => constraint.lowest_from(first).is_some(),

@@ -35,6 +35,8 @@ pub struct MisplacedFile {
 pub struct Vendored {
     pub packages: Vec<VendoredPackage>,
     pub misplaced: Vec<MisplacedFile>,
+    /// Whether a `provider_installation` block keeps `init` from looking there.
+    pub is_passed_over: bool,
 }
 
 pub struct VendoredPackage {

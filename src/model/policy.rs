@@ -56,8 +56,19 @@ pub enum Need {
     /// The entries for a root that has no lock file. That can mean downloading every provider of
     /// every root, so it counts only if the rule was selected by its whole id.
     NewLockFiles,
+    /// The hashes of all packages in `.terraform`, and not only of the small ones. It counts only
+    /// if the rule was selected by its whole id.
+    InstalledHashes,
+    /// With `--online`, the published versions of each provider that is constrained and not locked.
+    PublishedVersions,
     /// The jobs in CI pipeline files.
     Pipelines,
+}
+
+impl Need {
+    pub fn waits_to_be_chosen(self) -> bool {
+        matches!(self, Self::NewLockFiles | Self::InstalledHashes)
+    }
 }
 
 impl Policy {

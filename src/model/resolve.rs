@@ -121,7 +121,8 @@ pub fn mapped_need(policy: &Policy, root: &Root, provider: &Provider) -> Option<
 pub fn installs_without_source(root: &Root, name: &str) -> bool {
     let implied = Provider::implied(name, root.release.tool);
 
-    known::providers::named(name).is_some_and(|known| known.hashicorp_installs)
+    known::providers::named(name)
+        .is_some_and(|known| known.installs_under_hashicorp(root.release.tool))
         || root.mirrored.contains_key(&implied)
         || root.lock_entry(&implied).is_some()
 }

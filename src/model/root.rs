@@ -6,8 +6,8 @@ use std::sync::Arc;
 use semver::Version;
 
 use super::destination::{Move, OfferedVersions};
-use super::plugins::Vendored;
-use super::tree::{ModuleLookup, ModuleNode, ModuleTree, ProviderUse};
+use super::plugins::{MirrorPackage, Vendored};
+use super::tree::{Gap, GapKind, ModuleLookup, ModuleNode, ModuleTree, ProviderUse};
 use crate::config::backend::BackendConfig;
 use crate::config::file::WrittenConstraint;
 use crate::config::module::{LocalProvider, Module};
@@ -28,6 +28,9 @@ pub struct Root {
     pub dir: FilePath,
     /// False if it was read only because a state or lock file that was given belongs to it.
     pub in_scope: bool,
+    /// Whether another root calls its folder as a module, and nothing but a backend block suggests
+    /// that it is also run by itself.
+    pub may_be_only_a_module: bool,
     /// The tool that it uses today.
     pub tool: Tool,
     /// Whether version files name that tool and no other, so that it is more than a guess.
@@ -58,11 +61,14 @@ pub struct Root {
     pub mirrored: BTreeMap<Provider, BTreeSet<Platform>>,
     /// The locked providers that are missing from `.terraform`, if that folder exists.
     pub not_installed: Vec<Provider>,
+    /// The packages in `.terraform` that match no hash of their lock entry.
+    pub altered_plugins: Vec<MirrorPackage>,
     /// The version of each provider that Terraform 0.12 installed in `.terraform`, by name.
     pub plugins_of_0_12: BTreeMap<String, Version>,
     /// The changes of address that the user asked for.
     pub moves: Vec<Move>,
-    /// What is offered at the addresses that a repair would write.
+    /// What is offered at the addresses that a repair would write, and with `--online` at those
+    /// that are constrained and not locked.
     pub offered: BTreeMap<Provider, OfferedVersions>,
 }
 
@@ -104,6 +110,12 @@ impl Root {
 
         let mut paths: Vec<&FilePath> = modules.map(|module| &module.dir).collect();
         paths.extend(files.chain(&self.tree.tests).map(|file| &file.source.path));
+        let in_templates = self
+            .tree
+            .nodes
+            .iter()
+            .flat_map(|node| &node.template_features);
+        paths.extend(in_templates.map(|found| &found.span.source.path));
         paths.extend(self.lock.iter().map(|lock| &lock.source.path));
         paths.extend(self.pins.iter().map(|pin| &pin.span.source.path));
         paths.extend(terragrunt_pins.map(|written| &written.span.source.path));
@@ -114,6 +126,12 @@ impl Root {
     pub fn generates_at(&self, span: &Span) -> bool {
         let mut files = self.unit.iter().flat_map(|unit| &unit.generated);
         files.any(|file| file.span.source.path == span.source.path && file.span.range == span.range)
+    }
+
+    /// Whether `gap` is a module's folder that `init` will not find either. Terragrunt may yet copy
+    /// or generate one.
+    pub fn lacks_folder(&self, gap: &Gap) -> bool {
+        gap.kind == GapKind::InvalidSource || (gap.kind == GapKind::Missing && self.unit.is_none())
     }
 
     /// Whether it is certainly run as a root, and is not just a module that nothing here calls.
@@ -193,28 +211,11 @@ impl Root {
         }
     }
 
-    /// The words that run the release's command in this root. A subcommand follows them.
-    pub fn command_words(&self) -> Vec<String> {
-        self.command_words_of(self.release.tool)
-    }
-
-    pub fn command_words_of(&self, tool: Tool) -> Vec<String> {
-        if self.unit.is_some() {
-            return [
-                "terragrunt",
-                "run",
-                "--working-dir",
-                &self.dir.argument(),
-                "--",
-            ]
-            .map(String::from)
-            .into();
-        }
-
-        let mut words = vec![tool.command().to_owned()];
-        if self.dir.shown() != "." {
-            words.push(format!("-chdir={}", self.dir));
-        }
-        words
+    /// Whether some `required_version` that the release checks excludes that release.
+    pub fn excludes_release(&self) -> bool {
+        let terms = self.core_terms();
+        terms
+            .iter()
+            .any(|term| !term.constraint.allows(&self.release.version))
     }
 }

@@ -2,7 +2,7 @@
 
 use semver::Version;
 
-use crate::value::release::{FIRST_TOFU, Tool, V0_13};
+use crate::value::release::{FIRST_TOFU, Release, Tool, V0_13};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Since {
@@ -31,6 +31,26 @@ impl Since {
         Self {
             terraform: Some(version),
             tofu: FIRST_TOFU,
+        }
+    }
+
+    /// What each tool accepts from its own version on.
+    pub const fn each_from(terraform: Version, tofu: Version) -> Self {
+        Self {
+            terraform: Some(terraform),
+            tofu,
+        }
+    }
+
+    /// What `release` accepts, and so do those that descend from it.
+    pub fn of_release(release: &Release) -> Self {
+        let version = release.version.clone();
+        match release.tool {
+            Tool::Terraform => Self::terraform(version),
+            Tool::Tofu => Self {
+                terraform: None,
+                tofu: version,
+            },
         }
     }
 

@@ -2,10 +2,11 @@
 //!
 //! A rule may conclude something from an absence only where the tree says that it saw everything.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use crate::config::file::ConfigFile;
+use crate::config::features::FeatureUse;
+use crate::config::file::{ConfigFile, ModuleCall};
 use crate::config::module::Module;
 use crate::config::unreadable::Unreadable;
 use crate::value::addr::{ModulePath, Provider};
@@ -33,6 +34,16 @@ pub struct ModuleNode {
     pub children: BTreeMap<String, usize>,
     /// Whether it is `init`'s copy of a remote module.
     pub installed: bool,
+    /// The uses of changed features in the files that its calls of `templatefile()` read.
+    pub template_features: Vec<FeatureUse>,
+}
+
+/// A `module` block, with the indexes of the nodes on either side of it.
+pub struct CallInTree<'a> {
+    pub block: &'a ModuleCall,
+    pub caller: usize,
+    /// None if the module was not read.
+    pub callee: Option<usize>,
 }
 
 /// A module's need for a provider.
@@ -56,6 +67,10 @@ pub enum GapKind {
     NotInstalled,
     /// A local module whose folder is not there.
     Missing,
+    /// A source that is neither a path nor an address, such as `stage`, and names no folder either.
+    InvalidSource,
+    /// A module below the deepest level that is followed.
+    TooDeep,
     /// A call that leads back to one of its callers.
     Cycle,
     /// Terragrunt adds files to the root module.
@@ -110,6 +125,35 @@ impl ModuleTree {
     /// Whether every module and test was read.
     pub fn is_complete(&self) -> bool {
         self.gaps.is_empty() && self.unreadable_files().next().is_none()
+    }
+
+    /// The `module` blocks of every node.
+    pub fn calls(&self) -> impl Iterator<Item = CallInTree<'_>> {
+        self.nodes.iter().enumerate().flat_map(|(caller, node)| {
+            node.module.calls.values().map(move |block| CallInTree {
+                block,
+                caller,
+                callee: node.children.get(&block.name).copied(),
+            })
+        })
+    }
+
+    /// The nodes that `start` leads to, itself first. A call is followed only if `follows` agrees.
+    pub fn reached_from(&self, start: usize, follows: impl Fn(&ModuleCall) -> bool) -> Vec<usize> {
+        let mut seen = HashSet::from([start]);
+        let mut reached = vec![start];
+
+        let mut next = 0;
+        while let Some(&index) = reached.get(next) {
+            let node = &self.nodes[index];
+            for (name, &child) in &node.children {
+                if follows(&node.module.calls[name]) && seen.insert(child) {
+                    reached.push(child);
+                }
+            }
+            next += 1;
+        }
+        reached
     }
 
     pub fn has_gap(&self, kind: GapKind) -> bool {

@@ -43,17 +43,22 @@ pub struct RootVerdict {
     pub target: String,
     pub blocked_by: BTreeSet<RuleId>,
     pub not_seen: Vec<String>,
+    /// Whether a `required_version` keeps the target from running it.
+    pub excludes_target: bool,
     /// The releases that cannot be skipped on the way to the target, in order.
     pub stops: BTreeSet<UpgradeStop>,
 }
 
 impl RootVerdict {
-    /// What blocks it, or else what was not seen.
+    /// What blocks it, or else what was not seen, or else what its being ready depends on.
     pub fn reason(&self) -> String {
-        if self.blocked_by.is_empty() {
-            self.not_seen.join(", ")
-        } else {
-            join(&self.blocked_by, ", ")
+        match self.status {
+            Status::Blocked => join(&self.blocked_by, ", "),
+            Status::NotChecked => self.not_seen.join(", "),
+            Status::Ready if self.excludes_target => {
+                format!("once its required_version allows {}", self.target)
+            }
+            Status::Ready => String::new(),
         }
     }
 
@@ -141,6 +146,7 @@ fn judge(root: &Root, findings: &[&Finding], not_seen: Vec<String>) -> RootVerdi
         target: root.release.to_string(),
         blocked_by,
         not_seen,
+        excludes_target: root.excludes_release(),
         stops,
     }
 }

@@ -8,8 +8,11 @@ pub struct LocalModules;
 
 impl ModuleResolver for LocalModules {
     fn resolve(&self, request: &ModuleRequest) -> Option<Result<ModuleDir, NotResolved>> {
-        let ModuleSource::Local(path) = &request.source else {
-            return None;
+        let (path, if_absent) = match &request.source {
+            ModuleSource::Local(path) => (path, GapKind::Missing),
+            // A rule reports the source. What it was meant to lead to is still worth checking.
+            ModuleSource::BarePath(path) => (path, GapKind::InvalidSource),
+            ModuleSource::Remote { .. } => return None,
         };
 
         Some(
@@ -20,7 +23,7 @@ impl ModuleResolver for LocalModules {
                     installed: request.caller.installed,
                 }),
                 None => Err(NotResolved {
-                    kind: GapKind::Missing,
+                    kind: if_absent,
                     reason: format!("is at {path}, which does not exist"),
                 }),
             },

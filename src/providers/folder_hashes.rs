@@ -56,7 +56,7 @@ impl FolderHasher {
         source
     }
 
-    fn hash_package(&self, package: &MirrorPackage) -> LookupResult<Package> {
+    pub fn hash_package(&self, package: &MirrorPackage) -> LookupResult<Package> {
         let path = package.path.real();
         let path = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
 

@@ -19,11 +19,12 @@ use super::query::{HashQuery, RootFolders};
 use super::registry::{RegistryClient, RegistryRequest};
 use super::setup::Setup;
 use crate::model::destination::{OfferedVersions, RegistryAnswer};
-use crate::model::evidence::{LookupError, SourceHashes, SourceKind};
+use crate::model::evidence::{LookupError, Package, SourceHashes, SourceKind};
+use crate::model::plugins::MirrorPackage;
 use crate::value::addr::{Provider, ProviderSource};
 use crate::value::constraint::Constraint;
 use crate::value::memo::Memo;
-use crate::value::path::{FilePath, slashed};
+use crate::value::path::{FilePath, normalize, slashed};
 use crate::value::platform::Platform;
 use crate::value::release::Tool;
 
@@ -79,6 +80,27 @@ impl ProviderLookup {
     pub fn index(&self, folder: &FilePath) -> Arc<MirrorIndex> {
         self.indexes
             .get(folder.clone(), || Arc::new(MirrorIndex::read(folder)))
+    }
+
+    /// The hashes of one package in a folder, if it can be read.
+    pub fn hash_package(&self, package: &MirrorPackage) -> Option<Package> {
+        self.folder_hasher.hash_package(package).ok()
+    }
+
+    /// Whether `init` looks into `vendored`, the `terraform.d/plugins` of the root in `root_dir`. A
+    /// `provider_installation` block stops that, unless it names the folder as a mirror.
+    pub fn searches(&self, vendored: &FilePath, root_dir: &FilePath, tool: Tool) -> bool {
+        let setup = self.setup(tool);
+        let Some(methods) = &setup.config.installation else {
+            return true;
+        };
+
+        methods.iter().any(|method| match &method.kind {
+            MethodKind::FilesystemMirror(path) => {
+                normalize(&root_dir.real().join(path)) == vendored.real()
+            }
+            MethodKind::Direct | MethodKind::NetworkMirror(_) => false,
+        })
     }
 
     /// The platforms for which a filesystem mirror holds some version of `provider`.
@@ -143,8 +165,13 @@ impl ProviderLookup {
         for index in &search.folders {
             versions.extend(index.of(provider).map(|package| package.version.clone()));
         }
+        let mut has_silent_mirror = false;
         for mirror in &search.network_mirrors {
-            versions.extend(mirror.versions(provider, &setup).unwrap_or_default());
+            match mirror.versions(provider, &setup) {
+                Ok(listed) => versions.extend(listed),
+                Err(LookupError::NotFound(_)) => {}
+                Err(LookupError::Unknown(_) | LookupError::Corrupt(_)) => has_silent_mirror = true,
+            }
         }
 
         if !search.may_ask_registry {
@@ -157,7 +184,11 @@ impl ProviderLookup {
         let registry = match self.fetcher.note_failure(releases) {
             Ok(releases) => {
                 versions.extend(releases.keys().cloned());
-                RegistryAnswer::Listed
+                if has_silent_mirror {
+                    RegistryAnswer::Failed
+                } else {
+                    RegistryAnswer::Listed
+                }
             }
             Err(LookupError::NotFound(_)) => RegistryAnswer::NotFound,
             Err(LookupError::Unknown(_) | LookupError::Corrupt(_)) => RegistryAnswer::Failed,

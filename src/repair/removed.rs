@@ -4,7 +4,7 @@
 
 use semver::Version;
 
-use crate::known::removals::{self, Construct, Feature};
+use crate::known::features::{self, Feature, Form};
 use crate::model::root::Root;
 use crate::value::release::Release;
 use crate::value::source::Span;
@@ -23,31 +23,37 @@ pub fn removed_uses(root: &Root) -> Vec<RemovedUse> {
     let release = &root.release;
     let mut uses = Vec::new();
 
-    for module in root.tree.nodes.iter().map(|node| &node.module) {
-        for found in module.old_syntax().map(|found| found.feature_use) {
+    for node in &root.tree.nodes {
+        let module = &node.module;
+        let in_files = module.features().map(|found| found.feature_use);
+
+        for found in in_files.chain(&node.template_features) {
             if let Some(removed) = RemovedUse::of(found.feature, &found.span, release) {
                 uses.push(RemovedUse {
-                    is_guarded: found.guard.is_some(),
+                    is_guarded: found.evaluation.guard.is_some(),
                     ..removed
                 });
             }
         }
 
         if let Some(span) = module.extra_requirement_blocks().next() {
-            let feature = Feature::Syntax(Construct::SecondRequiredProviders);
+            let feature = Feature::Form(Form::SecondRequiredProviders);
             uses.extend(RemovedUse::of(feature, &span, release));
         }
     }
 
     for generated in root.unit.iter().flat_map(|unit| &unit.generated) {
-        for feature in &generated.old_syntax {
+        for feature in &generated.features {
             uses.extend(RemovedUse::of(*feature, &generated.span, release));
         }
     }
 
     if let Some(backend) = &root.backend {
         for name in backend.arguments.keys() {
-            let feature = Feature::Argument(&backend.kind, name);
+            let feature = Feature::BackendArgument {
+                backend: &backend.kind,
+                name,
+            };
             uses.extend(RemovedUse::of(feature, &backend.span, release));
         }
     }
@@ -56,7 +62,7 @@ pub fn removed_uses(root: &Root) -> Vec<RemovedUse> {
 
 impl RemovedUse {
     fn of(feature: Feature, span: &Span, release: &Release) -> Option<Self> {
-        let retirement = removals::status(feature, release)?;
+        let retirement = features::retirement(feature, release)?;
         retirement.removed.then(|| Self {
             removed_in: retirement.release,
             span: span.clone(),

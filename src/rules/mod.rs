@@ -8,6 +8,7 @@ mod config;
 pub mod ignore;
 mod lock;
 mod plugin;
+mod quotes;
 mod rule;
 mod run;
 pub mod state;

@@ -14,6 +14,7 @@ use super::cursor::{Cursor, position_of};
 use super::damage::Damage;
 use super::json::{self, FieldName, GoStruct, RawField};
 use super::resources::{AbsResourceAddr, ProviderField, ProviderText, Resource};
+use super::sensitive;
 use crate::value::addr::{Mode, ResourceAddr};
 use crate::value::hash::Fingerprint;
 
@@ -98,6 +99,12 @@ impl<'a> ResourceList<'a> {
             address: Arc::new(address),
             instances: entry.instances.len(),
             providers,
+            sensitive_attributes: sensitive::common_attributes(
+                entry
+                    .instances
+                    .iter()
+                    .map(|instance| instance.sensitive_attributes),
+            ),
         });
         Ok(())
     }
@@ -252,6 +259,7 @@ impl<'a> Deserialize<'a> for RawResource<'a> {
 struct RawInstance<'a> {
     index_key: RawField<'a>,
     deposed: RawField<'a>,
+    sensitive_attributes: RawField<'a>,
     /// Only OpenTofu's provider `for_each` writes this.
     provider: RawField<'a>,
 }
@@ -266,6 +274,8 @@ impl<'a> GoStruct<'a> for RawInstance<'a> {
             self.index_key = Some(object.next_value()?);
         } else if name.is("deposed") {
             self.deposed = Some(object.next_value()?);
+        } else if name.is("sensitive_attributes") {
+            self.sensitive_attributes = Some(object.next_value()?);
         } else if name.is("provider") {
             self.provider = Some(object.next_value()?);
         } else {

@@ -4,6 +4,7 @@
 //! The model never holds an attribute or output value, and no error quotes the input, so nothing
 //! that is built on this module can leak a secret from a state.
 
+mod checks;
 mod cursor;
 mod damage;
 pub mod difference;
@@ -16,6 +17,7 @@ mod parse;
 pub mod provider_ref;
 mod resources;
 pub mod rewrite;
+mod sensitive;
 mod top_level;
 
 pub use self::damage::Damage;

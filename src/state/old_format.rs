@@ -65,6 +65,7 @@ pub fn resources(bytes: &[u8]) -> Result<Vec<Resource>, Damage> {
                 address: Arc::new(address),
                 instances: 1,
                 providers: vec![provider],
+                sensitive_attributes: Vec::new(),
             });
         }
     }

@@ -9,6 +9,7 @@ use semver::Version;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
+use super::checks::CheckedKinds;
 use super::cursor::position_of;
 use super::damage::Damage;
 use super::document::{Content, OtherContent, StateDocument};
@@ -131,6 +132,7 @@ fn classify(
         writer,
         serial,
         resources,
+        checked_kinds: CheckedKinds::read(header.check_results),
         header_ranges: HeaderRanges {
             version: json::range(bytes, version),
             terraform_version: header.terraform_version.map(|raw| json::range(bytes, raw)),

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use semver::Version;
 
+use super::checks::CheckedKinds;
 use super::provider_ref::{self, Invalid, ProviderRef};
 use crate::value::addr::{ModulePath, ResourceAddr};
 use crate::value::source::Position;
@@ -22,6 +23,7 @@ pub struct State {
     pub serial: u64,
     /// The entries of `resources`, in the order of the file.
     pub resources: Vec<Resource>,
+    pub checked_kinds: CheckedKinds,
     pub(super) header_ranges: HeaderRanges,
 }
 
@@ -82,6 +84,8 @@ pub struct Resource {
     pub instances: usize,
     /// There is one, except where OpenTofu's provider `for_each` puts one on each instance.
     pub providers: Vec<ProviderField>,
+    /// The names of the attributes that are marked sensitive, as a whole, in all its instances.
+    pub sensitive_attributes: Vec<String>,
 }
 
 /// The address of a resource, together with the module instance that it is in.

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::tokens::{Kind, tokenize};
+use super::tokens::{Kind, Token, tokenize, tokenize_template};
 
 #[derive(Default)]
 pub struct Lexed {
@@ -16,8 +16,17 @@ pub struct Lexed {
 }
 
 pub fn lex(text: &str) -> Lexed {
+    gather(tokenize(text))
+}
+
+/// In a file that `templatefile()` reads, all that lies outside the interpolations is literal.
+pub fn lex_template(text: &str) -> Lexed {
+    gather(tokenize_template(text))
+}
+
+fn gather(tokens: Vec<Token>) -> Lexed {
     let mut lexed = Lexed::default();
-    for token in tokenize(text) {
+    for token in tokens {
         if token.kind == Kind::Literal {
             lexed.literals.push(token.range());
         } else if token.is_comment() {

@@ -9,6 +9,7 @@ pub mod eval;
 pub mod format;
 pub mod grammar;
 pub mod json;
+mod large_objects;
 pub mod lexical;
 pub mod mask;
 pub mod native;

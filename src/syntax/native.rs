@@ -7,9 +7,11 @@
 use std::ops::Range;
 
 use hcl::edit::parser::{Error, parse_body};
-use hcl::edit::structure::Body;
+use hcl::edit::structure::{Block, Body};
+use hcl::edit::template::Template;
 
 use super::error::SyntaxError;
+use super::large_objects;
 
 /// How many bytes to parse again for one file. Each workaround costs a whole parse, so a larger
 /// file gets fewer of them, within the two bounds below.
@@ -18,17 +20,34 @@ const MIN_RETRIES: usize = 4;
 const MAX_RETRIES: usize = 256;
 
 pub fn parse(text: &str) -> Result<Body, SyntaxError> {
-    parse_body(text)
-        .or_else(|error| parse_with_workarounds(text, error))
+    let flattened = large_objects::flatten_in_body(text);
+    parse_body(&flattened)
+        .or_else(|error| parse_with_workarounds(&flattened, error))
         .map_err(|error| SyntaxError {
             message: describe(text, &error),
             offset: error.location().offset(),
         })
 }
 
+/// Parses text that is a template from its first character to its last.
+pub fn parse_template(text: &str) -> Option<Template> {
+    hcl::edit::parser::parse_template(&large_objects::flatten_in_template(text)).ok()
+}
+
 /// The bytes from which a node was parsed.
 pub fn range_of(node: &impl hcl::edit::Span) -> Range<usize> {
     node.span().unwrap_or_default()
+}
+
+/// Whether a `=` before its brace turns `block` into a valid argument of `parent`.
+pub fn can_become_object(parent: &Body, block: &Block) -> bool {
+    let name = block.ident.as_str();
+    let is_only_one = parent.get_blocks(name).count() == 1 && !parent.has_attribute(name);
+    let has_nested_blocks = block.body.blocks().next().is_some();
+    // An object that starts with the key `for` would be read as a for expression.
+    let has_key_for = block.body.has_attribute("for");
+
+    is_only_one && block.labels.is_empty() && !has_nested_blocks && !has_key_for
 }
 
 /// Works around one error after another, starting with `error`. Fails with the last one.

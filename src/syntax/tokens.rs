@@ -73,10 +73,20 @@ impl Token<'_> {
 }
 
 pub fn tokenize(text: &str) -> Vec<Token<'_>> {
+    tokenize_in(text, Vec::new())
+}
+
+/// Cuts up text that is a template from its first character to its last.
+pub fn tokenize_template(text: &str) -> Vec<Token<'_>> {
+    // That is a heredoc which no line can end.
+    tokenize_in(text, vec![Mode::Heredoc { delimiter: "\n" }])
+}
+
+fn tokenize_in<'a>(text: &'a str, modes: Vec<Mode<'a>>) -> Vec<Token<'a>> {
     let mut lexer = Lexer {
         text,
         offset: 0,
-        modes: Vec::new(),
+        modes,
         tokens: Vec::new(),
     };
 
@@ -108,6 +118,25 @@ pub fn ends_with_heredoc(tokens: &[Token]) -> bool {
     tokens
         .last()
         .is_some_and(|token| token.kind == Kind::CloseHeredoc)
+}
+
+/// The first bracket, string or heredoc that is still open at the end of the text.
+pub fn first_unclosed(text: &str) -> Option<Token<'_>> {
+    let mut open = Vec::new();
+
+    for token in tokenize(text) {
+        match token.kind {
+            Kind::Open | Kind::OpenTemplate | Kind::OpenQuote | Kind::OpenHeredoc => {
+                open.push(token)
+            }
+            Kind::Close | Kind::CloseTemplate | Kind::CloseQuote | Kind::CloseHeredoc => {
+                open.pop();
+            }
+            _ => {}
+        }
+    }
+    let heredoc = open.iter().find(|token| token.kind == Kind::OpenHeredoc);
+    heredoc.or(open.first()).copied()
 }
 
 /// The symbols of more than one character.

@@ -72,6 +72,16 @@ impl Value {
         matches!(self, Self::Unknown(_))
     }
 
+    /// Whether no part of it is unknown.
+    pub fn is_known(&self) -> bool {
+        match self {
+            Self::Unknown(_) => false,
+            Self::List(items) => items.iter().all(Self::is_known),
+            Self::Object(entries) => entries.values().all(Self::is_known),
+            Self::Null | Self::Bool(_) | Self::Number(_) | Self::String(_) => true,
+        }
+    }
+
     /// Roughly how many bytes of memory the value takes.
     pub fn size(&self) -> usize {
         let contents = match self {

@@ -79,6 +79,19 @@ impl<'a> Body<'a> {
         }
     }
 
+    /// Where the name of each attribute and the type of each block is written.
+    pub fn names(self) -> Vec<Range<usize>> {
+        let mut names: Vec<_> = self
+            .attributes()
+            .into_iter()
+            .map(|found| found.name_range)
+            .collect();
+        if let Self::Native(body) = self {
+            names.extend(body.blocks().map(|block| range_of(&block.ident)));
+        }
+        names
+    }
+
     /// The first attribute with this name.
     pub fn attribute(self, name: &str) -> Option<Attribute<'a>> {
         match self {
@@ -88,6 +101,11 @@ impl<'a> Body<'a> {
                 .find(|member| member.key == name)
                 .map(Attribute::json),
         }
+    }
+
+    /// The value of an attribute, if it is a constant that converts to a bool.
+    pub fn flag(self, name: &str) -> Option<bool> {
+        self.attribute(name)?.value.constant().as_bool()
     }
 
     /// The value of an attribute, if it is a constant that converts to a string.

@@ -22,6 +22,9 @@ pub const ZIP_BYTES: u64 = 2048 * MIB;
 /// All the files of a provider package, unpacked.
 pub const UNPACKED_BYTES: u64 = 8192 * MIB;
 
+/// An installed provider that every scan compares with its lock entry.
+pub const SMALL_PACKAGE_BYTES: u64 = 4 * MIB;
+
 /// The number of files in a provider package.
 pub const PACKAGE_FILES: usize = 100_000;
 
@@ -30,6 +33,9 @@ pub const MODULE_DEPTH: usize = 100;
 
 /// Nesting in `.tf.json` and pipeline files, and chains of Terragrunt references.
 pub const NESTING: usize = 128;
+
+/// The keys of one object whose value is worked out. A larger one is only searched.
+pub const OBJECT_KEYS: usize = 1000;
 
 /// How many levels of folders are searched.
 pub const FOLDER_DEPTH: usize = 256;

@@ -68,6 +68,13 @@ impl Tool {
         }
     }
 
+    pub fn other(self) -> Self {
+        match self {
+            Self::Terraform => Self::Tofu,
+            Self::Tofu => Self::Terraform,
+        }
+    }
+
     /// The host of a provider source that names none.
     pub fn registry(self) -> &'static str {
         match self {
@@ -155,6 +162,17 @@ impl Release {
     /// refuses states from newer releases.
     pub fn is_0_13(&self) -> bool {
         (self.version.major, self.version.minor) == (0, 13)
+    }
+
+    /// Such as `1.5` for the first release of a series, and `1.6.1` for a later one.
+    pub fn short_version(&self) -> String {
+        let version = self.version.to_string();
+        version.strip_suffix(".0").unwrap_or(&version).to_owned()
+    }
+
+    /// Such as `Terraform 1.5`.
+    pub fn short_name(&self) -> String {
+        format!("{} {}", self.tool, self.short_version())
     }
 
     /// Whether the series is newer than any whose changes this program knows.

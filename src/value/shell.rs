@@ -31,6 +31,19 @@ impl Shell {
         }
     }
 
+    /// A command line that runs `command` in `folder`, and leaves the shell where it was.
+    pub fn in_folder(self, folder: &str, command: &str) -> String {
+        let folder = self.quote(folder);
+        match self {
+            Self::Sh => format!("(cd {folder} && {command})"),
+            Self::Powershell => {
+                format!(
+                    "if (Push-Location -PassThru -LiteralPath {folder}) {{ {command}; Pop-Location }}"
+                )
+            }
+        }
+    }
+
     /// A command line made of `words`, each quoted if it needs to be.
     pub fn command<S: AsRef<str>>(self, words: impl IntoIterator<Item = S>) -> String {
         join(words.into_iter().map(|word| self.quote(word.as_ref())), " ")

@@ -233,6 +233,16 @@ impl Span {
         &self.source.text[self.range.clone()]
     }
 
+    /// The text of a name, without the quotes that it has in JSON.
+    pub fn name(&self) -> &str {
+        self.text().trim_matches('"')
+    }
+
+    /// Whether it lies in a file of HCL's JSON syntax.
+    pub fn is_json(&self) -> bool {
+        self.source.path.name().ends_with(".json")
+    }
+
     /// Where the span starts.
     pub fn position(&self) -> Position {
         self.source.position(self.range.start)

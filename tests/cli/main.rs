@@ -17,6 +17,8 @@ mod formats;
 mod holds;
 mod move_pins;
 mod moves;
+mod releases;
+mod reports;
 #[cfg(unix)]
 mod rules;
 mod samples;

@@ -159,7 +159,7 @@ fn needs_of(rules: &BTreeMap<RuleId, RuleSetting>) -> BTreeSet<Need> {
             needs.extend(
                 rule.needs
                     .iter()
-                    .filter(|need| setting.chosen || **need != Need::NewLockFiles),
+                    .filter(|need| setting.chosen || !need.waits_to_be_chosen()),
             );
         }
     }

@@ -7,12 +7,15 @@ use std::sync::Arc;
 
 use super::call::ModuleCall;
 use super::core_version::{CoreOrigin, CoreVersion};
+use super::output::Output;
 use super::provider::{ProviderBlock, Requirement};
+use super::remote_state::RemoteState;
 use super::resource::{self, ResourceBlock};
+use super::variable::Variable;
 use crate::config::backend::BackendConfig;
+use crate::config::features::{self, FeatureUse, TemplateCall};
 use crate::config::index::FileIndex;
 use crate::config::names;
-use crate::config::old_syntax::{self, FeatureUse};
 use crate::config::unreadable::Unreadable;
 use crate::syntax::view::{Block, Body, SyntaxTree};
 use crate::value::source::Source;
@@ -35,9 +38,13 @@ pub struct ConfigFile {
     pub provider_blocks: Vec<ProviderBlock>,
     pub resources: Vec<ResourceBlock>,
     pub calls: Vec<ModuleCall>,
+    pub variables: Vec<Variable>,
+    pub outputs: Vec<Output>,
     pub backend: Option<BackendConfig>,
-    /// Its uses of features that a release changed. Rules read them through `Module::old_syntax`.
-    pub old_syntax: Vec<FeatureUse>,
+    pub remote_states: Vec<RemoteState>,
+    /// Its uses of features that a release changed. Rules read them through `Module::features`.
+    pub features: Vec<FeatureUse>,
+    pub template_calls: Vec<TemplateCall>,
     /// Its blocks and references. Rules query them through `Module::index`.
     pub index: FileIndex,
 }
@@ -58,8 +65,12 @@ impl ConfigFile {
             provider_blocks: Vec::new(),
             resources: Vec::new(),
             calls: Vec::new(),
+            variables: Vec::new(),
+            outputs: Vec::new(),
             backend: None,
-            old_syntax: Vec::new(),
+            remote_states: Vec::new(),
+            template_calls: Vec::new(),
+            features: Vec::new(),
         }
     }
 
@@ -99,6 +110,7 @@ impl ConfigFile {
     }
 
     fn read_test(&mut self, body: Body) {
+        self.features = features::in_test(&self.source, body);
         self.read_provider_blocks(body);
 
         for run in body.blocks("run", 1) {
@@ -132,7 +144,21 @@ impl ConfigFile {
             .iter()
             .map(|block| ModuleCall::read(&self.source, block.labels[0], block))
             .collect();
-        self.old_syntax = old_syntax::find(&self.source, body);
+        self.variables = body
+            .blocks("variable", 1)
+            .iter()
+            .map(Variable::read)
+            .collect();
+        self.outputs = body
+            .blocks("output", 1)
+            .iter()
+            .map(|block| Output::read(&self.source, block))
+            .collect();
+        self.remote_states = RemoteState::read_all(&self.source, body);
+
+        let found = features::in_configuration(&self.source, body);
+        self.features = found.uses;
+        self.template_calls = found.template_calls;
     }
 
     /// Reads one `terraform` block.

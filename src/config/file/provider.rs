@@ -91,6 +91,8 @@ pub struct ProviderBlock {
     pub version: Option<WrittenConstraint>,
     /// The whole of `version = "..."`, even if its value is `null`.
     pub version_argument: Option<Span>,
+    /// Whether it has nothing but an `alias`, and so only stands for what the caller passes.
+    pub is_empty: bool,
 }
 
 impl ProviderBlock {
@@ -100,7 +102,10 @@ impl ProviderBlock {
             constraint::read_optional(source, argument.value, Dialect::Provider)
         });
 
+        let has_alias = block.body.attribute("alias").is_some();
+
         Self {
+            is_empty: block.body.names().len() == usize::from(has_alias),
             name: block.labels[0].to_owned(),
             alias: block.body.string("alias"),
             span: source.span(block.header),

@@ -11,10 +11,12 @@
 mod address;
 mod block;
 mod collect;
+mod flow;
 mod query;
 mod reference;
 
 pub use self::address::BlockAddress;
-pub use self::block::IndexedBlock;
+pub use self::block::{IndexedArgument, IndexedBlock};
+pub use self::flow::{Flow, FlowReference};
 pub use self::query::{FileIndex, ModuleIndex};
 pub use self::reference::{Reference, Usage};

@@ -6,7 +6,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::address::BlockAddress;
-use super::block::{self, IndexedBlock};
+use super::block::{self, IndexedArgument, IndexedBlock};
 use super::collect;
 use super::reference::Reference;
 use crate::syntax::view::SyntaxTree;
@@ -77,7 +77,6 @@ impl<'a> ModuleIndex<'a> {
     }
 
     /// Every top-level block and local value. Those of one file are sorted by address.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no rule asks this yet"))]
     pub fn blocks(&self) -> impl Iterator<Item = &'a IndexedBlock> {
         self.files.iter().flat_map(|file| &file.entries().blocks)
     }
@@ -85,6 +84,13 @@ impl<'a> ModuleIndex<'a> {
     /// The blocks that have this address.
     pub fn blocks_at(&self, address: &BlockAddress) -> impl Iterator<Item = &'a IndexedBlock> {
         self.files.iter().flat_map(|file| file.blocks_at(address))
+    }
+
+    /// An argument of the block at `address`, from the last file that sets it.
+    pub fn argument(&self, address: &BlockAddress, name: &str) -> Option<&'a IndexedArgument> {
+        self.blocks_at(address)
+            .filter_map(|block| block.argument(name))
+            .last()
     }
 
     /// Every reference, in the order in which they are written.

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::folders;
 use super::setting::PipelineSetting;
 use super::versions::{self, RequestedVersion};
+use super::{folders, script};
 use crate::config::pins::Pin;
+use crate::known::features::Feature;
 use crate::value::path::FilePath;
+use crate::value::release::Tool;
 use crate::value::source::{Source, Span};
 
 /// The keys whose value is a script.
@@ -38,12 +40,28 @@ pub struct Job {
     pub floats: bool,
     /// It applies to the roots at or below these. Empty if it works in a folder that is computed.
     pub folders: Vec<PathBuf>,
+    /// The top of its repository.
+    repository: PathBuf,
+    /// What its commands use that some release does not have.
+    pub commands: Vec<CommandUse>,
+}
+
+pub struct CommandUse {
+    /// The tool that the command runs.
+    pub tool: Tool,
+    pub feature: Feature<'static>,
+    pub span: Span,
 }
 
 impl Job {
     /// Whether it works in this folder, or in one above it.
     pub fn runs_in(&self, dir: &FilePath) -> bool {
         self.folders.iter().any(|own| dir.real().starts_with(own))
+    }
+
+    /// The same, but a job whose folder is computed may work in any of its repository.
+    pub fn may_run_in(&self, dir: &FilePath) -> bool {
+        self.runs_in(dir) || (self.folders.is_empty() && dir.real().starts_with(&self.repository))
     }
 
     /// Reads a job, unless its own settings neither run the tool nor name a version of it.
@@ -57,10 +75,15 @@ impl Job {
     ) -> Option<Self> {
         let first_run = own.iter().find_map(|setting| tool_run(source, setting));
         let mut requested = versions::find(source, own);
-        let span = match &first_run {
-            Some(span) => span.clone(),
-            None => requested.first()?.span.clone(),
-        };
+        let commands: Vec<CommandUse> = own
+            .iter()
+            .flat_map(|setting| command_uses(source, setting))
+            .collect();
+        let span = first_run
+            .as_ref()
+            .or(requested.first().map(|version| &version.span))
+            .or(commands.first().map(|command| &command.span))?
+            .clone();
 
         // Of the inherited versions, only the nearest is in force.
         if requested.is_empty() {
@@ -82,6 +105,8 @@ impl Job {
             pins,
             floats,
             folders: folders::find(repository, own, inherited),
+            repository: repository.to_owned(),
+            commands,
         })
     }
 }
@@ -97,14 +122,32 @@ fn tool_run(source: &Arc<Source>, setting: &PipelineSetting) -> Option<Span> {
         return None;
     }
 
-    let words: Vec<&str> = text
-        .split_whitespace()
-        .filter(|word| !word.starts_with("-chdir"))
-        .collect();
+    // Here any mention counts, such as that in `docker run IMAGE terraform plan`.
+    let mut words = script::split(text).concat();
+    words.retain(|word| !word.starts_with("-chdir"));
+
     let command = words.windows(2).find(|pair| {
         ["terraform", "tofu"].contains(&pair[0]) && STATE_COMMANDS.contains(&pair[1])
     })?;
     Some(setting.span_of(source, command[0]))
+}
+
+fn command_uses(source: &Arc<Source>, setting: &PipelineSetting) -> Vec<CommandUse> {
+    if !SCRIPT_KEYS.contains(&setting.key) {
+        return Vec::new();
+    }
+
+    let mut uses = Vec::new();
+    for command in script::tool_commands(setting.text()) {
+        for found in command.features() {
+            uses.push(CommandUse {
+                tool: command.tool,
+                feature: found.feature,
+                span: setting.span_of_slice(source, found.word),
+            });
+        }
+    }
+    uses
 }
 
 /// Whether a setting may fix the version in a way that the file does not show: through an image

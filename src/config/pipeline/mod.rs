@@ -9,9 +9,10 @@ mod files;
 mod folders;
 mod job;
 mod parse;
+mod script;
 mod setting;
 mod versions;
 
 pub use self::files::repository_of;
-pub use self::job::Job;
+pub use self::job::{CommandUse, Job};
 pub use self::parse::parse;

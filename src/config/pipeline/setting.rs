@@ -32,6 +32,22 @@ impl<'a> PipelineSetting<'a> {
             None => source.span(start..start),
         }
     }
+
+    /// The place of `word`, which is a slice of the scalar's text, even if the same word came before.
+    pub fn span_of_slice(&self, source: &Arc<Source>, word: &str) -> Span {
+        let offset_in_text = word.as_ptr().addr() - self.text().as_ptr().addr();
+        let earlier = self.text()[..offset_in_text].matches(word).count();
+
+        let start = self.scalar.range.start;
+        let written = source
+            .text
+            .get(self.scalar.range.clone())
+            .unwrap_or_default();
+        match written.match_indices(word).nth(earlier) {
+            Some((offset, _)) => source.span(start + offset..start + offset + word.len()),
+            None => source.span(start..start),
+        }
+    }
 }
 
 /// Every scalar in `node`, which stands under `key`, in the order of the file.

@@ -180,8 +180,8 @@ impl UnitBuilder {
             was_read: true,
             may_require_providers: !generated.requirement_blocks.is_empty(),
             may_hide_pin: false,
-            old_syntax: generated
-                .old_syntax
+            features: generated
+                .features
                 .iter()
                 .map(|found| found.feature)
                 .collect(),
@@ -286,6 +286,7 @@ fn computed_backend(kind: String, span: Span, values: BTreeMap<String, Value>) -
         kind,
         span,
         arguments,
+        blocks: Vec::new(),
     }
 }
 

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use crate::config::backend::BackendConfig;
 use crate::config::file::WrittenConstraint;
 use crate::config::unreadable::Unreadable;
-use crate::known::removals::Feature;
+use crate::known::features::Feature;
 use crate::value::addr::ProviderSource;
 use crate::value::source::{Span, Spanned};
 
@@ -49,8 +49,8 @@ pub struct GeneratedFile {
     pub may_require_providers: bool,
     /// Whether it may have a `required_version` that could not be read.
     pub may_hide_pin: bool,
-    /// The features in it that some release deprecated or removed.
-    pub old_syntax: Vec<Feature<'static>>,
+    /// The features in it about which the releases differ.
+    pub features: Vec<Feature<'static>>,
 }
 
 impl GeneratedFile {
@@ -63,7 +63,7 @@ impl GeneratedFile {
             was_read: false,
             may_require_providers: template.is_none_or(|text| text.contains("required_providers")),
             may_hide_pin: template.is_none_or(|text| text.contains("required_version")),
-            old_syntax: Vec::new(),
+            features: Vec::new(),
         }
     }
 }

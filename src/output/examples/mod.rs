@@ -7,6 +7,7 @@ mod config;
 mod example;
 mod lock;
 mod plugin;
+mod releases;
 mod state;
 
 pub use self::example::{Example, Fixture, Repair};
@@ -17,6 +18,7 @@ pub fn of(rule: &Rule) -> Option<&'static Example> {
         state::EXAMPLES,
         lock::EXAMPLES,
         config::EXAMPLES,
+        releases::EXAMPLES,
         plugin::EXAMPLES,
     ]
     .into_iter()

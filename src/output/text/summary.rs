@@ -16,7 +16,7 @@ use crate::value::words::{and, count, join, printable};
 /// The length of the longest word that a cell of the platform table can hold.
 const CELL_WIDTH: usize = "no hashes".len();
 
-/// What was looked at and what was found, in one sentence.
+/// What was looked at, what was found, and what was left out.
 pub fn totals(report: &Report) -> String {
     let checked = and([
         count(report.roots.len(), "root"),
@@ -42,6 +42,9 @@ pub fn totals(report: &Report) -> String {
 
     if report.baselined > 0 {
         sentence += &format!(" The baseline hides {} more.", report.baselined);
+    }
+    if !report.roots.is_empty() {
+        sentence += " Provider schemas were not checked.";
     }
     sentence
 }
@@ -112,9 +115,9 @@ impl Page {
                 .color(colour),
         );
         self.list("  ", &roots, most, |root| match status {
-            Status::Ready => root.path.to_string(),
+            Status::Ready if !root.excludes_target => root.path.to_string(),
             Status::NotChecked => format!("{}  (not seen: {})", root.path, root.reason()),
-            Status::Blocked => format!("{}  ({})", root.path, root.reason()),
+            Status::Ready | Status::Blocked => format!("{}  ({})", root.path, root.reason()),
         });
     }
 

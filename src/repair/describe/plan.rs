@@ -19,6 +19,12 @@ pub fn describe(cx: &Context, plan: &Plan) -> Vec<Description> {
         .map(|lock| &lock.file.source.path)
         .collect();
 
+    let nodes = cx.model.roots.iter().flat_map(|root| &root.tree.nodes);
+    let templates: HashSet<&FilePath> = nodes
+        .flat_map(|node| &node.template_features)
+        .map(|found| &found.span.source.path)
+        .collect();
+
     // Several roots may share one state, and then the first speaks for it.
     let mut states: HashMap<&FilePath, &StateFile> = HashMap::new();
     for file in &cx.model.states {
@@ -32,6 +38,9 @@ pub fn describe(cx: &Context, plan: &Plan) -> Vec<Description> {
             PlannedChange::State(change) => state::describe(cx, states[path], change),
             PlannedChange::Text(change) if lock_files.contains(path) => {
                 text::describe_lock_file(change)
+            }
+            PlannedChange::Text(change) if templates.contains(path) => {
+                text::describe_template(change)
             }
             PlannedChange::Text(change) => text::describe_configuration(change),
             PlannedChange::MakeExecutable(bits) => describe_executable(path, *bits),

@@ -1,4 +1,4 @@
-//! The diff of a configuration or lock file.
+//! The diff of a configuration file, a template or a lock file.
 //!
 //! A line of configuration may hold a secret beside the part that changes, so its comments and the
 //! literals that the change is not about are masked. A lock file holds no secrets.
@@ -10,33 +10,29 @@ use similar::{DiffTag, TextDiff};
 
 use super::description::{Description, Hunk};
 use crate::repair::plan::TextChange;
-use crate::syntax::lexical::{Lexed, lex};
+use crate::syntax::lexical::{Lexed, lex, lex_template};
 use crate::syntax::mask;
 use crate::value::constraint::{Constraint, Dialect};
 use crate::value::source::Source;
 
 pub fn describe_configuration(change: &TextChange) -> Description {
-    let before = Side {
-        source: &change.before,
-        lexed: lex(&change.before.text),
-    };
-    let after = Side {
-        source: &change.after,
-        lexed: lex(&change.after.text),
-    };
-    describe(&before, &after)
+    describe_with(change, lex)
+}
+
+pub fn describe_template(change: &TextChange) -> Description {
+    describe_with(change, lex_template)
 }
 
 pub fn describe_lock_file(change: &TextChange) -> Description {
     // With no literals or comments known, nothing is masked.
-    let before = Side {
-        source: &change.before,
-        lexed: Lexed::default(),
-    };
-    let after = Side {
-        source: &change.after,
-        lexed: Lexed::default(),
-    };
+    describe_with(change, |_| Lexed::default())
+}
+
+fn describe_with(change: &TextChange, lex: fn(&str) -> Lexed) -> Description {
+    let [before, after] = [&change.before, &change.after].map(|source| Side {
+        source,
+        lexed: lex(&source.text),
+    });
     describe(&before, &after)
 }
 

@@ -3,10 +3,10 @@
 //! `0.12upgrade` must convert such code, and it refuses a folder that has any newer syntax. Code
 //! that has both old and newer syntax runs on no release, so nothing is lost by repairing it.
 
+use crate::config::features;
 use crate::config::module::Module;
-use crate::config::old_syntax;
 use crate::config::unreadable::Cause;
-use crate::known::removals::{Construct, Feature};
+use crate::known::features::{Feature, Form};
 use crate::model::Model;
 use crate::model::finding::{Finding, Location};
 use crate::model::fix::Step;
@@ -18,10 +18,11 @@ use crate::value::memo::Memo;
 use crate::value::path::FilePath;
 
 /// What 0.11 accepted and 0.12 does not.
-const ONLY_0_11: [Feature; 3] = [
-    Feature::Syntax(Construct::BlockForArgument),
-    Feature::Syntax(Construct::EmptyCall),
-    Feature::Syntax(Construct::IgnoreChangesMixed),
+const ONLY_0_11: [Feature; 4] = [
+    Feature::Form(Form::RemoteStateAttribute),
+    Feature::Form(Form::BlockForArgument),
+    Feature::Form(Form::EmptyCall),
+    Feature::Form(Form::IgnoreChangesMixed),
 ];
 
 const REASON: &str = "only Terraform 0.11 can run this code, and `0.12upgrade` refuses a folder that has any newer syntax";
@@ -95,7 +96,7 @@ impl<'a> OldCode<'a> {
     fn is_newer(&self, module: &Module) -> bool {
         self.has_newer_syntax.get(module.dir.clone(), || {
             module.files.iter().any(|file| {
-                !file.requirement_blocks.is_empty() || old_syntax::has_0_12_syntax(&file.source)
+                !file.requirement_blocks.is_empty() || features::has_0_12_syntax(&file.source)
             })
         })
     }
@@ -115,7 +116,7 @@ fn syntax_of_0_11(module: &Module) -> Option<Location> {
         return Some(Location::unquoted(&unreadable.span));
     }
 
-    let mut uses = module.old_syntax().map(|found| found.feature_use);
+    let mut uses = module.features().map(|found| found.feature_use);
     let found = uses.find(|found| ONLY_0_11.contains(&found.feature))?;
     Some(Location::unquoted(&found.span))
 }

@@ -9,16 +9,17 @@ use std::sync::Arc;
 use semver::Version;
 
 use crate::config::backend::{Argument, ArgumentSpans, BackendConfig};
-use crate::known::removals::{self, Successor};
+use crate::known::successors::{self, Successor};
 use crate::model::fix::{Fix, Step};
 use crate::model::hold::Hold;
 use crate::model::since::Since;
 use crate::syntax::comments::Commented;
 use crate::syntax::eval::Value;
 use crate::value::edit::Edit;
-use crate::value::source::Source;
+use crate::value::source::{Source, Span};
 
-const OBJECT_SINCE: Since = Since::terraform(Version::new(1, 6, 0));
+/// The first releases in which the S3 backend has arguments that are objects.
+pub const OBJECT_SINCE: Since = Since::terraform(Version::new(1, 6, 0));
 
 /// A flat argument, and what it becomes in the object.
 struct RoleArgument {
@@ -30,6 +31,10 @@ struct RoleArgument {
 
 /// The fix for the flat arguments, one of which is written in `file`.
 pub fn fix(backend: &BackendConfig, file: &Arc<Source>) -> Result<Fix, Hold> {
+    if let Some(fix) = wrap_lone_role(backend, file) {
+        return Ok(fix);
+    }
+
     let arguments = role_arguments(backend, file)?;
     let (moved, empty): (Vec<_>, Vec<_>) = arguments
         .iter()
@@ -50,11 +55,48 @@ pub fn fix(backend: &BackendConfig, file: &Arc<Source>) -> Result<Fix, Hold> {
     Ok(Fix::of(Step::Edit { source, edits }, since))
 }
 
+/// Where `role_arn` shares its line and is the only flat argument, the object goes around it.
+fn wrap_lone_role(backend: &BackendConfig, file: &Arc<Source>) -> Option<Fix> {
+    let names = backend.arguments.keys();
+    let flat = names.filter(|name| matches!(successors::successor(name), Successor::Role(_)));
+    if flat.count() > 1 || backend.arguments.contains_key("assume_role") {
+        return None;
+    }
+
+    let argument = backend.arguments.get("role_arn")?;
+    let ArgumentSpans { name, value } = argument.written.as_ref()?;
+    let has_own_line = Commented::find(file, name.range.start, &value.range).stands_alone;
+    if has_own_line
+        || !is_certainly_set("role_arn", argument, value)
+        || !value.text().ends_with('"')
+    {
+        return None;
+    }
+
+    let edits = vec![
+        Edit::insert(name.range.start, "assume_role = { "),
+        Edit::insert(value.range.end, " }"),
+    ];
+    Fix::edits(file, edits, OBJECT_SINCE)
+}
+
+/// Whether a value is not empty. A template that starts with plain text never is.
+fn is_certainly_set(key: &str, argument: &Argument, written: &Span) -> bool {
+    if !argument.value.is_unknown() {
+        return !is_empty(key, &argument.value);
+    }
+
+    let inside = written.text().strip_prefix('"');
+    inside.is_some_and(|text| {
+        text.starts_with(char::is_alphanumeric) && text.contains("${") && text.ends_with('"')
+    })
+}
+
 /// The flat arguments in the order of their lines.
 fn role_arguments(backend: &BackendConfig, file: &Source) -> Result<Vec<RoleArgument>, Hold> {
     let mut arguments = Vec::new();
     for (name, argument) in &backend.arguments {
-        let Successor::Role(key) = removals::successor(name) else {
+        let Successor::Role(key) = successors::successor(name) else {
             continue;
         };
 
@@ -95,7 +137,7 @@ fn role_argument(
     if !written.can_move() {
         return Err(Hold::because(format!("a comment on `{name}` is not UTF-8")));
     }
-    if argument.value.is_unknown() {
+    if argument.value.is_unknown() && !is_certainly_set(key, argument, &spans.value) {
         return Err(Hold::because(format!(
             "`{name}` is not a constant, or the last `init` was given another value for it"
         )));

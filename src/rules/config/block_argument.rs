@@ -3,8 +3,8 @@
 //! Terraform 0.11 read such a block as a map or as a list of one map, whichever the variable wanted.
 //! Only the called module can tell which.
 
+use crate::config::features::{FeatureUse, accepts_map};
 use crate::config::index::BlockAddress;
-use crate::config::old_syntax::{FeatureUse, accepts_map};
 use crate::model::hold::Hold;
 use crate::model::root::Root;
 use crate::model::tree::ModuleNode;

@@ -26,7 +26,7 @@ pub const RULE: Rule = Rule {
         terraform-doctor's parser is not Terraform's own, so the file may still be valid, and \
         the finding is normally only a warning. It is an error where Terraform certainly fails \
         too: when a file has the syntax of Terraform 0.11, has the markers of a merge conflict, \
-        repeats an argument, is saved as UTF-16 or is JSON that starts with a byte order mark, \
+        repeats an argument, leaves a bracket open, is saved as UTF-16 or is JSON that starts with a byte order mark, \
         and when a module calls itself.",
     needs: &[],
     check: Check::Root(check),
@@ -76,6 +76,11 @@ fn report_unreadable(file: &Unreadable) -> Finding {
         Cause::Invalid => {
             let message = format!("this file cannot be read: {reason}");
             Finding::new(Severity::Error, location, message).help("keep one of the two")
+        }
+        Cause::Unclosed => {
+            let message = format!("this file cannot be read: {reason}");
+            Finding::new(Severity::Error, location, message)
+                .help("close it, or something inside it; the file may have been cut short")
         }
         Cause::Unsure => {
             let message = format!("this file could not be read: {reason}");

@@ -76,7 +76,7 @@ fn report_source(span: &Span, reason: &str) -> Finding {
     let message = format!("invalid provider source: {reason}");
 
     Finding::new(Severity::Error, safe_location(span), message)
-        .note("`init` stops with \"Invalid provider source string\"")
+        .note("`init` refuses the module")
         .help("write \"NAMESPACE/TYPE\" or \"HOST/NAMESPACE/TYPE\"")
 }
 

@@ -1,24 +1,38 @@
 //! Rules about configuration: constraints, provider sources, and what a release has removed.
 //!
-//! `advice` holds what several of them share, and `assume_role` makes one of the fixes of
-//! `removed_backend`. Every other file is one rule.
+//! Each public module is one rule. The others hold what several rules share, or one rule's fixes.
 
 mod advice;
 mod assume_role;
+pub mod backend_invalid;
+mod backend_uses;
 mod block_argument;
 pub mod cloudinit_double_encoding;
 pub mod config_unreadable;
 pub mod constraint_conflict;
 pub mod constraint_invalid;
+mod feature_uses;
+mod imports;
+pub mod module_call_invalid;
 pub mod module_not_read;
+mod passed_providers;
 pub mod pin_module_capped;
 pub mod pin_root_unbounded;
+pub mod pipeline_command;
 pub mod provider_archived;
 pub mod provider_duplicate_type;
 pub mod provider_source_missing;
+pub mod provider_too_old;
 mod provider_version;
 pub mod removed_backend;
+pub mod removed_block_destroys;
 pub mod removed_provisioner;
 pub mod removed_syntax;
 pub mod required_version;
+mod s3_values;
+pub mod sensitive_exposed;
+mod sensitivity;
+mod template_edits;
+pub mod unsupported_feature;
 pub mod version_drift;
+mod wording;

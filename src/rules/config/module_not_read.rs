@@ -1,6 +1,7 @@
 //! Reports the roots of which some module or generated file could not be read.
 //!
-//! All such roots share one finding. Modules that call themselves are left to `config-unreadable`.
+//! All such roots share one finding. Modules that call themselves are left to `config-unreadable`,
+//! and folders that are certainly missing to `module-call-invalid`.
 
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::root::Root;
@@ -28,7 +29,7 @@ fn check(_: &Context, root: &Root) -> Vec<Finding> {
     root.tree
         .gaps
         .iter()
-        .filter(|gap| gap.kind != GapKind::Cycle)
+        .filter(|gap| gap.kind != GapKind::Cycle && !root.lacks_folder(gap))
         .map(|gap| summary::part(root, Location::from(&gap.span), &gap.reason))
         .collect()
 }

@@ -1,21 +1,21 @@
 //! Reports backends and backend arguments that the target release deprecates or no longer has.
 //!
-//! Besides the `backend` block, it checks the cached backend: the settings that the last `init`
-//! saved in `.terraform/terraform.tfstate`. That file may hold credentials, so it is never quoted,
-//! and it belongs to Terraform, so it is never edited.
+//! It checks all the settings that `backend_uses` gathers.
 
 use semver::Version;
 
 use super::assume_role;
-use crate::config::backend::{Argument, BackendConfig};
-use crate::known::removals::{self, Feature, Successor};
+use super::backend_uses::{self, BackendUse, OLD_AZURE_NAME, SetArgument};
+use crate::config::backend::BackendConfig;
+use crate::known::features::{self, Feature, Retirement};
+use crate::known::successors::{self, Successor};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::fix::Fix;
 use crate::model::root::Root;
 use crate::model::since::Since;
 use crate::rules::{Check, Context, Rule, command};
 use crate::value::edit::Edit;
-use crate::value::source::Span;
+use crate::value::release::{Release, Tool};
 
 pub const RULE: Rule = Rule {
     id: RuleId("removed-backend"),
@@ -24,13 +24,16 @@ pub const RULE: Rule = Rule {
     summary: "A backend or backend argument that the target deprecates or no longer has",
     explanation: "A backend is the place where a root module keeps its state, and the `backend` \
         block configures it. This rule reports backends, and arguments of backends, that are \
-        deprecated or removed in the target (the release that you check against).\n\n\
+        deprecated or removed in the target (the release that you check against). The \
+        `terraform_remote_state` data source uses the same backends, so its `backend` and `config` \
+        are checked and repaired in the same way.\n\n\
         The `atlas` backend was removed in Terraform 0.15. The `artifactory`, `etcd`, `etcdv3`, \
         `manta` and `swift` backends were removed in 1.3, and so was `azure`, the old name of \
         `azurerm`. To leave a removed backend, move the state with the last release that still \
         has it.\n\n\
         The S3 argument `lock_table` was removed in 0.13. The gcs argument `path` and the \
-        azurerm arguments that start with `arm_` were removed in 0.15. The S3 argument \
+        azurerm arguments that start with `arm_` were removed in 0.15, and the gcs \
+        arguments `project` and `region` in 0.12. The S3 argument \
         `use_legacy_workflow` was removed in 1.8. The flat S3 role arguments, which are those \
         such as `role_arn` that stand outside the `assume_role` object, were removed in \
         Terraform 1.10. The S3 argument `dynamodb_table` is deprecated from Terraform 1.11 on, \
@@ -46,28 +49,23 @@ pub const RULE: Rule = Rule {
     check: Check::Root(check),
 };
 
-/// The name that the `azurerm` backend also had until Terraform 1.3.
-const OLD_AZURE_NAME: &str = "azure";
+const MIGRATE_STATE: Feature = Feature::CommandOption {
+    command: "init",
+    name: "migrate-state",
+};
 
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {
-    let mut findings = match &root.backend {
-        Some(backend) => check_backend(root, backend),
-        None => Vec::new(),
-    };
+    let mut findings = Vec::new();
+    for backend in backend_uses::all(root) {
+        findings.extend(check_kind(&backend));
+        for set in backend.arguments() {
+            findings.extend(check_argument(&backend, &set));
+        }
+    }
+
     let Some(cached) = &root.cached_backend else {
         return findings;
     };
-
-    // Cached arguments that apply to a backend of the same kind were merged into it when it was
-    // loaded, so they have been checked with it.
-    let is_checked = root
-        .backend
-        .as_ref()
-        .is_some_and(|backend| backend.kind == cached.kind);
-    if !is_checked {
-        findings.extend(check_backend(root, cached));
-    }
-
     let has_error = findings
         .iter()
         .any(|finding| finding.severity == Severity::Error);
@@ -84,7 +82,15 @@ fn lists_removed_argument(root: &Root, cached: &BackendConfig) -> bool {
     cached
         .arguments
         .keys()
-        .filter_map(|name| removals::status(Feature::Argument(&cached.kind, name), &root.release))
+        .filter_map(|name| {
+            features::retirement(
+                Feature::BackendArgument {
+                    backend: &cached.kind,
+                    name,
+                },
+                &root.release,
+            )
+        })
         .any(|retirement| retirement.removed)
 }
 
@@ -101,95 +107,113 @@ fn report_stale_cache(cx: &Context, root: &Root, cached: &BackendConfig) -> Find
         .command(command::in_root(cx, root, &["init", "-reconfigure"]))
 }
 
-/// Checks the kind of a backend, and then each argument that has a value.
-fn check_backend(root: &Root, backend: &BackendConfig) -> Vec<Finding> {
-    let for_arguments = backend
-        .arguments
-        .iter()
-        .filter(|(name, _)| backend.get(name).is_some())
-        .filter_map(|(name, argument)| check_argument(root, backend, name, argument));
+fn check_kind(backend: &BackendUse) -> Option<Finding> {
+    let kind = backend.config.kind.as_str();
+    let retirement = features::retirement(Feature::Backend(kind), &backend.root.release)?;
 
-    check_kind(root, backend)
-        .into_iter()
-        .chain(for_arguments)
-        .collect()
-}
-
-fn check_kind(root: &Root, backend: &BackendConfig) -> Option<Finding> {
-    let kind = backend.kind.as_str();
-    let retirement = removals::status(Feature::Backend(kind), &root.release)?;
-
-    let severity = Severity::error_if(retirement.removed);
     let message = format!("the {kind} backend {}", retirement.phrase());
-    let mut finding = Finding::new(severity, safe_location(root, &backend.span), message);
-    if retirement.removed {
-        finding = finding.note("`init` stops, because it does not know that backend");
-    }
+    let finding = if retirement.removed {
+        backend.refused_kind(message)
+    } else {
+        Finding::new(
+            Severity::Warning,
+            backend.location(&backend.config.span),
+            message,
+        )
+    };
 
-    if kind == OLD_AZURE_NAME {
-        let finding = finding.help("name it azurerm, and run `init -reconfigure`");
-        return Some(finding.fix(rename_to_azurerm(root, &backend.span)));
-    }
-
-    // Only a release that still has the backend can move the state out of it.
-    if retirement.removed
-        && let Some(last) = retirement.last_release_before()
-    {
-        let help = format!("configure another backend, and run `init -migrate-state` with {last}");
-        let finding = finding.help(help);
-        return Some(finding.stop(last, "move the state to another backend"));
-    }
-
-    Some(finding.help("configure another backend, and run `init -migrate-state`"))
+    Some(match (kind, backend.data_source) {
+        (OLD_AZURE_NAME, Some(_)) => finding
+            .help("name it azurerm")
+            .fix(rename_to_azurerm(backend)),
+        (OLD_AZURE_NAME, None) => finding
+            .help("name it azurerm, and run `init -reconfigure`")
+            .fix(rename_to_azurerm(backend)),
+        (_, Some(_)) => finding.help("move that state to another backend, and read it from there"),
+        (_, None) => with_migration(finding, &retirement, &backend.root.release),
+    })
 }
 
-/// The fix for the label in `backend "azure"`, which is the text of `header`.
-fn rename_to_azurerm(root: &Root, header: &Span) -> Option<Fix> {
-    if !is_editable(root, header) {
+/// Only a release that still has the backend can move the state out of it.
+fn with_migration(finding: Finding, retirement: &Retirement, target: &Release) -> Finding {
+    let Some(version) = retirement
+        .last_release_before()
+        .filter(|_| retirement.removed)
+    else {
+        return finding.help(format!(
+            "configure another backend, and run {}",
+            migration(target)
+        ));
+    };
+
+    let last = Release {
+        tool: Tool::Terraform,
+        version,
+    };
+    finding
+        .help(format!(
+            "configure another backend, and run {} with {}",
+            migration(&last),
+            last.version
+        ))
+        .stop(last.version, "move the state to another backend")
+}
+
+/// The command with which `release` moves a state.
+fn migration(release: &Release) -> &'static str {
+    if features::refuses(MIGRATE_STATE, release) {
+        "`init`"
+    } else {
+        "`init -migrate-state`"
+    }
+}
+
+fn rename_to_azurerm(backend: &BackendUse) -> Option<Fix> {
+    let span = &backend.config.span;
+    if !backend.is_editable(span) {
         return None;
     }
 
-    let start = header.range.start + header.text().find(OLD_AZURE_NAME)?;
+    let start = span.range.start + span.text().find(OLD_AZURE_NAME)?;
     let edit = Edit::replace(start..start + OLD_AZURE_NAME.len(), "azurerm");
-    Fix::edits(&header.source, vec![edit], Since::ALWAYS)
+    Fix::edits(&span.source, vec![edit], Since::ALWAYS)
 }
 
-fn check_argument(
-    root: &Root,
-    backend: &BackendConfig,
-    name: &str,
-    argument: &Argument,
-) -> Option<Finding> {
-    let kind = backend.kind.as_str();
-    let kind_in_table = match kind {
-        OLD_AZURE_NAME => "azurerm",
-        other => other,
+fn check_argument(backend: &BackendUse, set: &SetArgument) -> Option<Finding> {
+    let feature = Feature::BackendArgument {
+        backend: backend.kind(),
+        name: set.name,
     };
-    let retirement = removals::status(Feature::Argument(kind_in_table, name), &root.release)?;
-    let successor = removals::successor(name);
+    let retirement = features::retirement(feature, &backend.root.release)?;
+    let successor = successors::successor(set.name);
 
-    // An argument that was not written in a file is reported at its backend.
-    let span = match &argument.written {
-        Some(spans) => &spans.name,
-        None => &backend.span,
-    };
-    let severity = Severity::error_if(retirement.removed);
-    let message = format!("the {kind} backend's `{name}` {}", retirement.phrase());
-    let mut finding =
-        Finding::new(severity, safe_location(root, span), message).help(help_for(&successor));
-
-    if is_in_cached_backend(root, span) {
-        finding = finding.note(
-            "only the last `init` recorded it, so it comes from -backend-config or an earlier \
-             block; correct that and run `init -reconfigure`",
-        );
-    } else if retirement.removed {
-        finding = finding.note("`init` stops with \"Unsupported argument\"");
+    let kind = &backend.config.kind;
+    let message = format!(
+        "the {kind} backend's `{}` {}",
+        set.name,
+        retirement.phrase()
+    );
+    if !retirement.removed {
+        // Reading a state takes no lock, so a data source has nothing to replace.
+        if backend.data_source.is_some() && set.name == "dynamodb_table" {
+            return None;
+        }
+        // The release in use today may not know the successor, so there is no fix yet.
+        let finding = Finding::new(Severity::Warning, backend.location(set.span), message);
+        return Some(finding.help(help_for(&successor)));
     }
 
-    // While it is only deprecated, the release in use today may not know its successor.
-    if retirement.removed && argument.written.is_some() && is_editable(root, span) {
-        finding = offer_successor(finding, backend, span, &successor);
+    let mut finding = match successor {
+        // Up to 0.15.3 these had an error of their own.
+        Successor::Nothing => backend.refusal(set.span, message, "", ""),
+        _ => backend.refused_argument(set, message),
+    };
+    finding = finding.help(help_for(&successor));
+    if let Some(restored) = &retirement.restored_in {
+        finding = finding.note(format!("{} accepts it again", restored.short_name()));
+    }
+    if set.argument.written.is_some() && backend.is_editable(set.span) {
+        finding = offer_successor(finding, backend, set, &successor);
     }
     Some(finding)
 }
@@ -198,30 +222,40 @@ fn help_for(successor: &Successor) -> String {
     match successor {
         Successor::Renamed(new_name) => format!("rename it to `{new_name}`"),
         Successor::Role(key) => format!("move it into `assume_role = {{ {key} = ... }}`"),
+        Successor::Nothing => "delete it, since the backend no longer creates buckets".to_owned(),
         Successor::Other(advice) => (*advice).to_owned(),
     }
 }
 
-/// Adds the fix that puts `successor` in the place of the argument whose name is at `name_span`.
+/// Adds the fix that puts `successor` in the place of an argument.
 fn offer_successor(
     finding: Finding,
-    backend: &BackendConfig,
-    name_span: &Span,
+    backend: &BackendUse,
+    set: &SetArgument,
     successor: &Successor,
 ) -> Finding {
+    let source = &set.span.source;
+    if backend
+        .data_source
+        .is_some_and(|data_source| !data_source.shows_every_argument)
+    {
+        return finding;
+    }
+
     match *successor {
-        Successor::Renamed(new_name) if backend.get(new_name).is_none() => {
-            let edit = Edit::replace(name_span.range.clone(), new_name);
-            finding.fix(Fix::edits(
-                &name_span.source,
-                vec![edit],
-                known_since(new_name),
-            ))
+        Successor::Renamed(new_name) if backend.config.get(new_name).is_none() => {
+            let edit = Edit::replace(set.span.range.clone(), new_name);
+            finding.fix(Fix::edits(source, vec![edit], known_since(new_name)))
         }
-        Successor::Role(_) => match assume_role::fix(backend, &name_span.source) {
+        Successor::Role(_) => match assume_role::fix(backend.config, source) {
             Ok(fix) => finding.fix(fix),
             Err(hold) => finding.hold(hold),
         },
+        Successor::Nothing => finding.fix(Fix::edits(
+            source,
+            set.deletion().into_iter().collect(),
+            Since::HCL_2,
+        )),
         Successor::Renamed(_) | Successor::Other(_) => finding,
     }
 }
@@ -233,25 +267,5 @@ fn known_since(new_name: &str) -> Since {
         "use_path_style" => Since::terraform(Version::new(1, 6, 0)),
         // The azurerm arguments lost their `arm_` in 0.12.
         _ => Since::HCL_2,
-    }
-}
-
-fn is_in_cached_backend(root: &Root, span: &Span) -> bool {
-    root.cached_backend
-        .as_ref()
-        .is_some_and(|cached| cached.span.source.path == span.source.path)
-}
-
-/// The fixes are written in the native syntax, so JSON files are not edited either.
-fn is_editable(root: &Root, span: &Span) -> bool {
-    !is_in_cached_backend(root, span) && !span.source.path.name().ends_with(".json")
-}
-
-/// The location of a span, with its line shown unless it is in the cached backend.
-fn safe_location(root: &Root, span: &Span) -> Location {
-    if is_in_cached_backend(root, span) {
-        Location::unquoted(span)
-    } else {
-        Location::from(span)
     }
 }

@@ -1,8 +1,8 @@
 //! Reports the vendor provisioners, which Terraform 0.13.4 deprecated and 0.15 removed.
 
+use crate::config::features::FeatureUse;
 use crate::config::module::Module;
-use crate::config::old_syntax::FeatureUse;
-use crate::known::removals::{self, Feature};
+use crate::known::features::{self, Feature};
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::rules::{Check, Context, Rule};
 use crate::value::release::Release;
@@ -29,7 +29,7 @@ const HELP: &str = "use `provisioner \"remote-exec\"` with \
 
 fn check(_cx: &Context, module: &Module, release: &Release) -> Vec<Finding> {
     module
-        .old_syntax()
+        .features()
         .filter_map(|found| report(found.feature_use, release))
         .collect()
 }
@@ -38,12 +38,15 @@ fn report(feature_use: &FeatureUse, release: &Release) -> Option<Finding> {
     let Feature::Provisioner(name) = feature_use.feature else {
         return None;
     };
-    let retirement = removals::status(feature_use.feature, release)?;
+    let retirement = features::retirement(feature_use.feature, release)?;
 
     let severity = Severity::error_if(retirement.removed);
     let message = format!("the {name} provisioner {}", retirement.phrase());
-    let note =
-        format!("from 0.15, `init` stops with \"The \"{name}\" provisioner has been removed\"");
+    let note = if retirement.removed {
+        format!("`init` stops with \"The \"{name}\" provisioner has been removed\"")
+    } else {
+        "from 0.15, `init` stops at it".to_owned()
+    };
 
     Some(
         Finding::new(severity, &feature_use.span, message)

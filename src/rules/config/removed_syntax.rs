@@ -5,16 +5,17 @@
 
 use std::sync::Arc;
 
-use super::{block_argument, provider_version};
+use super::feature_uses::{self, UseInRoot};
+use super::wording::{self, Wording};
+use super::{block_argument, provider_version, template_edits};
+use crate::config::features::FeatureUse;
 use crate::config::file::{ConfigFile, ProviderBlock};
-use crate::config::module::{FeatureUseInFile, Module};
-use crate::config::old_syntax::FeatureUse;
-use crate::known::removals::{self, Construct, Feature};
+use crate::config::module::Module;
+use crate::known::features::{self, Feature, Form, Retirement};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::fix::{Fix, Revival};
 use crate::model::root::Root;
 use crate::model::since::Since;
-use crate::model::tree::ModuleNode;
 use crate::rules::{Check, Context, Rule, upgrade};
 use crate::value::release::Release;
 use crate::value::source::Span;
@@ -34,11 +35,19 @@ pub const RULE: Rule = Rule {
         those.\n\n\
         A destroy provisioner is a `provisioner` block with `when = destroy`. From Terraform \
         0.13, it may refer only to `self`, `count.index`, `each.key`, `path` and `terraform`.\n\n\
+        From Terraform 0.12, the outputs of `terraform_remote_state` stand under `.outputs`, \
+        `terraform.env` is called `terraform.workspace`, and a variable may not have a name that a \
+        `module` block reserves, such as `version`. From 0.14, an entry of `required_providers` may \
+        have no unknown key. An experiment is a feature on trial, and naming one in `experiments` \
+        is an error once it has concluded. The function `defaults()` went with its experiment in \
+        1.3.\n\n\
         Terraform 0.15 removed the functions `list()` and `map()`, although the types of the \
         same names remain. It also removed `ignore_changes = [\"*\"]`, and quotes around a type \
         constraint, which is the `type` argument of a variable. A call of a removed function \
         fails only when it is evaluated. A call inside `try`, `can`, a conditional, a loop or a \
-        `dynamic` block may never be evaluated, so it is only a warning.\n\n\
+        `dynamic` block may never be evaluated, so it is only a warning. Calls are also \
+        found in the files that `templatefile()` reads, if such a file lies inside the inputs and \
+        its path is a constant or starts with `${path.module}` or `${path.root}`.\n\n\
         The `version` argument of a `provider` block is deprecated since Terraform 0.14, and \
         Terraform refuses it in test files from 1.9. OpenTofu 1.12 deprecates connections over \
         WinRM, the protocol by which provisioners reach Windows machines.\n\n\
@@ -53,12 +62,13 @@ pub const RULE: Rule = Rule {
     check: Check::Root(check),
 };
 
-fn check(_cx: &Context, root: &Root) -> Vec<Finding> {
-    let mut findings = Vec::new();
+fn check(cx: &Context, root: &Root) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = feature_uses::all(root)
+        .iter()
+        .filter_map(|used| report_use(cx, root, used))
+        .collect();
 
-    for (index, node) in root.tree.nodes.iter().enumerate() {
-        let only_tests_call = index >= root.tree.called;
-        findings.extend(old_syntax(root, node, only_tests_call));
+    for node in &root.tree.nodes {
         findings.extend(extra_required_providers(&node.module, &root.release));
         findings.extend(versions_in_provider_blocks(root, &node.module));
     }
@@ -67,76 +77,58 @@ fn check(_cx: &Context, root: &Root) -> Vec<Finding> {
     findings
 }
 
-/// Reports the uses of old syntax that were found when the module's files were parsed.
-fn old_syntax(root: &Root, node: &ModuleNode, only_tests_call: bool) -> Vec<Finding> {
-    let mut findings = Vec::new();
-
-    for found in node.module.old_syntax() {
-        let guard = guard_of(&node.module, &found, only_tests_call);
-        if let Some(mut finding) = report_use(found.feature_use, guard, &root.release) {
-            finding.hold = block_argument::hold(root, node, found.feature_use);
-            findings.push(finding);
-        }
-    }
-    findings
-}
-
-/// What may keep Terraform from evaluating a function call, in the words of a report.
-fn guard_of(
-    module: &Module,
-    found: &FeatureUseInFile,
-    only_tests_call: bool,
-) -> Option<&'static str> {
-    if let Some(guard) = found.feature_use.guard {
-        return Some(guard);
-    }
-    let argument = found.feature_use.argument.as_ref()?;
-
-    let mut override_files = module.files.iter().filter(|file| file.is_override);
-    if !found.file.is_override && override_files.any(|file| file.seems_to_set(argument)) {
-        return Some("an argument that an override file also sets");
-    }
-    only_tests_call.then_some("a module that only tests call")
-}
-
-fn report_use(feature_use: &FeatureUse, guard: Option<&str>, release: &Release) -> Option<Finding> {
-    let Feature::Syntax(construct) = feature_use.feature else {
+fn report_use(cx: &Context, root: &Root, used: &UseInRoot) -> Option<Finding> {
+    let feature = used.found.feature;
+    // They have a rule of their own.
+    if matches!(feature, Feature::Provisioner(_)) {
         return None;
-    };
+    }
+    let retirement = features::retirement(feature, &root.release)?;
 
-    // An expression in JSON lies somewhere in a string, whose other text must not be shown.
-    let span = &feature_use.span;
-    let location = if span.text().starts_with('"') && span.text().contains('{') {
-        Location::unquoted(span)
-    } else {
-        Location::from(span)
-    };
-
-    let finding = report(construct, location, guard, release)?;
-    Some(finding.fix(rewrite(feature_use)))
+    let wording = wording::of_use(used);
+    let mut finding = report(
+        &wording,
+        &retirement,
+        used.location(),
+        used.guard,
+        &root.release,
+    )
+    .fix(rewrite(used.found, &retirement));
+    if feature == Feature::Form(Form::BlockForArgument) {
+        finding = upgrade::through_0_12(finding);
+        finding.hold = block_argument::hold(root, used.node, used.found);
+    } else if used.is_in_template && finding.fix.is_some() {
+        finding.hold = template_edits::hold(cx.model, &used.found.span.source.path);
+    }
+    Some(finding)
 }
 
-fn rewrite(feature_use: &FeatureUse) -> Option<Fix> {
-    let revives = if feature_use.is_caught {
+fn rewrite(found: &FeatureUse, retirement: &Retirement) -> Option<Fix> {
+    let evaluation = &found.evaluation;
+    let revives = if evaluation.is_caught {
         Some(Revival::Caught)
     } else {
-        feature_use.is_in_branch.then_some(Revival::InBranch)
+        evaluation.is_in_branch.then_some(Revival::InBranch)
     };
 
     // A call with no arguments failed in every release that has `try`.
-    if feature_use.is_caught && feature_use.feature == Feature::Syntax(Construct::EmptyCall) {
+    if evaluation.is_caught && found.feature == Feature::Form(Form::EmptyCall) {
         return None;
     }
 
-    let edits = feature_use.edits.clone();
-    let fix = Fix::edits(&feature_use.span.source, edits, Since::HCL_2)?;
+    let since = match found.feature {
+        // Until it concluded, the module needed its experiment.
+        Feature::Experiment(_) => Since::terraform(retirement.release.version.clone()),
+        _ => Since::HCL_2,
+    };
+    let fix = Fix::edits(&found.span.source, found.edits.clone(), since)?;
     Some(Fix { revives, ..fix })
 }
 
 fn extra_required_providers(module: &Module, release: &Release) -> Vec<Finding> {
     module
         .extra_requirement_blocks()
-        .filter_map(|span| report_at(Construct::SecondRequiredProviders, &span, release))
+        .filter_map(|span| report_at(Form::SecondRequiredProviders, &span, release))
         .collect()
 }
 
@@ -146,7 +138,7 @@ fn versions_in_tests(root: &Root) -> Vec<Finding> {
         .iter()
         .flat_map(|test| &test.provider_blocks)
         .filter_map(|block| block.version_argument.as_ref())
-        .filter_map(|span| report_at(Construct::TestProviderVersion, span, &root.release))
+        .filter_map(|span| report_at(Form::TestProviderVersion, span, &root.release))
         .collect()
 }
 
@@ -171,8 +163,7 @@ fn report_provider_version(
 ) -> Option<Finding> {
     let argument = block.version_argument.as_ref()?;
     let version = block.version.as_ref()?;
-    let finding =
-        report_at(Construct::ProviderVersion, argument, &root.release)?.provider(&block.name);
+    let finding = report_at(Form::ProviderVersion, argument, &root.release)?.provider(&block.name);
 
     if !provider_version::can_move(module, file, &block.name) {
         return Some(finding);
@@ -185,115 +176,35 @@ fn report_provider_version(
     )))
 }
 
-/// Reports a construct that Terraform is certain to reach.
-fn report_at(construct: Construct, span: &Span, release: &Release) -> Option<Finding> {
-    report(construct, Location::from(span), None, release)
+/// Reports a form that Terraform is certain to reach, unless `release` accepts it without complaint.
+fn report_at(form: Form, span: &Span, release: &Release) -> Option<Finding> {
+    let retirement = features::retirement(Feature::Form(form), release)?;
+    let wording = wording::of_feature(Feature::Form(form), "");
+
+    Some(report(
+        &wording,
+        &retirement,
+        Location::from(span),
+        None,
+        release,
+    ))
 }
 
-/// Reports a construct, unless `release` still accepts it without complaint. `guard` names what may
-/// keep Terraform from evaluating it.
+/// `guard` names what may keep Terraform from reaching the feature.
 fn report(
-    construct: Construct,
+    wording: &Wording,
+    retirement: &Retirement,
     location: Location,
     guard: Option<&str>,
     release: &Release,
-) -> Option<Finding> {
-    let retirement = removals::status(Feature::Syntax(construct), release)?;
-    let wording = wording(construct);
-
+) -> Finding {
     let severity = Severity::error_if(retirement.removed && guard.is_none());
     let message = format!("{} {}", wording.subject, retirement.phrase());
-    let mut finding = Finding::new(severity, location, message).help(wording.help);
+    let finding = Finding::new(severity, location, message).help(wording.help);
 
     if retirement.removed {
-        finding = finding.note(match guard {
-            Some(guard) => format!(
-                "it stands in {guard}, so a plan can still pass, or silently get another value"
-            ),
-            None => format!("Terraform stops with \"{}\"", wording.terraform_error),
-        });
-    }
-    if construct == Construct::BlockForArgument {
-        finding = upgrade::through_0_12(finding);
-    }
-    Some(finding)
-}
-
-/// What a finding says about one construct.
-struct Wording {
-    /// The start of the message, which goes on with "was removed in" or "is deprecated since".
-    subject: &'static str,
-    /// The error that Terraform prints for it. Empty if no release has removed it yet.
-    terraform_error: &'static str,
-    help: &'static str,
-}
-
-fn wording(construct: Construct) -> Wording {
-    match construct {
-        Construct::ListFunction => Wording {
-            subject: "the list() function",
-            terraform_error: "Error in function call",
-            help: "write tolist([...])",
-        },
-        Construct::MapFunction => Wording {
-            subject: "the map() function",
-            terraform_error: "Error in function call",
-            help: "write tomap({ key = value })",
-        },
-        Construct::EmptyCall => Wording {
-            subject: "calling list() or map() with no arguments",
-            terraform_error: "Error in function call",
-            help: "write [] or {}",
-        },
-        Construct::QuotedType => Wording {
-            subject: "quoting a type constraint",
-            terraform_error: "Invalid quoted type constraints",
-            help: "write string, list(any) or map(any)",
-        },
-        Construct::UnknownQuotedType => Wording {
-            subject: "quoting this type constraint",
-            terraform_error: "Invalid legacy variable type hint",
-            help: "leave the quotes out",
-        },
-        Construct::IgnoreChangesStar => Wording {
-            subject: "\"*\" in ignore_changes",
-            terraform_error: "Invalid ignore_changes wildcard",
-            help: "write ignore_changes = all",
-        },
-        Construct::IgnoreChangesMixed => Wording {
-            subject: "\"*\" beside other names in ignore_changes",
-            terraform_error: "Invalid ignore_changes ruleset",
-            help: "write ignore_changes = all",
-        },
-        Construct::SecondRequiredProviders => Wording {
-            subject: "having two required_providers blocks",
-            terraform_error: "Duplicate required providers configuration",
-            help: "join them into one",
-        },
-        Construct::DestroyReference => Wording {
-            subject: "referring to other objects from a destroy provisioner",
-            terraform_error: "Invalid reference from destroy provisioner",
-            help: "keep the value in the resource, for example in `triggers`, and read it through `self`",
-        },
-        Construct::BlockForArgument => Wording {
-            subject: "writing this argument as a block",
-            terraform_error: "Unsupported block type",
-            help: "put `=` before the `{`",
-        },
-        Construct::ProviderVersion => Wording {
-            subject: "`version` in a provider block",
-            terraform_error: "",
-            help: "move it to `required_providers`",
-        },
-        Construct::TestProviderVersion => Wording {
-            subject: "`version` in a test's provider block",
-            terraform_error: "Version constraints are not allowed in test files",
-            help: "move it to the configuration's `required_providers`",
-        },
-        Construct::WinrmConnection => Wording {
-            subject: "the winrm connection type",
-            terraform_error: "",
-            help: "connect with SSH",
-        },
+        finding.note(wording.consequence(guard, release))
+    } else {
+        finding
     }
 }

@@ -10,6 +10,7 @@ use semver::Version;
 
 use crate::config::pins::Pin;
 use crate::config::pipeline::Job;
+use crate::known::features::{self, Situation};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::policy::Need;
 use crate::model::root::{ModuleConstraint, Root};
@@ -33,6 +34,12 @@ pub const RULE: Rule = Rule {
         pipelines, and applies each to the folders that its job works in. It compares the pins \
         with each other, with `required_version`, and with the release that last wrote the \
         state. A state that is merely older than the pin is normal, and is not reported.\n\n\
+        With `--target`, it also reports a pin to another minor release than the target, since the \
+        upgrade is not done until that pin has moved.\n\n\
+        HashiCorp replaced its signing key in April 2021. Of the releases before 0.15.1, only \
+        0.11.15, 0.12.31, 0.13.7 and 0.14.11 know the new key, and the others cannot install \
+        HashiCorp's providers from the registry. A pin to one of those others is reported, and so \
+        is such a target.\n\n\
         A pipeline job that runs whichever release happens to be on its runner gets a note, \
         unless an exact `required_version` would catch the difference.",
     needs: &[Need::Pipelines],
@@ -47,7 +54,8 @@ struct NewerState<'a> {
 
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {
     let jobs = jobs_that_run(cx, root);
-    let job_pins = jobs.iter().flat_map(|job| &job.pins);
+    let certain_jobs = jobs.iter().filter(|job| job.runs_in(&root.dir));
+    let job_pins = certain_jobs.flat_map(|job| &job.pins);
     let pins: Vec<&Pin> = root.pins.iter().chain(job_pins).collect();
     let required = root.core_terms();
 
@@ -63,6 +71,17 @@ fn check(cx: &Context, root: &Root) -> Vec<Finding> {
             .collect()
     };
 
+    let all_job_pins = jobs.iter().flat_map(|job| &job.pins);
+    for pin in root.pins.iter().chain(all_job_pins) {
+        findings.extend(check_target(cx, root, pin).or_else(|| check_signing_key_of(pin)));
+    }
+    if !pins
+        .iter()
+        .any(|pin| pin.allowed.allows(&root.release.version))
+    {
+        findings.extend(check_signing_key(&root.release, Location::from(&root.dir)));
+    }
+
     // An exact `required_version` stops a job that has any other release.
     let is_exact = required.iter().any(|term| term.constraint.is_exact());
     for job in jobs {
@@ -74,7 +93,7 @@ fn check(cx: &Context, root: &Root) -> Vec<Finding> {
     findings
 }
 
-/// The pipeline jobs that work in the root's folder or above it. None runs a reusable module.
+/// The pipeline jobs that may work in the root's folder or above it. None runs a reusable module.
 fn jobs_that_run<'a>(cx: &'a Context, root: &Root) -> Vec<&'a Job> {
     if root.is_library() {
         return Vec::new();
@@ -84,7 +103,7 @@ fn jobs_that_run<'a>(cx: &'a Context, root: &Root) -> Vec<&'a Job> {
         .jobs
         .iter()
         .map(Arc::as_ref)
-        .filter(|job| job.runs_in(&root.dir))
+        .filter(|job| job.may_run_in(&root.dir))
         .collect()
 }
 
@@ -109,6 +128,43 @@ fn check_pin(cx: &Context, root: &Root, pin: &Pin, all_pins: &[&Pin]) -> Option<
     let state = find_newer_state(cx, root, &pin.allowed)?;
     let finding = report_pin(pin, &format!("{} last wrote the state", state.writer));
     Some(finding.related(state.path, "this state"))
+}
+
+/// A pin for the other tool counts only while the root has none for the target's.
+fn check_target(cx: &Context, root: &Root, pin: &Pin) -> Option<Finding> {
+    let target = cx.policy.target.as_ref()?;
+    let has_own_pin = root.pins.iter().any(|own| own.tool == target.tool);
+    if pin.is_in_series_of(target) || (pin.tool != target.tool && has_own_pin) {
+        return None;
+    }
+
+    let finding = report_pin(pin, &format!("the target is {target}"));
+    Some(finding.help(
+        "change it as part of the upgrade; --move-pins changes version files, and not pipelines",
+    ))
+}
+
+/// A pin to a whole series gets the last release in it.
+fn check_signing_key_of(pin: &Pin) -> Option<Finding> {
+    let release = Release {
+        tool: pin.tool,
+        version: pin.lowest(),
+    };
+    check_signing_key(&release, Location::unquoted(&pin.span)).filter(|_| pin.allowed.is_exact())
+}
+
+fn check_signing_key(release: &Release, location: Location) -> Option<Finding> {
+    let key = Situation::CurrentSigningKey.into();
+    let first_with_key = match features::retirement(key, release) {
+        Some(retirement) => retirement.restored_in?,
+        None => features::absence(key, release)?.added_in?,
+    };
+
+    let message = format!("{release} predates the rotation of HashiCorp's signing key");
+    let finding = Finding::new(Severity::Warning, location, message)
+        .note("`init` cannot verify HashiCorp's providers from the registry")
+        .help(format!("use {}", first_with_key.version));
+    Some(finding)
 }
 
 /// The first `required_version` that the pinned release would check and fail.

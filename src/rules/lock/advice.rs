@@ -10,6 +10,7 @@ use crate::model::hold::Hold;
 use crate::model::lock::Lock;
 use crate::model::since::Since;
 use crate::rules::Context;
+use crate::rules::command::Invocation;
 use crate::value::release::Tool;
 use crate::value::words::count;
 
@@ -96,30 +97,36 @@ pub fn suggest_providers_lock(cx: &Context, lock: &Lock, finding: Finding) -> Fi
         format!("run `fix` with --online or --mirror, or record the hashes with {tool}")
     };
 
-    finding.help(help).command(providers_lock_command(cx, lock))
+    with_providers_lock(cx, lock, finding.help(help))
 }
 
-/// The `providers lock` command that records the hashes of the named platforms in this lock file.
-pub fn providers_lock_command(cx: &Context, lock: &Lock) -> String {
-    let mut words = match cx.model.root(lock.root) {
-        Some(root) => root.command_words(),
-        None => command_words_without_root(lock),
+/// Adds the `providers lock` command that records the hashes of the named platforms in this lock
+/// file. Terraform 0.13 has no such command.
+pub fn with_providers_lock(cx: &Context, lock: &Lock, finding: Finding) -> Finding {
+    if lock.release.is_0_13() {
+        return finding;
+    }
+
+    let mut invocation = match cx.model.root(lock.root) {
+        Some(root) => Invocation::in_root(root, lock.release.tool),
+        None => invocation_without_root(lock),
     };
-
-    words.extend(["providers".to_owned(), "lock".to_owned()]);
+    invocation
+        .words
+        .extend(["providers".to_owned(), "lock".to_owned()]);
     for platform in &cx.policy.platforms {
-        words.push(format!("-platform={platform}"));
+        invocation.words.push(format!("-platform={platform}"));
     }
-    cx.policy.shell.command(words)
+    finding.command(invocation.line(cx.policy.shell, &[], None))
 }
 
-/// The start of a command that runs the tool in the folder of the lock file.
-fn command_words_without_root(lock: &Lock) -> Vec<String> {
-    let mut words = vec![lock.release.tool.command().to_owned()];
+/// How to run the tool in the folder of the lock file.
+fn invocation_without_root(lock: &Lock) -> Invocation {
+    let mut invocation = Invocation::in_working_folder(lock.release.tool);
     if let Some((folder, _)) = lock.file.source.path.shown().rsplit_once('/') {
-        words.push(format!("-chdir={folder}"));
+        invocation.words.push(format!("-chdir={folder}"));
     }
-    words
+    invocation
 }
 
 /// Points to another lock file that has more h1 hashes for the same release, if there is one.

@@ -30,7 +30,7 @@ fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {
     let Some(root) = cx.model.root(lock.root) else {
         return Vec::new();
     };
-    if lock.exists || root.is_library() {
+    if lock.exists || root.is_library() || root.release.is_0_13() {
         return Vec::new();
     }
     let providers = cx.model.missing_providers(lock);
@@ -53,9 +53,7 @@ fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {
         .collect();
     let finding = match additions {
         Some(changes) => advice::offer_entries(cx, lock, finding.help("create one"), changes),
-        None => finding
-            .help("create one and commit it")
-            .command(advice::providers_lock_command(cx, lock)),
+        None => advice::with_providers_lock(cx, lock, finding.help("create one and commit it")),
     };
     vec![finding]
 }

@@ -9,7 +9,7 @@ use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::model::root::Root;
-use crate::rules::{Check, Context, Rule, command};
+use crate::rules::{Check, Context, Rule, command, quotes};
 use crate::value::addr::Provider;
 use crate::value::constraint::Constraint;
 use crate::value::release::{Release, Tool};
@@ -60,7 +60,7 @@ fn check_entry(cx: &Context, lock: &Lock, root: &Root, entry: &LockEntry) -> Opt
     );
     let mut finding = Finding::new(Severity::Error, &entry.version_span, message)
         .provider(&entry.provider)
-        .note("`init` stops with \"Failed to query available provider packages\"")
+        .note(quotes::no_matching_version(root.release.tool))
         .help("relax the constraint, or choose new versions")
         .command(command::in_root(cx, root, &["init", "-upgrade"]));
 

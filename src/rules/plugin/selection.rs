@@ -15,6 +15,7 @@ pub fn is_selected(cx: &Context, root: &Root, package: &MirrorPackage) -> bool {
     let platform_matters = named.is_empty() || named.contains(&package.platform);
 
     platform_matters
+        && !root.vendored.is_passed_over
         && root.needs.contains_key(&package.provider)
         && selected_version(root, &package.provider) == Some(&package.version)
 }

@@ -7,6 +7,7 @@ use crate::config::names::DEFAULT_WORKSPACE;
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
 use crate::rules::Context;
+use crate::rules::command::Invocation;
 use crate::state::ProviderField;
 use crate::state::provider_ref::ProviderRef;
 use crate::value::addr::Provider;
@@ -18,34 +19,29 @@ const WOULD_LOSE_ENTRIES: &str =
 /// A command that acts on a state in its backend. It names the workspace, since it would otherwise
 /// act on whichever is selected.
 pub fn in_backend(cx: &Context, file: &StateFile, tool: Tool, arguments: &[&str]) -> String {
-    let shell = cx.policy.shell;
     let root = cx.model.root(file.root);
+    let workspace = file
+        .workspace
+        .as_deref()
+        .or(cx.policy.workspace.as_deref())
+        .or(root.map(|_| DEFAULT_WORKSPACE));
 
-    let program = program_words(root, tool);
-    let words = program.iter().map(String::as_str);
-    let command = shell.command(words.chain(arguments.iter().copied()));
-
-    let workspace = file.workspace.as_deref().or(cx.policy.workspace.as_deref());
-    match workspace {
-        Some(name) => shell.with_variable("TF_WORKSPACE", name, &command),
-        None if root.is_some() => shell.with_variable("TF_WORKSPACE", DEFAULT_WORKSPACE, &command),
-        None => command,
-    }
+    invocation(root, tool).line(cx.policy.shell, arguments, workspace)
 }
 
-/// The words that start `tool`, in the state's root if it has one.
-fn program_words(root: Option<&Root>, tool: Tool) -> Vec<String> {
+/// How to start `tool`, in the state's root if it has one.
+fn invocation(root: Option<&Root>, tool: Tool) -> Invocation {
     let Some(root) = root else {
-        return vec![tool.command().to_owned()];
+        return Invocation::in_working_folder(tool);
     };
 
-    let mut words = root.command_words_of(tool);
+    let mut invocation = Invocation::in_root(root, tool);
     if root.unit.is_some() {
         // Terragrunt would run `init` first, and stop at the very error that the command is meant
         // to repair. The flag goes after `terragrunt run`.
-        words.insert(2, "--no-auto-init".into());
+        invocation.words.insert(2, "--no-auto-init".into());
     }
-    words
+    invocation
 }
 
 /// The `state replace-provider` command that moves `from` to `to`, or the reason why none is safe.

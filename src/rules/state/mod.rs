@@ -7,6 +7,7 @@ mod advice;
 pub mod commands;
 mod grouping;
 mod new_address;
+mod orphans;
 pub mod provider_move;
 pub mod s3_digest_mismatch;
 pub mod sources;

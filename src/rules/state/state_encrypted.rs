@@ -13,7 +13,9 @@ pub const RULE: Rule = Rule {
     summary: "A state is encrypted by OpenTofu",
     explanation: "OpenTofu can encrypt a state. terraform-doctor cannot inspect the contents of \
         an encrypted state, so it knows nothing about the providers in it. Terraform cannot \
-        read such a state at all.",
+        read such a state at all, so this is an error if `--target` names Terraform. Decrypt the \
+        state with OpenTofu before you move: make `unencrypted` its method, keep the old method \
+        as the `fallback`, and apply.",
     needs: &[],
     check: Check::State(check),
 };
@@ -21,6 +23,19 @@ pub const RULE: Rule = Rule {
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
     if !matches!(file.content(), Content::Encrypted) {
         return Vec::new();
+    }
+
+    if cx
+        .policy
+        .target
+        .as_ref()
+        .is_some_and(|target| target.tool == Tool::Terraform)
+    {
+        let message = "this state is encrypted by OpenTofu, and Terraform cannot read it";
+        let finding = Finding::new(Severity::Error, &file.path, message)
+            .note("Terraform stops with \"Unsupported state file format\"")
+            .help("let OpenTofu write it with the `unencrypted` method first");
+        return vec![finding];
     }
 
     let message = "this state is encrypted by OpenTofu and was not inspected";

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::grouping::{self, StateEntry};
-use super::{commands, new_address, unbounded};
+use super::{commands, new_address, orphans, unbounded};
 use crate::known;
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::resolve::{self, ResolvedProvider};
@@ -28,7 +28,8 @@ pub const RULE: Rule = Rule {
         `provider.aws`. Later releases need a source address, such as `hashicorp/aws`, which \
         also says who publishes the provider. They read the old name as the legacy address \
         `-/aws`, and from 0.14 on `init` stops with `Invalid legacy provider address`. If the \
-        target (the release that you check against) is 0.13, this finding is only a warning.\n\n\
+        target (the release that you check against) is 0.13, this finding is only a warning, unless an \
+        entry has no block in the configuration any longer. 0.13 cannot destroy such a resource.\n\n\
         A state entry with no instances causes the error too. Terraform 0.12 kept such an entry \
         for every resource with `count = 0`. They are hard to deal with by hand, because `state \
         list` hides them and `state rm` refuses them.\n\n\
@@ -64,7 +65,7 @@ fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
     for (legacy, mut entries) in legacy_entries(cx, file, release.tool) {
         grouping::sort_in_file_order(&mut entries);
 
-        let finding = report(file, &release, legacy.name, &entries);
+        let finding = report(cx, file, &release, legacy.name, &entries);
         findings.push(match &legacy.resolved {
             Some(to) => with_new_address(cx, file, finding, &entries, to),
             None => with_suggestions(cx, file, finding, legacy.name),
@@ -106,14 +107,37 @@ fn legacy_entries<'a>(
 }
 
 /// The part of a finding that does not depend on whether a new address is known.
-fn report(file: &StateFile, release: &Release, name: &str, entries: &[StateEntry]) -> Finding {
+fn report(
+    cx: &Context,
+    file: &StateFile,
+    release: &Release,
+    name: &str,
+    entries: &[StateEntry],
+) -> Finding {
     let first = entries[0].field;
     let address = first
         .reference()
         .map(|reference| reference.address(Tool::Terraform))
         .unwrap_or_default();
 
-    let severity = Severity::error_if(!release.is_0_13());
+    let orphan = cx
+        .model
+        .root(file.root)
+        .filter(|_| release.is_0_13())
+        .and_then(|root| {
+            entries
+                .iter()
+                .find(|entry| orphans::is_orphan(root, entry.resource))
+        });
+    let consequence = match orphan {
+        Some(entry) => format!(
+            "{} has no block, so `plan` stops with \"Provider configuration not present\"",
+            entry.resource.address
+        ),
+        None => consequence(release, name, entries),
+    };
+
+    let severity = Severity::error_if(!release.is_0_13() || orphan.is_some());
     let location = Location::provider_field(&file.path, first);
     let message = format!(
         "legacy provider address -/{name} in {}",
@@ -122,7 +146,7 @@ fn report(file: &StateFile, release: &Release, name: &str, entries: &[StateEntry
     let mut finding = Finding::new(severity, location, message)
         .provider(address)
         .resources(grouping::resources(entries))
-        .note(consequence(release, name, entries));
+        .note(consequence);
 
     if entries.iter().any(|entry| entry.resource.instances == 0) {
         finding = finding.note(

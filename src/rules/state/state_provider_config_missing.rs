@@ -5,16 +5,15 @@
 //! proves nothing, and a resource that a `moved` or `removed` block may speak of is left out.
 
 use super::grouping::{self, EntryGroup};
-use crate::config::index::BlockAddress;
+use super::orphans;
 use crate::config::module::{LocalProvider, Module};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
 use crate::model::tree::ModuleLookup;
 use crate::rules::{Check, Context, Rule};
-use crate::state::Resource;
 use crate::state::provider_ref::ProviderRef;
-use crate::value::addr::{Mode, ModulePath, ResourceAddr};
+use crate::value::addr::{Mode, ModulePath};
 use crate::value::words::count;
 
 pub const RULE: Rule = Rule {
@@ -56,7 +55,10 @@ fn report(root: &Root, file: &StateFile, group: EntryGroup) -> Option<Finding> {
         return None;
     }
 
-    entries.retain(|entry| entry.resource.instances > 0 && is_orphan(root, entry.resource));
+    entries.retain(|entry| {
+        entry.resource.address.resource.mode == Mode::Managed
+            && orphans::is_orphan(root, entry.resource)
+    });
     let first = entries.first()?;
 
     let location = Location::provider_field(&file.path, first.field);
@@ -137,63 +139,5 @@ fn is_passed_providers(root: &Root, path: &ModulePath) -> bool {
 
     root.module_at(&ModulePath(parent.to_vec()))
         .and_then(|caller| caller.calls.get(name))
-        .is_some_and(|call| call.passes_providers)
-}
-
-/// Whether a resource is an orphan: it is managed, it certainly has no block, and no `moved` or
-/// `removed` block speaks of it.
-fn is_orphan(root: &Root, resource: &Resource) -> bool {
-    let address = &resource.address.resource;
-    if address.mode != Mode::Managed {
-        return false;
-    }
-    let Some(path) = resource.address.module_path() else {
-        return false;
-    };
-
-    has_no_block(root, &path, address) && !is_moved_or_removed(root, &path, address)
-}
-
-fn has_no_block(root: &Root, path: &ModulePath, address: &ResourceAddr) -> bool {
-    match root.tree.find(path) {
-        ModuleLookup::Found(node) => {
-            let module = &root.tree.nodes[node].module;
-            root.tree.is_whole(node) && !module.resources.contains_key(address)
-        }
-        ModuleLookup::Gone => true,
-        ModuleLookup::NotSeen => false,
-    }
-}
-
-/// Whether a `moved` or `removed` block covers the resource. Such a block may stand in the
-/// resource's own module or in any module above it, and names the resource from there.
-fn is_moved_or_removed(root: &Root, path: &ModulePath, address: &ResourceAddr) -> bool {
-    for depth in 0..=path.0.len() {
-        let (calls_above, calls_below) = path.0.split_at(depth);
-        let Some(module) = root.module_at(&ModulePath(calls_above.to_vec())) else {
-            continue;
-        };
-
-        let names: Vec<&str> = calls_below
-            .iter()
-            .flat_map(|call| ["module", call])
-            .chain([&*address.kind, &*address.name])
-            .collect();
-        if moves_or_removes(module, &names) {
-            return true;
-        }
-    }
-    false
-}
-
-/// Whether a `from` in `module` is the address that `names` spell, or that of a module above it.
-fn moves_or_removes(module: &Module, names: &[&str]) -> bool {
-    let index = module.index();
-    let moved = index.blocks_at(&BlockAddress::Moved);
-    let removed = index.blocks_at(&BlockAddress::Removed);
-
-    moved
-        .chain(removed)
-        .filter_map(|block| block.argument("from"))
-        .any(|from| from.address_names.iter().zip(names).all(|(a, b)| a == b))
+        .is_some_and(|call| call.providers.is_some())
 }

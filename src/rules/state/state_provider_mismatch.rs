@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::grouping::{self, StateEntry};
 use super::{new_address, provider_move};
 use crate::config::module::Module;
+use crate::known;
 use crate::model::finding::{Finding, Location, Severity};
 use crate::model::moves;
 use crate::model::resolve::{self, ResolvedProvider};
@@ -29,7 +30,10 @@ pub const RULE: Rule = Rule {
         providers of both, so it fails if the old one, in the state, is no longer available. If \
         both can be installed, the next `apply` hands the resource over to the new one.\n\n\
         OpenTofu by itself translates an address on Terraform's registry to the same address on \
-        its own registry. That difference of host is not reported as a mismatch.\n\n\
+        its own registry. That difference of host is not reported as a mismatch. Terraform does \
+        not translate in the other direction, and installs and locks a second provider.\n\n\
+        The finding is an error if the address in the state is known not to install, as \
+        `hashicorp/newrelic` is, and neither a mirror nor the lock file has it.\n\n\
         This rule also carries out the option `--map OLD/TYPE=NEW/TYPE`, which moves the \
         entries of a state from any provider address to another. The same fix changes the `source` \
         in each module that still means the old address, and moves the lock entry at the same \
@@ -54,6 +58,8 @@ enum NamedBy {
     ExplicitSource,
     /// The lack of a `source`, which means `hashicorp/NAME`.
     ImpliedSource,
+    /// What the stored address itself shows, such as that it is on the other tool's registry.
+    StoredAddress,
 }
 
 /// The entries that have the same stored provider and the same expected one. Each is one finding.
@@ -92,7 +98,14 @@ fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
     for mut mismatch in find_mismatches(cx, file) {
         grouping::sort_in_file_order(&mut mismatch.entries);
 
-        let finding = report(file, &mismatch);
+        let mut finding = report(file, &mismatch);
+        if cx
+            .model
+            .root(file.root)
+            .is_some_and(|root| cannot_install(root, &mismatch.stored))
+        {
+            finding.severity = Severity::Error;
+        }
         findings.push(with_next_step(cx, file, &mismatch, finding));
     }
 
@@ -111,11 +124,19 @@ fn find_mismatches<'a>(cx: &Context, file: &'a StateFile) -> Vec<ProviderMismatc
             continue;
         };
         let mapped = expected_by_map(cx, &stored);
+        let by_address = cx
+            .model
+            .root(file.root)
+            .and_then(|root| expected_by_address(root, &stored));
 
         for entry in group.entries {
             let expected = match (&mapped, &mut modules) {
                 (Some(mapped), _) => Some(mapped.clone()),
-                (None, Some(modules)) => expected_by_block(modules, entry.resource, &stored),
+                (None, Some(modules)) => expected_by_block(modules, entry.resource, &stored)
+                    .filter(|found| {
+                        by_address.is_none() || matches!(found.named_by, NamedBy::ExplicitSource)
+                    })
+                    .or_else(|| by_address.clone()),
                 (None, None) => None,
             };
             let Some(expected) = expected else {
@@ -141,6 +162,39 @@ fn expected_by_map(cx: &Context, stored: &Provider) -> Option<ExpectedProvider> 
         resolved: resolve::mapped_address(cx.policy, stored)?,
         named_by: NamedBy::MapOption,
     })
+}
+
+/// Where a provider belongs whose stored address is wrong for any resource.
+fn expected_by_address(root: &Root, stored: &Provider) -> Option<ExpectedProvider> {
+    let resolved = if cannot_install(root, stored) {
+        let known = known::providers::named(stored.name())?;
+        ResolvedProvider::new(known.addresses.first()?.clone(), resolve::TABLE)
+    } else if is_on_other_registry(root, stored) {
+        ResolvedProvider::new(stored.on_registry_of(Tool::Terraform), "the target")
+    } else {
+        return None;
+    };
+
+    let named_by = NamedBy::StoredAddress;
+    Some(ExpectedProvider { resolved, named_by })
+}
+
+/// Whether only the state asks for `stored`, and `init` is known to find nothing there.
+fn cannot_install(root: &Root, stored: &Provider) -> bool {
+    let provider = root.translate(stored.clone());
+
+    // `state-invalid-provider` reports a wrong address for the built-in provider.
+    known::providers::wrongly_under_hashicorp(&provider).is_some()
+        && provider.name() != Provider::builtin().name()
+        && !root.needs.contains_key(&provider)
+        && !root.mirrored.contains_key(&provider)
+        && root.lock_entry(&provider).is_none()
+}
+
+fn is_on_other_registry(root: &Root, stored: &Provider) -> bool {
+    root.release.tool == Tool::Terraform
+        && stored.host() == Tool::Tofu.registry()
+        && !root.needs.contains_key(stored)
 }
 
 /// The provider of a resource's block, if it differs from the stored one.
@@ -215,12 +269,35 @@ fn with_next_step(
     finding: Finding,
 ) -> Finding {
     let stored = mismatch.stored.short();
-    let consequence = format!("`init` fails unless {stored} can still be installed");
+    let is_on_other_registry = cx
+        .model
+        .root(file.root)
+        .is_some_and(|root| is_on_other_registry(root, &mismatch.stored));
+    let consequence = if finding.severity == Severity::Error {
+        format!("`init` fails, because nothing is published at {stored}")
+    } else if is_on_other_registry {
+        format!(
+            "the state names {}, so Terraform installs and locks a second provider",
+            Tool::Tofu.registry()
+        )
+    } else {
+        format!("`init` fails unless {stored} can still be installed")
+    };
 
     match mismatch.expected.named_by {
         NamedBy::MapOption => with_move(cx, file, mismatch, finding),
         NamedBy::ExplicitSource => {
             with_move_if_selected(cx, file, mismatch, finding.note(consequence))
+        }
+        NamedBy::StoredAddress => {
+            let mapping = format!(
+                "{}={}",
+                mismatch.stored, mismatch.expected.resolved.provider
+            );
+            finding
+                .note(consequence)
+                .help("if that is the provider that made these resources, move the state to it")
+                .command(cx.policy.fix_command(&["--map", &mapping]))
         }
         NamedBy::ImpliedSource => finding.note(consequence).help(format!(
             "add `source = \"{stored}\"` to the module's `required_providers`"

@@ -55,6 +55,11 @@ impl Provider {
         &self.name
     }
 
+    /// Whether it is `hashicorp/NAME` on the registry of either tool.
+    pub fn is_hashicorps(&self) -> bool {
+        self.is_public() && self.namespace() == "hashicorp"
+    }
+
     pub fn is_builtin(&self) -> bool {
         self.host == "terraform.io" && self.namespace == "builtin"
     }

@@ -1,0 +1,101 @@
+//! Reports the commands in pipeline files that the target does not have.
+//!
+//! Lines of pipeline files are never quoted.
+
+use super::wording;
+use crate::config::pipeline::{CommandUse, Job};
+use crate::known::features::{self, Feature};
+use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::model::policy::Need;
+use crate::model::root::Root;
+use crate::rules::{Check, Context, Rule};
+use crate::value::release::Release;
+
+pub const RULE: Rule = Rule {
+    id: RuleId("pipeline-command"),
+    severity: Severity::Error,
+    fix: "no",
+    summary: "A pipeline runs a command or option that the target does not have",
+    explanation: "An upgrade can leave every root working and still break the pipeline that runs \
+        them. Terraform 0.15 removed `init -verify-plugins`, `init -get-plugins`, `destroy -force`, \
+        and the folder at the end of commands such as `plan DIR`. It also removed `init -lock` and \
+        `validate -var-file`, which later releases brought back. Terraform 0.13 has no `-chdir`.\n\n\
+        The rule reads the scripts in GitHub, GitLab, Bitbucket and Azure pipelines. It does not \
+        follow variables or other files.\n\n\
+        The finding is an error if the job works in the root's folder or above it, and installs \
+        either the target's minor release or whichever its runner has. For any other job it is a \
+        warning, since that job may stay on its release.",
+    needs: &[Need::Pipelines],
+    check: Check::Root(check),
+};
+
+fn check(cx: &Context, root: &Root) -> Vec<Finding> {
+    if root.is_library() {
+        return Vec::new();
+    }
+
+    let mut findings = Vec::new();
+    for job in cx
+        .model
+        .jobs
+        .iter()
+        .filter(|job| !job.commands.is_empty() && job.may_run_in(&root.dir))
+    {
+        findings.extend(
+            job.commands
+                .iter()
+                .filter_map(|command| report(root, job, command)),
+        );
+    }
+    findings
+}
+
+fn report(root: &Root, job: &Job, command: &CommandUse) -> Option<Finding> {
+    let release = &root.release;
+    let phrase = match features::retirement(command.feature, release) {
+        Some(retirement) => retirement.phrase(),
+        // A job that names the other tool will go on having what only that tool has.
+        None if command.tool == release.tool => {
+            features::absence(command.feature, release)?.phrase()
+        }
+        None => return None,
+    };
+
+    let is_certain =
+        job.runs_in(&root.dir) && command.tool == release.tool && runs_target(job, release);
+    let subject = wording::of_feature(command.feature, "").subject;
+    let finding = Finding::new(
+        Severity::error_if(is_certain),
+        Location::unquoted(&command.span),
+        format!("{subject} {phrase}"),
+    )
+    .note(format!("the job {} fails when it runs {release}", job.name))
+    .help(help(command.feature));
+    Some(finding)
+}
+
+fn runs_target(job: &Job, release: &Release) -> bool {
+    job.floats || (!job.pins.is_empty() && job.pins.iter().all(|pin| pin.is_in_series_of(release)))
+}
+
+fn help(feature: Feature) -> &'static str {
+    match feature {
+        Feature::CommandFolder(_) => {
+            "change to the folder first, or put `-chdir=DIR` before the subcommand"
+        }
+        Feature::CommandOption { name: "force", .. } => "write -auto-approve",
+        Feature::CommandOption { name: "chdir", .. } => "change to the folder first",
+        Feature::CommandOption {
+            name: "get-plugins",
+            ..
+        } => {
+            "leave it out; -plugin-dir or a `provider_installation` block keeps `init` from downloading"
+        }
+        Feature::CommandOption {
+            name:
+                "verify-plugins" | "lock" | "lock-timeout" | "var" | "var-file" | "check-variables",
+            ..
+        } => "leave it out",
+        _ => "change the job as part of the upgrade",
+    }
+}

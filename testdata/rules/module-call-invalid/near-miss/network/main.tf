@@ -1,0 +1,11 @@
+variable "cidr" {
+  type = string
+}
+
+variable "count_" {
+  default = 1
+}
+
+provider "aws" {
+  alias = "peer"
+}

@@ -1,0 +1,3 @@
+output "marked" {
+  sensitive = true
+}

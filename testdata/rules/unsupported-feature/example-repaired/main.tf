@@ -1,0 +1,3 @@
+output "is_production" {
+  value = length(regexall("prod", terraform.workspace)) > 0
+}

@@ -1,0 +1,3 @@
+output "is_production" {
+  value = strcontains(terraform.workspace, "prod")
+}
