@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,8 @@ SAMPLES = REPOSITORY / "testdata/state-samples"
 TOFU = "tofu@1.11.5"
 MODERN = ["1.5.7", "1.15.5", TOFU]
 TARGETS = ["0.13.7", *MODERN]
+# For the tests of what each release accepts.
+RELEASES = ["0.13.7", "1.3.9", "1.5.7", "1.9.8", "1.15.5", "tofu@1.9.1", TOFU]
 PROVIDERS = {"null": "2.1.2", "random": "2.3.0", "template": "2.2.0"}
 CLOSED_PORT = "http://127.0.0.1:9"
 
@@ -40,12 +43,16 @@ def tool(package: str, name: str) -> Path:
 
 
 def binary(target: str) -> Path:
-    return tool("opentofu-1.11.5/bin", "tofu") if target == TOFU else tool(f"terraform-{target}/bin", "terraform")
+    if target.startswith("tofu@"):
+        return tool(f"opentofu-{target.removeprefix('tofu@')}/bin", "tofu")
+    return tool(f"terraform-{target}/bin", "terraform")
 
 
-def launcher(provider: str) -> str:
+def launcher(provider: str, version: str | None = None) -> str:
     """A script that starts a real provider, and is quicker to copy and hash than that."""
-    program = tool(f"terraform-provider-{provider}-{PROVIDERS[provider]}", f"terraform-provider-{provider}_v*")
+    program = tool(
+        f"terraform-provider-{provider}-{version or PROVIDERS[provider]}", f"terraform-provider-{provider}_v*"
+    )
     return f'#!/bin/sh\nexec "{program}" "$@"\n'
 
 
@@ -91,6 +98,20 @@ def entry(provider: str, name: str = "a", instances: int = 1, **more: str) -> di
 
 def rules(report: dict[str, Any], severity: str | None = None) -> set[str]:
     return {finding["rule"] for finding in report["findings"] if severity in (None, finding["severity"])}
+
+
+def one_line(printed: str) -> str:
+    """What a release printed, without the line breaks and frames that it puts into an error."""
+    return " ".join(printed.replace("│", " ").split())
+
+
+def assert_quotes_are_printed(report: dict[str, Any], printed: str) -> None:
+    """A release stops at its first kind of error, so one of those that the findings quote is enough."""
+    errors = [finding for finding in report["findings"] if finding["severity"] == "error"]
+    quotes = [re.findall(r'(?:stops|fails) with "(.*)"', " ".join(error["notes"][:1])) for error in errors]
+    if errors and all(quotes):
+        parts = [quote.split("...") for [quote] in quotes]
+        assert any(all(part in one_line(printed) for part in quote) for quote in parts), f"{quotes}\n{printed}"
 
 
 @dataclass

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from gate_cases import CASES, VENDORED, s3
-from sandbox import RESOURCE, TOFU, launcher, rules, stock, terraform_block, write
+from sandbox import RESOURCE, TOFU, assert_quotes_are_printed, launcher, rules, stock, terraform_block, write
 
 ALL = CASES | VENDORED
 
@@ -45,6 +45,7 @@ def test_the_gate_agrees(box, name, request):
         failures += bool(printed)
         report = box.doctor("scan", "--target", target, ok=None)
         assert rules(report, "error") == ({case.rule} if printed else set()), f"{target}: {printed}"
+        assert_quotes_are_printed(report, printed or "")
         box.doctor("scan", "--target", target, ok=int(bool(printed)))
         chosen = ["--select", case.rule] if case.needs_selecting else []
         if case.fixable and box.doctor("fix", "--yes", "--target", target, *chosen)["changes"]:
@@ -97,3 +98,10 @@ def test_installed_modules_are_read(box):
     box.shell(next(f["help"] for f in report["findings"] if f["rule"] == "module-not-read").split("\n")[1])
     report = box.doctor("fix", "--yes", ok=1)
     assert report["changes"] == [] and rules(report, "error") == {"removed-syntax"}
+
+
+def test_a_vendored_package_that_init_passes_over_is_no_error(box):
+    stock(box.mirror, "example.test/acme/demo", "1.0.0", "null")
+    prepare(box, VENDORED["vendored without the bit"], "1.15.5", "")
+    assert failure(box, "1.15.5") is None
+    assert rules(box.doctor("scan"), "error") == set()
