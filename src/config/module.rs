@@ -225,17 +225,13 @@ impl Module {
 
     /// Its outputs by name, with the override files applied.
     pub fn outputs(&self) -> BTreeMap<&str, MergedOutput<'_>> {
-        let mut outputs: BTreeMap<&str, MergedOutput> = BTreeMap::new();
-        for block in self.files.iter().flat_map(|file| &file.outputs) {
-            let merged = outputs.entry(&block.name).or_insert(MergedOutput {
-                block,
-                is_sensitive: false,
-                value: &Flow::Nothing,
-            });
-            merged.is_sensitive = block.is_sensitive.unwrap_or(merged.is_sensitive);
-            merged.value = block.value.as_ref().unwrap_or(merged.value);
-        }
-        outputs
+        merge_outputs(self.files.iter().flat_map(|file| &file.outputs))
+    }
+
+    /// One output, with the override files applied.
+    pub fn output(&self, name: &str) -> Option<MergedOutput<'_>> {
+        let all = self.files.iter().flat_map(|file| &file.outputs);
+        merge_outputs(all.filter(|output| output.name == name)).remove(name)
     }
 
     /// Whether `path` is its folder, or one of its files. A link counts as the file that it leads to.
@@ -310,6 +306,22 @@ impl Module {
     pub fn all_core_constraints(&self) -> impl Iterator<Item = &WrittenConstraint> {
         self.core_versions.iter().map(|core| &core.constraint)
     }
+}
+
+fn merge_outputs<'a>(
+    blocks: impl Iterator<Item = &'a Output>,
+) -> BTreeMap<&'a str, MergedOutput<'a>> {
+    let mut outputs: BTreeMap<&str, MergedOutput> = BTreeMap::new();
+    for block in blocks {
+        let merged = outputs.entry(&block.name).or_insert(MergedOutput {
+            block,
+            is_sensitive: false,
+            value: &Flow::Nothing,
+        });
+        merged.is_sensitive = block.is_sensitive.unwrap_or(merged.is_sensitive);
+        merged.value = block.value.as_ref().unwrap_or(merged.value);
+    }
+    outputs
 }
 
 #[cfg(test)]

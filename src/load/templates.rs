@@ -2,8 +2,10 @@
 //!
 //! A configuration can name any path, so only a regular file inside the inputs is ever opened.
 
+use std::collections::HashSet;
+
 use super::loader::Loader;
-use crate::config::features::{FeatureUse, TemplateBase, TemplateCall};
+use crate::config::features::{Evaluation, FeatureUse, TemplateBase, TemplateCall};
 use crate::config::module::Module;
 use crate::value::path::FilePath;
 
@@ -11,6 +13,7 @@ impl Loader<'_> {
     /// The uses of changed features in a module's templates. `top_dir` is the root module's folder.
     pub fn template_features(&self, module: &Module, top_dir: &FilePath) -> Vec<FeatureUse> {
         let mut uses = Vec::new();
+        let mut seen = HashSet::new();
 
         for call in module.files.iter().flat_map(|file| &file.template_calls) {
             let source = self
@@ -19,6 +22,17 @@ impl Loader<'_> {
             let Some(source) = source else {
                 continue;
             };
+
+            // Calls that are evaluated alike give the same findings.
+            let Evaluation {
+                guard,
+                is_caught,
+                is_in_branch,
+                ..
+            } = call.evaluation;
+            if !seen.insert((source.path.clone(), guard, is_caught, is_in_branch)) {
+                continue;
+            }
 
             for found in self.shared.parsed.template(&source).iter() {
                 uses.push(FeatureUse {

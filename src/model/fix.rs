@@ -23,6 +23,8 @@ pub struct Fix {
     pub since: Since,
     /// Set if it makes a call work whose failure does not stop Terraform.
     pub revives: Option<Revival>,
+    /// Whether it changes what the code does. It then suits only the roots that have the finding.
+    pub changes_meaning: bool,
 }
 
 /// Where a call stands that may have been failing unnoticed.
@@ -106,6 +108,14 @@ impl Fix {
             steps: vec![step],
             since,
             revives: None,
+            changes_meaning: false,
+        }
+    }
+
+    pub fn changing_meaning(self) -> Self {
+        Self {
+            changes_meaning: true,
+            ..self
         }
     }
 

@@ -60,6 +60,10 @@ impl Since {
         self.terraform.as_ref().unwrap_or(&self.tofu)
     }
 
+    pub fn tofu(&self) -> &Version {
+        &self.tofu
+    }
+
     pub fn of(&self, tool: Tool) -> Option<&Version> {
         match tool {
             Tool::Terraform => self.terraform.as_ref(),

@@ -60,6 +60,7 @@ fn a_fix_that_overlaps_another_in_one_file_waits_in_all_its_files() {
         steps: vec![replace(&b, "1", "3"), replace(&a, "1", "3")],
         since: Since::ALWAYS,
         revives: None,
+        changes_meaning: false,
     };
 
     assert_eq!(texts_after(&[first, second]), ["a = 2\n"]);
@@ -74,6 +75,7 @@ fn a_fix_that_breaks_the_syntax_of_one_file_is_left_out_of_all() {
         steps: vec![replace(&a, "1", "2"), replace(&b, "1", "[")],
         since: Since::ALWAYS,
         revives: None,
+        changes_meaning: false,
     };
     let unrelated = Fix::of(replace(&c, "1", "2"), Since::ALWAYS);
 

@@ -284,3 +284,80 @@ fn a_pin_to_another_minor_release_than_the_target_is_a_warning() {
         assert_eq!(project.findings("scan --target 1.5.2"), [""; 0]);
     }
 }
+
+#[test]
+fn a_pipeline_is_blocked_only_by_a_command_that_certainly_fails() {
+    for (job, script, is_error) in [
+        ("plan", "terraform plan envs/a", true),
+        ("plan", "terraform plan $FLAG prod.tfvars", false),
+        ("plan", "terraform plan -no-color> out.txt", false),
+        ("plan", "terraform destroy -force", true),
+        (
+            "plan",
+            "terraform destroy -force || terraform destroy",
+            false,
+        ),
+        (".old", "terraform destroy -force", false),
+    ] {
+        let pipeline = format!("{job}:\n  script:\n    - {script}\n");
+        let project = Project::new(&[("envs/a/main.tf", ""), (".gitlab-ci.yml", &pipeline)]);
+        assert_eq!(
+            !errors(&project, "scan --target 1.9").is_empty(),
+            is_error,
+            "{script}"
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_output_that_another_root_shows_is_not_marked_sensitive() {
+    let output = "output \"o\" {\n  value = var.s\n}\n";
+    let project = Project::new(&[
+        ("a/main.tf", "variable \"s\" {\n  sensitive = true\n}\n"),
+        ("a/out.tf", output),
+        ("b/main.tf", "variable \"s\" {}\n"),
+    ]);
+    std::os::unix::fs::symlink("../a/out.tf", project.path("b/out.tf")).unwrap();
+
+    let run = project.run("fix --yes --target 1.15").exits(1);
+    assert!(
+        run.stdout.contains("another root uses the same file"),
+        "{}",
+        run.stdout
+    );
+    assert_eq!(project.read("a/out.tf"), output);
+}
+
+#[test]
+fn a_comment_among_the_experiments_is_kept() {
+    let text = "terraform {\n  experiments = [\n    # why\n    variable_validation,\n  ]\n}\n";
+    assert_repaired(text, text);
+}
+
+#[test]
+fn a_long_number_is_masked() {
+    let call = "module \"m\" {\n  source = \"./m\"\n  pin = 9999888877\n}\n";
+    let project = Project::new(&[("main.tf", call), ("m/main.tf", "")]);
+
+    let shown = project.run("scan").exits(1).stdout;
+    assert!(shown.contains("pin = …"), "{shown}");
+}
+
+#[test]
+fn what_may_never_be_evaluated_is_no_error() {
+    let repeated = "resource \"null_resource\" \"a\" {\n  for_each = {}\n  triggers = { a = templatefile(\"t\", each.value) }\n}\n";
+    let overridden = "variable \"d\" {}\nmodule \"m\" {\n  source = \"./${var.d}\"\n}\n";
+
+    for main in [
+        repeated,
+        overridden,
+        "locals {\n  a = [][*][urldecode(\"a\")]\n}\n",
+    ] {
+        let project = Project::new(&[("main.tf", main), ("t", "${list(a)}"), ("m/main.tf", "")]);
+        if main == overridden {
+            project.write("override.tf", "module \"m\" {\n  source = \"./m\"\n}\n");
+        }
+        assert_eq!(errors(&project, "scan --target 1.15"), [""; 0], "{main}");
+    }
+}

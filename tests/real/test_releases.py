@@ -57,6 +57,15 @@ OTHERS = {
     },
     "an open bracket": {"main.tf": "locals {\n a = [1\n}\n"},
     "a sensitive branch": {"main.tf": SECRET + output('true ? "a" : var.s')},
+    "a sensitive condition": {"main.tf": SECRET + output('var.s != "" ? "set" : "unset"')},
+    "a sensitive merge": {"main.tf": SECRET + output("merge({ a = 1 }, { b = concat([1], [var.s]) })")},
+    "a null that gives way to a default": {
+        "main.tf": SECRET.replace('"a"', "null") + CALL % "a = var.s" + output("module.m.o"),
+        "m/main.tf": 'variable "a" {\n default = "d"\n nullable = false\n}\n' + output("var.a"),
+    },
+    "a move to another type": {
+        "main.tf": RESOURCE + "moved {\n from = random_id.a\n to = null_resource.a\n}\n",
+    },
     "a sensitive input": {
         "main.tf": SECRET + CALL % "a = var.s" + output("jsonencode([module.m.o])"),
         "m/main.tf": 'variable "a" {}\n' + output('"a ${var.a}"'),

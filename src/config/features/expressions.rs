@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use hcl::edit::expr::{
     BinaryOp, BinaryOperator, Conditional, Expression, ForExpr, FuncCall, Traversal,
+    TraversalOperator,
 };
 use hcl::edit::structure::{Attribute, Block};
 use hcl::edit::template::{ForTemplateExpr, IfDirective, Template};
@@ -80,6 +81,8 @@ struct ExpressionWalker<'a> {
     enclosing_tries: usize,
     /// How many branches of conditionals are.
     enclosing_branches: usize,
+    /// Whether the block around that place has `count` or `for_each`.
+    may_have_no_instances: bool,
     /// The variables of the loops and `dynamic` blocks around that place.
     loop_variables: Vec<String>,
     /// In a JSON file, the range of the string that is being read.
@@ -97,6 +100,7 @@ impl<'a> ExpressionWalker<'a> {
             guard: None,
             enclosing_tries: 0,
             enclosing_branches: 0,
+            may_have_no_instances: false,
             loop_variables: Vec::new(),
             json_string: None,
             argument: String::new(),
@@ -189,8 +193,16 @@ impl<'a> ExpressionWalker<'a> {
             found.evaluation = self.evaluation();
             self.record(found);
         } else if let Some(path) = call.args.get(0) {
-            let template_call = TemplateCall::read(path, self.evaluation());
-            self.found.template_calls.extend(template_call);
+            // Validation renders a template only if it knows the names of its variables.
+            let mut evaluation = self.evaluation();
+            if self.may_have_no_instances && !call.args.get(1).is_some_and(Expression::is_object) {
+                evaluation
+                    .guard
+                    .get_or_insert("a block that may have no instances");
+            }
+            self.found
+                .template_calls
+                .extend(TemplateCall::read(path, evaluation));
         }
     }
 
@@ -211,6 +223,23 @@ impl<'a> ExpressionWalker<'a> {
         if is_reference {
             found.evaluation.argument = self.evaluation().argument;
             self.record(found);
+        }
+    }
+
+    /// What follows a splat is evaluated once for each element, and there may be none.
+    fn visit_steps(&mut self, traversal: &Traversal) {
+        self.visit_expr(&traversal.expr);
+
+        let mut follows_splat = false;
+        for operator in &traversal.operators {
+            if follows_splat {
+                self.guarded("a splat expression", |walker| {
+                    walker.visit_traversal_operator(operator)
+                });
+            } else {
+                self.visit_traversal_operator(operator);
+            }
+            follows_splat |= matches!(operator.value(), TraversalOperator::FullSplat(_));
         }
     }
 
@@ -240,6 +269,13 @@ impl Visit for ExpressionWalker<'_> {
             "dynamic" => {
                 self.with_variables(iterator_of(block), |walker| walker.visit_body(&block.body));
             }
+            "resource" | "data" | "ephemeral" | "module" => {
+                let outer = self.may_have_no_instances;
+                self.may_have_no_instances |=
+                    block.body.has_attribute("count") || block.body.has_attribute("for_each");
+                self.visit_body(&block.body);
+                self.may_have_no_instances = outer;
+            }
             _ => self.visit_body(&block.body),
         }
     }
@@ -254,7 +290,7 @@ impl Visit for ExpressionWalker<'_> {
             Expression::FuncCall(call) => self.visit_call(call, range_of(expression)),
             Expression::Traversal(traversal) => {
                 self.record_reference(traversal);
-                self.visit_traversal(traversal);
+                self.visit_steps(traversal);
             }
             _ => visit::visit_expr(self, expression),
         }

@@ -11,6 +11,7 @@ use super::feature_use::FeatureUse;
 use super::references::Dependencies;
 use crate::config::names::is_identifier_char;
 use crate::known::features::{self, Feature, Form};
+use crate::syntax::comments;
 use crate::syntax::eval::Value;
 use crate::syntax::view::{Attribute, Block, Body, Expr};
 use crate::value::edit::Edit;
@@ -29,6 +30,9 @@ pub fn in_configuration(source: &Arc<Source>, body: Body) -> Vec<FeatureUse> {
     }
     for call in body.blocks("module", 1) {
         finder.find_in_module_call(call.body);
+    }
+    for moved in body.nested("moved") {
+        finder.find_in_moved(moved);
     }
     for import in body.nested("import") {
         finder.find_expressions(Form::ImportIdExpression, import.attribute("id"));
@@ -123,7 +127,9 @@ impl<'a> FormFinder<'a> {
         };
 
         // With several, the target may still need one of the others.
-        let can_delete = items.len() <= 1 && matches!(argument.value, Expr::Native(_));
+        let can_delete = items.len() <= 1
+            && matches!(argument.value, Expr::Native(_))
+            && comments::within(&self.source.text[argument.range()]).is_empty();
         let deletion = can_delete.then(|| Edit::delete(self.source.removal(argument.range())));
 
         if items.is_empty() {
@@ -211,6 +217,7 @@ impl<'a> FormFinder<'a> {
             else {
                 continue;
             };
+            let first = self.uses.len();
             self.record(Form::SourceExpression, argument.name_range);
 
             for reference in Dependencies::of(argument.value).references {
@@ -220,8 +227,31 @@ impl<'a> FormFinder<'a> {
                     self.record_named(Form::SourceVariableNotConst, variable, reference.range);
                 }
             }
+
+            // An override file may replace the argument before it is evaluated.
+            for found in &mut self.uses[first..] {
+                found.evaluation.argument = Some(name.to_owned());
+            }
         }
     }
+
+    fn find_in_moved(&mut self, moved: Body) {
+        if let Some(from) = moved.attribute("from")
+            && let Some(to) = moved.attribute("to")
+            && let Some(old_type) = resource_type(from.value)
+            && resource_type(to.value).is_some_and(|new_type| new_type != old_type)
+        {
+            self.record(Form::MovedAcrossTypes, to.name_range);
+        }
+    }
+}
+
+/// The type in the address of a managed resource. None for any other address.
+fn resource_type(address: Expr) -> Option<String> {
+    let names = address.reference();
+    let mut steps = names.chunks_exact(2);
+    let resource = steps.find(|step| step[0] != "module")?;
+    (resource[0] != "data").then(|| resource[0].clone())
 }
 
 fn is_computed(value: Expr) -> bool {

@@ -18,7 +18,7 @@ mod short_circuit;
 mod template_call;
 mod traversals;
 
-pub use self::feature_use::FeatureUse;
+pub use self::feature_use::{Evaluation, FeatureUse};
 pub use self::find::{in_configuration, in_template, in_test};
 pub use self::generation::has_0_12_syntax;
 pub use self::old_blocks::accepts_map;

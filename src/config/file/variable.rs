@@ -8,6 +8,7 @@ pub struct Variable {
     pub has_default: bool,
     /// None where the block does not say, which matters in an override file.
     pub is_sensitive: Option<bool>,
+    pub is_nullable: Option<bool>,
     pub is_const: bool,
 }
 
@@ -20,6 +21,7 @@ impl Variable {
             // Terraform 0.11 also took a default as a block.
             has_default: body.attribute("default").is_some() || body.nested("default").count() > 0,
             is_sensitive: body.flag("sensitive"),
+            is_nullable: body.flag("nullable"),
             is_const: body.flag("const") == Some(true),
         }
     }
@@ -28,6 +30,7 @@ impl Variable {
     pub fn merge(&mut self, other: &Self) {
         self.has_default |= other.has_default;
         self.is_sensitive = other.is_sensitive.or(self.is_sensitive);
+        self.is_nullable = other.is_nullable.or(self.is_nullable);
         self.is_const |= other.is_const;
     }
 }

@@ -147,6 +147,11 @@ impl Flow {
             Self::Nothing
         } else if name == "sensitive" {
             Self::Marked
+        } else if name == "concat" {
+            Self::Collection(Self::of_each(call.args.iter()))
+        } else if name == "merge" {
+            // A later argument may replace what an earlier one holds.
+            Self::Collection(Self::of_each(call.args.iter().last()))
         } else if ENCODING_FUNCTIONS.contains(&name) {
             Self::Encoded(Self::of_each(call.args.iter()))
         } else if DERIVING_FUNCTIONS.contains(&name) {

@@ -8,7 +8,7 @@ use super::versions::{self, RequestedVersion};
 use super::{folders, script};
 use crate::config::pins::Pin;
 use crate::known::features::Feature;
-use crate::value::path::FilePath;
+use crate::value::path::{FilePath, normalize};
 use crate::value::release::Tool;
 use crate::value::source::{Source, Span};
 
@@ -51,9 +51,24 @@ pub struct CommandUse {
     pub tool: Tool,
     pub feature: Feature<'static>,
     pub span: Span,
+    /// The word that shows the feature, without its quotes.
+    pub word: String,
+    /// Whether the script goes on if the command fails.
+    pub may_fail: bool,
 }
 
 impl Job {
+    /// Whether `path`, as one of its commands is given it, may lead to `dir`.
+    pub fn may_lead_to(&self, path: &str, dir: &FilePath) -> bool {
+        let mut bases = self.folders.iter().chain([&self.repository]);
+        bases.any(|base| normalize(&base.join(path)) == dir.real())
+    }
+
+    /// GitLab runs a job whose name starts with a dot only as part of one that extends it.
+    pub fn is_template(&self) -> bool {
+        self.name.starts_with('.')
+    }
+
     /// Whether it works in this folder, or in one above it.
     pub fn runs_in(&self, dir: &FilePath) -> bool {
         self.folders.iter().any(|own| dir.real().starts_with(own))
@@ -144,6 +159,8 @@ fn command_uses(source: &Arc<Source>, setting: &PipelineSetting) -> Vec<CommandU
                 tool: command.tool,
                 feature: found.feature,
                 span: setting.span_of_slice(source, found.word),
+                word: found.word.trim_matches(script::QUOTES).to_owned(),
+                may_fail: command.may_fail,
             });
         }
     }

@@ -1,6 +1,6 @@
 //! Finds the Terraform and OpenTofu commands in a pipeline's script, and the features that they use.
 //!
-//! This is no shell. It knows quotes, comments, continued lines and the usual separators, and it
+//! This is no shell. It knows quotes, comments, heredocs, continued lines and the usual separators, and it
 //! takes a word that holds a variable to mean anything.
 
 use crate::known::features::{self, Feature};
@@ -12,7 +12,7 @@ const PREFIXES: [&str; 10] = [
 ];
 
 /// The options that may have their value in the next word.
-const OPTIONS_WITH_VALUES: [&str; 20] = [
+const OPTIONS_WITH_VALUES: [&str; 22] = [
     "backend-config",
     "backup",
     "deprecation",
@@ -20,6 +20,7 @@ const OPTIONS_WITH_VALUES: [&str; 20] = [
     "exclude-file",
     "from-module",
     "generate-config-out",
+    "invoke",
     "json-into",
     "lock-timeout",
     "lockfile",
@@ -31,14 +32,19 @@ const OPTIONS_WITH_VALUES: [&str; 20] = [
     "state-out",
     "target",
     "target-file",
+    "test-directory",
     "var",
     "var-file",
 ];
+
+pub const QUOTES: [char; 2] = ['"', '\''];
 
 /// One run of either tool.
 pub struct ToolCommand<'a> {
     pub tool: Tool,
     arguments: Vec<&'a str>,
+    /// Whether `||` follows it, so that the script goes on if it fails.
+    pub may_fail: bool,
 }
 
 /// A changed feature in a command, and the word that shows it.
@@ -50,12 +56,12 @@ pub struct CommandFeature<'a> {
 pub fn tool_commands(script: &str) -> Vec<ToolCommand<'_>> {
     let commands = split(script).into_iter();
     commands
-        .filter_map(|words| ToolCommand::read(&words))
+        .filter_map(|words| ToolCommand::read(script, &words))
         .collect()
 }
 
 impl<'a> ToolCommand<'a> {
-    fn read(words: &[&'a str]) -> Option<Self> {
+    fn read(script: &str, words: &[&'a str]) -> Option<Self> {
         let start = words
             .iter()
             .position(|word| !PREFIXES.contains(word) && !word.contains('='))?;
@@ -68,7 +74,15 @@ impl<'a> ToolCommand<'a> {
         };
         let rest = words[start + 1..].iter().copied();
         let arguments = rest.take_while(|word| !is_redirection(word)).collect();
-        Some(Self { tool, arguments })
+
+        let last = words.last()?;
+        let end = last.as_ptr().addr() - script.as_ptr().addr() + last.len();
+        let may_fail = script[end..].trim_start().starts_with("||");
+        Some(Self {
+            tool,
+            arguments,
+            may_fail,
+        })
     }
 
     pub fn features(&self) -> Vec<CommandFeature<'a>> {
@@ -77,7 +91,7 @@ impl<'a> ToolCommand<'a> {
         let mut words = self.arguments.iter().copied();
 
         while let Some(word) = words.next() {
-            let feature = if let Some(option) = word.strip_prefix('-') {
+            let feature = if let Some(option) = word.trim_matches(QUOTES).strip_prefix('-') {
                 let name = option
                     .trim_start_matches('-')
                     .split('=')
@@ -112,9 +126,9 @@ fn is_redirection(word: &str) -> bool {
         .starts_with(['<', '>'])
 }
 
-/// Whether a word that is no option certainly names a folder. `apply` also takes a saved plan.
+/// Whether a word that is no option may name a folder. `apply` also takes a saved plan.
 fn is_folder(command: &str, word: &str) -> bool {
-    let word = word.trim_matches(['"', '\'']);
+    let word = word.trim_matches(QUOTES);
     let is_literal = !word.is_empty()
         && !word.contains(['$', '`', '%', '@', '=', '{'])
         && !word.starts_with('-');
@@ -127,6 +141,7 @@ pub fn split(script: &str) -> Vec<Vec<&str>> {
     let mut commands = Vec::new();
     let mut words = Vec::new();
     let mut rest = script;
+    let mut heredoc = None;
 
     while let Some(first) = rest.chars().next() {
         let continuation = ["\\\n", "\\\r\n", "`\n", "`\r\n"]
@@ -137,6 +152,10 @@ pub fn split(script: &str) -> Vec<Vec<&str>> {
             mark.len()
         } else if first == '#' {
             rest.find('\n').unwrap_or(rest.len())
+        } else if first == '\n'
+            && let Some(delimiter) = heredoc.take()
+        {
+            heredoc_length(rest, delimiter)
         } else if is_separator(first) {
             commands.push(std::mem::take(&mut words));
             1
@@ -144,6 +163,7 @@ pub fn split(script: &str) -> Vec<Vec<&str>> {
             first.len_utf8()
         } else {
             let length = word_length(rest);
+            heredoc = heredoc.or_else(|| heredoc_delimiter(rest));
             words.push(&rest[..length]);
             length
         };
@@ -151,6 +171,27 @@ pub fn split(script: &str) -> Vec<Vec<&str>> {
     }
     commands.push(words);
     commands
+}
+
+/// The word that ends a heredoc, if `text` starts by opening one.
+fn heredoc_delimiter(text: &str) -> Option<&str> {
+    let rest = text.strip_prefix("<<")?.trim_start_matches(['-', ' ']);
+    let delimiter = rest[..word_length(rest)].trim_matches(QUOTES);
+    delimiter
+        .starts_with(char::is_alphabetic)
+        .then_some(delimiter)
+}
+
+/// How much of `text` lies before the end of the line that holds only `delimiter`.
+fn heredoc_length(text: &str, delimiter: &str) -> usize {
+    let mut length = 0;
+    for line in text.split_inclusive('\n') {
+        if line.trim() == delimiter {
+            return length + line.trim_end().len();
+        }
+        length += line.len();
+    }
+    length
 }
 
 fn is_separator(c: char) -> bool {
@@ -205,6 +246,7 @@ mod tests {
                 "terraform init -verify-plugins=false",
                 &["-verify-plugins=false"][..],
             ),
+            ("cat << A\nb\nA\nterraform destroy -force", &["-force"]),
             ("cd a && TF_LOG=1 ./terraform destroy --force", &["--force"]),
             (
                 "terraform plan \\\n  -var 'a=b c' -out plan \\\n  envs/prod > log",
@@ -230,6 +272,9 @@ mod tests {
             "echo 'a; terraform destroy -force'",
             "# terraform destroy -force",
             "terraform apply tfplan",
+            "cat <<-'EOF' >> summary\n  terraform destroy -force\n  EOF\n",
+            "terraform plan \"-out\" tfplan",
+            "terraform init -test-directory tests",
             "terraform plan $ARGS $(cat a b) ${{ inputs.more }} 2>&1 | tee log",
             "terraform plan -lock=false -target a.b",
             "terraform force-unlock -force id",

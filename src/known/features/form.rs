@@ -49,6 +49,8 @@ pub enum Form {
     ValidationMessageExpression,
     /// A validation's `error_message` that is not a full sentence.
     ValidationMessageFragment,
+    /// A `moved` block from one type of resource to another.
+    MovedAcrossTypes,
     /// An `id` in an `import` block that is not a constant.
     ImportIdExpression,
     /// A `prevent_destroy` that is not a constant.

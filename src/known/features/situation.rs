@@ -28,6 +28,8 @@ pub enum Situation {
     ExposedAttribute,
     /// The same, with a conditional of which only one result is sensitive.
     ExposedBranch,
+    /// The same, with a conditional of which only the condition is.
+    ExposedCondition,
 
     /// An S3 `key` that ends with `/`.
     KeyTrailingSlash,

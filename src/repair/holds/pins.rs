@@ -4,6 +4,7 @@ use crate::model::Model;
 use crate::model::finding::Location;
 use crate::model::fix::Fix;
 use crate::model::hold::{Hold, HoldKind};
+use crate::model::pins::PinKind;
 use crate::model::root::Root;
 use crate::model::since::Since;
 use crate::value::release::Tool;
@@ -11,14 +12,19 @@ use crate::value::release::Tool;
 pub fn hold(fix: &Fix, root: &Root) -> Option<Hold> {
     let pin = root.pin_below(&fix.since)?;
 
-    let pinned_to = match fix.since.of(Tool::Terraform) {
-        Some(_) => "older releases",
-        None => "Terraform",
+    let needed = match pin.kind {
+        PinKind::VersionFile(Tool::Tofu) => format!("OpenTofu {} or later", fix.since.tofu()),
+        _ => oldest_release(&fix.since),
     };
-    let reason = format!(
-        "the result needs {}, but a root is pinned to {pinned_to}",
-        oldest_release(&fix.since)
-    );
+    let is_other_tool = fix.since.of(Tool::Terraform).is_none()
+        && !matches!(pin.kind, PinKind::VersionFile(Tool::Tofu));
+    let pinned_to = if is_other_tool {
+        "Terraform"
+    } else {
+        "older releases"
+    };
+
+    let reason = format!("the result needs {needed}, but a root is pinned to {pinned_to}");
     Some(Hold::new(HoldKind::Pin, reason).at(Location::unquoted(pin.span)))
 }
 

@@ -71,6 +71,7 @@ impl Reviewer<'_> {
             .or_else(|| self.old_code.hold(self.session.policy, finding, &roots))
             .or_else(|| self.ignored.hold(fix))
             .or_else(|| sharing::hold(fix, &written, &roots))
+            .or_else(|| sharing::hold_for_other_roots(finding, fix, &roots))
             .or_else(|| last_apply::hold(self.model, fix, &roots))
             .or_else(|| roots.iter().find_map(|root| self.as_decided(fix, root)))
             .or_else(|| {

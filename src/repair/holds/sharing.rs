@@ -5,7 +5,7 @@
 
 use crate::config::module::Module;
 use crate::config::terragrunt::{GENERATED_MARK, Unit};
-use crate::model::finding::Location;
+use crate::model::finding::{Finding, Location};
 use crate::model::fix::{Fix, Step};
 use crate::model::hold::Hold;
 use crate::model::root::Root;
@@ -26,6 +26,18 @@ pub fn hold(fix: &Fix, written: &[FilePath], roots: &[&Root]) -> Option<Hold> {
             linked_from(root, module, written).or_else(|| declared_by_terragrunt(root, module))
         })
     })
+}
+
+/// A hold if the fix would change what the code does for a root that does not need that.
+pub fn hold_for_other_roots(finding: &Finding, fix: &Fix, roots: &[&Root]) -> Option<Hold> {
+    if !fix.changes_meaning {
+        return None;
+    }
+    let other = roots
+        .iter()
+        .find(|root| !finding.roots.contains(&root.dir))?;
+    let reason = "another root uses the same file, and the change would alter its plan";
+    Some(Hold::because(reason).at(&other.dir))
 }
 
 /// A hold if one of the files is Terragrunt's own, or one that it replaces.

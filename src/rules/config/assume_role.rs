@@ -131,7 +131,7 @@ fn role_argument(
     );
     if !written.stands_alone {
         return Err(Hold::because(format!(
-            "`{name}` is not on a line of its own"
+            "`{name}` shares its line with a comma or with other code"
         )));
     }
     if !written.can_move() {

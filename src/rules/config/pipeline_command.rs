@@ -21,7 +21,7 @@ pub const RULE: Rule = Rule {
         and the folder at the end of commands such as `plan DIR`. It also removed `init -lock` and \
         `validate -var-file`, which later releases brought back. Terraform 0.13 has no `-chdir`.\n\n\
         The rule reads the scripts in GitHub, GitLab, Bitbucket and Azure pipelines. It does not \
-        follow variables or other files.\n\n\
+        follow variables or other files, and it takes a word for a folder only if that names a root.\n\n\
         The finding is an error if the job works in the root's folder or above it, and installs \
         either the target's minor release or whichever its runner has. For any other job it is a \
         warning, since that job may stay on its release.",
@@ -51,6 +51,13 @@ fn check(cx: &Context, root: &Root) -> Vec<Finding> {
 }
 
 fn report(root: &Root, job: &Job, command: &CommandUse) -> Option<Finding> {
+    // A stray word may be anything that another shell or language puts there.
+    if matches!(command.feature, Feature::CommandFolder(_))
+        && !job.may_lead_to(&command.word, &root.dir)
+    {
+        return None;
+    }
+
     let release = &root.release;
     let phrase = match features::retirement(command.feature, release) {
         Some(retirement) => retirement.phrase(),
@@ -61,8 +68,11 @@ fn report(root: &Root, job: &Job, command: &CommandUse) -> Option<Finding> {
         None => return None,
     };
 
-    let is_certain =
-        job.runs_in(&root.dir) && command.tool == release.tool && runs_target(job, release);
+    let is_certain = job.runs_in(&root.dir)
+        && command.tool == release.tool
+        && runs_target(job, release)
+        && !command.may_fail
+        && !job.is_template();
     let subject = wording::of_feature(command.feature, "").subject;
     let finding = Finding::new(
         Severity::error_if(is_certain),

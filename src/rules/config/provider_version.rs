@@ -64,5 +64,6 @@ pub fn fix(
         steps: vec![declare, delete],
         since: Since::PROVIDER_OBJECTS,
         revives: None,
+        changes_meaning: false,
     })
 }

@@ -145,5 +145,5 @@ fn add_lifecycle(block: &IndexedBlock) -> Option<Fix> {
     }
 
     let edits = block.append(&["lifecycle {", "  destroy = false", "}"]);
-    Fix::edits(&block.span.source, edits, LIFECYCLE_SINCE)
+    Fix::edits(&block.span.source, edits, LIFECYCLE_SINCE).map(Fix::changing_meaning)
 }

@@ -64,20 +64,28 @@ fn check_output(cx: &Context, root: &Root, output: MergedOutput) -> Option<Findi
         "the output {} exposes {}, which is sensitive",
         block.name, taint.origin
     );
-    let finding = Finding::new(
-        Severity::error_if(!root.may_be_only_a_module),
-        &block.span,
-        message,
-    )
-    .help("add `sensitive = true`, or wrap the value in nonsensitive() if it is no secret");
-    if root.may_be_only_a_module {
-        return Some(finding.note(format!(
-            "it stands in {CALLED_FOLDER}, where that is allowed"
-        )));
+    let doubt = doubt_about_outputs(root);
+    let finding = Finding::new(Severity::error_if(doubt.is_none()), &block.span, message)
+        .help("add `sensitive = true`, or wrap the value in nonsensitive() if it is no secret");
+    if let Some(doubt) = doubt {
+        return Some(finding.note(doubt));
     }
 
-    let finding = finding.note("`plan` stops with \"Output refers to sensitive values\"");
-    Some(finding.fix(mark_sensitive(root.module(), block, &taint)))
+    // A value that is not known until it is applied may get its mark only then.
+    let finding =
+        finding.note("`plan` or `apply` stops with \"Output refers to sensitive values\"");
+    let fix = mark_sensitive(root.module(), block, &taint);
+    Some(finding.fix(fix.map(Fix::changing_meaning)))
+}
+
+fn doubt_about_outputs(root: &Root) -> Option<String> {
+    if root.may_be_only_a_module {
+        return Some(format!(
+            "it stands in {CALLED_FOLDER}, where that is allowed"
+        ));
+    }
+    let may_be_overridden = !root.tree.is_whole(0);
+    may_be_overridden.then(|| "an override file that was not read may mark it sensitive".to_owned())
 }
 
 /// A release that still shows the value would plan a change to the output, so a pin to one holds this.

@@ -89,6 +89,12 @@ impl<'a> Tracer<'a> {
         })
     }
 
+    /// `taint`, if the target hands a mark on in this `situation`.
+    fn if_minded(&self, situation: Situation, taint: Taint) -> Option<Taint> {
+        let since = self.minded_since(situation)?.max(taint.since.clone());
+        Some(Taint { since, ..taint })
+    }
+
     fn follow(&mut self, flow: &Flow, frame: Frame) -> Option<Taint> {
         match flow {
             Flow::Nothing => None,
@@ -126,7 +132,9 @@ impl<'a> Tracer<'a> {
         [condition, if_true, if_false]: &[Flow; 3],
         frame: Frame,
     ) -> Option<Taint> {
-        if let Some(taint) = self.follow_whole(condition, frame) {
+        if let Some(taint) = self.follow_whole(condition, frame)
+            && let Some(taint) = self.if_minded(Situation::ExposedCondition, taint)
+        {
             return Some(taint);
         }
 
@@ -140,11 +148,7 @@ impl<'a> Tracer<'a> {
         ) {
             (Some(taint), Some(_)) => Some(taint),
             (Some(taint), None) | (None, Some(taint)) => {
-                let since = self.minded_since(Situation::ExposedBranch)?;
-                Some(Taint {
-                    since: since.max(taint.since.clone()),
-                    ..taint
-                })
+                self.if_minded(Situation::ExposedBranch, taint)
             }
             (None, None) => None,
         }
@@ -200,9 +204,15 @@ impl<'a> Tracer<'a> {
     }
 
     fn follow_variable(&mut self, name: &str, frame: Frame) -> Option<Taint> {
-        if self.module(frame.node).variable(name)?.is_sensitive == Some(true) {
+        let variable = self.module(frame.node).variable(name)?;
+        if variable.is_sensitive == Some(true) {
             let prefix = self.root.tree.nodes[frame.node].path.prefix();
             return self.origin(Situation::ExposedVariable, format!("{prefix}var.{name}"));
+        }
+
+        // Its default takes the place of a sensitive `null`.
+        if variable.has_default && variable.is_nullable == Some(false) {
+            return None;
         }
 
         let Caller {
@@ -240,20 +250,20 @@ impl<'a> Tracer<'a> {
             }),
             may_fail: false,
         };
-        let outputs = self.module(node).outputs();
 
         // There may be no instances, or the next name may be the key of one.
         if self.module(frame.node).calls[call].has_instances() && !reference.is_indexed {
             return None;
         }
         if let Some(name) = reference.attributes.first() {
-            let taint = self.of_output(outputs.get(name.as_str())?, callee)?;
+            let taint = self.of_output(&self.module(node).output(name)?, callee)?;
             return survives(&taint, reference, 1).then_some(taint);
         }
         if reference.is_indexed {
             return None;
         }
 
+        let outputs = self.module(node).outputs();
         let taint = outputs
             .values()
             .find_map(|output| self.of_output(output, callee))?;

@@ -258,6 +258,11 @@ fn of_form(form: Form, name: &str) -> Wording {
             "Invalid validation error message",
             "start it with a capital letter and end it with a full stop",
         ),
+        Form::MovedAcrossTypes => Wording::new(
+            "moving a resource to another type",
+            "Resource type mismatch",
+            "remove it from the state, and import it under the new type",
+        ),
         Form::ImportIdExpression => Wording::new(
             "an expression as the `id` of an import",
             "Unsuitable value type",

@@ -72,6 +72,7 @@ pub fn fix(cx: &Context, root: &Root, requested: &Move) -> Result<Fix, Hold> {
         steps: all,
         since: Since::SOURCE_ADDRESSES,
         revives: None,
+        changes_meaning: false,
     })
 }
 
