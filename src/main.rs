@@ -7,6 +7,7 @@
 mod backends;
 mod cli;
 mod config;
+mod hosts;
 mod io;
 mod known;
 mod load;

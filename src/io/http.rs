@@ -5,25 +5,32 @@
 
 use std::collections::HashMap;
 use std::error::Error;
-use std::io::Read;
-use std::sync::{Mutex, OnceLock};
-use std::time::Duration;
+use std::io::{self, Read};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use reqwest::blocking::{Client, Response};
+use reqwest::redirect::{Action, Attempt, Policy};
 use reqwest::{Certificate, StatusCode};
 use serde::de::DeserializeOwned;
 use url::{Origin, Url};
 
-use crate::value::limits::{RESPONSE_BYTES, too_large};
+use super::timeouts;
+use crate::value::limits::{REDIRECTS, RESPONSE_BYTES, too_large};
 use crate::value::memo::locked;
 
 /// The pause before a retry, unless the server asks for another.
 const DEFAULT_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
-#[derive(Default)]
+/// Judges a redirect from the first URL to the second. The error says why it is not followed.
+pub type RedirectGuard = Arc<dyn Fn(&Url, &Url) -> Result<(), String> + Send + Sync>;
+
 pub struct Http {
+    /// How long to wait for the next bytes of a response.
+    silence: Duration,
+    redirect_guard: Option<RedirectGuard>,
     /// Built on first use, because most runs make no request.
     client: OnceLock<Result<Client, HttpError>>,
     /// The hosts that were given up on, each with the error that later requests to it get.
@@ -42,10 +49,26 @@ pub struct HttpReply<T> {
 }
 
 impl Http {
+    pub fn new(silence: Duration) -> Self {
+        Self {
+            silence,
+            redirect_guard: None,
+            client: OnceLock::new(),
+            unreachable: Mutex::default(),
+        }
+    }
+
+    pub fn guarding_redirects(self, guard: RedirectGuard) -> Self {
+        Self {
+            redirect_guard: Some(guard),
+            ..self
+        }
+    }
+
     /// Sends a GET request and leaves the body to be streamed. Returns `None` for a 404.
     pub fn get(&self, url: &Url, token: Option<&str>) -> Result<Option<Response>, HttpError> {
         let client = self.client()?;
-        let mut retries_left = number_from_env("TF_REGISTRY_DISCOVERY_RETRY", 1);
+        let mut retries_left = timeouts::retries();
 
         loop {
             if let Some(error) = locked(&self.unreachable).get(&url.origin()) {
@@ -64,7 +87,7 @@ impl Http {
                     return Err(status_error(url, response.status()));
                 }
                 Ok(response) => retry_after(&response).unwrap_or(DEFAULT_PAUSE),
-                Err(error) if retries_left == 0 || error.is_timeout() => {
+                Err(error) if retries_left == 0 || error.is_timeout() || error.is_redirect() => {
                     return Err(self.give_up(url, error));
                 }
                 Err(_) => DEFAULT_PAUSE,
@@ -85,17 +108,7 @@ impl Http {
             return Ok(None);
         };
 
-        let final_url = response.url().clone();
-        let body = read_body(response).map_err(|why| {
-            HttpError(format!(
-                "the answer from {} was not used: {why}",
-                shown(url)
-            ))
-        })?;
-        Ok(Some(HttpReply {
-            body,
-            url: final_url,
-        }))
+        HttpReply::read(response).map(Some)
     }
 
     /// Reads a JSON document. Returns `None` for a 404.
@@ -121,8 +134,38 @@ impl Http {
     }
 
     fn client(&self) -> Result<&Client, HttpError> {
-        let client = self.client.get_or_init(build_client);
+        let client = self.client.get_or_init(|| self.build_client());
         client.as_ref().map_err(HttpError::clone)
+    }
+
+    fn build_client(&self) -> Result<Client, HttpError> {
+        let mut builder = Client::builder()
+            .user_agent(concat!("terraform-doctor/", env!("CARGO_PKG_VERSION")))
+            // A URL that is redirected from may have a signature in its query.
+            .referer(false)
+            .connect_timeout(timeouts::answer())
+            .timeout(self.silence);
+
+        if let Some(guard) = self.redirect_guard.clone() {
+            let policy = Policy::custom(move |attempt| judge_redirect(attempt, &guard));
+            builder = builder.redirect(policy);
+        }
+
+        // Only on Linux does the system's certificate verifier read this variable itself.
+        if let Some(path) = env::var_os("SSL_CERT_FILE")
+            && !path.is_empty()
+        {
+            let pem = fs::read(path)
+                .map_err(|error| HttpError(format!("SSL_CERT_FILE cannot be read: {error}")))?;
+            let certificates = Certificate::from_pem_bundle(&pem)
+                .map_err(|_| HttpError("SSL_CERT_FILE is not PEM".to_owned()))?;
+            builder = builder.tls_certs_merge(certificates);
+        }
+
+        builder.build().map_err(|error| {
+            let cause = root_cause(&error.without_url());
+            HttpError(format!("HTTPS cannot be set up: {cause}"))
+        })
     }
 
     /// Describes a request that got no response, and remembers its host if that seems to be down.
@@ -138,6 +181,47 @@ impl Http {
             locked(&self.unreachable).insert(url.origin(), error.clone());
         }
         error
+    }
+}
+
+impl HttpReply<Vec<u8>> {
+    /// Reads a body of at most [`RESPONSE_BYTES`] into memory.
+    pub fn read(response: Response) -> Result<Self, HttpError> {
+        let url = response.url().clone();
+        match read_body(response) {
+            Ok(body) => Ok(Self { body, url }),
+            Err(why) => Err(HttpError(format!(
+                "the answer from {} was not used: {why}",
+                shown(&url)
+            ))),
+        }
+    }
+}
+
+/// A body that fails once it has taken too long, however steadily it trickles in.
+pub struct TimedBody {
+    response: Response,
+    deadline: Instant,
+}
+
+impl TimedBody {
+    pub fn new(response: Response) -> Self {
+        Self {
+            response,
+            deadline: Instant::now() + timeouts::whole_transfer(),
+        }
+    }
+}
+
+impl Read for TimedBody {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if Instant::now() > self.deadline {
+            let seconds = timeouts::whole_transfer().as_secs();
+            return Err(io::Error::other(format!("it took more than {seconds} s")));
+        }
+
+        let result = self.response.read(buffer);
+        result.map_err(|error| io::Error::other(root_cause(&error)))
     }
 }
 
@@ -157,39 +241,17 @@ pub fn resolve_url(base: &Url, reference: &str) -> Result<Url, HttpError> {
     }
 }
 
-fn build_client() -> Result<Client, HttpError> {
-    let mut builder = Client::builder()
-        .user_agent(concat!("terraform-doctor/", env!("CARGO_PKG_VERSION")))
-        .timeout(timeout());
+fn judge_redirect(attempt: Attempt, guard: &RedirectGuard) -> Action {
+    let earlier = attempt.previous();
+    let verdict = match earlier.last() {
+        Some(from) if earlier.len() <= REDIRECTS => guard(from, attempt.url()),
+        _ => Err(format!("it redirects more than {REDIRECTS} times")),
+    };
 
-    // Only on Linux does the system's certificate verifier read this variable itself.
-    if let Some(path) = env::var_os("SSL_CERT_FILE")
-        && !path.is_empty()
-    {
-        let pem = fs::read(path)
-            .map_err(|error| HttpError(format!("SSL_CERT_FILE cannot be read: {error}")))?;
-        let certificates = Certificate::from_pem_bundle(&pem)
-            .map_err(|_| HttpError("SSL_CERT_FILE is not PEM".to_owned()))?;
-        builder = builder.tls_certs_merge(certificates);
+    match verdict {
+        Ok(()) => attempt.follow(),
+        Err(why) => attempt.error(why),
     }
-
-    builder.build().map_err(|error| {
-        let cause = root_cause(&error.without_url());
-        HttpError(format!("HTTPS cannot be set up: {cause}"))
-    })
-}
-
-/// How long to wait for a connection, or for the next bytes of a response.
-fn timeout() -> Duration {
-    let seconds = number_from_env("TF_REGISTRY_CLIENT_TIMEOUT", 10);
-    Duration::from_secs(seconds.clamp(1, 3600))
-}
-
-fn number_from_env(name: &str, default: u64) -> u64 {
-    env::var(name)
-        .ok()
-        .and_then(|text| text.parse().ok())
-        .unwrap_or(default)
 }
 
 /// Whether the same request may succeed a little later.
@@ -215,7 +277,7 @@ fn status_error(url: &Url, status: StatusCode) -> HttpError {
 fn read_body(response: Response) -> Result<Vec<u8>, String> {
     // One byte more than the limit is read, to tell a body that fits exactly from a longer one.
     let mut body = Vec::new();
-    response
+    TimedBody::new(response)
         .take(RESPONSE_BYTES + 1)
         .read_to_end(&mut body)
         .map_err(|error| root_cause(&error))?;

@@ -18,3 +18,4 @@ pub mod pool;
 pub mod progress;
 pub mod staged;
 pub mod system;
+pub mod timeouts;

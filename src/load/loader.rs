@@ -1,5 +1,7 @@
 //! What one loading of the model works with.
 
+use std::sync::Arc;
+
 use super::files::{Files, Overlay};
 use super::modules::Modules;
 use super::options::LoadOptions;
@@ -7,6 +9,7 @@ use super::parsed::Parsed;
 use super::state_reader::StateReader;
 use super::versions::VersionFiles;
 use crate::backends::Backends;
+use crate::hosts::Setups;
 use crate::io::disk::Disk;
 use crate::io::pool::WaitingPool;
 use crate::model::Failure;
@@ -48,12 +51,13 @@ pub enum InputKind {
 
 impl Shared {
     pub fn new(options: &LoadOptions) -> Self {
+        let setups = Arc::new(Setups::default());
         Self {
             disk: Disk::new(options.naming.clone()),
             parsed: Parsed::default(),
             backends: Backends::new(&options.backends),
             states: StateReader::default(),
-            providers: ProviderLookup::new(options.lookups.clone()),
+            providers: ProviderLookup::new(options.lookups.clone(), Arc::clone(&setups)),
             input_kinds: Memo::default(),
             remote_pool: WaitingPool::new(options.parallelism),
             download_pool: WaitingPool::new(DOWNLOADS),

@@ -79,9 +79,23 @@ impl SignedSums {
             .map(|(_, hash)| hash)
     }
 
+    /// Whether the zip with this hash is signed, and not under the name of another platform's.
+    pub fn has_zip_for(&self, platform: &Platform, zh: &PackageHash) -> bool {
+        self.0.iter().any(|(file_name, signed)| {
+            signed == zh && platform_in_name(file_name).is_none_or(|named| named == *platform)
+        })
+    }
+
     pub fn contains(&self, hash: &PackageHash) -> bool {
         self.hashes().any(|signed| signed == hash)
     }
+}
+
+/// The platform in a name that ends with `_OS_ARCH.zip`. A registry need not name its zips so.
+fn platform_in_name(file_name: &str) -> Option<Platform> {
+    let mut parts = file_name.strip_suffix(".zip")?.rsplit('_');
+    let arch = parts.next()?;
+    Platform::named(&format!("{}_{arch}", parts.next()?)).ok()
 }
 
 /// Which packages exist, according to the source that has the last word on that.
@@ -151,6 +165,8 @@ pub struct SourceHashes {
     pub errors: BTreeMap<Option<Platform>, LookupError>,
     /// Whether it may have packages whose hashes could not be learned.
     pub is_partial: bool,
+    /// Why a registry was not asked although the run is online.
+    pub hidden_because: Option<String>,
 }
 
 impl SourceHashes {

@@ -3,6 +3,7 @@
 //! ```text
 //! HOST/NAMESPACE/TYPE/versions                    the registry's releases and their platforms
 //! HOST/NAMESPACE/TYPE/VERSION/sums                the registry's verified SHA256SUMS
+//! HOST/NAMESPACE/TYPE/VERSION/signed              whether those had a signature
 //! HOST/NAMESPACE/TYPE/VERSION/OS_ARCH             the hashes of a package from the registry
 //! HOST/NAMESPACE/TYPE/VERSION/mirror-ID           the hashes that a network mirror lists
 //! HOST/NAMESPACE/TYPE/VERSION/mirror-ID-OS_ARCH   the hashes of a package from that mirror
@@ -22,6 +23,10 @@ pub fn releases(provider: &Provider) -> String {
 
 pub fn signed_sums(query: &HashQuery) -> String {
     format!("{}/sums", release_folder(query))
+}
+
+pub fn was_signed(query: &HashQuery) -> String {
+    format!("{}/signed", release_folder(query))
 }
 
 pub fn registry_package(query: &HashQuery, platform: &Platform) -> String {

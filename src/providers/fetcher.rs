@@ -1,4 +1,4 @@
-//! What all sources of providers share in a run: the HTTP client, the hash cache, and the list of
+//! What all sources of providers share in a run: the HTTP clients, the hash cache, and the list of
 //! look-ups that failed.
 
 use std::collections::BTreeSet;
@@ -11,7 +11,7 @@ use url::Url;
 use super::package::{Allowance, copy_and_hash, hash_zip};
 use crate::io::cache::Cache;
 use crate::io::http::{Http, HttpError, shown};
-use crate::io::progress;
+use crate::io::{progress, timeouts};
 use crate::model::evidence::{LookupError, Package};
 use crate::value::hash::PackageHash;
 use crate::value::memo::locked;
@@ -26,7 +26,10 @@ impl From<HttpError> for LookupError {
 }
 
 pub struct Fetcher {
+    /// For documents.
     pub http: Http,
+    /// For zips, which may be slow to start.
+    zip_http: Http,
     pub cache: Cache,
     failures: Mutex<BTreeSet<String>>,
 }
@@ -34,7 +37,8 @@ pub struct Fetcher {
 impl Fetcher {
     pub fn new(cache_dir: Option<&Path>) -> Self {
         Self {
-            http: Http::default(),
+            http: Http::new(timeouts::answer()),
+            zip_http: Http::new(timeouts::provider_silence()),
             cache: Cache::new(cache_dir),
             failures: Mutex::default(),
         }
@@ -64,7 +68,7 @@ impl Fetcher {
         url: &Url,
         signed_zh: Option<&PackageHash>,
     ) -> LookupResult<Package> {
-        let Some(response) = self.http.get(url, None)? else {
+        let Some(response) = self.zip_http.get(url, None)? else {
             return Err(download_failed(url, "it is not there"));
         };
 

@@ -9,7 +9,6 @@ use std::sync::Arc;
 use semver::Version;
 use url::Url;
 
-use super::cli_config::MethodKind;
 use super::fetcher::Fetcher;
 use super::folder_hashes::{FolderHasher, vendored_releases};
 use super::folder_index::MirrorIndex;
@@ -17,7 +16,7 @@ use super::network_mirror::{self, NetworkMirror};
 use super::options::{LookupOptions, Mirror, parse_mirror_url};
 use super::query::{HashQuery, RootFolders};
 use super::registry::{RegistryClient, RegistryRequest};
-use super::setup::Setup;
+use crate::hosts::{MethodKind, Setup, Setups};
 use crate::model::destination::{OfferedVersions, RegistryAnswer};
 use crate::model::evidence::{LookupError, Package, SourceHashes, SourceKind};
 use crate::model::plugins::MirrorPackage;
@@ -32,7 +31,7 @@ use crate::value::release::Tool;
 pub struct ProviderLookup {
     options: LookupOptions,
     fetcher: Arc<Fetcher>,
-    setups: Memo<Tool, Arc<Setup>>,
+    setups: Arc<Setups>,
     indexes: Memo<FilePath, Arc<MirrorIndex>>,
     folder_hasher: FolderHasher,
     network_mirrors: Memo<Url, Arc<NetworkMirror>>,
@@ -49,11 +48,11 @@ struct SearchPath {
 }
 
 impl ProviderLookup {
-    pub fn new(options: LookupOptions) -> Self {
+    pub fn new(options: LookupOptions, setups: Arc<Setups>) -> Self {
         let fetcher = Arc::new(Fetcher::new(options.cache_dir.as_deref()));
         Self {
             options,
-            setups: Memo::default(),
+            setups,
             indexes: Memo::default(),
             folder_hasher: FolderHasher::new(Arc::clone(&fetcher)),
             network_mirrors: Memo::default(),
@@ -90,7 +89,7 @@ impl ProviderLookup {
     /// Whether `init` looks into `vendored`, the `terraform.d/plugins` of the root in `root_dir`. A
     /// `provider_installation` block stops that, unless it names the folder as a mirror.
     pub fn searches(&self, vendored: &FilePath, root_dir: &FilePath, tool: Tool) -> bool {
-        let setup = self.setup(tool);
+        let setup = self.setups.of(tool);
         let Some(methods) = &setup.config.installation else {
             return true;
         };
@@ -126,7 +125,7 @@ impl ProviderLookup {
         root: &RootFolders,
     ) -> Option<Version> {
         let search = self.search_path(provider, root);
-        let setup = self.setup(root.tool);
+        let setup = self.setups.of(root.tool);
 
         let mut versions: Vec<Version> = search
             .folders
@@ -159,7 +158,7 @@ impl ProviderLookup {
     /// The versions of `provider` that any source has, and what its registry said.
     pub fn offered_versions(&self, provider: &Provider, root: &RootFolders) -> OfferedVersions {
         let search = self.search_path(provider, root);
-        let setup = self.setup(root.tool);
+        let setup = self.setups.of(root.tool);
 
         let mut versions = BTreeSet::new();
         for index in &search.folders {
@@ -205,14 +204,14 @@ impl ProviderLookup {
         }
 
         self.registry
-            .legacy_address(name, &implied, &self.setup(root.tool))
+            .legacy_address(name, &implied, &self.setups.of(root.tool))
     }
 
     /// Asks each source in turn, cheapest first, about the platforms that the earlier ones did not
     /// confirm.
     pub fn hashes(&self, query: &HashQuery, root: &RootFolders) -> Vec<SourceHashes> {
         let search = self.search_path(query.provider, root);
-        let setup = self.setup(root.tool);
+        let setup = self.setups.of(root.tool);
         let mut sources = Vec::new();
 
         for index in &search.folders {
@@ -244,7 +243,15 @@ impl ProviderLookup {
                 setup: &setup,
                 online: search.may_ask_registry,
             };
-            sources.push(request.hashes(&sources));
+            let mut source = request.hashes(&sources);
+            if self.options.online && !search.may_ask_registry {
+                source.hidden_because = Some(format!(
+                    "the registry was not asked, because `provider_installation` in the CLI \
+                     configuration has no `direct` method for {}",
+                    query.provider.short()
+                ));
+            }
+            sources.push(source);
         }
 
         if let Some(folder) = &root.installed {
@@ -310,7 +317,7 @@ impl ProviderLookup {
             search.folders.push(self.index(folder));
         }
 
-        let setup = self.setup(root.tool);
+        let setup = self.setups.of(root.tool);
         if let Some(methods) = &setup.config.installation {
             for method in methods {
                 if method.serves(provider, root.tool) {
@@ -342,10 +349,6 @@ impl ProviderLookup {
             }
             MethodKind::Direct => search.may_ask_registry = self.options.online,
         }
-    }
-
-    fn setup(&self, tool: Tool) -> Arc<Setup> {
-        self.setups.get(tool, || Arc::new(Setup::load(tool)))
     }
 
     fn index_at(&self, path: &Path) -> Arc<MirrorIndex> {

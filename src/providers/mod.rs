@@ -6,7 +6,6 @@
 //! `model::coverage` decides what to trust.
 
 mod cache_names;
-mod cli_config;
 mod collect;
 mod fetcher;
 mod folder_hashes;
@@ -17,7 +16,6 @@ mod options;
 mod package;
 mod query;
 mod registry;
-mod setup;
 
 pub use self::lookup::ProviderLookup;
 pub use self::options::{LookupOptions, Mirror};

@@ -16,7 +16,7 @@ use super::cache_names;
 use super::collect::collect_packages;
 use super::fetcher::{Fetcher, LookupResult};
 use super::query::{HashQuery, PackageKey, ReleaseKey};
-use super::setup::Setup;
+use crate::hosts::Setup;
 use crate::io::cache::Cache;
 use crate::io::http::{HttpReply, resolve_url, shown};
 use crate::model::evidence::{LookupError, Package, SourceHashes, SourceKind};
@@ -222,7 +222,9 @@ impl NetworkMirror {
         let url = resolve_url(&self.base, &format!("./{path}"))?;
         let host = &self.base[Position::BeforeHost..Position::AfterPort];
 
-        let reply = self.fetcher.http.json(&url, setup.token(host));
+        let reply = setup
+            .token(host)
+            .and_then(|token| self.fetcher.http.json(&url, token.as_deref()));
         self.fetcher.note_failure(reply.map_err(LookupError::from))
     }
 }

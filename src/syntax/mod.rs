@@ -8,6 +8,7 @@ mod error;
 pub mod eval;
 pub mod format;
 pub mod grammar;
+pub mod hcl_1;
 pub mod json;
 mod large_objects;
 pub mod lexical;

@@ -16,6 +16,9 @@ pub const STATE_BYTES_IN_FLIGHT: u64 = 256 * MIB;
 /// A JSON document, checksum list or signature from a registry or mirror.
 pub const RESPONSE_BYTES: u64 = 32 * MIB;
 
+/// The redirects, or the pointers to another address, that are followed for a module.
+pub const REDIRECTS: usize = 10;
+
 /// A provider package as it is downloaded.
 pub const ZIP_BYTES: u64 = 2048 * MIB;
 

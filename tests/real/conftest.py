@@ -5,8 +5,9 @@ from contextlib import closing
 import pytest
 from aws import Moto, Proxy, point_at
 from estates.trial import describe
+from locks import MAIN
 from registry import Identity, Registry
-from sandbox import Sandbox
+from sandbox import Sandbox, launcher, write
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -35,6 +36,14 @@ def registry(box, identity):
         box.env["SSL_CERT_FILE"] = str(identity.folder / "ca.pem")
         box.install_from("direct {}", registry.host_blocks())
         yield registry
+
+
+@pytest.fixture
+def demo(box, registry):
+    """A root that needs one published provider. It gives that provider's packages."""
+    registry.publish("acme/demo", "1.0.0", launcher("null").encode())
+    write(box.work, {"main.tf": MAIN})
+    return registry.releases["acme/demo"]["1.0.0"]
 
 
 @pytest.fixture(scope="session")

@@ -47,7 +47,7 @@ def run(*command: str | Path, cwd: Path | None = None, stdin: bytes = b"") -> by
 class Identity:
     """A TLS certificate, and a key that, like HashiCorp's, has expired and signs with a subkey."""
 
-    def __init__(self) -> None:
+    def __init__(self, algorithm: str = "rsa2048") -> None:
         self.scratch = tempfile.TemporaryDirectory()
         self.folder = folder = Path(self.scratch.name)
         new = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"]
@@ -57,10 +57,16 @@ class Identity:
         (folder / "tls.ext").write_text("subjectAltName=DNS:localhost,IP:127.0.0.1\nextendedKeyUsage=serverAuth\n")
         run("openssl", "x509", "-req", "-in", "tls.csr", "-CA", "ca.pem", "-CAkey", "ca.key", "-set_serial", "2",
             "-extfile", "tls.ext", "-out", "tls.pem", cwd=folder)  # fmt: skip
-        self.gpg("--quick-gen-key", "Test <test@example.test>", "rsa2048", "cert", "1y")
+        self.gpg("--quick-gen-key", "Test <test@example.test>", algorithm, "cert", "1y")
         rows = [row.split(":") for row in self.gpg("--with-colons", "--list-keys").decode().splitlines()]
         fingerprint = next(row[9] for row in rows if row[0] == "fpr")
-        self.gpg("--quick-add-key", fingerprint, "rsa2048", "sign", "1y")
+        self.gpg(
+            "--quick-add-key",
+            fingerprint,
+            algorithm if algorithm.startswith("rsa") else f"{algorithm}/ecdsa",
+            "sign",
+            "1y",
+        )
         self.key = {"key_id": fingerprint[-16:], "ascii_armor": self.gpg("--armor", "--export").decode()}
 
     def gpg(self, *arguments: str, stdin: bytes = b"") -> bytes:

@@ -4,28 +4,9 @@ import shutil
 import time
 
 import pytest
+from locks import DEMO, MAIN, NAMED, PLATFORMS, lock_text
 from registry import pack
 from sandbox import DOCTOR, LOCK, MODERN, TOFU, launcher, rules, stock, terraform_block, write
-
-NAMED = ["darwin_arm64", "linux_amd64", "windows_amd64"]
-PLATFORMS = ["--platform", ",".join(NAMED)]
-DEMO = "example.test/acme/demo"
-MAIN = terraform_block(f'demo = {{ source = "{DEMO}", version = "~> 1.0" }}') + (
-    'resource "null_resource" "a" { provider = demo }\n'
-)
-
-
-@pytest.fixture
-def demo(box, registry):
-    registry.publish("acme/demo", "1.0.0", launcher("null").encode())
-    write(box.work, {"main.tf": MAIN})
-    return registry.releases["acme/demo"]["1.0.0"]
-
-
-def lock_text(hashes, address=DEMO, version="1.0.0"):
-    listed = "".join(f'    "{value}",\n' for value in sorted(hashes))
-    block = f"  hashes = [\n{listed}  ]\n" if hashes else ""
-    return f'provider "{address}" {{\n  version     = "{version}"\n  constraints = "~> 1.0"\n{block}}}\n'
 
 
 def use_source(box, registry, source):

@@ -174,7 +174,7 @@ mod tests {
     fn a_local_cache_confirms_a_hash_and_never_supplies_one() {
         let cases = [
             ("h1:linux", PlatformCoverage::Covered),
-            ("h1:other", PlatformCoverage::Unknown(Vec::new())),
+            ("h1:other", PlatformCoverage::Unknown(Default::default())),
             ("h1:darwin", missing(ZhStatus::NotRecorded)),
         ];
 

@@ -33,8 +33,8 @@ pub enum PlatformCoverage {
     /// The entry has too few h1 hashes for all the platforms that are marked this way. Which of
     /// them lack one is not known.
     TooFewHashes,
-    /// Nothing shows whether it works. This holds the errors that kept sources from answering.
-    Unknown(Vec<String>),
+    /// Nothing shows whether it works.
+    Unknown(WhyUnknown),
     /// The release has no package for the platform. `nearest` is the closest version that has one.
     Unavailable {
         nearest: Option<Version>,
@@ -43,6 +43,14 @@ pub enum PlatformCoverage {
     Mismatch,
     /// The entry has no hashes, so any package passes.
     Unchecked,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct WhyUnknown {
+    /// The errors that kept sources from answering.
+    pub errors: Vec<String>,
+    /// Why the registry was not asked although the run is online.
+    pub hidden_registry: Option<String>,
 }
 
 /// Whether the lock entry has a platform's zh, which lets `init` install its zip even without the

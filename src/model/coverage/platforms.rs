@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use semver::Version;
 
 use super::entry_evidence::EntryEvidence;
-use super::outcome::{HashMismatch, PlatformCoverage, ZhStatus};
+use super::outcome::{HashMismatch, PlatformCoverage, WhyUnknown, ZhStatus};
 use crate::model::evidence::Releases;
 use crate::value::hash::PackageHash;
 use crate::value::platform::Platform;
@@ -64,7 +64,13 @@ fn judge_platform(
         let zh = zh_status(evidence, known_zh(evidence, platform));
         return PlatformCoverage::Missing { zh };
     }
-    PlatformCoverage::Unknown(lookup_errors(evidence, platform))
+    PlatformCoverage::Unknown(WhyUnknown {
+        errors: lookup_errors(evidence, platform),
+        hidden_registry: evidence
+            .sources
+            .iter()
+            .find_map(|source| source.hidden_because.clone()),
+    })
 }
 
 /// Of the stable releases that have `platform`, the first after `version`, or else the newest.

@@ -4,24 +4,29 @@
 //! answers for the rest of the run, so what a root is told from the cache does not change when
 //! another root goes online.
 
+use std::env;
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
 use url::Url;
 
 use super::documents::{DownloadJson, VersionsJson};
-use super::signature;
+use super::signature::{self, Verification};
+use crate::hosts::{self, Service, Setup};
 use crate::io::http::{HttpReply, resolve_url, shown};
 use crate::model::evidence::{LookupError, Package, Releases, SignedSums};
 use crate::providers::cache_names;
 use crate::providers::fetcher::{Fetcher, LookupResult};
 use crate::providers::query::{HashQuery, PackageKey, ReleaseKey};
-use crate::providers::setup::Setup;
 use crate::value::addr::Provider;
 use crate::value::hash::PackageHash;
 use crate::value::memo::Memo;
 use crate::value::platform::Platform;
 use crate::value::release::Tool;
 use crate::value::source::decode;
+
+/// The variable with which OpenTofu's users refuse the unsigned providers of its registry.
+const ENFORCE_SIGNATURES: &str = "OPENTOFU_ENFORCE_GPG_VALIDATION";
 
 /// The registry's description of one package, with the URL that it came from.
 type DownloadReply = HttpReply<DownloadJson>;
@@ -116,7 +121,14 @@ impl RegistryClient {
 
     pub fn cached_sums(&self, query: &HashQuery) -> Option<Arc<SignedSums>> {
         self.cached_sums.get(query.release_key(), || {
-            let sums = self.fetcher.cache.read(&cache_names::signed_sums(query));
+            let cache = &self.fetcher.cache;
+            // An earlier run may have accepted these sums with no signature.
+            let is_enforced = is_on_tofu_registry(query.provider) && enforces_signatures();
+            if is_enforced && cache.read(&cache_names::was_signed(query)) != Some(true) {
+                return None;
+            }
+
+            let sums = cache.read(&cache_names::signed_sums(query));
             sums.map(Arc::new)
         })
     }
@@ -133,14 +145,23 @@ impl RegistryClient {
             for platform in platforms {
                 if let Some(download) = self.download_document(query, platform, setup)? {
                     let sums = self.verified_sums(query.provider, &download)?;
-                    self.fetcher
-                        .cache
-                        .write(&cache_names::signed_sums(query), &sums);
+                    self.remember_sums(query, &sums, &download);
                     return Ok(Some(Arc::new(sums)));
                 }
             }
             Ok(None)
         })
+    }
+
+    fn remember_sums(&self, query: &HashQuery, sums: &SignedSums, download: &DownloadReply) {
+        let cache = &self.fetcher.cache;
+        cache.write(&cache_names::signed_sums(query), sums);
+
+        // The sums from every other registry are always signed.
+        if is_on_tofu_registry(query.provider) {
+            let was_signed = !download.body.signing_keys().is_empty();
+            cache.write(&cache_names::was_signed(query), &was_signed);
+        }
     }
 
     pub fn cached_package(
@@ -177,7 +198,7 @@ impl RegistryClient {
         })
     }
 
-    /// Reads a package's hashes from the cache, unless `sums` does not have its zip.
+    /// Reads a package's hashes from the cache, unless `sums` does not have its zip for `platform`.
     fn read_package(
         &self,
         query: &HashQuery,
@@ -186,7 +207,8 @@ impl RegistryClient {
     ) -> Option<Package> {
         let cache_name = cache_names::registry_package(query, platform);
         let package: Package = self.fetcher.cache.read(&cache_name)?;
-        package.is_signed_in(sums).then_some(package)
+        let is_signed = sums.has_zip_for(platform, package.zh.as_ref()?);
+        is_signed.then_some(package)
     }
 
     fn verified_sums(
@@ -199,16 +221,17 @@ impl RegistryClient {
 
         // OpenTofu accepts a provider without keys from its own registry, and from no other.
         let keys = download.body.signing_keys();
-        let may_be_unsigned = keys.is_empty() && provider.host() == Tool::Tofu.registry();
-        if !may_be_unsigned {
-            let signature_url = resolve_url(&download.url, &download.body.shasums_signature_url)?;
-            let signature = self.fetch_file(&signature_url)?;
-            if !signature::verifies(&sums, &signature, &keys) {
+        if keys.is_empty() && is_on_tofu_registry(provider) {
+            if enforces_signatures() {
                 return Err(LookupError::Corrupt(format!(
-                    "the signature of {} does not verify",
-                    shown(&sums_url)
+                    "{} has no signing key, and {ENFORCE_SIGNATURES} demands one",
+                    provider.short()
                 )));
             }
+        } else {
+            let signature_url = resolve_url(&download.url, &download.body.shasums_signature_url)?;
+            let signature = self.fetch_file(&signature_url)?;
+            check_signature(&sums_url, signature::verify(&sums, &signature, &keys))?;
         }
 
         Ok(signature::parse_sums(&decode(&sums)))
@@ -229,6 +252,13 @@ impl RegistryClient {
                 document.filename
             )));
         };
+
+        if !sums.has_zip_for(platform, &zh) {
+            return Err(LookupError::Corrupt(format!(
+                "the registry gives {} for {platform}, which is another platform's zip",
+                document.filename
+            )));
+        }
 
         // A registry that lists the h1 saves the download.
         if let Some(h1) = document.listed_h1(platform, &zh) {
@@ -259,7 +289,7 @@ impl RegistryClient {
         setup: &Setup,
     ) -> LookupResult<Option<VersionsJson>> {
         let url = self.service_url(host, &format!("{namespace}/{name}/versions"), setup)?;
-        let reply = self.fetcher.http.json(&url, setup.token(host))?;
+        let reply = self.api_document(&url, host, setup)?;
         Ok(reply.map(|reply| reply.body))
     }
 
@@ -281,7 +311,7 @@ impl RegistryClient {
             );
             let url = self.service_url(host, &path, setup)?;
 
-            let reply: Option<DownloadReply> = self.fetcher.http.json(&url, setup.token(host))?;
+            let reply: Option<DownloadReply> = self.api_document(&url, host, setup)?;
             if let Some(reply) = &reply
                 && !reply.body.is_for(platform)
             {
@@ -294,42 +324,43 @@ impl RegistryClient {
         })
     }
 
-    /// The URL of `path` in a host's provider service.
-    fn service_url(&self, host: &str, path: &str, setup: &Setup) -> LookupResult<Url> {
-        let service = self
-            .services
-            .get(host.to_owned(), || self.discover_service(host, setup))?;
-        Ok(resolve_url(&service, path)?)
+    fn api_document<T: DeserializeOwned>(
+        &self,
+        url: &Url,
+        host: &str,
+        setup: &Setup,
+    ) -> LookupResult<Option<HttpReply<T>>> {
+        let token = setup.token(host)?;
+        Ok(self.fetcher.http.json(url, token.as_deref())?)
     }
 
-    /// Finds a host's provider service by Terraform's remote service discovery, which a `host`
-    /// block in the CLI configuration overrides.
-    fn discover_service(&self, host: &str, setup: &Setup) -> LookupResult<Url> {
-        if let Some(problem) = &setup.problem {
-            return Err(LookupError::Unknown(problem.clone()));
-        }
-        let Ok(discovery_url) = Url::parse(&format!("https://{host}/.well-known/terraform.json"))
-        else {
-            return Err(LookupError::Unknown(format!("{host} is not a host name")));
-        };
-
-        if let Some(configured) = setup.config.services.get(host) {
-            let service = configured.as_deref().ok_or_else(|| not_a_registry(host))?;
-            return Ok(resolve_url(&discovery_url, service)?);
-        }
-
-        let reply: HttpReply<serde_json::Value> = self
-            .fetcher
-            .http
-            .json(&discovery_url, setup.token(host))?
-            .ok_or_else(|| not_a_registry(host))?;
-        let service = reply.body["providers.v1"]
-            .as_str()
-            .ok_or_else(|| not_a_registry(host))?;
-        Ok(resolve_url(&reply.url, service)?)
+    /// The URL of `path` in a host's provider service.
+    fn service_url(&self, host: &str, path: &str, setup: &Setup) -> LookupResult<Url> {
+        let service = self.services.get(host.to_owned(), || {
+            Ok(hosts::discover(&self.fetcher.http, setup, host, Service::Providers)?.base)
+        })?;
+        Ok(resolve_url(&service, path)?)
     }
 }
 
-fn not_a_registry(host: &str) -> LookupError {
-    LookupError::Unknown(format!("{host} is not a provider registry"))
+fn is_on_tofu_registry(provider: &Provider) -> bool {
+    provider.host() == Tool::Tofu.registry()
+}
+
+fn enforces_signatures() -> bool {
+    env::var_os(ENFORCE_SIGNATURES).is_some_and(|value| value == "true")
+}
+
+fn check_signature(sums_url: &Url, verification: Verification) -> LookupResult<()> {
+    let sums = shown(sums_url);
+    match verification {
+        Verification::Valid => Ok(()),
+        Verification::Invalid => Err(LookupError::Corrupt(format!(
+            "the signature of {sums} does not verify"
+        ))),
+        Verification::Unsupported => Err(LookupError::Unknown(format!(
+            "the signature of {sums} could not be checked, because its kind of key is not \
+             supported; `providers lock` can add the hashes"
+        ))),
+    }
 }

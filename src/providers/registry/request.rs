@@ -4,11 +4,11 @@
 use std::sync::Arc;
 
 use super::client::RegistryClient;
+use crate::hosts::Setup;
 use crate::model::evidence::{Package, Published, SignedSums, SourceHashes, SourceKind};
 use crate::providers::collect::collect_packages;
 use crate::providers::fetcher::LookupResult;
 use crate::providers::query::HashQuery;
-use crate::providers::setup::Setup;
 use crate::value::platform::Platform;
 
 /// One query, addressed to the registry that its provider comes from.
@@ -32,14 +32,10 @@ impl RegistryRequest<'_> {
         let unconfirmed = query.unconfirmed_platforms(earlier);
         let mut source = SourceHashes::new(query.provider.host().to_owned(), SourceKind::Registry);
 
-        // A platform can be added to a release later, so cached sums that lack one are fetched
-        // again.
         let cached_sums = client.cached_sums(query);
-        let cache_is_enough = cached_sums.as_ref().is_some_and(|sums| {
-            unconfirmed
-                .iter()
-                .all(|platform| sums.of_platform(platform).is_some())
-        });
+        let cache_is_enough = cached_sums
+            .as_ref()
+            .is_some_and(|sums| self.cache_knows(&unconfirmed, sums));
         let must_fetch = self.online && !cache_is_enough;
 
         let releases = if must_fetch {
@@ -78,6 +74,20 @@ impl RegistryRequest<'_> {
         }
 
         source
+    }
+
+    /// A platform can be added to a release later, so the cache's word that one is missing, from the
+    /// sums or from the list of releases, is not taken.
+    fn cache_knows(&self, platforms: &[Platform], sums: &SignedSums) -> bool {
+        let releases = self.client.cached_releases(self.query.provider);
+        let listed = releases
+            .get(self.query.version)
+            .filter(|listed| !listed.is_empty());
+
+        platforms.iter().all(|platform| {
+            sums.of_platform(platform).is_some()
+                && listed.is_none_or(|listed| listed.contains(platform))
+        })
     }
 
     /// The platforms that the release has, or the query's own if that is not known. The query's

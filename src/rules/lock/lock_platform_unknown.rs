@@ -39,10 +39,12 @@ fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {
 fn check_entry(cx: &Context, entry: &LockEntry, coverage: &EntryCoverage) -> Option<Finding> {
     let mut platforms = Vec::new();
     let mut lookup_errors = Vec::new();
+    let mut hidden_registry = None;
     for (platform, status) in &coverage.by_platform {
-        if let PlatformCoverage::Unknown(errors) = status {
+        if let PlatformCoverage::Unknown(why) = status {
             platforms.push(platform);
-            lookup_errors.extend(errors);
+            lookup_errors.extend(&why.errors);
+            hidden_registry = why.hidden_registry.as_ref();
         }
     }
     if platforms.is_empty() {
@@ -67,7 +69,12 @@ fn check_entry(cx: &Context, entry: &LockEntry, coverage: &EntryCoverage) -> Opt
         finding = finding.note(error);
     }
 
-    Some(add_next_step(cx, entry, finding))
+    Some(match hidden_registry {
+        Some(why) => finding.note(why).help(
+            "add the packages to your mirror, or let `provider_installation` reach the registry",
+        ),
+        None => add_next_step(cx, entry, finding),
+    })
 }
 
 fn add_next_step(cx: &Context, entry: &LockEntry, finding: Finding) -> Finding {

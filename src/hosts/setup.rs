@@ -1,19 +1,32 @@
 //! Finds the CLI configuration, tokens and implied mirrors where Terraform and OpenTofu look for
 //! them.
 //!
-//! An environment variable wins over the configuration files.
+//! An environment variable wins over the configuration files, and they win over a credentials helper.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{env, fs};
 
 use super::cli_config::CliConfig;
+use crate::io::http::HttpError;
 use crate::io::system;
 use crate::value::addr::parse_host;
+use crate::value::memo::Memo;
 use crate::value::path::{FilePath, slashed};
 use crate::value::release::Tool;
 use crate::value::source::Source;
 
-/// How one tool is set up to install providers for this user.
+/// The setup of each tool, which is read when it is first needed.
+#[derive(Default)]
+pub struct Setups(Memo<Tool, Arc<Setup>>);
+
+impl Setups {
+    pub fn of(&self, tool: Tool) -> Arc<Setup> {
+        self.0.get(tool, || Arc::new(Setup::load(tool)))
+    }
+}
+
+/// How one tool is set up to install providers and modules for this user.
 pub struct Setup {
     pub config: CliConfig,
     /// Why a configuration file could not be read. No registry is asked then, because the part that
@@ -22,10 +35,14 @@ pub struct Setup {
     /// The folders that act as mirrors when the configuration has no `provider_installation` block.
     pub implied_mirrors: Vec<PathBuf>,
     pub plugin_cache: Option<PathBuf>,
+    /// The folders in which a credentials helper may lie.
+    helper_folders: Vec<PathBuf>,
+    /// What the credentials helper said of each host.
+    helper_tokens: Memo<String, Result<Option<String>, String>>,
 }
 
 impl Setup {
-    pub fn load(tool: Tool) -> Self {
+    fn load(tool: Tool) -> Self {
         let mut config = CliConfig::default();
         let mut problem = None;
         for file in config_files(tool) {
@@ -37,19 +54,33 @@ impl Setup {
         }
         add_tokens_from_env(&mut config);
 
-        let mut implied_mirrors = system::homes(tool).mirrors;
+        let homes = system::homes(tool);
+        let helper_folders = homes.folders.iter().map(|folder| folder.join("plugins"));
+        let mut implied_mirrors = homes.mirrors;
         implied_mirrors.retain(|folder| folder.is_dir());
 
         Self {
             plugin_cache: plugin_cache(&config),
             implied_mirrors,
+            helper_folders: helper_folders.collect(),
+            helper_tokens: Memo::default(),
             config,
             problem,
         }
     }
 
-    pub fn token(&self, host: &str) -> Option<&str> {
-        self.config.tokens.get(host).map(String::as_str)
+    /// A host's API token, if the user has one.
+    pub fn token(&self, host: &str) -> Result<Option<String>, HttpError> {
+        if let Some(token) = self.config.tokens.get(host) {
+            return Ok(Some(token.clone()));
+        }
+        let Some(helper) = &self.config.credentials_helper else {
+            return Ok(None);
+        };
+
+        self.helper_tokens
+            .get(host.to_owned(), || helper.token(host, &self.helper_folders))
+            .map_err(HttpError)
     }
 }
 
@@ -121,6 +152,7 @@ fn plugin_cache(config: &CliConfig) -> Option<PathBuf> {
 
     let configured = config.plugin_cache.as_ref()?;
     let home = env::home_dir().unwrap_or_default();
+    let configured = configured.replace("${HOME}", "$HOME");
     Some(configured.replace("$HOME", &home.to_string_lossy()).into())
 }
 

@@ -1,12 +1,12 @@
-//! Parses the parts of `.terraformrc` and `.tofurc` that say where providers come from.
+//! Parses the parts of `.terraformrc` and `.tofurc` that say where providers and modules come from.
 //!
 //! Several files can be read into one configuration. Where they disagree, the last one wins.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
-use crate::syntax::SyntaxError;
-use crate::syntax::view::{Block, Body, SyntaxTree};
+use super::credentials_helper::CredentialsHelper;
+use crate::syntax::view::{Block, Body};
+use crate::syntax::{SyntaxError, hcl_1};
 use crate::value::addr::{Provider, parse_host};
 use crate::value::release::Tool;
 use crate::value::source::Source;
@@ -16,9 +16,9 @@ use crate::value::source::Source;
 pub struct CliConfig {
     /// The API token of each host.
     pub tokens: HashMap<String, String>,
-    /// The `providers.v1` address of each host that has a `host` block, or `None` if its block has
-    /// none.
-    pub services: HashMap<String, Option<String>>,
+    pub credentials_helper: Option<CredentialsHelper>,
+    /// For each host that has a `host` block, the address of each service by its id.
+    pub services: HashMap<String, HashMap<String, String>>,
     /// The methods of the `provider_installation` block in their written order, if there is such a
     /// block.
     pub installation: Option<Vec<InstallationMethod>>,
@@ -44,9 +44,9 @@ pub enum MethodKind {
 
 impl CliConfig {
     /// Adds what one file says.
-    pub fn read(&mut self, source: &Arc<Source>) -> Result<(), SyntaxError> {
-        let tree = parse_hcl_1(source)?;
-        let body = tree.body();
+    pub fn read(&mut self, source: &Source) -> Result<(), SyntaxError> {
+        let tree = hcl_1::parse(&source.text)?;
+        let body = Body::Json(&tree);
 
         for block in body.blocks("credentials", 1) {
             if let Ok(host) = parse_host(block.labels[0])
@@ -56,9 +56,16 @@ impl CliConfig {
             }
         }
 
+        for block in body.blocks("credentials_helper", 1) {
+            self.credentials_helper = Some(CredentialsHelper {
+                name: block.labels[0].to_owned(),
+                arguments: string_list(block.body, "args"),
+            });
+        }
+
         for block in body.blocks("host", 1) {
             if let Ok(host) = parse_host(block.labels[0]) {
-                self.services.insert(host, providers_service(block.body));
+                self.services.insert(host, services(block.body));
             }
         }
 
@@ -136,19 +143,17 @@ fn installation_methods(installation: Body) -> Vec<InstallationMethod> {
         .collect()
 }
 
-/// The `providers.v1` address in the body of a `host` block.
-fn providers_service(host: Body) -> Option<String> {
-    // HCL 1 allows `services` to be written as an argument or as a block.
-    let services = host
-        .attribute("services")
-        .and_then(|services| services.value.entries())
-        .unwrap_or_else(|| host.nested("services").flat_map(Body::attributes).collect());
-
-    // The second spelling is what `unquote_argument_name` makes of the first.
-    let service = services
-        .iter()
-        .find(|service| matches!(service.name, "providers.v1" | "providers_v1"))?;
-    service.value.constant().text().ok()
+/// The addresses in the body of a `host` block.
+fn services(host: Body) -> HashMap<String, String> {
+    host.nested("services")
+        .flat_map(Body::attributes)
+        .filter_map(|service| {
+            Some((
+                service.name.to_owned(),
+                service.value.constant().text().ok()?,
+            ))
+        })
+        .collect()
 }
 
 fn string_list(body: Body, name: &str) -> Vec<String> {
@@ -158,41 +163,6 @@ fn string_list(body: Body, name: &str) -> Vec<String> {
         .into_iter()
         .filter_map(|item| item.constant().text().ok())
         .collect()
-}
-
-/// These files are HCL 1, which allows an argument's name to be in quotes. The parser reads HCL 2,
-/// which does not, so a file that it refuses is tried again without those quotes.
-fn parse_hcl_1(source: &Source) -> Result<SyntaxTree, SyntaxError> {
-    if let Ok(tree) = SyntaxTree::parse(source) {
-        return Ok(tree);
-    }
-
-    let unquoted: String = source
-        .text
-        .split_inclusive('\n')
-        .map(unquote_argument_name)
-        .collect();
-    SyntaxTree::parse(&Source::new(source.path.clone(), unquoted.into()))
-}
-
-/// Turns `"a.b" = 1` into `a_b = 1`. Any other line stays as it is.
-fn unquote_argument_name(line: &str) -> String {
-    let Some((before_equals, value)) = line.split_once('=') else {
-        return line.to_owned();
-    };
-
-    // The argument may follow the opening of its block on the same line.
-    let name_start = before_equals.rfind('{').map_or(0, |brace| brace + 1);
-    let (opening, name) = before_equals.split_at(name_start);
-
-    let unquoted = name
-        .trim()
-        .strip_prefix('"')
-        .and_then(|name| name.strip_suffix('"'));
-    match unquoted {
-        Some(name) => format!("{opening} {} ={value}", name.replace('.', "_")),
-        None => line.to_owned(),
-    }
 }
 
 #[cfg(test)]
@@ -213,6 +183,7 @@ mod tests {
                 include = ["hashicorp/*"]
                 exclude = ["*/*/aws"]
               }
+              dev_overrides { "acme/dev" = "/d" }
               direct {}
             }"#;
 
@@ -227,9 +198,21 @@ mod tests {
 
         assert_eq!(config.tokens["example.test"], "t");
         assert_eq!(
-            config.services["example.test"].as_deref(),
-            Some("https://localhost/v1/")
+            config.services["example.test"]["providers.v1"],
+            "https://localhost/v1/"
         );
+    }
+
+    #[test]
+    fn the_methods_may_stand_on_one_line() {
+        let text = r#"provider_installation { network_mirror { url = "u" } direct {} }"#;
+        let mut config = CliConfig::default();
+
+        config.read(&Source::of(".terraformrc", text)).unwrap();
+
+        let methods = config.installation.unwrap();
+        assert!(matches!(methods[0].kind, MethodKind::NetworkMirror(_)));
+        assert!(matches!(methods[1].kind, MethodKind::Direct));
     }
 
     #[test]

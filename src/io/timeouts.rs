@@ -1,0 +1,40 @@
+//! How long a server is waited for.
+//!
+//! Each limit is a multiple of `TF_REGISTRY_CLIENT_TIMEOUT`, so that one setting suits them all to
+//! a slow network. `docs/reference.md` lists them for users, and must change with them.
+
+use std::env;
+use std::time::Duration;
+
+/// For a connection, or for the next bytes of a registry's document. It is Terraform's own limit.
+pub fn answer() -> Duration {
+    let seconds = number_from_env("TF_REGISTRY_CLIENT_TIMEOUT", 10);
+    Duration::from_secs(seconds.clamp(1, 3600))
+}
+
+/// For the next bytes of a module, which a server may have to pack first.
+pub fn module_silence() -> Duration {
+    answer() * 3
+}
+
+/// For the whole of a module or of a document.
+pub fn whole_transfer() -> Duration {
+    answer() * 30
+}
+
+/// For the next bytes of a provider's zip. A proxy may fetch and scan all of it before it sends any.
+pub fn provider_silence() -> Duration {
+    answer() * 30
+}
+
+/// How often a request that failed is sent again.
+pub fn retries() -> u64 {
+    number_from_env("TF_REGISTRY_DISCOVERY_RETRY", 1)
+}
+
+fn number_from_env(name: &str, default: u64) -> u64 {
+    env::var(name)
+        .ok()
+        .and_then(|text| text.parse().ok())
+        .unwrap_or(default)
+}
