@@ -162,6 +162,9 @@ pub struct CheckArgs {
     /// Leave out paths, as a .gitignore line would
     #[arg(long, value_name = "GLOB")]
     pub exclude: Vec<String>,
+    /// The files in each root that describe its environments, such as '*.tfbackend'
+    #[arg(long, value_name = "GLOB")]
+    pub environments: Vec<String>,
     /// Also drop state entries that have no instances
     #[arg(long)]
     pub prune_empty: bool,
@@ -198,15 +201,18 @@ pub struct ReportArgs {
 }
 
 #[derive(Args, Default)]
-#[command(next_help_heading = "Provider hashes and versions")]
+#[command(next_help_heading = "Providers and remote modules")]
 pub struct LookupArgs {
-    /// Ask registries, and the network mirrors in the CLI configuration
+    /// Fetch remote modules, and ask registries and the network mirrors in the CLI configuration
     #[arg(long)]
     pub online: bool,
+    /// The only hosts that modules may come from, such as github.com or *.example.com [default: any]
+    #[arg(long, value_name = "HOST", value_delimiter = ',')]
+    pub module_hosts: Vec<String>,
     /// A filesystem or network mirror to look in
     #[arg(long, value_name = "DIR|URL")]
     pub mirror: Vec<String>,
-    /// Where verified hashes are kept [default: terraform-doctor in the user's cache folder]
+    /// Where verified hashes and fetched modules are kept [default: terraform-doctor in the user's cache folder]
     #[arg(long, value_name = "DIR")]
     pub cache_dir: Option<PathBuf>,
 }

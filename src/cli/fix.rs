@@ -197,7 +197,8 @@ impl FixCommand<'_> {
         let outcomes = apply(self.session, &plan, &options);
         let left = match after {
             Some(after) if outcomes.iter().all(|outcome| outcome.failure.is_none()) => after,
-            _ => Diagnosis::for_plan(self.session, &Overlay::default(), &decisions),
+            _ => Diagnosis::for_plan(self.session, &Overlay::default(), &decisions)
+                .for_report(self.session),
         };
         self.finish(self.reporter.applied(report, outcomes, &left))
     }

@@ -51,6 +51,16 @@ pub struct ArgumentSpans {
     pub value: Span,
 }
 
+impl Argument {
+    /// One that has no place in a file that a fix could edit.
+    pub fn computed(value: Value) -> Self {
+        Self {
+            value,
+            written: None,
+        }
+    }
+}
+
 impl BackendConfig {
     /// The backend in the body of a `terraform` block. If there are several, the last counts.
     pub fn from_settings(source: &Arc<Source>, settings: Body) -> Option<Self> {
@@ -102,6 +112,16 @@ impl BackendConfig {
     /// The text of an argument, unless it is unset, empty or unknown.
     pub fn text(&self, name: &str) -> Option<String> {
         self.get(name)?.text().ok().filter(|text| !text.is_empty())
+    }
+
+    /// Whether it has an argument or a block of each of these names.
+    pub fn sets_all(&self, names: &[&str]) -> bool {
+        names.iter().all(|name| {
+            let is_empty = self
+                .get(name)
+                .is_none_or(|value| value.text().is_ok_and(|text| text.is_empty()));
+            !is_empty || self.blocks.iter().any(|block| block.name.text() == *name)
+        })
     }
 
     pub fn is_local(&self) -> bool {

@@ -8,6 +8,7 @@
 //! that asks about other blocks, or about references, queries the module's [`index`].
 
 pub mod backend;
+mod computed_calls;
 pub mod declare;
 pub mod features;
 pub mod file;

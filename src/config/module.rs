@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::backend::BackendConfig;
+use super::computed_calls;
 use super::features::FeatureUse;
 use super::file::{
     ConfigFile, CoreOrigin, CoreVersion, ModuleCall, Output, ProviderBlock, Requirement,
@@ -120,6 +121,7 @@ impl Module {
             }
         }
 
+        computed_calls::fill_in(&mut module.calls, &files);
         module.files = files;
         module
     }

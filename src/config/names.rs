@@ -37,8 +37,14 @@ pub const TESTS: Endings = [
 
 pub const LOCK_FILE: &str = ".terraform.lock.hcl";
 pub const STATE_FILE: &str = "terraform.tfstate";
+/// How the files for `init -backend-config` are usually named.
+pub const BACKEND_FILE_ENDINGS: [&str; 2] = [".tfbackend", ".backend"];
 pub const DEFAULT_WORKSPACE: &str = "default";
 pub const TERRAGRUNT: &str = "terragrunt.hcl";
+pub const TERRAGRUNT_CACHE: &str = ".terragrunt-cache";
+/// The file from which Terragrunt generates units, and the folder in which it puts them.
+pub const STACK_FILE: &str = "terragrunt.stack.hcl";
+pub const STACK_FOLDER: &str = ".terragrunt-stack";
 
 /// Whether either tool reads a file of this name as the kind that has these endings.
 /// Both skip hidden files, such as the `._main.tf` that macOS leaves behind.

@@ -9,5 +9,5 @@ mod discovery;
 mod setup;
 
 pub use self::cli_config::MethodKind;
-pub use self::discovery::{Service, ServiceUrl, discover};
+pub use self::discovery::{Service, discover};
 pub use self::setup::{Setup, Setups};

@@ -17,6 +17,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::system;
 use crate::value::hash::sha256_hex;
 use crate::value::memo::locked;
 use crate::value::path::slashed;
@@ -25,6 +26,8 @@ use crate::value::source::decode;
 pub struct Cache {
     /// The `v1` folder. Without one, nothing is read or written.
     folder: Option<PathBuf>,
+    /// Whether only this user may read what is written.
+    is_private: bool,
     notices: Mutex<BTreeSet<String>>,
 }
 
@@ -41,7 +44,16 @@ impl Cache {
     pub fn new(folder: Option<&Path>) -> Self {
         Self {
             folder: folder.map(|folder| folder.join("v1")),
+            is_private: false,
             notices: Mutex::default(),
+        }
+    }
+
+    /// A cache for what may be confidential, such as the code of private modules.
+    pub fn private(folder: Option<&Path>) -> Self {
+        Self {
+            is_private: true,
+            ..Self::new(folder)
         }
     }
 
@@ -88,7 +100,7 @@ impl Cache {
             return;
         };
 
-        if let Err(error) = write_entry(folder, name, value) {
+        if let Err(error) = write_entry(folder, name, value, self.is_private) {
             locked(&self.notices).insert(format!(
                 "the cache in {} could not be written: {}",
                 slashed(folder),
@@ -117,7 +129,12 @@ fn read_entry<T: DeserializeOwned>(path: &Path, name: &str) -> Option<T> {
     serde_json::from_str(file.value.get()).ok()
 }
 
-fn write_entry(folder: &Path, name: &str, value: &impl Serialize) -> io::Result<()> {
+fn write_entry(
+    folder: &Path,
+    name: &str,
+    value: &impl Serialize,
+    is_private: bool,
+) -> io::Result<()> {
     let value = serde_json::value::to_raw_value(value)?;
     let contents = serde_json::to_vec(&CacheFile {
         sha256: checksum(name, &value),
@@ -126,11 +143,13 @@ fn write_entry(folder: &Path, name: &str, value: &impl Serialize) -> io::Result<
 
     let path = entry_path(folder, name);
     let parent = path.parent().unwrap_or(folder);
-    fs::create_dir_all(parent)?;
-
-    // `File::create_new` gives the usual permissions. By default only the owner could read the
-    // file.
-    let mut file = tempfile::Builder::new().make_in(parent, |path| File::create_new(path))?;
+    let mut file = if is_private {
+        system::create_private_folders(parent)?;
+        tempfile::Builder::new().make_in(parent, system::create_private_file)?
+    } else {
+        fs::create_dir_all(parent)?;
+        tempfile::Builder::new().make_in(parent, |path| File::create_new(path))?
+    };
     file.write_all(&contents)?;
     file.persist(&path)?;
     Ok(())

@@ -1,7 +1,8 @@
 //! The file system, read once in a run.
 //!
 //! Each folder is listed once and each text file is read once, however many roots use it and
-//! however many times the model is loaded. Whoever writes a file calls [`Disk::forget`].
+//! however many times the model is loaded. Whoever writes a file calls [`Disk::forget`]. The paths
+//! of a fetched module are served from its package in the same way.
 
 use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
@@ -10,12 +11,15 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use anyhow::Context;
+
 use super::files;
 use super::naming::Naming;
 use crate::config::names::{self, Endings};
 use crate::model::Failure;
 use crate::value::memo::Memo;
-use crate::value::path::{FilePath, normalize};
+use crate::value::package::{self, Contents};
+use crate::value::path::{FilePath, Storage, normalize};
 use crate::value::source::Source;
 
 pub struct Disk {
@@ -66,7 +70,11 @@ impl Disk {
     /// Lists a folder. One that is not there is empty.
     pub fn folder(&self, path: &FilePath) -> Result<Arc<Folder>, Failure> {
         self.folders.get(path.clone(), || {
-            let entries = match list(path.real()) {
+            let listed = match path.storage() {
+                Storage::Fetched { package, inside } => Ok(list_fetched(&package.contents, inside)),
+                _ => list(path.real()),
+            };
+            let entries = match listed {
                 Ok(entries) => entries,
                 Err(error)
                     if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
@@ -91,11 +99,10 @@ impl Disk {
     /// Reads a text file. Each call for one path gives the same `Arc`, by which a caller can tell
     /// that it has parsed this text before.
     pub fn read(&self, path: &FilePath) -> Result<Arc<Source>, Failure> {
-        self.texts
-            .get(path.clone(), || match files::read_text(path.real()) {
-                Ok(bytes) => Ok(Source::new(path.clone(), bytes)),
-                Err(error) => Err(Failure::new(path, error)),
-            })
+        self.texts.get(path.clone(), || match read_bytes(path) {
+            Ok(bytes) => Ok(Source::new(path.clone(), bytes)),
+            Err(error) => Err(Failure::new(path, error)),
+        })
     }
 
     /// A path with its links and `..` resolved, if it exists.
@@ -107,6 +114,10 @@ impl Disk {
     /// The folder that `relative` leads to from `base`, if there is one. As in Terraform, `..` is
     /// resolved before links are.
     pub fn resolve_folder(&self, base: &FilePath, relative: &str) -> Option<FilePath> {
+        if base.is_fetched() {
+            return resolve_fetched(base, relative, Contents::is_folder);
+        }
+
         let path = normalize(&base.real().join(relative));
         self.resolved_folders.get(path.clone(), || {
             self.resolve(&path).filter(|found| found.real().is_dir())
@@ -115,6 +126,12 @@ impl Disk {
 
     /// The regular file that `relative` leads to from `base`, if there is one.
     pub fn resolve_file(&self, base: &FilePath, relative: &str) -> Option<FilePath> {
+        if base.is_fetched() {
+            return resolve_fetched(base, relative, |contents, path| {
+                contents.file(path).is_some()
+            });
+        }
+
         let path = normalize(&base.real().join(relative));
         self.resolved_files.get(path.clone(), || {
             self.resolve(&path).filter(|found| found.real().is_file())
@@ -140,6 +157,47 @@ fn list(folder: &Path) -> io::Result<Vec<FolderEntry>> {
         });
     }
     Ok(entries)
+}
+
+/// A link in a package is listed as what it leads to, and as a file if it leads nowhere.
+fn list_fetched(contents: &Contents, folder: &str) -> Vec<FolderEntry> {
+    let mut entries = Vec::new();
+    for name in contents.names_in(folder) {
+        let kind = if contents.is_folder(&package::join(folder, name)) {
+            EntryKind::Folder
+        } else {
+            EntryKind::File
+        };
+        entries.push(FolderEntry {
+            name: name.into(),
+            kind,
+        });
+    }
+    entries
+}
+
+fn read_bytes(path: &FilePath) -> anyhow::Result<Vec<u8>> {
+    let Storage::Fetched { package, inside } = path.storage() else {
+        return files::read_text(path.real());
+    };
+    let bytes = package.contents.file(inside);
+    Ok(bytes.context("it is no file of its package")?.to_vec())
+}
+
+/// What `relative` leads to from a folder of a package, if that is there and passes `is_wanted`.
+fn resolve_fetched(
+    base: &FilePath,
+    relative: &str,
+    is_wanted: fn(&Contents, &str) -> bool,
+) -> Option<FilePath> {
+    let Storage::Fetched { package, inside } = base.storage() else {
+        return None;
+    };
+    let found = package
+        .contents
+        .resolve(&package::join(inside, relative))
+        .ok()?;
+    is_wanted(&package.contents, &found).then(|| FilePath::fetched(package, found))
 }
 
 impl From<fs::FileType> for EntryKind {

@@ -1,6 +1,6 @@
 //! Lets a write finish in order after Ctrl-C or SIGTERM.
 //!
-//! Until [`defer`] is called, a signal ends the process as usual. Afterwards it only asks for a
+//! Until [`defer`] is called, a signal ends the process at once. Afterwards it only asks for a
 //! stop: no further group of files is begun, locks are released, and a state that was written to S3
 //! still gets its MD5 stored in DynamoDB. Even a forced exit leaves no temporary file and no
 //! half-written state.
@@ -9,12 +9,12 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, Once, RwLock};
 
 use anyhow::{Result, ensure};
 
-use super::progress;
+use super::{progress, system};
 use crate::value::memo::locked;
 
 /// The third signal ends the process at once and releases no lock, for a user who cannot wait.
@@ -26,9 +26,16 @@ static SIGNALS: AtomicUsize = AtomicUsize::new(0);
 /// Work that must not be cut short holds this for reading, and a forced exit for writing.
 static EXIT: RwLock<()> = RwLock::new(());
 static TEMPORARY_FOLDERS: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+static PROCESS_GROUPS: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
+static IS_DEFERRED: AtomicBool = AtomicBool::new(false);
 
 /// From here on, a signal only asks for a stop.
 pub fn defer() {
+    IS_DEFERRED.store(true, Ordering::SeqCst);
+    catch_signals();
+}
+
+fn catch_signals() {
     static INSTALL: Once = Once::new();
     INSTALL.call_once(|| {
         // It fails only if a handler is already there.
@@ -38,7 +45,7 @@ pub fn defer() {
 
 fn on_signal() {
     let received = SIGNALS.fetch_add(1, Ordering::SeqCst) + 1;
-    if received >= SIGNALS_TO_FORCE_EXIT {
+    if received >= SIGNALS_TO_FORCE_EXIT || !IS_DEFERRED.load(Ordering::SeqCst) {
         force_exit();
     }
     progress::say("stopping: finishing writes and releasing locks");
@@ -46,7 +53,14 @@ fn on_signal() {
 
 fn force_exit() -> ! {
     let _no_more_work = EXIT.write();
-    for folder in locked(&TEMPORARY_FOLDERS).iter() {
+    // Both lists stay locked, so that no other thread gets on with its work.
+    let groups = locked(&PROCESS_GROUPS);
+    let folders = locked(&TEMPORARY_FOLDERS);
+
+    for group in groups.iter() {
+        system::kill_process_group(*group);
+    }
+    for folder in folders.iter() {
         let _ = fs::remove_dir_all(folder);
     }
     std::process::exit(INTERRUPTED_STATUS)
@@ -61,12 +75,24 @@ pub fn uninterrupted<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
 
 /// Has a forced exit delete a folder, since it runs no destructors.
 pub fn delete_on_exit(folder: &Path) {
+    catch_signals();
     locked(&TEMPORARY_FOLDERS).insert(folder.to_owned());
 }
 
 /// Takes back [`delete_on_exit`].
 pub fn forget_folder(folder: &Path) {
     locked(&TEMPORARY_FOLDERS).remove(folder);
+}
+
+/// Has a forced exit end a process group.
+pub fn kill_on_exit(group: u32) {
+    catch_signals();
+    locked(&PROCESS_GROUPS).insert(group);
+}
+
+/// Takes back [`kill_on_exit`].
+pub fn forget_process(group: u32) {
+    locked(&PROCESS_GROUPS).remove(&group);
 }
 
 pub fn was_interrupted() -> bool {

@@ -15,6 +15,7 @@ pub mod in_place;
 pub mod interrupts;
 pub mod naming;
 pub mod pool;
+pub mod process;
 pub mod progress;
 pub mod staged;
 pub mod system;

@@ -2,6 +2,7 @@
 //!
 //! They are tables, so that using them needs no network and a new release needs only new rows.
 
+pub mod backends;
 pub mod features;
 pub mod protocols;
 pub mod providers;

@@ -1,42 +1,82 @@
 //! Puts a root's backend together as `init` would.
 //!
 //! The arguments come from four places. From the weakest to the strongest they are: the backend that
-//! the last `init` cached, the `backend` block, Terragrunt, and `--backend-config`.
+//! the last `init` cached, the `backend` block, Terragrunt, and `--backend-config`. For an
+//! environment, its file outranks them all and the cached backend does not count.
 
 use std::path::Path;
 
 use super::loader::Loader;
 use super::options::BackendFlag;
-use crate::config::backend::{self, Argument, Arguments, BackendConfig};
+use crate::config::backend::{self, Argument, Arguments, BackendConfig, TERRAGRUNT_ROLE};
 use crate::config::module::Module;
 use crate::config::terragrunt::Unit;
+use crate::model::root::Root;
 use crate::syntax::eval::Value;
 use crate::value::path::FilePath;
+
+/// All that a root's own files say about its backend.
+pub struct BackendSources<'a> {
+    pub dir: &'a FilePath,
+    pub module: &'a Module,
+    pub unit: Option<&'a Unit>,
+    pub cached: Option<&'a BackendConfig>,
+}
+
+/// What it means if a root lacks a file that `--backend-config` names.
+#[derive(Clone, Copy, PartialEq)]
+pub enum MissingFile {
+    /// The file could have set anything, so the state's place is unknown.
+    HidesTheState,
+    /// The file is meant for other roots.
+    IsPassedOver,
+}
+
+impl<'a> BackendSources<'a> {
+    pub fn of(root: &'a Root) -> Self {
+        Self {
+            dir: &root.dir,
+            module: root.module(),
+            unit: root.unit.as_deref(),
+            cached: root.cached_backend.as_ref(),
+        }
+    }
+
+    /// The backend as the block and Terragrunt give it.
+    pub fn as_written(&self) -> Option<BackendConfig> {
+        let in_module = self.module.backend.as_ref();
+        let of_unit = self.unit.and_then(|unit| unit.backend.as_ref());
+        let mut backend = of_unit.or(in_module)?.clone();
+
+        if let Some(in_module) = in_module
+            && in_module.kind == backend.kind
+        {
+            fill_in(&mut backend, in_module);
+        }
+        if let Some(role) = self.unit.and_then(|unit| unit.iam_role.clone()) {
+            backend
+                .arguments
+                .extend(one_argument(TERRAGRUNT_ROLE, role));
+        }
+        Some(backend)
+    }
+}
 
 impl Loader<'_> {
     pub fn complete_backend(
         &self,
-        dir: &FilePath,
-        module: &Module,
-        unit: Option<&Unit>,
-        cached: Option<&BackendConfig>,
+        sources: &BackendSources,
+        missing: MissingFile,
     ) -> Option<BackendConfig> {
-        let written = module.backend.as_ref();
-        let generated = unit.and_then(|unit| unit.backend.as_ref());
-        let mut backend = generated.or(written)?.clone();
+        let mut backend = sources.as_written()?;
         let from_flags: Arguments = self
             .options
             .backend_config
             .iter()
-            .flat_map(|flag| self.flag_arguments(dir, flag))
+            .flat_map(|flag| self.flag_arguments(sources.dir, flag, &backend, missing))
             .collect();
 
-        if let Some(written) = written
-            && written.kind == backend.kind
-        {
-            fill_in(&mut backend, written);
-        }
-        if let Some(cached) = cached
+        if let Some(cached) = sources.cached
             && cached.kind == backend.kind
             && !names_another_state(&from_flags, cached)
         {
@@ -66,35 +106,49 @@ impl Loader<'_> {
         }
     }
 
-    fn flag_arguments(&self, dir: &FilePath, flag: &BackendFlag) -> Arguments {
-        match flag {
+    fn flag_arguments(
+        &self,
+        dir: &FilePath,
+        flag: &BackendFlag,
+        backend: &BackendConfig,
+        missing: MissingFile,
+    ) -> Arguments {
+        let path = match flag {
             BackendFlag::Argument { name, value } => {
-                one_argument(name, backend::parse_value(value))
+                return one_argument(name, backend::parse_value(value));
             }
-            // The file could have set anything. An unknown bucket keeps the state from being read.
-            BackendFlag::File(path) => self.read_arguments_file(dir, path).unwrap_or_else(|| {
-                one_argument(
-                    "bucket",
-                    Value::Unknown(format!("the unreadable or missing file {}", path.display())),
-                )
-            }),
+            BackendFlag::File(path) => path,
+        };
+
+        let file = self.find_flag_file(dir, path);
+        if file.is_none() && missing == MissingFile::IsPassedOver {
+            return Arguments::new();
         }
+
+        let arguments = file.and_then(|file| self.read_arguments_file(&file));
+        arguments.unwrap_or_else(|| {
+            let why = format!("the unreadable or missing file {}", path.display());
+            let name = if backend.is_local() { "path" } else { "bucket" };
+            one_argument(name, Value::Unknown(why))
+        })
     }
 
     /// The file is looked for in the root, where `init` would look, and then in the working folder.
-    fn read_arguments_file(&self, dir: &FilePath, path: &Path) -> Option<Arguments> {
+    pub fn find_flag_file(&self, dir: &FilePath, path: &Path) -> Option<FilePath> {
         let disk = self.files.disk;
-        let file = disk
-            .resolve(&dir.real().join(path))
-            .or_else(|| disk.resolve(path))?;
-        let source = self.files.read(&file)?;
+        disk.resolve(&dir.real().join(path))
+            .or_else(|| disk.resolve(path))
+    }
+
+    pub fn read_arguments_file(&self, file: &FilePath) -> Option<Arguments> {
+        let source = self.files.read(file)?;
 
         match backend::parse_arguments(&source) {
             Ok(arguments) => Some(arguments),
             Err(error) => {
                 let line = source.position(error.offset).line;
                 self.files.fail(
-                    &file,
+                    file,
                     format!("it does not parse at line {line}: {}", error.message),
                 );
                 None
@@ -127,11 +181,5 @@ fn names_another_state(from_flags: &Arguments, cached: &BackendConfig) -> bool {
 }
 
 fn one_argument(name: &str, value: Value) -> Arguments {
-    Arguments::from([(
-        name.to_owned(),
-        Argument {
-            value,
-            written: None,
-        },
-    )])
+    Arguments::from([(name.to_owned(), Argument::computed(value))])
 }

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::inputs::Found;
 use super::loader::Loader;
 use crate::config::file::ConfigFile;
-use crate::config::names::{CONFIGURATION, LOCK_FILE, STATE_FILE, TERRAGRUNT};
+use crate::config::names::{CONFIGURATION, LOCK_FILE, STACK_FILE, STATE_FILE, TERRAGRUNT};
 use crate::config::terragrunt::Unit;
 use crate::io::disk::Folder;
 use crate::model::Model;
@@ -44,11 +44,12 @@ enum BackendBlock {
 impl Loader<'_> {
     /// Reads the roots among the folders that were walked.
     pub fn add_roots(&self, model: &mut Model, found: &Found) {
-        model.roots = self
-            .root_folders(&found.folders, &self.policy.scope)
-            .par_iter()
-            .map(|dir| self.read_input_root(dir))
-            .collect();
+        let dirs = self.root_folders(&found.folders, &self.policy.scope);
+        model.roots = self.read_roots(&dirs);
+        model
+            .roots
+            .par_iter_mut()
+            .for_each(|root| self.take_as_input(root));
 
         let called: HashSet<FilePath> = model.roots.iter().flat_map(called_dirs).collect();
         for root in model
@@ -106,7 +107,8 @@ impl Loader<'_> {
         let mut called = Vec::new();
         for call in files.iter().flat_map(|file| &file.calls) {
             // A test may call the module that it tests, which does not make that any less a root.
-            if let ModuleSource::Local(path) | ModuleSource::BarePath(path) = ModuleSource::of(call)
+            if let Some(ModuleSource::Local(path) | ModuleSource::BarePath(path)) =
+                call.source.as_deref().map(ModuleSource::parse)
                 && let Some(callee) = self.files.disk.resolve_folder(dir, &path)
                 && callee != *dir
             {
@@ -136,6 +138,7 @@ impl FolderSummary<'_> {
         folder
             .files(&CONFIGURATION)
             .chain(folder.entry(TERRAGRUNT))
+            .chain(folder.entry(STACK_FILE))
             .any(|entry| !scope.is_excluded(&folder.path.join(&entry.name), PathKind::File))
     }
 
@@ -156,9 +159,11 @@ impl FolderSummary<'_> {
             return false;
         }
 
+        // A folder that has no `terragrunt.hcl` has a stack file.
         unit.source.is_some()
             || !unit.unreadable.is_empty()
             || unit.broken_include.is_some()
+            || !self.folder.has(TERRAGRUNT)
             || self.folder.has_configuration()
     }
 

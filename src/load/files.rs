@@ -92,6 +92,8 @@ impl<'a> Files<'a> {
             Some(planned) => Arc::clone(planned),
             None => match self.disk.read(path) {
                 Ok(source) => source,
+                // The user cannot mend it. Its module counts as not read, which is no failure.
+                Err(_) if path.is_fetched() => return None,
                 Err(failure) => {
                     self.record(failure);
                     return None;

@@ -7,6 +7,7 @@ use super::modules::Modules;
 use super::options::LoadOptions;
 use super::parsed::Parsed;
 use super::state_reader::StateReader;
+use super::variant::Variant;
 use super::versions::VersionFiles;
 use crate::backends::Backends;
 use crate::hosts::Setups;
@@ -14,11 +15,12 @@ use crate::io::disk::Disk;
 use crate::io::pool::WaitingPool;
 use crate::model::Failure;
 use crate::model::policy::Policy;
+use crate::modules::Packages;
 use crate::providers::ProviderLookup;
 use crate::value::memo::Memo;
 use crate::value::path::FilePath;
 
-/// How many provider packages are downloaded at once.
+/// How many provider packages or modules are downloaded at once.
 const DOWNLOADS: usize = 8;
 
 pub struct Loader<'a> {
@@ -28,6 +30,7 @@ pub struct Loader<'a> {
     pub files: &'a Files<'a>,
     pub modules: Modules<'a>,
     pub versions: VersionFiles<'a>,
+    pub variant: Variant<'a>,
 }
 
 /// What outlives one loading. Each part remembers what it has read or asked.
@@ -37,6 +40,7 @@ pub struct Shared {
     pub backends: Backends,
     pub states: StateReader,
     pub providers: ProviderLookup,
+    pub packages: Packages,
     /// What each file that was given by name turned out to be.
     pub input_kinds: Memo<FilePath, Result<InputKind, Failure>>,
     pub remote_pool: WaitingPool,
@@ -58,6 +62,7 @@ impl Shared {
             backends: Backends::new(&options.backends),
             states: StateReader::default(),
             providers: ProviderLookup::new(options.lookups.clone(), Arc::clone(&setups)),
+            packages: Packages::new(options.fetching.clone(), setups),
             input_kinds: Memo::default(),
             remote_pool: WaitingPool::new(options.parallelism),
             download_pool: WaitingPool::new(DOWNLOADS),
@@ -72,6 +77,17 @@ impl Shared {
         overlay: &Overlay,
         work: impl FnOnce(&Loader) -> T,
     ) -> T {
+        self.with_variant(options, policy, overlay, Variant::AsWritten, work)
+    }
+
+    pub fn with_variant<T>(
+        &self,
+        options: &LoadOptions,
+        policy: &Policy,
+        overlay: &Overlay,
+        variant: Variant,
+        work: impl FnOnce(&Loader) -> T,
+    ) -> T {
         let files = Files::new(&self.disk, overlay);
         work(&Loader {
             options,
@@ -80,6 +96,7 @@ impl Shared {
             files: &files,
             modules: Modules::new(&files, &self.parsed),
             versions: VersionFiles::new(&files),
+            variant,
         })
     }
 }

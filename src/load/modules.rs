@@ -17,7 +17,7 @@ use crate::io::disk::{EntryKind, Folder, FolderEntry};
 use crate::value::memo::Memo;
 use crate::value::path::FilePath;
 use crate::value::release::Tool;
-use crate::value::source::Source;
+use crate::value::source::{Source, Spanned};
 
 pub struct Modules<'a> {
     files: &'a Files<'a>,
@@ -28,9 +28,10 @@ pub struct Modules<'a> {
 }
 
 /// A parsed file with its name in the module's folder, which for a link is not that of its target.
-struct NamedFile {
-    name: String,
-    file: Arc<ConfigFile>,
+#[derive(Clone)]
+pub struct NamedFile {
+    pub name: String,
+    pub file: Arc<ConfigFile>,
 }
 
 impl<'a> Modules<'a> {
@@ -79,7 +80,9 @@ impl<'a> Modules<'a> {
     }
 
     pub fn unit(&self, folder: &Folder) -> Option<Arc<Unit>> {
-        let path = folder.file(names::TERRAGRUNT)?;
+        let Some(path) = folder.file(names::TERRAGRUNT) else {
+            return self.stack(folder).map(Arc::new);
+        };
         self.units.get(folder.path.clone(), || {
             let file = self.file(path.real())?;
             Some(Arc::new(terragrunt::evaluate(
@@ -87,6 +90,24 @@ impl<'a> Modules<'a> {
                 folder.path.real(),
                 self,
             )))
+        })
+    }
+
+    /// Stands in for the units that Terragrunt has yet to generate from a stack file.
+    fn stack(&self, folder: &Folder) -> Option<Unit> {
+        let path = folder.file(names::STACK_FILE)?;
+        if folder.has(names::STACK_FOLDER) {
+            return None;
+        }
+
+        let unknown = Spanned {
+            value: "Terragrunt makes its units from a stack file; run `terragrunt stack generate`"
+                .to_owned(),
+            span: self.files.read(&path)?.span(0..0),
+        };
+        Some(Unit {
+            unknowns: vec![unknown],
+            ..Unit::default()
         })
     }
 
@@ -112,7 +133,8 @@ impl<'a> Modules<'a> {
         }
     }
 
-    fn configuration(&self, folder: &Folder) -> Arc<[NamedFile]> {
+    /// The configuration files of a folder that either tool reads.
+    pub fn configuration(&self, folder: &Folder) -> Arc<[NamedFile]> {
         self.configurations.get(folder.path.clone(), || {
             self.parse_all(folder, &names::CONFIGURATION).into()
         })
@@ -166,11 +188,14 @@ fn unopened_file(path: FilePath, name: &str) -> ConfigFile {
 
 impl Environment for Modules<'_> {
     fn file(&self, path: &Path) -> Option<Arc<terragrunt::TerragruntFile>> {
+        Some(self.parsed.terragrunt_file(self.text(path)?))
+    }
+
+    fn text(&self, path: &Path) -> Option<Arc<Source>> {
         if !path.is_file() {
             return None;
         }
-        let source = self.files.read(&self.files.disk.name(path))?;
-        Some(self.parsed.terragrunt_file(source))
+        self.files.read(&self.files.disk.name(path))
     }
 
     fn exists(&self, path: &Path) -> bool {

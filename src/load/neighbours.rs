@@ -39,10 +39,10 @@ impl Loader<'_> {
     }
 
     pub fn add_neighbours(&self, model: &mut Model, dirs: &[FilePath]) {
-        model.roots.par_extend(dirs.par_iter().map(|dir| Root {
-            state_not_read: Some("it lies outside the inputs".into()),
-            ..self.read_root(dir)
-        }));
+        for mut root in self.read_roots(dirs) {
+            root.state_not_read = Some("it lies outside the inputs".into());
+            model.roots.push(root);
+        }
     }
 
     /// For each input folder, the top of its work tree, or else the folder itself.

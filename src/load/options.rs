@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::environment_patterns::EnvironmentPattern;
 use crate::backends::{BackendOptions, Origin, RemoteUrl};
 use crate::io::naming::Naming;
 use crate::model::Failure;
+use crate::modules::FetchOptions;
 use crate::providers::LookupOptions;
 use crate::value::path::{FilePath, Storage};
 
@@ -17,11 +19,14 @@ pub struct LoadOptions {
     /// The root that a loose state or lock file belongs to.
     pub config_dir: Option<FilePath>,
     pub backend_config: Vec<BackendFlag>,
+    /// From `--environments`, or else from the settings file.
+    pub environments: Vec<EnvironmentPattern>,
     /// How many remote states may be worked on at once.
     pub parallelism: usize,
     /// `TF_DATA_DIR`, which takes the place of `.terraform`.
     pub data_dir: Option<PathBuf>,
     pub lookups: LookupOptions,
+    pub fetching: FetchOptions,
     pub backends: BackendOptions,
 }
 

@@ -9,26 +9,29 @@ use rayon::prelude::*;
 use super::loader::Loader;
 use super::state_reader::{Expectation, WantedState};
 use crate::backends::{ConfiguredBackend, ListedObject, RemoteStore, RemoteUrl};
+use crate::config::backend::BackendConfig;
 use crate::config::names::DEFAULT_WORKSPACE;
 use crate::model::Model;
 use crate::model::root::Root;
 use crate::model::scope::PathKind;
 
-/// What is known of one root's remote states.
+/// What is known of the remote states of one root, or of one of its environments.
 #[derive(Default)]
 struct Workspaces {
+    /// The index of the root, and of the environment if these are one's.
+    root: usize,
+    environment: Option<usize>,
     states: Vec<WantedState>,
     /// Why there may be states besides these.
     not_read: Option<String>,
 }
 
-impl Workspaces {
-    fn none_because(reason: String) -> Self {
-        Self {
-            states: Vec::new(),
-            not_read: Some(reason),
-        }
-    }
+/// A backend whose workspaces are to be found.
+struct BackendOfRoot<'a> {
+    index: usize,
+    root: &'a Root,
+    environment: Option<usize>,
+    config: &'a BackendConfig,
 }
 
 impl Loader<'_> {
@@ -43,30 +46,44 @@ impl Loader<'_> {
         };
 
         let mut states = Vec::new();
-        for (root, workspaces) in model.roots.iter_mut().zip(found) {
-            if workspaces.not_read.is_some() {
-                root.state_not_read = workspaces.not_read;
+        for workspaces in found {
+            let environment = workspaces.environment;
+            if let Some(reason) = workspaces.not_read {
+                model.roots[workspaces.root].miss_state(environment, reason);
             }
-            states.extend(workspaces.states);
+
+            let found = workspaces.states.into_iter();
+            states.extend(found.map(|state| WantedState {
+                environment,
+                ..state
+            }));
         }
         states
     }
 
     fn workspaces_of_all(&self, roots: &[Root]) -> Vec<Workspaces> {
-        roots
+        remote_backends(roots)
             .par_iter()
-            .enumerate()
-            .map(|(index, root)| {
-                self.workspaces_of(index, root)
-                    .unwrap_or_else(Workspaces::none_because)
+            .map(|backend| Workspaces {
+                root: backend.index,
+                environment: backend.environment,
+                ..self
+                    .workspaces_of(backend)
+                    .unwrap_or_else(|reason| Workspaces {
+                        not_read: Some(reason),
+                        ..Workspaces::default()
+                    })
             })
             .collect()
     }
 
-    fn workspaces_of(&self, index: usize, root: &Root) -> Result<Workspaces, String> {
-        let Some(config) = root.backend.as_ref().filter(|backend| !backend.is_local()) else {
-            return Ok(Workspaces::default());
-        };
+    fn workspaces_of(&self, backend: &BackendOfRoot) -> Result<Workspaces, String> {
+        let BackendOfRoot {
+            index,
+            root,
+            config,
+            ..
+        } = *backend;
         let backend = match self.shared.backends.named(&config.kind) {
             Some(backend) if self.policy.remote && root.in_scope => backend,
             _ => return Err(format!("it is in the {} backend", config.kind)),
@@ -164,6 +181,32 @@ impl Loader<'_> {
     }
 }
 
+/// For each root, the backends of its environments, or its own if it has none.
+fn remote_backends(roots: &[Root]) -> Vec<BackendOfRoot<'_>> {
+    let mut backends = Vec::new();
+
+    for (index, root) in roots.iter().enumerate() {
+        let own = root
+            .environments
+            .is_empty()
+            .then_some((None, &root.backend));
+        let environments = root.environments.iter().enumerate();
+        let of_environments = environments.map(|(at, found)| (Some(at), &found.backend));
+
+        for (environment, config) in own.into_iter().chain(of_environments) {
+            if let Some(config) = config.as_ref().filter(|config| !config.is_local()) {
+                backends.push(BackendOfRoot {
+                    index,
+                    root,
+                    environment,
+                    config,
+                });
+            }
+        }
+    }
+    backends
+}
+
 fn workspace_state(store: Arc<dyn RemoteStore>, root: usize, workspace: &str) -> WantedState {
     WantedState {
         workspace: Some(workspace.to_owned()),
@@ -180,6 +223,7 @@ fn loose_state(
         path: store.path(),
         remote: Some(store),
         expectation,
+        environment: None,
         root,
         workspace: None,
         in_scope: true,

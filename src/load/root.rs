@@ -1,8 +1,10 @@
 //! Reads one root: its tool, its modules, its backend and its lock file. Its states come later.
 
 use std::collections::BTreeMap;
+use std::slice;
 use std::sync::Arc;
 
+use super::backend::{BackendSources, MissingFile};
 use super::loader::Loader;
 use super::versions::NamedTool;
 use crate::config::module::Module;
@@ -14,22 +16,20 @@ use crate::lockfile::LockFile;
 use crate::model::Model;
 use crate::model::plugins::Vendored;
 use crate::model::root::Root;
-use crate::model::tree::{Gap, GapKind, ModuleTree};
+use crate::model::tree::ModuleTree;
 use crate::providers::RootFolders;
 use crate::value::path::FilePath;
 use crate::value::release::{Release, Tool};
-use crate::value::source::{Source, Span};
+use crate::value::source::Source;
 
 const TOFU_VERSION_FILE: &str = ".opentofu-version";
 
 impl Loader<'_> {
-    /// Reads a root that is among the inputs, and so gets findings of its own.
-    pub fn read_input_root(&self, dir: &FilePath) -> Root {
-        let mut root = self.read_root(dir);
+    /// Completes a root that is among the inputs, and so gets findings of its own.
+    pub fn take_as_input(&self, root: &mut Root) {
         root.in_scope = true;
-        self.add_vendored_plugins(&mut root);
-        self.add_altered_plugins(&mut root);
-        root
+        self.add_vendored_plugins(root);
+        self.add_altered_plugins(root);
     }
 
     /// The index of the root in `dir`. If it is not among the inputs, it is read now, so that a
@@ -38,44 +38,47 @@ impl Loader<'_> {
         if let Some(index) = model.roots.iter().position(|root| root.dir == *dir) {
             return index;
         }
-        model.roots.push(self.read_root(dir));
+        model.roots.extend(self.read_roots(slice::from_ref(dir)));
         model.roots.len() - 1
     }
 
+    /// Fetches nothing, so its tree may want packages. [`Self::read_roots`] gets those too.
     pub fn read_root(&self, dir: &FilePath) -> Root {
         let folder = self.files.folder(dir);
         let lock = self.read_lock_file(&folder);
         let named_tools = self.versions.applying_to(dir);
-        let tool = self.tool_of(&folder, &named_tools, lock.as_deref());
+        let unit = self.modules.unit(&folder);
+        let unit_tool = unit.as_ref().and_then(|unit| unit.tool());
+        let tool =
+            unit_tool.unwrap_or_else(|| self.tool_of(&folder, &named_tools, lock.as_deref()));
         let release = self.policy.release(tool);
 
-        let unit = self.modules.unit(&folder);
         let tree = self.read_modules(dir, &folder, unit.as_deref(), &release);
 
         let cached_backend = self
             .read_in_data_dir(&folder, STATE_FILE)
             .and_then(|source| self.shared.parsed.cached_backend(&source));
-        let backend = self.complete_backend(
+        let sources = BackendSources {
             dir,
-            &tree.nodes[0].module,
-            unit.as_deref(),
-            cached_backend.as_ref(),
-        );
-        let runs_in_terragrunt_cache = unit.as_ref().is_some_and(|unit| unit.source.is_some());
-        let state_not_read = (runs_in_terragrunt_cache && backend.is_none())
-            .then(|| "Terragrunt keeps it in its cache, or its location is not known".into());
+            module: &tree.nodes[0].module,
+            unit: unit.as_deref(),
+            cached: cached_backend.as_ref(),
+        };
+        let backend = self.complete_backend(&sources, MissingFile::HidesTheState);
 
         let mut root = Root {
             dir: dir.clone(),
             in_scope: false,
             may_be_only_a_module: false,
             tool,
-            is_tool_named: only_named_tool(&folder, &named_tools) == Some(tool),
+            is_tool_named: unit_tool.or(only_named_tool(&folder, &named_tools)) == Some(tool),
             needs: tree.needs(release.tool),
             release,
             tree,
             backend,
             cached_backend,
+            environments: Vec::new(),
+            unread_environments: Vec::new(),
             unit,
             pins: named_tools
                 .iter()
@@ -84,7 +87,7 @@ impl Loader<'_> {
             unclear_version_file: named_tools.iter().find_map(|named| named.unclear.clone()),
             lock,
             states: Vec::new(),
-            state_not_read,
+            state_not_read: None,
             vendored: Vendored::default(),
             mirrored: BTreeMap::new(),
             not_installed: Vec::new(),
@@ -128,16 +131,16 @@ impl Loader<'_> {
             .read_in_data_dir(folder, "modules/modules.json")
             .map(|source| self.shared.parsed.manifest(&source))
             .unwrap_or_default();
-        let Some(unit) = unit else {
-            return self.read_tree(dir, dir, &manifest, release);
-        };
 
-        let source_dir = self.modules.unit_source(dir, unit);
-        let mut tree = self.read_tree(dir, source_dir.as_ref().unwrap_or(dir), &manifest, release);
-        tree.unreadable.clone_from(&unit.unreadable);
-        tree.gaps
-            .extend(terragrunt_gaps(unit, folder, source_dir.as_ref()));
-        tree
+        match unit {
+            Some(unit) => self.read_unit_tree(folder, unit, &manifest, release),
+            None => self.read_tree(
+                dir,
+                self.modules.module(dir, release.tool),
+                &manifest,
+                release,
+            ),
+        }
     }
 
     /// `.terraform`, or the folder that `TF_DATA_DIR` names, if it is there.
@@ -236,47 +239,5 @@ pub fn tool_that_wrote(lock: &LockFile) -> Tool {
         Tool::Tofu
     } else {
         Tool::Terraform
-    }
-}
-
-/// The ways in which Terragrunt makes the root module differ from what was read.
-fn terragrunt_gaps(unit: &Unit, folder: &Folder, source_dir: Option<&FilePath>) -> Vec<Gap> {
-    let mut gaps = Vec::new();
-    if let Some(source) = &unit.source {
-        if let Err(why) = &source.value {
-            gaps.push(generated(
-                &source.span,
-                format!("Terragrunt's source depends on {why}"),
-            ));
-        } else if source_dir.is_none() {
-            gaps.push(generated(
-                &source.span,
-                "Terragrunt's source is remote or missing",
-            ));
-        } else if source_dir != Some(&folder.path) && folder.has_configuration() {
-            gaps.push(generated(
-                &source.span,
-                "Terragrunt copies the unit's own files over its source",
-            ));
-        }
-    }
-
-    if let Some(file) = unit.generated.last() {
-        gaps.push(generated(&file.span, "Terragrunt generates files"));
-    }
-    if let Some(include) = &unit.broken_include {
-        gaps.push(generated(
-            &include.span,
-            format!("Terragrunt's include depends on {}", include.value),
-        ));
-    }
-    gaps
-}
-
-fn generated(span: &Span, reason: impl Into<String>) -> Gap {
-    Gap {
-        span: span.clone(),
-        kind: GapKind::Generated,
-        reason: reason.into(),
     }
 }

@@ -6,13 +6,15 @@ use std::sync::{Arc, OnceLock};
 use super::files::Overlay;
 use super::loader::{Loader, Shared};
 use super::options::LoadOptions;
+use super::variant::Variant;
 use crate::backends::{Backends, ConfiguredBackend, Destination, Store};
 use crate::config::backend::BackendConfig;
 use crate::model::Model;
 use crate::model::policy::Policy;
 use crate::model::stored::Snapshot;
-use crate::modules::holds_installed_modules;
-use crate::value::addr::Provider;
+use crate::model::tree::RemoteCall;
+use crate::modules::{Freshness, NewerVersions, holds_installed_modules};
+use crate::value::addr::{PackageAddress, Provider};
 use crate::value::path::FilePath;
 
 pub struct Session<'a> {
@@ -58,7 +60,37 @@ impl<'a> Session<'a> {
         model.failures.sort();
         model.failures.dedup();
         model.notices.extend(self.shared.providers.notices());
+        model.notices.extend(self.shared.packages.notices());
         model
+    }
+
+    /// A model that has only the configuration of some roots, read with a change.
+    pub fn load_variant(&self, dirs: &[FilePath], variant: Variant) -> Model {
+        let overlay = Overlay::default();
+        let mut model = Model::default();
+
+        model.roots =
+            self.shared
+                .with_variant(self.options, self.policy, &overlay, variant, |loader| {
+                    loader.read_roots(dirs)
+                });
+        for root in &mut model.roots {
+            root.in_scope = true;
+        }
+        model
+    }
+
+    /// The versions of a remote module after the one that a call gets, if they can be told.
+    pub fn newer_versions(&self, call: &RemoteCall, freshness: Freshness) -> Option<NewerVersions> {
+        let address = &call.address.as_ref()?.package;
+        self.shared
+            .packages
+            .newer_versions(address, call.version.as_ref(), freshness)
+    }
+
+    /// With `--online`, fetches packages that are about to be needed one after another.
+    pub fn fetch_ahead(&self, addresses: Vec<&PackageAddress>) {
+        self.shared.fetch_all(addresses);
     }
 
     /// Adds the roots outside the inputs that use something inside them. What cannot be read there

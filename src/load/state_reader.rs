@@ -22,6 +22,8 @@ pub struct WantedState {
     /// None for a file or stdin.
     pub remote: Option<Arc<dyn RemoteStore>>,
     pub expectation: Expectation,
+    /// The index of the root's environment that it belongs to, if it belongs to one.
+    pub environment: Option<usize>,
     /// The next three become the fields of the same names in `StateFile`.
     pub root: Option<usize>,
     pub workspace: Option<String>,

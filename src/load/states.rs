@@ -12,9 +12,9 @@ use rayon::prelude::*;
 
 use super::inputs::Found;
 use super::loader::Loader;
+use super::local_states::{LocalState, LocalStates};
 use super::state_reader::{Expectation, WantedState};
-use crate::config::names::{DEFAULT_WORKSPACE, STATE_FILE};
-use crate::io::disk::EntryKind;
+use crate::config::backend::BackendConfig;
 use crate::io::progress;
 use crate::model::root::Root;
 use crate::model::scope::PathKind;
@@ -25,12 +25,6 @@ use crate::value::release::Tool;
 
 /// How far above a state its root can be: `ROOT/terraform.tfstate.d/WORKSPACE/terraform.tfstate`.
 const OWNER_DEPTH: usize = 3;
-
-/// A file from which the local backend reads a workspace's state.
-struct LocalState {
-    path: FilePath,
-    workspace: String,
-}
 
 type Reading = Result<Option<Arc<Snapshot>>, Failure>;
 
@@ -43,9 +37,11 @@ impl Loader<'_> {
             .map(|dir| self.root_for_context(model, dir));
         self.add_state_owners(model, found);
         self.add_lock_owners(model, found);
+        self.add_environments(&mut model.roots);
 
         let mut wanted = self.local_states_of_roots(model, found);
         wanted.extend(self.remote_states_of_roots(model));
+        share_among_environments(model, &mut wanted);
 
         let owned: HashSet<FilePath> = wanted.iter().map(|state| state.path.clone()).collect();
         let loose = self.loose_states(model, found, config_root);
@@ -66,6 +62,7 @@ impl Loader<'_> {
         for (state, reading) in wanted.into_iter().zip(readings) {
             add_reading(model, state, reading);
         }
+        self.mark_unnamed_environments(model, found);
         self.look_up_legacy_names(model);
     }
 
@@ -78,7 +75,7 @@ impl Loader<'_> {
         let owned: HashSet<FilePath> = model
             .roots
             .iter()
-            .flat_map(|root| self.local_states(root))
+            .flat_map(|root| self.local_states(root, root.backend.as_ref()).found)
             .map(|state| state.path)
             .collect();
         for path in found.states.keys().filter(|path| !owned.contains(path)) {
@@ -100,11 +97,12 @@ impl Loader<'_> {
 
             let root = self.read_root(&dir);
             if self
-                .local_states(&root)
+                .local_states(&root, root.backend.as_ref())
+                .found
                 .iter()
                 .any(|state| state.path == *path)
             {
-                return Some(root);
+                return self.read_roots(&[dir]).pop();
             }
         }
         None
@@ -113,12 +111,20 @@ impl Loader<'_> {
     fn local_states_of_roots(&self, model: &mut Model, found: &Found) -> Vec<WantedState> {
         let mut wanted = Vec::new();
         for (index, root) in model.roots.iter_mut().enumerate() {
-            for local in self.local_states(root) {
-                let state = self.wanted_local_state(local, index, root, found);
-                if root.in_scope && !state.in_scope {
-                    root.state_not_read = Some(format!("{} was left out", state.path));
+            for (environment, states) in self.local_states_by_environment(root) {
+                if let Some(reason) = states.not_read {
+                    root.miss_state(environment, reason);
                 }
-                wanted.push(state);
+                for local in states.found {
+                    let state = self.wanted_local_state(local, index, root, found);
+                    if root.in_scope && !state.in_scope {
+                        root.miss_state(environment, format!("{} was left out", state.path));
+                    }
+                    wanted.push(WantedState {
+                        environment,
+                        ..state
+                    });
+                }
             }
 
             // Terraform may be run with `-state=FILE`, and then that file must move with the pins.
@@ -129,6 +135,22 @@ impl Loader<'_> {
             }
         }
         wanted
+    }
+
+    /// Each list comes with the index of its environment. Only those of a local backend have their own.
+    fn local_states_by_environment(&self, root: &Root) -> Vec<(Option<usize>, LocalStates)> {
+        let is_local = root.backend.as_ref().is_some_and(BackendConfig::is_local);
+        if !is_local || root.environments.is_empty() {
+            return vec![(None, self.local_states(root, root.backend.as_ref()))];
+        }
+
+        let environments = root.environments.iter().enumerate();
+        environments
+            .filter_map(|(index, environment)| {
+                let backend = environment.backend.as_ref()?;
+                Some((Some(index), self.local_states(root, Some(backend))))
+            })
+            .collect()
     }
 
     fn excluded_state_in(&self, dir: &FilePath) -> Option<FilePath> {
@@ -159,6 +181,7 @@ impl Loader<'_> {
             path: local.path,
             remote: None,
             expectation: Expectation::Likely,
+            environment: None,
             root: Some(index),
             workspace: Some(local.workspace),
             in_scope: is_input && is_chosen,
@@ -171,52 +194,6 @@ impl Loader<'_> {
             state.in_scope = true;
         }
         state
-    }
-
-    /// The files at a root's own state paths.
-    fn local_states(&self, root: &Root) -> Vec<LocalState> {
-        let folder = self.files.folder(&root.dir);
-        let mut states = Vec::new();
-
-        let default = match local_backend_argument(root, "path") {
-            Some(path) => self.files.disk.resolve(&root.dir.real().join(path)),
-            None => folder.file(STATE_FILE),
-        };
-        if let Some(path) = default {
-            states.push(LocalState {
-                path,
-                workspace: DEFAULT_WORKSPACE.to_owned(),
-            });
-        }
-
-        let workspace_dir = match local_backend_argument(root, "workspace_dir") {
-            Some(path) => self.files.disk.resolve(&root.dir.real().join(path)),
-            None => folder
-                .entry("terraform.tfstate.d")
-                .map(|entry| folder.path_of(entry)),
-        };
-        let Some(workspace_dir) = workspace_dir else {
-            return states;
-        };
-
-        let workspaces = self.files.folder(&workspace_dir);
-        for entry in workspaces
-            .entries
-            .iter()
-            .filter(|entry| entry.kind != EntryKind::File)
-        {
-            if let Some(path) = self
-                .files
-                .folder(&workspaces.path_of(entry))
-                .file(STATE_FILE)
-            {
-                states.push(LocalState {
-                    path,
-                    workspace: entry.text().into_owned(),
-                });
-            }
-        }
-        states
     }
 
     /// Every state among the inputs, as one that belongs to `--config-dir`, to the root beside it, or to none.
@@ -232,6 +209,7 @@ impl Loader<'_> {
                 path: path.clone(),
                 remote: None,
                 expectation: *expectation,
+                environment: None,
                 root: config_root.or_else(|| self.root_beside(model, path)),
                 workspace: None,
                 in_scope: true,
@@ -315,11 +293,28 @@ impl Loader<'_> {
     }
 }
 
-fn local_backend_argument(root: &Root, name: &str) -> Option<String> {
-    root.backend
-        .as_ref()
-        .filter(|backend| backend.is_local())?
-        .text(name)
+/// Tells each environment its states. One that several share is then kept only once.
+fn share_among_environments(model: &mut Model, wanted: &mut Vec<WantedState>) {
+    let mut seen = HashSet::new();
+    wanted.retain(|state| {
+        let Some((root, index)) = state.root.zip(state.environment) else {
+            return true;
+        };
+        model.roots[root].environments[index]
+            .states
+            .push(state.path.clone());
+        seen.insert((root, state.path.clone()))
+    });
+}
+
+/// Records that a state was not read, for its root and for each environment that has it.
+fn miss_state(root: &mut Root, path: &FilePath, reason: String) {
+    for environment in &mut root.environments {
+        if environment.states.contains(path) {
+            environment.state_not_read = Some(reason.clone());
+        }
+    }
+    root.state_not_read = Some(reason);
 }
 
 fn add_reading(model: &mut Model, state: WantedState, reading: Reading) {
@@ -352,7 +347,11 @@ fn add_reading(model: &mut Model, state: WantedState, reading: Reading) {
         }
         Err(failure) => {
             if let Some(root) = root {
-                model.roots[root].state_not_read = Some(format!("{path} could not be read"));
+                miss_state(
+                    &mut model.roots[root],
+                    &path,
+                    format!("{path} could not be read"),
+                );
             }
             if in_scope {
                 model.failures.push(failure);

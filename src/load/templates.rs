@@ -1,6 +1,7 @@
 //! Reads the files that a module hands to `templatefile()`.
 //!
-//! A configuration can name any path, so only a regular file inside the inputs is ever opened.
+//! A configuration can name any path, so only a regular file inside the inputs is ever opened. A
+//! fetched module reaches nothing but its own package.
 
 use std::collections::HashSet;
 
@@ -54,7 +55,14 @@ impl Loader<'_> {
             TemplateBase::Module => &module.dir,
             TemplateBase::Root => top_dir,
         };
+        if module.dir.is_fetched() && !base.is_fetched() {
+            return None;
+        }
+
         let path = self.files.disk.resolve_file(base, &call.path)?;
+        if path.is_fetched() {
+            return Some(path);
+        }
 
         let mut inputs = self.policy.scope.inputs.iter();
         inputs

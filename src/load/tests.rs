@@ -98,8 +98,8 @@ fn an_installed_module_is_used_only_for_the_version_that_is_asked_for() {
         let model = load(&repository, "", "");
 
         let tree = &model.roots[0].tree;
-        assert_eq!(tree.nodes.iter().any(|node| node.installed), is_used);
-        assert_eq!(tree.has_gap(GapKind::NotInstalled), !is_used);
+        assert_eq!(tree.nodes.iter().any(|node| node.is_remote), is_used);
+        assert_eq!(tree.has_gap(GapKind::NotFetched), !is_used);
     }
 }
 

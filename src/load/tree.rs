@@ -7,40 +7,38 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::loader::Loader;
-use crate::config::file::{ConfigFile, ModuleCall};
-use crate::model::tree::{Gap, GapKind, ModuleNode, ModuleTree};
-use crate::modules::{self, Manifest, ModuleDir, ModuleRequest, ModuleSource, NotResolved};
-use crate::value::addr::ModulePath;
+use super::tree_cycles::find_cycles;
+use super::variant::Variant;
+use crate::config::file::{ConfigFile, Doubt, ModuleCall};
+use crate::config::module::Module;
+use crate::model::tree::{Gap, GapKind, ModuleNode, ModuleTree, RemoteCall};
+use crate::modules::{self, Manifest, ModuleDir, ModuleRequest, ModuleSource, NotResolved, Writer};
+use crate::value::addr::{ModuleAddress, ModulePath, RemoteSource};
 use crate::value::limits::MODULE_DEPTH;
 use crate::value::path::FilePath;
-use crate::value::release::{Release, Tool};
+use crate::value::release::Release;
 
 impl Loader<'_> {
-    /// The tree of the module in `module_dir`. `root_dir` is where `init` runs, which under
-    /// Terragrunt is another folder.
+    /// The tree of a root module. `root_dir` is where `init` runs, which under Terragrunt is another
+    /// folder than the module's.
     pub fn read_tree(
         &self,
         root_dir: &FilePath,
-        module_dir: &FilePath,
+        module: Arc<Module>,
         manifest: &Manifest,
         release: &Release,
     ) -> ModuleTree {
+        let module_dir = &module.dir.clone();
         let mut builder = TreeBuilder {
             loader: self,
-            tool: release.tool,
+            release,
             root_dir,
             manifest,
             tree: ModuleTree::default(),
             index_by_dir: HashMap::new(),
             followed: 0,
         };
-        builder.enter(
-            ModuleDir {
-                dir: module_dir.clone(),
-                installed: false,
-            },
-            ModulePath::default(),
-        );
+        builder.add_node(module, module_dir.is_fetched(), ModulePath::default());
         builder.follow_new_nodes();
         builder.tree.called = builder.tree.nodes.len();
 
@@ -59,7 +57,7 @@ impl Loader<'_> {
 
 struct TreeBuilder<'a> {
     loader: &'a Loader<'a>,
-    tool: Tool,
+    release: &'a Release,
     root_dir: &'a FilePath,
     manifest: &'a Manifest,
     tree: ModuleTree,
@@ -70,28 +68,28 @@ struct TreeBuilder<'a> {
 
 impl TreeBuilder<'_> {
     /// The index of the node for a folder, which is added if it is new.
-    fn enter(&mut self, found: ModuleDir, path: ModulePath) -> usize {
+    fn enter(&mut self, found: &ModuleDir, path: ModulePath) -> usize {
         if let Some(index) = self.index_by_dir.get(&found.dir) {
             return *index;
         }
 
-        let index = self.tree.nodes.len();
-        let module = self.loader.modules.module(&found.dir, self.tool);
-        let top_dir = self
-            .tree
-            .nodes
-            .first()
-            .map_or(&found.dir, |top| &top.module.dir);
-        let template_features = self.loader.template_features(&module, top_dir);
+        let module = self.loader.modules.module(&found.dir, self.release.tool);
+        self.add_node(module, found.is_remote, path)
+    }
 
+    fn add_node(&mut self, module: Arc<Module>, is_remote: bool, path: ModulePath) -> usize {
+        let index = self.tree.nodes.len();
+        let top = self.tree.nodes.first().map_or(&module, |top| &top.module);
+        let template_features = self.loader.template_features(&module, &top.dir);
+
+        self.index_by_dir.insert(module.dir.clone(), index);
         self.tree.nodes.push(ModuleNode {
             module,
             template_features,
             path,
             children: BTreeMap::new(),
-            installed: found.installed,
+            is_remote,
         });
-        self.index_by_dir.insert(found.dir, index);
         index
     }
 
@@ -123,16 +121,42 @@ impl TreeBuilder<'_> {
 
     /// The index of the node that a call leads to. If there is none, the tree gets a gap.
     fn follow(&mut self, caller: usize, call: &ModuleCall, path: ModulePath) -> Option<usize> {
-        match self.resolve(caller, call, &path) {
-            Ok(found) => Some(self.enter(found, path)),
-            Err(NotResolved { kind, reason }) => {
+        let Callee { found, address } = match self.resolve(caller, call, &path) {
+            Ok(callee) => callee,
+            Err(NotResolved {
+                kind,
+                reason,
+                wanted,
+            }) => {
+                self.tree.wanted.extend(wanted.map(|address| *address));
                 self.tree.gaps.push(Gap {
                     span: call.span.clone(),
                     kind,
                     reason: format!("{path} {reason}"),
                 });
-                None
+                return None;
             }
+        };
+
+        let callee = self.enter(&found, path);
+        if found.is_remote && callee > 0 && self.writer(caller, call) == Writer::ScannedCode {
+            self.tree.remote_calls.push(Arc::new(RemoteCall {
+                span: call.span.clone(),
+                callee,
+                address,
+                version: found.version,
+            }));
+        }
+        Some(callee)
+    }
+
+    /// Terragrunt may lay files of the user's own over a root module that was fetched.
+    fn writer(&self, caller: usize, call: &ModuleCall) -> Writer {
+        let span = call.source_span.as_ref().unwrap_or(&call.span);
+        if span.source.path.is_fetched() || (caller > 0 && self.tree.nodes[caller].is_remote) {
+            Writer::ThirdParty
+        } else {
+            Writer::ScannedCode
         }
     }
 
@@ -141,28 +165,108 @@ impl TreeBuilder<'_> {
         caller: usize,
         call: &ModuleCall,
         path: &ModulePath,
-    ) -> Result<ModuleDir, NotResolved> {
+    ) -> Result<Callee, NotResolved> {
         if path.0.len() > MODULE_DEPTH {
             let reason = format!("lies deeper than the limit of {MODULE_DEPTH} modules");
-            return Err(NotResolved {
-                kind: GapKind::TooDeep,
-                reason,
-            });
+            return Err(NotResolved::new(GapKind::TooDeep, reason));
         }
 
-        let caller = &self.tree.nodes[caller];
-        modules::resolve(&ModuleRequest {
-            source: ModuleSource::of(call),
-            call_path: path,
+        let site = CallSite {
+            caller,
+            writer: self.writer(caller, call),
+            path,
+        };
+        match (&call.doubt, &call.source) {
+            (Some(doubt), _) => self.resolve_in_doubt(&site, doubt),
+            (None, Some(source)) => self.resolve_source(&site, source, call.version.as_deref()),
+            (None, None) => Err(NotResolved::new(
+                GapKind::NotInstalled,
+                "has no source that can be read",
+            )),
+        }
+    }
+
+    /// The defaults are trusted only if `init` has installed just what they give.
+    fn resolve_in_doubt(&self, site: &CallSite, doubt: &Doubt) -> Result<Callee, NotResolved> {
+        let reason = format!("has a source or version that depends on {}", doubt.reason);
+        let Some(guess) = &doubt.by_default else {
+            return Err(NotResolved::new(GapKind::NotInstalled, reason));
+        };
+
+        let guessed = self.resolve_source(site, &guess.source, guess.version.as_deref());
+        let is_on_trial = matches!(self.loader.variant, Variant::WithDefaults) && site.caller == 0;
+        let is_installed = guessed
+            .as_ref()
+            .is_ok_and(|callee| callee.found.is_remote && !callee.found.dir.is_fetched());
+
+        if is_on_trial || is_installed {
+            return guessed;
+        }
+        Err(NotResolved::new(GapKind::KnownByDefault, reason))
+    }
+
+    fn resolve_source(
+        &self,
+        site: &CallSite,
+        source: &str,
+        version: Option<&str>,
+    ) -> Result<Callee, NotResolved> {
+        let source = ModuleSource::parse(source);
+        let mut address = match source {
+            ModuleSource::Remote(text) => {
+                let parsed = RemoteSource::parse(text, self.release.tool);
+                Some(modules::address_of(parsed, version, self.release))
+            }
+            ModuleSource::Local(_) | ModuleSource::BarePath(_) => None,
+        };
+
+        // No installed copy may stand in for a version that is on trial.
+        let no_manifest = Manifest::default();
+        let mut manifest = self.manifest;
+        if site.writer == Writer::ScannedCode
+            && let Some(Ok(written)) = &address
+            && let Some(replacement) = self.loader.variant.replacement(written)
+        {
+            address = Some(Ok(replacement));
+            manifest = &no_manifest;
+        }
+
+        let caller = &self.tree.nodes[site.caller];
+        let found = modules::resolve(&ModuleRequest {
+            source,
+            version,
+            address: address.as_ref(),
+            writer: site.writer,
+            call_path: site.path,
             caller: &ModuleDir {
                 dir: caller.module.dir.clone(),
-                installed: caller.installed,
+                is_remote: caller.is_remote,
+                version: None,
             },
             root_dir: self.root_dir,
-            manifest: self.manifest,
+            release: self.release,
+            manifest,
             disk: self.loader.files.disk,
-        })
+            packages: &self.loader.shared.packages,
+        })?;
+
+        let address = address.and_then(Result::ok);
+        Ok(Callee { found, address })
     }
+}
+
+struct CallSite<'a> {
+    /// The index of the calling module's node.
+    caller: usize,
+    writer: Writer,
+    path: &'a ModulePath,
+}
+
+/// Where a call leads.
+struct Callee {
+    found: ModuleDir,
+    /// None unless its source is of a kind that can be fetched.
+    address: Option<ModuleAddress>,
 }
 
 /// The key under which `init` installs a test's module: for the run `setup` in
@@ -179,46 +283,4 @@ fn test_call_path(test: &ConfigFile, module_dir: &FilePath, call: &ModuleCall) -
         .chain(without_endings.split('/'))
         .chain([call.name.as_str()]);
     ModulePath(parts.map(str::to_owned).collect())
-}
-
-#[derive(Clone, Copy)]
-enum Visit {
-    NotYet,
-    /// It is on the way from the root to the node that is being looked at.
-    Open,
-    Finished,
-}
-
-/// The calls that lead back to one of their callers. The search keeps its own stack, since a chain
-/// of modules may be longer than the thread's would allow.
-fn find_cycles(tree: &ModuleTree) -> Vec<Gap> {
-    let mut gaps = Vec::new();
-    let mut visits = vec![Visit::NotYet; tree.nodes.len()];
-    visits[0] = Visit::Open;
-    let mut stack = vec![(0, tree.nodes[0].children.iter())];
-
-    while let Some((caller, remaining_calls)) = stack.last_mut() {
-        let Some((name, &callee)) = remaining_calls.next() else {
-            visits[*caller] = Visit::Finished;
-            stack.pop();
-            continue;
-        };
-
-        match visits[callee] {
-            Visit::Open => gaps.push(Gap {
-                span: tree.nodes[*caller].module.calls[name].span.clone(),
-                kind: GapKind::Cycle,
-                reason: format!(
-                    "module.{name} leads back to {}, which calls it",
-                    tree.nodes[callee].module.dir
-                ),
-            }),
-            Visit::Finished => {}
-            Visit::NotYet => {
-                visits[callee] = Visit::Open;
-                stack.push((callee, tree.nodes[callee].children.iter()));
-            }
-        }
-    }
-    gaps
 }

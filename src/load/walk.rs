@@ -8,14 +8,14 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::files::Files;
+use crate::config::names::TERRAGRUNT_CACHE;
 use crate::io::disk::{EntryKind, Folder};
 use crate::model::scope::{PathKind, Scope};
 use crate::modules::holds_installed_modules;
 use crate::value::limits::FOLDER_DEPTH;
 use crate::value::path::FilePath;
 
-/// Folders that hold copies of other things.
-const PASSED_OVER: [&str; 3] = [".git", ".terraform", ".terragrunt-cache"];
+const PASSED_OVER: [&str; 3] = [".git", ".terraform", TERRAGRUNT_CACHE];
 
 /// The folder at `path` and all those below it that are not excluded.
 pub fn walk(files: &Files, scope: &Scope, path: &FilePath) -> Vec<Arc<Folder>> {
@@ -32,12 +32,9 @@ fn walk_at_depth(files: &Files, scope: &Scope, path: &FilePath, depth: usize) ->
     let subfolders: Vec<FilePath> = folder
         .entries
         .iter()
-        .filter(|entry| {
-            entry.kind == EntryKind::Folder && !PASSED_OVER.iter().any(|name| entry.name == *name)
-        })
+        .filter(|entry| entry.kind == EntryKind::Folder)
         .map(|entry| path.join(&entry.name))
-        .filter(|path| !scope.is_excluded(path, PathKind::Folder))
-        .filter(|path| !holds_installed_modules(files.disk, path.real()))
+        .filter(|path| !is_passed_over(files, path) && !scope.is_excluded(path, PathKind::Folder))
         .collect();
 
     let mut folders = vec![folder];
@@ -47,4 +44,9 @@ fn walk_at_depth(files: &Files, scope: &Scope, path: &FilePath, depth: usize) ->
             .flat_map_iter(|path| walk_at_depth(files, scope, path, depth + 1)),
     );
     folders
+}
+
+/// Whether a folder holds only copies of other things.
+pub fn is_passed_over(files: &Files, folder: &FilePath) -> bool {
+    PASSED_OVER.contains(&folder.name()) || holds_installed_modules(files.disk, folder.real())
 }

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::fix::Fix;
 use super::hold::Hold;
 pub use super::location::{Excerpt, Location};
+use super::remote_finding::InRemoteModule;
 use crate::state::Resource;
 use crate::value::path::FilePath;
 use crate::value::platform::Platform;
@@ -107,6 +108,9 @@ pub struct Finding {
     pub resources: Vec<AffectedResource>,
     /// The roots that it affects.
     pub roots: Vec<FilePath>,
+    /// The states that it was found in.
+    pub states: Vec<FilePath>,
+    pub remote: Option<Box<InRemoteModule>>,
     pub stops: Vec<UpgradeStop>,
     pub fix: Option<Fix>,
     /// Why the repair is not made. A finding may have one without a `fix`, if none could be put together.
@@ -114,7 +118,7 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// The rule's id and the roots are filled in by whoever runs the rule.
+    /// The rule's id, the roots and the states are filled in by whoever runs the rule.
     pub fn new(
         severity: Severity,
         location: impl Into<Location>,
@@ -135,6 +139,8 @@ impl Finding {
             platform: None,
             resources: Vec::new(),
             roots: Vec::new(),
+            states: Vec::new(),
+            remote: None,
             stops: Vec::new(),
             fix: None,
             hold: None,
@@ -229,6 +235,21 @@ impl Finding {
         }
     }
 
+    /// Where its cause lies. That is its location, unless it points at the call of a fetched module.
+    pub fn origin(&self) -> &Location {
+        self.remote
+            .as_ref()
+            .map_or(&self.location, |remote| &remote.location)
+    }
+
+    pub fn has_same_cause(&self, other: &Self) -> bool {
+        let (own, others) = (self.origin(), other.origin());
+        self.rule == other.rule
+            && own.path == others.path
+            && own.position == others.position
+            && self.message == other.message
+    }
+
     /// What tells it from the other findings of its rule in its file, wherever its line moves and
     /// however the message is worded. Baselines store a hash of it, so it must never change.
     pub fn subject(&self) -> String {
@@ -238,7 +259,7 @@ impl Finding {
             .as_ref()
             .map(Platform::to_string)
             .unwrap_or_default();
-        let code = match &self.location.excerpt {
+        let code = match &self.origin().excerpt {
             Excerpt::Code(span) if self.provider.is_none() => {
                 span.text().split_whitespace().collect()
             }

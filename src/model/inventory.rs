@@ -15,12 +15,15 @@ use crate::config::names::DEFAULT_WORKSPACE;
 use crate::config::pipeline::Job;
 use crate::lockfile::LockEntry;
 use crate::value::addr::Provider;
+use crate::value::path::FilePath;
 use crate::value::release::Tool;
 
 #[derive(Default)]
 pub struct Model {
     pub roots: Vec<Root>,
     pub states: Vec<StateFile>,
+    /// The states that belong to an environment which the user did not name. None may be written.
+    pub unnamed_states: HashSet<FilePath>,
     pub locks: Vec<Lock>,
     /// The CI jobs that run Terraform or OpenTofu.
     pub jobs: Vec<Arc<Job>>,

@@ -5,6 +5,7 @@
 
 pub mod coverage;
 pub mod destination;
+pub mod environment;
 pub mod evidence;
 mod failure;
 pub mod finding;
@@ -19,6 +20,7 @@ pub mod pinned;
 pub mod pins;
 pub mod plugins;
 pub mod policy;
+pub mod remote_finding;
 pub mod resolve;
 pub mod root;
 pub mod scope;

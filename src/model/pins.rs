@@ -36,13 +36,18 @@ impl Root {
         for (index, node) in self.tree.nodes.iter().enumerate() {
             for written in node.module.all_core_constraints() {
                 if let Ok(allowed) = &written.value {
-                    let kind = PinKind::RequiredVersion { node: index };
-                    pins.push(RootPin::new(kind, allowed, &written.span));
+                    pins.push(match self.generator_of(&written.span.source.path) {
+                        Some(block) => RootPin::new(PinKind::Terragrunt, allowed, block),
+                        None => {
+                            let kind = PinKind::RequiredVersion { node: index };
+                            RootPin::new(kind, allowed, &written.span)
+                        }
+                    });
                 }
             }
         }
 
-        for written in self.unit.iter().flat_map(|unit| &unit.core_constraints) {
+        for written in self.unit.iter().flat_map(|unit| &unit.version_constraint) {
             if let Ok(allowed) = &written.value {
                 pins.push(RootPin::new(PinKind::Terragrunt, allowed, &written.span));
             }
@@ -95,8 +100,14 @@ impl<'a> RootPin<'a> {
 }
 
 fn unclear_pin_of(unit: &Unit) -> Option<&Span> {
-    let computed = unit.core_constraints.iter().find(|pin| pin.value.is_err());
-    let generated = unit.generated.iter().find(|file| file.may_hide_pin);
+    let computed = unit
+        .version_constraint
+        .iter()
+        .find(|pin| pin.value.is_err());
+    let generated = unit
+        .generated
+        .iter()
+        .find(|file| file.may_hide("required_version"));
 
     computed
         .map(|pin| &pin.span)

@@ -145,13 +145,6 @@ fn infer_address(
         return Some(ResolvedProvider::from_source(source, &local.span));
     }
 
-    // Terragrunt may generate the `required_providers` block.
-    if let Some(unit) = &root.unit
-        && let Some(source) = unit.provider_sources.get(name)
-    {
-        return Some(ResolvedProvider::from_source(&source.value, &source.span));
-    }
-
     only_locked_provider(root, name).or_else(|| {
         implied_address(root, name)
             .into_iter()

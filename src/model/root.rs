@@ -6,6 +6,7 @@ use std::sync::Arc;
 use semver::Version;
 
 use super::destination::{Move, OfferedVersions};
+use super::environment::Environment;
 use super::plugins::{MirrorPackage, Vendored};
 use super::tree::{Gap, GapKind, ModuleLookup, ModuleNode, ModuleTree, ProviderUse};
 use crate::config::backend::BackendConfig;
@@ -19,7 +20,7 @@ use crate::value::constraint::{Constraint, Dialect};
 use crate::value::path::FilePath;
 use crate::value::platform::Platform;
 use crate::value::release::{Release, Tool};
-use crate::value::source::Span;
+use crate::value::source::{Span, Spanned};
 
 /// How many folders above a module one called `modules` may be for it to count as a library.
 const LIBRARY_DEPTH: usize = 3;
@@ -33,7 +34,7 @@ pub struct Root {
     pub may_be_only_a_module: bool,
     /// The tool that it uses today.
     pub tool: Tool,
-    /// Whether version files name that tool and no other, so that it is more than a guess.
+    /// Whether version files or Terragrunt name that tool and no other, so that it is more than a guess.
     pub is_tool_named: bool,
     /// The release that it is judged against: `--target`, or else the newest of its tool.
     pub release: Release,
@@ -44,6 +45,10 @@ pub struct Root {
     pub backend: Option<BackendConfig>,
     /// The backend that the last `init` recorded in `.terraform/terraform.tfstate`.
     pub cached_backend: Option<BackendConfig>,
+    /// Those that `--environments` names. If it has any, its states are looked for only in them.
+    pub environments: Vec<Environment>,
+    /// The files that look like environments of its incomplete backend, and that nobody named.
+    pub unread_environments: Vec<FilePath>,
     /// Its `terragrunt.hcl`, if Terragrunt runs it.
     pub unit: Option<Arc<Unit>>,
     /// From the nearest version files, such as `.terraform-version`.
@@ -102,11 +107,38 @@ impl Root {
         }
     }
 
+    /// Its backend, and that of each environment.
+    pub fn backends(&self) -> impl Iterator<Item = &BackendConfig> {
+        let of_environments = self.environments.iter().flat_map(|found| &found.backend);
+        self.backend.iter().chain(of_environments)
+    }
+
+    /// The first of its environments that has this state.
+    pub fn environment_of(&self, state: &FilePath) -> Option<&Environment> {
+        let mut environments = self.environments.iter();
+        environments.find(|environment| environment.states.contains(state))
+    }
+
+    /// Records why a state was not read, for the root and for the environment with this index.
+    pub fn miss_state(&mut self, environment: Option<usize>, reason: String) {
+        let Some(index) = environment else {
+            self.state_not_read = Some(reason);
+            return;
+        };
+
+        let environment = &mut self.environments[index];
+        self.state_not_read = Some(format!("in {}, {reason}", environment.name));
+        environment.state_not_read = Some(reason);
+    }
+
     /// The folders of its modules, and every file that it is read from but for its states.
     pub fn paths_used(&self) -> Vec<&FilePath> {
         let modules = self.tree.nodes.iter().map(|node| &node.module);
         let files = modules.clone().flat_map(|module| &module.files);
-        let terragrunt_pins = self.unit.iter().flat_map(|unit| &unit.core_constraints);
+        let terragrunt_pins = self
+            .unit
+            .iter()
+            .flat_map(|unit| unit.version_constraint.as_ref());
 
         let mut paths: Vec<&FilePath> = modules.map(|module| &module.dir).collect();
         paths.extend(files.chain(&self.tree.tests).map(|file| &file.source.path));
@@ -119,13 +151,35 @@ impl Root {
         paths.extend(self.lock.iter().map(|lock| &lock.source.path));
         paths.extend(self.pins.iter().map(|pin| &pin.span.source.path));
         paths.extend(terragrunt_pins.map(|written| &written.span.source.path));
+        let generated = self.unit.iter().flat_map(|unit| &unit.generated);
+        paths.extend(generated.map(|file| &file.span.source.path));
         paths
     }
 
-    /// Whether `span` is that of one of Terragrunt's `generate` blocks.
-    pub fn generates_at(&self, span: &Span) -> bool {
-        let mut files = self.unit.iter().flat_map(|unit| &unit.generated);
-        files.any(|file| file.span.source.path == span.source.path && file.span.range == span.range)
+    /// The `generate` block that writes the file at `path`, if Terragrunt generates that.
+    pub fn generator_of(&self, path: &FilePath) -> Option<&Span> {
+        let mut generated = self.unit.iter().flat_map(|unit| &unit.generated);
+        let found = generated.find(|file| {
+            file.parsed()
+                .is_some_and(|parsed| parsed.source.path == *path)
+        })?;
+        Some(&found.span)
+    }
+
+    /// `span`, or the `generate` block if it lies in a generated file.
+    pub fn as_written<'a>(&'a self, span: &'a Span) -> &'a Span {
+        self.generator_of(&span.source.path).unwrap_or(span)
+    }
+
+    /// Terragrunt's `terraform_version_constraint`, if that is valid and excludes the release.
+    pub fn excluding_terragrunt_constraint(&self) -> Option<Spanned<&Constraint>> {
+        let written = self.unit.as_ref()?.version_constraint.as_ref()?;
+        let constraint = written.value.as_ref().ok()?;
+
+        (!constraint.allows(&self.release.version)).then(|| Spanned {
+            value: constraint,
+            span: written.span.clone(),
+        })
     }
 
     /// Whether `gap` is a module's folder that `init` will not find either. Terragrunt may yet copy
@@ -211,11 +265,13 @@ impl Root {
         }
     }
 
-    /// Whether some `required_version` that the release checks excludes that release.
+    /// Whether Terragrunt's constraint, or some `required_version` that the release checks, excludes
+    /// that release.
     pub fn excludes_release(&self) -> bool {
         let terms = self.core_terms();
         terms
             .iter()
             .any(|term| !term.constraint.allows(&self.release.version))
+            || self.excluding_terragrunt_constraint().is_some()
     }
 }

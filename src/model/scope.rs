@@ -38,7 +38,7 @@ impl Scope {
                 .excludes
                 .iter()
                 .any(|excludes| excludes.match_url(path.shown())),
-            Storage::Stdin => false,
+            Storage::Stdin | Storage::Fetched { .. } | Storage::Generated { .. } => false,
         }
     }
 
@@ -48,9 +48,14 @@ impl Scope {
             .any(|excludes| excludes.match_path(path, kind))
     }
 
-    /// Whether a fix may change this file. What is not on disk was named as an input, or is the state of one.
+    /// Whether a fix may change this file.
     pub fn may_fix(&self, path: &FilePath) -> bool {
-        path.on_disk().is_none_or(|real| self.may_write(real))
+        match path.storage() {
+            Storage::Disk(real) => self.may_write(real),
+            // Such a state was named as an input, or is that of one.
+            Storage::Stdin | Storage::Remote { .. } => true,
+            Storage::Fetched { .. } | Storage::Generated { .. } => false,
+        }
     }
 
     /// Whether a fix may change the file at this real path.

@@ -5,11 +5,14 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use semver::Version;
+
 use crate::config::features::FeatureUse;
 use crate::config::file::{ConfigFile, ModuleCall};
 use crate::config::module::Module;
 use crate::config::unreadable::Unreadable;
-use crate::value::addr::{ModulePath, Provider};
+use crate::value::addr::{ModuleAddress, ModulePath, PackageAddress, Provider};
+use crate::value::path::FilePath;
 use crate::value::release::Tool;
 use crate::value::source::Span;
 
@@ -24,6 +27,23 @@ pub struct ModuleTree {
     pub unreadable: Vec<Unreadable>,
     /// How many nodes, from the first on, the root itself reaches. Only tests call the rest.
     pub called: usize,
+    /// Whether the module that a Terragrunt unit runs was not read. A gap says why.
+    pub lacks_source: bool,
+    /// The places at which the user's own code brings in a remote module that was read.
+    pub remote_calls: Vec<Arc<RemoteCall>>,
+    /// The packages that `--online` has yet to fetch. The loader then reads the tree again.
+    pub wanted: Vec<PackageAddress>,
+}
+
+/// A `module` block or a Terragrunt `source` that the user can point at another version.
+pub struct RemoteCall {
+    pub span: Span,
+    /// The index of the node that it leads to.
+    pub callee: usize,
+    /// None for a kind of source that is never fetched.
+    pub address: Option<ModuleAddress>,
+    /// The version that a registry gave for it.
+    pub version: Option<Version>,
 }
 
 pub struct ModuleNode {
@@ -32,10 +52,18 @@ pub struct ModuleNode {
     pub path: ModulePath,
     /// The index of the node that each of its calls leads to, by the call's name.
     pub children: BTreeMap<String, usize>,
-    /// Whether it is `init`'s copy of a remote module.
-    pub installed: bool,
+    /// Whether it is a copy of a remote module, installed or fetched, which the user cannot edit.
+    pub is_remote: bool,
     /// The uses of changed features in the files that its calls of `templatefile()` read.
     pub template_features: Vec<FeatureUse>,
+}
+
+impl ModuleNode {
+    /// Whether `path` is its folder, one of its files, or a template in which it uses a changed feature.
+    pub fn contains(&self, path: &FilePath) -> bool {
+        let mut in_templates = self.template_features.iter();
+        self.module.contains(path) || in_templates.any(|found| found.span.source.path == *path)
+    }
 }
 
 /// A `module` block, with the indexes of the nodes on either side of it.
@@ -61,10 +89,27 @@ pub struct Gap {
     pub reason: String,
 }
 
+/// What stands between a module's address and its package in the reason for a failed fetch.
+pub const NOT_FETCHED_FROM: &str = "was not fetched from ";
+
+impl Gap {
+    /// For a failed fetch, the package and the cause, without the name of the call.
+    pub fn fetch_failure(&self) -> Option<&str> {
+        let (_, failure) = self.reason.split_once(NOT_FETCHED_FROM)?;
+        (self.kind == GapKind::FetchFailed).then_some(failure)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum GapKind {
-    /// A remote module that `init` has not installed.
+    /// A remote module that `--online` would fetch.
+    NotFetched,
+    /// A remote module that was refused, or whose fetch failed.
+    FetchFailed,
+    /// A remote module that only `init` can install.
     NotInstalled,
+    /// A call whose source or version depends on a variable, and that has one by the defaults.
+    KnownByDefault,
     /// A local module whose folder is not there.
     Missing,
     /// A source that is neither a path nor an address, such as `stage`, and names no folder either.
@@ -73,8 +118,10 @@ pub enum GapKind {
     TooDeep,
     /// A call that leads back to one of its callers.
     Cycle,
-    /// Terragrunt adds files to the root module.
+    /// Terragrunt adds something to the root module that could not be worked out.
     Generated,
+    /// Terragrunt stops before it runs Terraform.
+    Refused,
 }
 
 /// The answer to whether the configuration has a module at some address.
@@ -118,8 +165,13 @@ impl ModuleTree {
 
     /// Whether all the files of one node were read.
     pub fn is_whole(&self, node: usize) -> bool {
-        let gets_generated_files = node == 0 && self.has_gap(GapKind::Generated);
-        self.nodes[node].module.is_complete() && !gets_generated_files
+        let lacks_files = node == 0 && self.lacks_terragrunt_files();
+        self.nodes[node].module.is_complete() && !lacks_files
+    }
+
+    /// Whether Terragrunt may put files into the root module that were not seen.
+    pub fn lacks_terragrunt_files(&self) -> bool {
+        self.lacks_source || self.has_gap(GapKind::Generated) || self.has_gap(GapKind::Refused)
     }
 
     /// Whether every module and test was read.
@@ -154,6 +206,34 @@ impl ModuleTree {
             next += 1;
         }
         reached
+    }
+
+    /// The calls in the user's own code through which a file of a remote module is reached.
+    pub fn remote_calls_to(&self, path: &FilePath) -> Vec<&Arc<RemoteCall>> {
+        // Most findings lie in the user's own files.
+        if !path.is_fetched()
+            && !self
+                .nodes
+                .iter()
+                .any(|node| node.is_remote && node.contains(path))
+        {
+            return Vec::new();
+        }
+
+        let (of_unit, of_blocks): (Vec<_>, Vec<_>) =
+            self.remote_calls.iter().partition(|call| call.callee == 0);
+
+        let mut calls = of_blocks;
+        calls.retain(|call| {
+            let reached = self.reached_from(call.callee, |_| true);
+            reached.iter().any(|&node| self.nodes[node].contains(path))
+        });
+
+        // All else that was fetched came with Terragrunt's source.
+        if calls.is_empty() && path.is_fetched() {
+            return of_unit;
+        }
+        calls
     }
 
     pub fn has_gap(&self, kind: GapKind) -> bool {

@@ -1,5 +1,6 @@
 //! The verdict on each root: blocked, not checked, or ready.
 //!
+//! Its configuration, its state and each of its environments get a verdict of their own too.
 //! A root of which something was not seen is never ready, even if the warning about that is turned off.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -7,14 +8,27 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use serde::Serialize;
 
 use super::coverage::PlatformCoverage;
+use super::environment::Environment;
 use super::finding::{Finding, RuleId, Severity, UpgradeStop};
 use super::inventory::Model;
 use super::lock::Lock;
 use super::policy::Policy;
 use super::root::Root;
-use super::tree::GapKind;
+use super::tree::{Gap, GapKind};
 use crate::value::path::FilePath;
-use crate::value::words::{count, join};
+use crate::value::words::{and, count, join};
+
+/// What `not_seen` calls a root's states, and the rules that `--select` left out.
+const STATE: &str = "state";
+const OTHER_RULES: &str = "the rules that were not selected";
+
+/// What only a run of Terragrunt can give: how a gap's reason shows it, and what `not_seen` calls it.
+const TERRAGRUNT_NEEDS: [(&str, &str); 4] = [
+    ("run_cmd()", "what needs run_cmd()"),
+    ("dependency.", "what needs a dependency"),
+    ("values.", "what needs a stack file"),
+    ("stack file", "what needs a stack file"),
+];
 
 /// From the worst to the best.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -26,6 +40,14 @@ pub enum Status {
 }
 
 impl Status {
+    fn of(is_blocked: bool, is_all_seen: bool) -> Self {
+        match (is_blocked, is_all_seen) {
+            (true, _) => Self::Blocked,
+            (false, false) => Self::NotChecked,
+            (false, true) => Self::Ready,
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Blocked => "blocked",
@@ -40,6 +62,10 @@ impl Status {
 pub struct RootVerdict {
     pub path: FilePath,
     pub status: Status,
+    /// All but its states: its modules, its lock file and its plugins.
+    pub configuration: PartVerdict,
+    pub state: PartVerdict,
+    pub environments: Vec<EnvironmentVerdict>,
     pub target: String,
     pub blocked_by: BTreeSet<RuleId>,
     pub not_seen: Vec<String>,
@@ -49,7 +75,64 @@ pub struct RootVerdict {
     pub stops: BTreeSet<UpgradeStop>,
 }
 
+/// The verdict on a root's configuration or on its state. In JSON it is only the status.
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct PartVerdict {
+    pub status: Status,
+    #[serde(skip)]
+    blocked_by: BTreeSet<RuleId>,
+    #[serde(skip)]
+    not_seen: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct EnvironmentVerdict {
+    pub name: String,
+    pub status: Status,
+}
+
+impl PartVerdict {
+    fn new<'a>(errors: impl IntoIterator<Item = &'a &'a Finding>, not_seen: Vec<String>) -> Self {
+        let blocked_by: BTreeSet<RuleId> = errors.into_iter().map(|error| error.rule).collect();
+        Self {
+            status: Status::of(!blocked_by.is_empty(), not_seen.is_empty()),
+            blocked_by,
+            not_seen,
+        }
+    }
+
+    /// The status in a word or two.
+    pub fn name(&self) -> &'static str {
+        if self.is_unread_state() {
+            "not read"
+        } else {
+            self.status.name()
+        }
+    }
+
+    /// The status with its cause, as in "blocked by removed-syntax".
+    pub fn describe(&self) -> String {
+        match self.status {
+            Status::Blocked => format!("blocked by {}", and(&self.blocked_by)),
+            Status::NotChecked if !self.is_unread_state() => {
+                format!("not checked for {}", and(&self.not_seen))
+            }
+            Status::NotChecked | Status::Ready => self.name().to_owned(),
+        }
+    }
+
+    fn is_unread_state(&self) -> bool {
+        self.status == Status::NotChecked && self.not_seen.iter().any(|part| part == STATE)
+    }
+}
+
 impl RootVerdict {
+    /// Whether `--select` left rules out, so that neither its configuration nor its state can be ready.
+    pub fn is_narrowed(&self) -> bool {
+        self.not_seen.iter().any(|part| part == OTHER_RULES)
+    }
+
     /// What blocks it, or else what was not seen, or else what its being ready depends on.
     pub fn reason(&self) -> String {
         match self.status {
@@ -92,16 +175,27 @@ pub fn judge_roots(model: &Model, policy: &Policy, findings: &[Finding]) -> Vec<
         .enumerate()
         .filter(|(_, root)| root.in_scope)
     {
-        let mut not_seen = parts_not_seen(model, root);
+        let mut configuration = configuration_not_seen(root);
         if with_unknown_platforms.contains(&index) {
-            not_seen.push("platforms".into());
+            configuration.push("platforms".into());
         }
+        let mut state = Vec::from_iter(model.unread_state(root).map(|_| STATE.to_owned()));
         if policy.is_narrowed {
-            not_seen.push("the rules that were not selected".into());
+            configuration.push(OTHER_RULES.into());
+            state.push(OTHER_RULES.into());
         }
 
         let own_findings = findings_by_root.get(&root.dir).map(Vec::as_slice);
-        verdicts.push(judge(root, own_findings.unwrap_or_default(), not_seen));
+        let not_seen = NotSeen {
+            configuration,
+            state,
+        };
+        verdicts.push(judge(
+            model,
+            root,
+            own_findings.unwrap_or_default(),
+            not_seen,
+        ));
     }
     verdicts
 }
@@ -120,12 +214,14 @@ fn by_root(findings: &[Finding]) -> HashMap<&FilePath, Vec<&Finding>> {
     by_root
 }
 
-fn judge(root: &Root, findings: &[&Finding], not_seen: Vec<String>) -> RootVerdict {
-    let blocked_by: BTreeSet<RuleId> = findings
-        .iter()
-        .filter(|finding| finding.severity == Severity::Error)
-        .map(|finding| finding.rule)
-        .collect();
+struct NotSeen {
+    configuration: Vec<String>,
+    state: Vec<String>,
+}
+
+fn judge(model: &Model, root: &Root, findings: &[&Finding], not_seen: NotSeen) -> RootVerdict {
+    let mut errors = findings.to_vec();
+    errors.retain(|finding| finding.severity == Severity::Error);
     let stops = findings
         .iter()
         .flat_map(|finding| &finding.stops)
@@ -133,34 +229,89 @@ fn judge(root: &Root, findings: &[&Finding], not_seen: Vec<String>) -> RootVerdi
         .cloned()
         .collect();
 
-    let status = if !blocked_by.is_empty() {
-        Status::Blocked
-    } else if !not_seen.is_empty() {
-        Status::NotChecked
-    } else {
-        Status::Ready
-    };
+    let mut all_not_seen =
+        Vec::from_iter(not_seen.state.iter().find(|part| *part == STATE).cloned());
+    all_not_seen.extend_from_slice(&not_seen.configuration);
+    let environments = root
+        .environments
+        .iter()
+        .map(|environment| judge_environment(model, root, environment, &errors, &not_seen))
+        .collect();
+
+    let (in_state, in_configuration): (Vec<&Finding>, Vec<&Finding>) =
+        errors.iter().partition(|error| is_about_state(error));
+    let configuration = PartVerdict::new(&in_configuration, not_seen.configuration);
+    let state = PartVerdict::new(&in_state, not_seen.state);
+
     RootVerdict {
         path: root.dir.clone(),
-        status,
+        status: configuration.status.min(state.status),
+        configuration,
+        state,
+        environments,
         target: root.release.to_string(),
-        blocked_by,
-        not_seen,
+        blocked_by: errors.iter().map(|error| error.rule).collect(),
+        not_seen: all_not_seen,
         excludes_target: root.excludes_release(),
         stops,
     }
 }
 
-fn parts_not_seen(model: &Model, root: &Root) -> Vec<String> {
-    let mut parts = Vec::new();
-    if model.unread_state(root).is_some() {
-        parts.push("state".to_owned());
-    }
+/// `state-not-read` is about no one state, and the settings file can make it an error.
+fn is_about_state(error: &Finding) -> bool {
+    !error.states.is_empty() || error.rule.0.starts_with("state-")
+}
 
-    if root.tree.has_gap(GapKind::Generated) {
+/// An environment is judged on the root's configuration, its own file and its own states.
+fn judge_environment(
+    model: &Model,
+    root: &Root,
+    environment: &Environment,
+    errors: &[&Finding],
+    not_seen: &NotSeen,
+) -> EnvironmentVerdict {
+    let is_read = environment.state_not_read.is_none()
+        && !model
+            .states_of(root)
+            .any(|file| file.is_opaque() && environment.states.contains(&file.path));
+
+    let is_blocked = errors.iter().any(|error| {
+        if is_about_state(error) {
+            return error
+                .states
+                .iter()
+                .any(|state| environment.states.contains(state));
+        }
+        let path = &error.location.path;
+        environment.file == *path || root.environments.iter().all(|other| other.file != *path)
+    });
+
+    EnvironmentVerdict {
+        name: environment.name.clone(),
+        status: Status::of(is_blocked, is_read && not_seen.configuration.is_empty()),
+    }
+}
+
+fn configuration_not_seen(root: &Root) -> Vec<String> {
+    let mut parts = Vec::new();
+    let (of_terragrunt, of_modules): (Vec<&Gap>, Vec<&Gap>) = root
+        .tree
+        .gaps
+        .iter()
+        .partition(|gap| matches!(gap.kind, GapKind::Generated | GapKind::Refused));
+
+    if !of_terragrunt.is_empty() {
         parts.push("what Terragrunt adds".to_owned());
-    } else if !root.tree.gaps.is_empty() {
-        parts.push(count(root.tree.gaps.len(), "module"));
+    }
+    for (sign, part) in TERRAGRUNT_NEEDS {
+        if of_terragrunt.iter().any(|gap| gap.reason.contains(sign))
+            && !parts.contains(&part.into())
+        {
+            parts.push(part.to_owned());
+        }
+    }
+    if !of_modules.is_empty() {
+        parts.push(count(of_modules.len(), "module"));
     }
 
     let unreadable = root.tree.unreadable_files().count();

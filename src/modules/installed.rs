@@ -1,26 +1,34 @@
 //! Remote modules that `init` or `get` has copied into a root's `.terraform`.
 //!
-//! A copy is not used if the call has since moved to another source or version.
+//! A copy is trusted only where `init` would keep it: its whole source must be the call's, and its
+//! version must still fit.
 
-use semver::Version;
-
+use super::fetch::may_name_a_version;
 use super::manifest::InstalledModule;
 use super::resolver::{ModuleDir, ModuleRequest, ModuleResolver, NotResolved};
-use super::source::ModuleSource;
-use crate::value::constraint::Constraint;
+use super::source::{ModuleSource, version_choice};
+use crate::value::addr::{PackageAddress, RemoteSource};
+use crate::value::constraint::{VersionChoice, parse_version};
 
-pub struct InstalledModules;
+pub enum InstalledModules {
+    /// The copies of one exact version, which a clean checkout would get too.
+    Exact,
+    /// Also those of a range or a branch, for which a clean checkout may get something newer.
+    Any,
+}
 
 impl ModuleResolver for InstalledModules {
     fn resolve(&self, request: &ModuleRequest) -> Option<Result<ModuleDir, NotResolved>> {
-        let ModuleSource::Remote { address, version } = request.source else {
+        let ModuleSource::Remote(source) = request.source else {
             return None;
         };
+        // Below a module that `init` has yet to install, it installs everything anew.
+        if request.caller.dir.is_fetched() || (matches!(self, Self::Exact) && !is_exact(request)) {
+            return None;
+        }
 
         let installed = request.manifest.module_at(request.call_path)?;
-        let is_current = address.is_none_or(|address| has_source(installed, address))
-            && version.is_none_or(|allowed| has_version(installed, allowed));
-        if !is_current {
+        if !has_source(installed, source, request) || !has_version(installed, request) {
             return None;
         }
 
@@ -29,26 +37,40 @@ impl ModuleResolver for InstalledModules {
             .resolve_folder(request.root_dir, &installed.dir.replace('\\', "/"))?;
         Some(Ok(ModuleDir {
             dir,
-            installed: true,
+            is_remote: true,
+            version: parse_version(&installed.version),
         }))
     }
 }
 
-/// `init` rewrites the front of a source before it records it, but not its last part and `?ref=`.
-fn has_source(installed: &InstalledModule, address: &str) -> bool {
-    last_part(&installed.source) == last_part(address)
-}
+fn is_exact(request: &ModuleRequest) -> bool {
+    let Some(Ok(address)) = request.address else {
+        return false;
+    };
 
-fn last_part(address: &str) -> String {
-    let last = address.trim_end_matches('/').rsplit('/').next();
-    last.unwrap_or_default().replace(".git", "")
-}
-
-/// A prerelease gets the benefit of the doubt, since constraints on modules are parsed as
-/// `required_version` is, and that never allows one.
-fn has_version(installed: &InstalledModule, allowed: &Constraint) -> bool {
-    match Version::parse(&installed.version) {
-        Ok(version) if version.pre.is_empty() => allowed.allows(&version),
-        _ => true,
+    match &address.package {
+        PackageAddress::Registry { version, .. } => matches!(version, VersionChoice::Exactly(_)),
+        PackageAddress::Git(source) => may_name_a_version(source),
     }
+}
+
+/// 0.13 records a source as it is written, and later releases its long form. A copy from one tool's
+/// registry stands for the same module in the other's.
+fn has_source(installed: &InstalledModule, source: &str, request: &ModuleRequest) -> bool {
+    let tool = request.release.tool;
+
+    installed.source == source
+        || [tool, tool.other()].into_iter().any(|tool| {
+            let recorded = RemoteSource::parse(&installed.source, tool);
+            recorded.is_some() && recorded == RemoteSource::parse(source, tool)
+        })
+}
+
+fn has_version(installed: &InstalledModule, request: &ModuleRequest) -> bool {
+    let Some(version) = parse_version(&installed.version) else {
+        return true;
+    };
+    request.version.is_none()
+        || version_choice(request.version, request.release)
+            .is_some_and(|choice| choice.allows(&version))
 }

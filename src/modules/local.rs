@@ -1,8 +1,11 @@
 //! Modules whose source is a path, such as `../network`.
 
+use super::fetched::folder_in_package;
 use super::resolver::{ModuleDir, ModuleRequest, ModuleResolver, NotResolved};
 use super::source::ModuleSource;
 use crate::model::tree::GapKind;
+use crate::value::package;
+use crate::value::path::Storage;
 
 pub struct LocalModules;
 
@@ -12,21 +15,23 @@ impl ModuleResolver for LocalModules {
             ModuleSource::Local(path) => (path, GapKind::Missing),
             // A rule reports the source. What it was meant to lead to is still worth checking.
             ModuleSource::BarePath(path) => (path, GapKind::InvalidSource),
-            ModuleSource::Remote { .. } => return None,
+            ModuleSource::Remote(_) => return None,
+        };
+        let absent = NotResolved::new(if_absent, format!("is at {path}, which does not exist"));
+
+        let caller = request.caller;
+        let dir = match caller.dir.storage() {
+            Storage::Fetched { package, inside } => {
+                folder_in_package(package, &package::join(inside, path), absent)
+            }
+            _ => request.disk.resolve_folder(&caller.dir, path).ok_or(absent),
         };
 
-        Some(
-            match request.disk.resolve_folder(&request.caller.dir, path) {
-                // A path inside an installed package leads to another part of that package.
-                Some(dir) => Ok(ModuleDir {
-                    dir,
-                    installed: request.caller.installed,
-                }),
-                None => Err(NotResolved {
-                    kind: if_absent,
-                    reason: format!("is at {path}, which does not exist"),
-                }),
-            },
-        )
+        // A path inside a remote package leads to another part of that package.
+        Some(dir.map(|dir| ModuleDir {
+            dir,
+            is_remote: caller.is_remote,
+            version: None,
+        }))
     }
 }

@@ -1,7 +1,8 @@
 //! What the `source` of a module call says about where the module is.
 
-use crate::config::file::ModuleCall;
-use crate::value::constraint::Constraint;
+use crate::value::addr::{ModuleAddress, PackageAddress, PackageSource, RemoteSource};
+use crate::value::constraint::VersionChoice;
+use crate::value::release::Release;
 
 /// It does not implement `Debug` or `Display`, because a remote address may hold a token.
 pub enum ModuleSource<'a> {
@@ -10,28 +11,51 @@ pub enum ModuleSource<'a> {
     /// A path that lacks its `./`, such as `stage`. Only Terraform 0.11 accepted one.
     BarePath(String),
     /// Anything that `init` must install: a registry address, a git URL, an archive.
-    Remote {
-        /// None if it is not a constant, which OpenTofu allows.
-        address: Option<&'a str>,
-        version: Option<&'a Constraint>,
-    },
+    Remote(&'a str),
 }
 
 impl<'a> ModuleSource<'a> {
     /// As in Terraform, only a source that starts with `./` or `../` is local, with either slash.
-    pub fn of(call: &'a ModuleCall) -> Self {
-        let address = call.source.as_deref();
-        let path = address.unwrap_or_default().replace('\\', "/");
+    pub fn parse(text: &'a str) -> Self {
+        let path = text.replace('\\', "/");
         if path.starts_with("./") || path.starts_with("../") {
             Self::Local(path)
         } else if is_bare_path(&path) {
             Self::BarePath(path)
         } else {
-            Self::Remote {
-                address,
-                version: call.version.as_ref(),
-            }
+            Self::Remote(text)
         }
+    }
+}
+
+/// What must be fetched for a source. The error completes a sentence that starts with the module.
+pub fn address_of(
+    source: Option<RemoteSource>,
+    version: Option<&str>,
+    release: &Release,
+) -> Result<ModuleAddress, String> {
+    let source = source.ok_or("has a source that is not understood")?;
+
+    let package = match source.package {
+        PackageSource::Git(repository) => PackageAddress::Git(repository),
+        PackageSource::Registry(module) => PackageAddress::Registry {
+            module,
+            version: version_choice(version, release).ok_or("has a version that is not valid")?,
+            tool: release.tool,
+        },
+        other => return Err(format!("comes from {}, which is not fetched", other.kind())),
+    };
+    Ok(ModuleAddress {
+        package,
+        subfolder: source.subfolder,
+    })
+}
+
+/// None if `version` is not valid.
+pub fn version_choice(version: Option<&str>, release: &Release) -> Option<VersionChoice> {
+    match version {
+        Some(text) => VersionChoice::parse(text, release),
+        None => Some(VersionChoice::newest()),
     }
 }
 

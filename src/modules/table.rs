@@ -1,21 +1,32 @@
 //! The table of module resolvers, in the order in which they are asked.
 
+use super::fetched::FetchedModules;
 use super::installed::InstalledModules;
 use super::local::LocalModules;
 use super::resolver::{ModuleDir, ModuleRequest, ModuleResolver, NotResolved};
 use crate::model::tree::GapKind;
 
-const RESOLVERS: &[&dyn ModuleResolver] = &[&LocalModules, &InstalledModules];
+/// Errors speak of a clean checkout, so for a range or a branch what was fetched outranks a copy
+/// that `init` made at some time.
+const RESOLVERS: &[&dyn ModuleResolver] = &[
+    &LocalModules,
+    &InstalledModules::Exact,
+    &FetchedModules,
+    &InstalledModules::Any,
+];
 
-/// The answer of the first resolver that has one.
+/// The first folder that a resolver finds, or else the first reason why there is none.
 pub fn resolve(request: &ModuleRequest) -> Result<ModuleDir, NotResolved> {
-    let answer = RESOLVERS
-        .iter()
-        .find_map(|resolver| resolver.resolve(request));
-    answer.unwrap_or_else(|| {
-        Err(NotResolved {
-            kind: GapKind::NotInstalled,
-            reason: "is not installed".to_owned(),
-        })
-    })
+    let mut first_reason = None;
+
+    for resolver in RESOLVERS {
+        match resolver.resolve(request) {
+            Some(Ok(found)) => return Ok(found),
+            // The call is asked about again once that has been fetched.
+            Some(Err(reason)) if reason.wanted.is_some() => return Err(reason),
+            Some(Err(reason)) => first_reason = first_reason.or(Some(reason)),
+            None => {}
+        }
+    }
+    Err(first_reason.unwrap_or_else(|| NotResolved::new(GapKind::NotInstalled, "is not installed")))
 }

@@ -18,7 +18,7 @@ pub fn all(findings: &[Finding]) -> Vec<String> {
     let mut fingerprints = Vec::with_capacity(findings.len());
 
     for finding in findings {
-        let path = &finding.location.path;
+        let path = &finding.origin().path;
         let identity = format!("{}\n{path}\n{}", finding.rule, finding.subject());
 
         let earlier = occurrences.entry(identity.clone()).or_default();

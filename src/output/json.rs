@@ -7,6 +7,7 @@ use super::json_text::to_json;
 use super::report::{Report, ReportedChange, Stage, tally};
 use crate::model::Failure;
 use crate::model::finding::{AffectedResource, Finding, Location, Related, RuleId, Severity};
+use crate::model::remote_finding::InRemoteModule;
 use crate::model::verdict::RootVerdict;
 use crate::repair::Hunk;
 use crate::value::path::FilePath;
@@ -42,6 +43,24 @@ struct JsonFinding<'a> {
     platform: &'a Option<Platform>,
     related: Vec<JsonRelated<'a>>,
     roots: &'a [FilePath],
+    module: Option<JsonModule<'a>>,
+}
+
+/// The remote module in which a finding's cause lies.
+#[derive(Serialize)]
+struct JsonModule<'a> {
+    name: &'a FilePath,
+    path: &'a FilePath,
+    line: Option<usize>,
+    calls: Vec<JsonCall<'a>>,
+    upgrade_to: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct JsonCall<'a> {
+    root: &'a FilePath,
+    path: &'a FilePath,
+    line: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -133,6 +152,23 @@ fn finding(finding: &Finding) -> JsonFinding<'_> {
         platform: &finding.platform,
         related: related.collect(),
         roots: &finding.roots,
+        module: finding.remote.as_deref().map(module),
+    }
+}
+
+fn module(remote: &InRemoteModule) -> JsonModule<'_> {
+    let calls = remote.calls.iter().map(|call| JsonCall {
+        root: &call.root,
+        path: &call.location.path,
+        line: line(&call.location),
+    });
+
+    JsonModule {
+        name: &remote.called,
+        path: &remote.location.path,
+        line: line(&remote.location),
+        calls: calls.collect(),
+        upgrade_to: remote.upgrade_to.as_deref(),
     }
 }
 

@@ -16,6 +16,7 @@ const MOST_FINDINGS: usize = 100;
 pub fn render(report: &Report, all: bool) -> String {
     let mut page = format!("## terraform-doctor\n\n{}\n", text::totals(report));
     page += &roots_table(report);
+    page += &environments_table(report);
     page += &failures_table(report);
     page += &changes_table(report);
     page += &findings_table(report, all);
@@ -32,12 +33,34 @@ fn roots_table(report: &Report) -> String {
             root.status.name().into(),
             root.reason(),
             root.route().unwrap_or_default(),
+            root.configuration.name().into(),
+            root.state.name().into(),
         ]
     });
     table(
-        ["Root", "Status", "Blocked by, or not seen", "Upgrade stops"],
+        [
+            "Root",
+            "Status",
+            "Blocked by, or not seen",
+            "Upgrade stops",
+            "Configuration",
+            "State",
+        ],
         rows,
     )
+}
+
+fn environments_table(report: &Report) -> String {
+    let rows = report.roots.iter().flat_map(|root| {
+        root.environments.iter().map(|environment| {
+            [
+                code(root.path.shown()),
+                code(&environment.name),
+                environment.status.name().into(),
+            ]
+        })
+    });
+    table(["Root", "Environment", "Status"], rows)
 }
 
 fn failures_table(report: &Report) -> String {
@@ -73,7 +96,7 @@ fn findings_table(report: &Report, all: bool) -> String {
         [
             finding.severity.name().into(),
             finding.rule.to_string(),
-            code(&finding.location.to_string()),
+            place(finding),
             code(&finding.message),
         ]
     });
@@ -84,6 +107,15 @@ fn findings_table(report: &Report, all: bool) -> String {
         section += &format!("\n`--all` shows {}.\n", count(hidden, "more finding"));
     }
     section
+}
+
+/// For a finding in a fetched module, the call and then the module's own line.
+fn place(finding: &Finding) -> String {
+    let location = code(&finding.location.to_string());
+    if !finding.origin().path.is_fetched() {
+        return location;
+    }
+    format!("{location}, from {}", code(&finding.origin().to_string()))
 }
 
 /// A table after a blank line, or nothing if it has no rows.

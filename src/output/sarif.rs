@@ -143,7 +143,7 @@ fn uri(path: &FilePath) -> String {
             let escaped = utf8_percent_encode(from_root, ESCAPED_IN_ABSOLUTE_URI);
             format!("file:///{escaped}")
         }
-        Storage::Disk(_) | Storage::Stdin => {
+        Storage::Disk(_) | Storage::Stdin | Storage::Fetched { .. } | Storage::Generated { .. } => {
             utf8_percent_encode(shown, ESCAPED_IN_RELATIVE_URI).to_string()
         }
     }

@@ -254,21 +254,12 @@ fn why_not_ready(before: &Side, after: &Side) -> Option<String> {
         return Some(format!("the pin at {place} has to be changed by hand"));
     }
 
-    // No rule looks into what Terragrunt generates.
-    let removed = removed_uses(after.root);
-    let mut spans = removed.iter().map(|removed| &removed.span);
-    if let Some(span) = spans.find(|span| after.root.generates_at(span)) {
-        let place = Location::unquoted(span);
-        return Some(format!(
-            "{place} generates something that the target has removed"
-        ));
-    }
-
     // A call that fails inside `try` is no error, but gives another value than it did.
     let mut states = after.model.states_of(after.root);
     if states.any(|file| file.is_from(&V0_15)) {
         return None;
     }
+    let removed = removed_uses(after.root);
     let guarded = removed.iter().find(|removed| removed.is_guarded)?;
     Some(format!(
         "a call of a removed function would remain at {}",

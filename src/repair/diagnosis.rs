@@ -1,7 +1,7 @@
 //! One loading of the model, with what the rules say about it and which of their fixes are held.
 
 use super::decisions::Decisions;
-use super::holds;
+use super::{holds, module_trials};
 use crate::load::{Overlay, Session};
 use crate::model::Model;
 use crate::model::finding::Finding;
@@ -20,7 +20,13 @@ impl Diagnosis {
         let mut findings = rules::run(&model, session.policy);
 
         holds::review(session, &model, &Decisions::default(), &mut findings);
-        Self { model, findings }
+        Self { model, findings }.for_report(session)
+    }
+
+    /// Adds the advice about remote modules. It costs too much for each round of a plan.
+    pub fn for_report(mut self, session: &Session) -> Self {
+        module_trials::advise(session, &self.model, &mut self.findings);
+        self
     }
 
     /// Judges the inputs as they would be with `overlay` written. If a file that other roots may

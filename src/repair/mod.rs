@@ -12,6 +12,7 @@ mod draft;
 mod group;
 mod holds;
 mod merge;
+mod module_trials;
 mod move_pins;
 mod order;
 mod outcome;

@@ -63,9 +63,9 @@ pub fn make_plan(session: &Session) -> Planned {
         let mut notices = move_pins::notices(result, &moved, &decisions);
         notices.extend(pipelines::notices(&plan, result, &moved));
         return Planned {
-            before,
+            before: before.for_report(session),
             plan,
-            after,
+            after: after.map(|after| after.for_report(session)),
             decisions,
             notices,
         };

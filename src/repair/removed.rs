@@ -28,7 +28,9 @@ pub fn removed_uses(root: &Root) -> Vec<RemovedUse> {
         let in_files = module.features().map(|found| found.feature_use);
 
         for found in in_files.chain(&node.template_features) {
-            if let Some(removed) = RemovedUse::of(found.feature, &found.span, release) {
+            if let Some(removed) =
+                RemovedUse::of(found.feature, root.as_written(&found.span), release)
+            {
                 uses.push(RemovedUse {
                     is_guarded: found.evaluation.guard.is_some(),
                     ..removed
@@ -38,23 +40,21 @@ pub fn removed_uses(root: &Root) -> Vec<RemovedUse> {
 
         if let Some(span) = module.extra_requirement_blocks().next() {
             let feature = Feature::Form(Form::SecondRequiredProviders);
-            uses.extend(RemovedUse::of(feature, &span, release));
+            uses.extend(RemovedUse::of(feature, root.as_written(&span), release));
         }
     }
 
-    for generated in root.unit.iter().flat_map(|unit| &unit.generated) {
-        for feature in &generated.features {
-            uses.extend(RemovedUse::of(*feature, &generated.span, release));
-        }
-    }
-
-    if let Some(backend) = &root.backend {
+    for backend in root.backends() {
         for name in backend.arguments.keys() {
             let feature = Feature::BackendArgument {
                 backend: &backend.kind,
                 name,
             };
-            uses.extend(RemovedUse::of(feature, &backend.span, release));
+            uses.extend(RemovedUse::of(
+                feature,
+                root.as_written(&backend.span),
+                release,
+            ));
         }
     }
     uses

@@ -19,6 +19,8 @@ pub struct Invocation {
     pub words: Vec<String>,
     /// The folder that the shell must enter first, for a release that cannot do so itself.
     folder: Option<String>,
+    /// The folder that takes the place of `.terraform`, if one does.
+    pub data_dir: Option<String>,
 }
 
 impl Invocation {
@@ -26,6 +28,7 @@ impl Invocation {
         Self {
             words: vec![tool.command().to_owned()],
             folder: None,
+            data_dir: None,
         }
     }
 
@@ -53,6 +56,9 @@ impl Invocation {
 
         if let Some(workspace) = workspace {
             line = shell.with_variable("TF_WORKSPACE", workspace, &line);
+        }
+        if let Some(data_dir) = &self.data_dir {
+            line = shell.with_variable("TF_DATA_DIR", data_dir, &line);
         }
         match &self.folder {
             Some(folder) => shell.in_folder(folder, &line),

@@ -7,7 +7,7 @@
 use std::ops::RangeInclusive;
 
 use super::RULES;
-use crate::model::finding::{Excerpt, Finding, RuleId};
+use crate::model::finding::{Excerpt, Location, RuleId};
 use crate::value::source::Source;
 
 const MARKER: &str = "terraform-doctor:ignore";
@@ -21,9 +21,9 @@ pub fn matches(pattern: &str, id: &str) -> bool {
         .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
 }
 
-/// Whether a comment in the finding's file silences it.
-pub fn is_ignored(finding: &Finding) -> bool {
-    let (Excerpt::Code(span) | Excerpt::Withheld(span)) = &finding.location.excerpt else {
+/// Whether a comment silences a rule's findings at this place.
+pub fn is_ignored(location: &Location, rule: RuleId) -> bool {
+    let (Excerpt::Code(span) | Excerpt::Withheld(span)) = &location.excerpt else {
         return false;
     };
     let source = &span.source;
@@ -31,7 +31,7 @@ pub fn is_ignored(finding: &Finding) -> bool {
 
     memchr::memmem::find_iter(source.text.as_bytes(), MARKER)
         .filter_map(|offset| IgnoreComment::at(source, offset))
-        .filter(|comment| comment.names(finding.rule))
+        .filter(|comment| comment.names(rule))
         .any(|comment| comment.covered_lines(source).contains(&line))
 }
 

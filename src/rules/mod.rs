@@ -7,6 +7,7 @@ mod command;
 mod config;
 pub mod ignore;
 mod lock;
+mod placement;
 mod plugin;
 mod quotes;
 mod rule;

@@ -5,15 +5,16 @@ use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::ignore;
 use super::rule::{Check, Context, Rule};
 use super::table::RULES;
+use super::{ignore, placement};
 use crate::model::Model;
-use crate::model::finding::{Finding, Severity};
+use crate::model::finding::{Finding, Location, Severity};
 use crate::model::lock::Lock;
 use crate::model::policy::Policy;
 use crate::model::root::Root;
 use crate::model::scope::PathKind;
+use crate::model::stored::StateFile;
 use crate::value::path::FilePath;
 
 /// The findings of all the rules that the policy selects, by path and then worst first.
@@ -59,6 +60,8 @@ fn report_order(finding: &Finding) -> impl Ord {
         Reverse(finding.severity),
         finding.location.position,
         finding.rule,
+        finding.origin().path.shown(),
+        finding.origin().position,
     )
 }
 
@@ -75,6 +78,7 @@ fn run_rule(cx: &Context, rule: &Rule) -> Vec<Finding> {
     let severity = cx.policy.rules[&rule.id].severity;
     for finding in &mut findings {
         finding.severity = severity.unwrap_or(finding.severity);
+        placement::reword(finding);
     }
     findings
 }
@@ -116,7 +120,9 @@ impl Runner<'_> {
                     self.subjects
                         .include(file.in_scope, cx.model.root(file.root))
                 })
-                .flat_map_iter(|file| self.keep(check(cx, file), cx.model.root(file.root)))
+                .flat_map_iter(|file| {
+                    self.keep(found_in(check(cx, file), file), cx.model.root(file.root))
+                })
                 .collect(),
             Check::Lock(check) => cx
                 .model
@@ -159,27 +165,61 @@ impl Runner<'_> {
             .collect()
     }
 
-    /// Gives findings their rule and root, and drops those that are excluded or have an ignore comment.
+    /// Gives findings their rule, their root and their place, and drops those that are excluded or
+    /// have an ignore comment.
     fn keep(&self, mut findings: Vec<Finding>, root: Option<&Root>) -> Vec<Finding> {
         for finding in &mut findings {
             finding.rule = self.rule.id;
             finding.roots = root.map(|root| root.dir.clone()).into_iter().collect();
         }
-        if matches!(self.subjects, Subjects::Inputs) {
-            findings.retain(|finding| !self.is_excluded(finding) && !ignore::is_ignored(finding));
+        if let Some(root) = root {
+            let placed = findings.into_iter();
+            findings = placed
+                .flat_map(|finding| placement::place(finding, root))
+                .collect();
         }
+
+        if matches!(self.subjects, Subjects::Inputs) {
+            findings.retain_mut(|finding| self.is_wanted(finding));
+        }
+        findings.iter_mut().for_each(placement::point_at_call);
         findings
     }
 
-    fn is_excluded(&self, finding: &Finding) -> bool {
-        let path = &finding.location.path;
-        let kind = if finding.roots.contains(path) {
+    /// A finding in a fetched module is silenced at each of its calls, and goes with the last one.
+    fn is_wanted(&self, finding: &mut Finding) -> bool {
+        let roots = &finding.roots;
+        if self.is_silenced(&finding.location, roots) {
+            return false;
+        }
+
+        match &mut finding.remote {
+            Some(remote) if finding.location.path.is_fetched() => {
+                remote
+                    .calls
+                    .retain(|call| !self.is_silenced(&call.location, roots));
+                !remote.calls.is_empty()
+            }
+            _ => true,
+        }
+    }
+
+    fn is_silenced(&self, location: &Location, roots: &[FilePath]) -> bool {
+        let kind = if roots.contains(&location.path) {
             PathKind::Folder
         } else {
             PathKind::File
         };
-        self.cx.policy.scope.is_excluded(path, kind)
+        self.cx.policy.scope.is_excluded(&location.path, kind)
+            || ignore::is_ignored(location, self.rule.id)
     }
+}
+
+fn found_in(mut findings: Vec<Finding>, state: &StateFile) -> Vec<Finding> {
+    for finding in &mut findings {
+        finding.states = vec![state.path.clone()];
+    }
+    findings
 }
 
 /// 0.13 does not read lock files, so nothing in one can stop it.
@@ -202,7 +242,11 @@ fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
         match merged.last_mut() {
             Some(first) if cause(first) == cause(&finding) => {
                 first.roots.extend(finding.roots);
+                first.states.extend(finding.states);
                 first.stops.extend(finding.stops);
+                if let Some((remote, other)) = first.remote.as_mut().zip(finding.remote) {
+                    remote.calls.extend(other.calls);
+                }
                 first.fix = first
                     .fix
                     .take()
@@ -228,8 +272,9 @@ fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
 /// What two findings of one rule must share in order to be the same.
 fn cause(finding: &Finding) -> impl Ord {
     (
-        &finding.location.path,
-        finding.location.position,
+        &finding.origin().path,
+        finding.origin().position,
+        finding.remote.as_ref().map(|remote| &remote.called),
         &finding.message,
         &finding.provider,
         &finding.replacement,

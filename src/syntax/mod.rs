@@ -3,10 +3,12 @@
 //! Every node keeps the range of bytes that it came from, so that findings can point at it and
 //! fixes can replace it. What the blocks of a configuration mean is left to `config`.
 
+pub mod budget;
 pub mod comments;
 mod error;
 pub mod eval;
 pub mod format;
+pub mod functions;
 pub mod grammar;
 pub mod hcl_1;
 pub mod json;

@@ -28,7 +28,19 @@ pub const UNPACKED_BYTES: u64 = 8192 * MIB;
 /// An installed provider that every scan compares with its lock entry.
 pub const SMALL_PACKAGE_BYTES: u64 = 4 * MIB;
 
-/// The number of files in a provider package.
+/// A module package as it is downloaded: an archive, or what git fetches.
+pub const MODULE_PACKED_BYTES: u64 = 100 * MIB;
+
+/// All the files of a module package, unpacked.
+pub const MODULE_UNPACKED_BYTES: u64 = 500 * MIB;
+
+/// The configuration and templates of one module package, which are all that is kept of it.
+pub const MODULE_KEPT_BYTES: u64 = 64 * MIB;
+
+/// How many module packages one run fetches. Each may call others, without end.
+pub const MODULE_FETCHES: usize = 2000;
+
+/// The number of files in a provider package or a module package.
 pub const PACKAGE_FILES: usize = 100_000;
 
 /// The length of a chain of module calls.
@@ -36,6 +48,9 @@ pub const MODULE_DEPTH: usize = 100;
 
 /// Nesting in `.tf.json` and pipeline files, and chains of Terragrunt references.
 pub const NESTING: usize = 128;
+
+/// One value that is worked out, such as a Terragrunt local or the contents of a generated file.
+pub const VALUE_BYTES: usize = 1 << 20;
 
 /// The keys of one object whose value is worked out. A larger one is only searched.
 pub const OBJECT_KEYS: usize = 1000;

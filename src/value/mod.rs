@@ -9,6 +9,7 @@ pub mod edit;
 pub mod hash;
 pub mod limits;
 pub mod memo;
+pub mod package;
 pub mod path;
 pub mod platform;
 pub mod release;

@@ -1,8 +1,8 @@
 //! The things that a run reads, each with its name in reports: files and folders on disk, stdin,
-//! and states in a remote backend.
+//! states in a remote backend, the files of fetched modules, and those that Terragrunt generates.
 //!
 //! Two paths are equal when they lead to the same thing, however they are shown. Code that must
-//! tell the three apart asks [`FilePath::storage`] and never looks at the shown text.
+//! tell them apart asks [`FilePath::storage`] and never looks at the shown text.
 
 use std::cmp::Ordering;
 use std::ffi::OsStr;
@@ -10,6 +10,8 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
+
+use super::package::{self, Package};
 
 /// It is cheap to clone, since every span and finding holds one.
 #[derive(Clone, Debug)]
@@ -31,6 +33,16 @@ pub enum Storage {
     Remote {
         endpoint: Option<String>,
     },
+    /// At this path in a fetched module package.
+    Fetched {
+        package: Arc<Package>,
+        inside: String,
+    },
+    /// Nowhere until Terragrunt runs. One `generate` block can give each unit other contents, and
+    /// their hash tells those apart.
+    Generated {
+        hash: String,
+    },
 }
 
 /// What paths are compared by. The order of the variants is the order in which they are read.
@@ -40,6 +52,8 @@ enum Identity<'a> {
     /// Comparing bytes is several times quicker than comparing a `Path` part by part.
     Disk(&'a OsStr),
     Remote(&'a str, Option<&'a str>),
+    /// The shown path, and what identifies the contents.
+    InMemory(&'a str, &'a str),
 }
 
 impl FilePath {
@@ -57,6 +71,21 @@ impl FilePath {
         Self::named(Storage::Remote { endpoint }, url)
     }
 
+    /// A file or folder in a fetched package. It is shown as `PACKAGE//PATH`.
+    pub fn fetched(package: &Arc<Package>, inside: String) -> Self {
+        let shown = match inside.as_str() {
+            "" => package.name.clone(),
+            _ => format!("{}//{inside}", package.name),
+        };
+        let package = Arc::clone(package);
+        Self::named(Storage::Fetched { package, inside }, shown)
+    }
+
+    /// A file that Terragrunt will write, with the hash of its contents.
+    pub fn generated(shown: String, hash: String) -> Self {
+        Self::named(Storage::Generated { hash }, shown)
+    }
+
     fn named(storage: Storage, shown: String) -> Self {
         Self(Arc::new(Named { storage, shown }))
     }
@@ -69,11 +98,19 @@ impl FilePath {
         matches!(self.storage(), Storage::Remote { .. })
     }
 
+    pub fn is_fetched(&self) -> bool {
+        matches!(self.storage(), Storage::Fetched { .. })
+    }
+
+    pub fn is_generated(&self) -> bool {
+        matches!(self.storage(), Storage::Generated { .. })
+    }
+
     /// The absolute path, if this lies on disk.
     pub fn on_disk(&self) -> Option<&Path> {
         match self.storage() {
             Storage::Disk(real) => Some(real),
-            Storage::Stdin | Storage::Remote { .. } => None,
+            _ => None,
         }
     }
 
@@ -96,6 +133,10 @@ impl FilePath {
     /// The path of something inside this folder.
     pub fn join(&self, name: impl AsRef<OsStr>) -> Self {
         let tail = name.as_ref().to_string_lossy();
+        if let Storage::Fetched { package, inside } = self.storage() {
+            return Self::fetched(package, package::join(inside, &tail));
+        }
+
         let shown = match self.shown() {
             "." => tail.into_owned(),
             head => format!("{}/{tail}", head.trim_end_matches('/')),
@@ -123,6 +164,8 @@ impl FilePath {
             Storage::Stdin => Identity::Stdin,
             Storage::Disk(real) => Identity::Disk(real.as_os_str()),
             Storage::Remote { endpoint } => Identity::Remote(self.shown(), endpoint.as_deref()),
+            Storage::Fetched { package, .. } => Identity::InMemory(self.shown(), &package.id),
+            Storage::Generated { hash } => Identity::InMemory(self.shown(), hash),
         }
     }
 }

@@ -188,7 +188,7 @@ fn a_root_stays_if_terragrunt_would_not_run_it_on_the_target() {
     let old_type = "generate \"v\" {\n  path = \"v.tf\"\n  contents = <<EOT\n\
                     variable \"a\" {\n  type = \"string\"\n}\nEOT\n}\n";
     for (unit, reason) in [
-        (old_type, "the target has removed"),
+        (old_type, "an error would remain"),
         (
             "terraform_binary = \"terraform-0.12\"\n",
             "terraform_binary",

@@ -118,7 +118,7 @@ impl Baseline {
     }
 
     fn key(&self, finding: &Finding) -> FindingKey {
-        let path = &finding.location.path;
+        let path = &finding.origin().path;
         FindingKey {
             path: match path.on_disk() {
                 Some(real) => slashed(&relative(real, &self.folder)),

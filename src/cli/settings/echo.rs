@@ -49,11 +49,13 @@ pub fn echo_arguments(arguments: &SettingsArgs) -> Vec<String> {
     words.list("--select", &check.select);
     words.list("--ignore", &check.ignore);
     words.each("--exclude", &check.exclude);
+    words.each("--environments", &check.environments);
 
     words.each(
         "--mirror",
         lookup.mirror.iter().map(|text| without_credentials(text)),
     );
+    words.list("--module-hosts", &lookup.module_hosts);
     words.path("--cache-dir", &lookup.cache_dir);
 
     words.path("--config-dir", &state.config_dir);

@@ -20,12 +20,13 @@ use crate::value::source::decode;
 use crate::value::words::did_you_mean;
 
 pub const NAME: &str = ".terraform-doctor.toml";
-const KEYS: [&str; 6] = [
+const KEYS: [&str; 7] = [
     "target",
     "platforms",
     "lockfile",
     "maps",
     "excludes",
+    "environments",
     "severity",
 ];
 
@@ -38,7 +39,18 @@ struct RawSettings {
     lockfile: Option<LockfileMode>,
     maps: BTreeMap<String, String>,
     excludes: Vec<String>,
+    environments: Option<Patterns>,
     severity: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+#[serde(
+    untagged,
+    expecting = "expected a pattern in quotes, or a list of them"
+)]
+enum Patterns {
+    One(String),
+    Several(Vec<String>),
 }
 
 #[derive(Default)]
@@ -50,6 +62,7 @@ pub struct SettingsFile {
     pub lockfile: Option<LockfileMode>,
     pub maps: Vec<Mapping>,
     pub excludes: Vec<String>,
+    pub environments: Vec<String>,
     pub levels: BTreeMap<RuleId, RuleLevel>,
 }
 
@@ -91,6 +104,11 @@ pub fn read(path: &Path) -> Result<SettingsFile> {
         lockfile: raw.lockfile,
         maps: maps.map_err(Error::msg).context("maps")?,
         excludes: raw.excludes,
+        environments: match raw.environments {
+            None => Vec::new(),
+            Some(Patterns::One(pattern)) => vec![pattern],
+            Some(Patterns::Several(patterns)) => patterns,
+        },
         levels: rule_levels(&raw.severity).context("severity")?,
     })
 }

@@ -11,13 +11,15 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 
 use super::args::SettingsArgs;
+use super::file::{self, SettingsFile};
 use crate::backends::s3::S3Flags;
 use crate::backends::{self, BackendOptions, WriteOptions};
 use crate::cli::arguments::LookupArgs;
 use crate::io::files::{self, SizeLimit, explain};
 use crate::io::naming::Naming;
-use crate::load::{BackendFlag, Input, LoadOptions};
+use crate::load::{BackendFlag, EnvironmentPattern, Input, LoadOptions};
 use crate::model::Failure;
+use crate::modules::{FetchOptions, ModuleHosts};
 use crate::providers::{LookupOptions, Mirror};
 use crate::value::path::{FilePath, slashed};
 
@@ -65,6 +67,7 @@ pub fn load_options(arguments: &SettingsArgs) -> Result<LoadOptions> {
             .collect(),
     };
 
+    let lookups = lookup_options(arguments.lookup)?;
     Ok(LoadOptions {
         inputs,
         failures,
@@ -75,13 +78,34 @@ pub fn load_options(arguments: &SettingsArgs) -> Result<LoadOptions> {
             .iter()
             .map(|text| backend_flag(text))
             .collect(),
+        environments: Vec::new(),
         parallelism: state.parallelism.into(),
         data_dir: env::var_os("TF_DATA_DIR")
             .filter(|dir| !dir.is_empty())
             .map(PathBuf::from),
-        lookups: lookup_options(arguments.lookup)?,
+        fetching: fetch_options(arguments.lookup, &lookups)?,
+        lookups,
         backends: backend_options(arguments),
     })
+}
+
+/// The flag replaces the settings file's patterns.
+pub fn environment_patterns(
+    flags: &[String],
+    file: &SettingsFile,
+) -> Result<Vec<EnvironmentPattern>> {
+    let (texts, place) = if flags.is_empty() {
+        (
+            file.environments.as_slice(),
+            format!("`environments` in {}", file::NAME),
+        )
+    } else {
+        (flags, "--environments".to_owned())
+    };
+
+    let patterns = texts.iter().map(|text| EnvironmentPattern::parse(text));
+    let patterns: Result<_, String> = patterns.collect();
+    patterns.map_err(anyhow::Error::msg).context(place)
 }
 
 fn input(path: &Path) -> Result<Input> {
@@ -140,6 +164,15 @@ fn lookup_options(arguments: &LookupArgs) -> Result<LookupOptions> {
             .collect::<Result<_>>()?,
         online: arguments.online,
         cache_dir: arguments.cache_dir.clone().or(default_cache),
+    })
+}
+
+fn fetch_options(arguments: &LookupArgs, lookups: &LookupOptions) -> Result<FetchOptions> {
+    let hosts = ModuleHosts::parse(&arguments.module_hosts).map_err(anyhow::Error::msg);
+    Ok(FetchOptions {
+        online: arguments.online,
+        hosts: hosts.context("--module-hosts")?,
+        cache_dir: lookups.cache_dir.clone(),
     })
 }
 

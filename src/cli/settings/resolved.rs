@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::args::SettingsArgs;
 use super::file::{self, SettingsFile};
 use super::maps::refuse_maps_that_cannot_install;
-use super::options::load_options;
+use super::options::{environment_patterns, load_options};
 use super::policy::policy;
 use crate::load::{Input, LoadOptions, Session};
 use crate::model::policy::Policy;
@@ -21,9 +21,10 @@ pub struct Settings {
 
 impl Settings {
     pub fn new(arguments: &SettingsArgs) -> Result<Self> {
-        let options = load_options(arguments)?;
+        let mut options = load_options(arguments)?;
         let mut notices = Vec::new();
         let file = read_settings_file(&options, &mut notices)?;
+        options.environments = environment_patterns(&arguments.check.environments, &file)?;
         let policy = policy(arguments, &file, &options)?;
         refuse_maps_that_cannot_install(&options, &policy)?;
 

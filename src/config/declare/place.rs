@@ -126,7 +126,11 @@ fn first_ordinary_file(module: &Module, test: fn(&ConfigFile) -> bool) -> Option
 }
 
 fn has_editable_terraform_block(file: &ConfigFile) -> bool {
-    file.source.path.name().ends_with(".tf") && !file.is_link && !file.terraform_blocks.is_empty()
+    let path = &file.source.path;
+    path.name().ends_with(".tf")
+        && !path.is_generated()
+        && !file.is_link
+        && !file.terraform_blocks.is_empty()
 }
 
 /// Adds the lines of new entries to a file, with those of the enclosing blocks that it lacks.

@@ -8,7 +8,6 @@ use hcl::edit::expr::ObjectKey;
 use crate::syntax::eval::Value;
 use crate::syntax::range_of;
 use crate::syntax::view::{Attribute, Block, Body, Expr};
-use crate::value::constraint::{Constraint, Dialect};
 use crate::value::source::{Source, Span};
 
 /// The names in a `module` block that are Terraform's own, and so set no variable.
@@ -30,13 +29,15 @@ pub struct ModuleCall {
     /// The block's label. In a test it is the label of the `run` block.
     pub name: String,
     pub span: Span,
-    /// None if it is not a constant. It may hold a token, so it is never printed unless it is
+    /// None if it cannot be worked out. It may hold a token, so it is never printed unless it is
     /// local.
     pub source: Option<String>,
     /// Where the value of `source` is written.
     pub source_span: Option<Span>,
-    /// None if it is missing or not valid.
-    pub version: Option<Constraint>,
+    /// None if it is missing or cannot be worked out.
+    pub version: Option<String>,
+    /// Set if an expression keeps the source or the version from being known.
+    pub doubt: Option<Doubt>,
     /// The whole of `version = "..."`, unless its value is `null`.
     pub version_argument: Option<Span>,
     /// The name of its `count`, `for_each`, `depends_on` or `enabled`, if it has one.
@@ -45,6 +46,21 @@ pub struct ModuleCall {
     pub providers: Option<Vec<PassedProvider>>,
     /// The names of the variables that it sets.
     pub inputs: Vec<Span>,
+}
+
+/// Why it is not known which module a call leads to.
+#[derive(Clone)]
+pub struct Doubt {
+    /// What it depends on, such as `var.release` or `timestamp()`.
+    pub reason: String,
+    /// What the defaults of the variables give, if they settle it.
+    pub by_default: Option<SourceAndVersion>,
+}
+
+#[derive(Clone)]
+pub struct SourceAndVersion {
+    pub source: String,
+    pub version: Option<String>,
 }
 
 /// One entry of a call's `providers`.
@@ -66,7 +82,6 @@ pub struct ProviderName {
 impl ModuleCall {
     pub(super) fn read(file: &Arc<Source>, name: &str, block: &Block) -> Self {
         let body = block.body;
-        let version = body.string("version");
         let version_argument = body
             .attribute("version")
             .filter(|argument| argument.value.constant() != Value::Null);
@@ -78,7 +93,8 @@ impl ModuleCall {
             source_span: body
                 .attribute("source")
                 .map(|source| file.span(source.value.range())),
-            version: version.and_then(|text| Constraint::parse(&text, Dialect::Core).ok()),
+            version: body.string("version"),
+            doubt: None,
             version_argument: version_argument.map(|argument| file.span(argument.range())),
             repetition: repetition(body).map(|argument| file.span(argument.name_range)),
             providers: body
@@ -105,6 +121,12 @@ impl ModuleCall {
             self.providers.clone_from(&other.providers);
         }
         self.inputs.extend_from_slice(&other.inputs);
+    }
+
+    /// Whether its source or its version is an expression that is no constant.
+    pub fn is_computed(&self) -> bool {
+        (self.source_span.is_some() && self.source.is_none())
+            || (self.version_argument.is_some() && self.version.is_none())
     }
 
     /// Whether a reference to it must pick one of its instances.

@@ -13,7 +13,7 @@ mod remote_state;
 mod resource;
 mod variable;
 
-pub use self::call::{ModuleCall, PassedProvider, ProviderName};
+pub use self::call::{Doubt, ModuleCall, PassedProvider, ProviderName, SourceAndVersion};
 pub use self::config_file::ConfigFile;
 pub use self::constraint::WrittenConstraint;
 pub use self::core_version::{CoreOrigin, CoreVersion};

@@ -26,6 +26,9 @@ pub trait Environment {
     /// The Terragrunt file at `path`, if there is one.
     fn file(&self, path: &Path) -> Option<Arc<TerragruntFile>>;
 
+    /// The text of the file at `path`, if there is one.
+    fn text(&self, path: &Path) -> Option<Arc<Source>>;
+
     /// Whether there is a file or a folder at `path`.
     fn exists(&self, path: &Path) -> bool;
 

@@ -7,16 +7,19 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::environment::{Environment, TerragruntFile};
-use super::functions;
+use super::generated_file::GeneratedFile;
 use super::scope::{Evaluation, FileScope, Include, MergeStrategy};
-use super::unit::{GeneratedFile, Unit};
-use crate::config::backend::{Argument, BackendConfig, TERRAGRUNT_ROLE};
-use crate::config::file::ConfigFile;
+use super::unit::Unit;
+use super::{generate, remote_state};
 use crate::syntax::eval::{MISSING, Value};
+use crate::syntax::functions;
 use crate::syntax::view::{Block, Body};
 use crate::value::constraint::{Constraint, Dialect};
 use crate::value::path::normalize;
-use crate::value::source::{Source, Span, Spanned};
+use crate::value::source::Spanned;
+
+/// The variables that move Terragrunt's cache, under their present and their old name.
+const CACHE_VARIABLES: [&str; 2] = ["TG_DOWNLOAD_DIR", "TERRAGRUNT_DOWNLOAD"];
 
 /// Evaluates `file`, which is the `terragrunt.hcl` in `unit_dir`.
 pub fn evaluate(file: Arc<TerragruntFile>, unit_dir: &Path, environment: &dyn Environment) -> Unit {
@@ -29,30 +32,31 @@ pub fn evaluate(file: Arc<TerragruntFile>, unit_dir: &Path, environment: &dyn En
     let includes = builder.follow_includes(&evaluation, &before_includes);
     let scope = FileScope::new(&evaluation, file, unit_dir, includes.clone());
 
-    for include in &includes {
-        if include.strategy != MergeStrategy::NoMerge {
-            builder.read_file(&scope.of_include(include), MergeStrategy::Shallow);
+    // What follows an include with a deep strategy is merged into it deeply.
+    let mut merged: Vec<&Include> = includes.iter().collect();
+    merged.retain(|include| include.strategy != MergeStrategy::NoMerge);
+
+    let mut strategy = MergeStrategy::Shallow;
+    for include in merged {
+        builder.read_file(&scope.of_include(include), strategy);
+        if include.strategy == MergeStrategy::Deep {
+            strategy = MergeStrategy::Deep;
         }
     }
-
-    let is_deep = includes
-        .iter()
-        .any(|include| include.strategy == MergeStrategy::Deep);
-    let strategy = if is_deep {
-        MergeStrategy::Deep
-    } else {
-        MergeStrategy::Shallow
-    };
     builder.read_file(&scope, strategy);
 
+    builder.unit.has_other_cache |= CACHE_VARIABLES
+        .iter()
+        .any(|name| environment.variable(name).is_some());
     builder.finish()
 }
 
 #[derive(Default)]
 struct UnitBuilder {
     unit: Unit,
-    /// The last `iam_role` that was set. It joins the backend at the end, whichever file gave that.
-    iam_role: Option<Value>,
+    /// By label.
+    generated: BTreeMap<String, GeneratedFile>,
+    remote_state: Option<Spanned<Value>>,
 }
 
 impl UnitBuilder {
@@ -118,189 +122,115 @@ impl UnitBuilder {
             self.unit.binary = Some(scope.value(binary.value).text());
         }
         if let Some(role) = body.attribute("iam_role") {
-            self.iam_role = Some(scope.value(role.value));
+            self.unit.iam_role = Some(scope.value(role.value));
         }
+        self.unit.has_other_cache |= body.attribute("download_dir").is_some();
 
-        if let Some(attribute) = body.attribute("generate") {
-            let span = scope.span(attribute.name_range);
-            self.unit
-                .generated
-                .push(GeneratedFile::unread(span, None, None));
+        for (label, file) in generate::read_all(scope, body) {
+            self.add_generated_file(label, file, strategy);
         }
-        for block in body.blocks("generate", 1) {
-            self.read_generated_file(scope, block);
-        }
-
         if let Some(remote_state) = scope.block_or_attribute(body, "remote_state") {
-            self.read_remote_state(remote_state, strategy);
+            self.add_remote_state(remote_state, strategy);
         }
     }
 
     fn read_source(&mut self, scope: &FileScope, body: Body) {
-        let source = body
-            .nested("terraform")
-            .find_map(|block| block.attribute("source"));
+        for block in body.nested("terraform") {
+            if let Some(attribute) = block.attribute("source") {
+                self.unit.source = Some(Spanned {
+                    value: scope.value(attribute.value).text(),
+                    span: scope.span(attribute.name_range),
+                });
+            }
 
-        if let Some(attribute) = source {
-            self.unit.source = Some(Spanned {
-                value: scope.value(attribute.value).text(),
-                span: scope.span(attribute.name_range),
-            });
+            if let Some(attribute) = block.attribute("exclude_from_copy")
+                && may_match_configuration(&scope.value(attribute.value))
+            {
+                self.unit.unknowns.push(Spanned {
+                    value: "Terragrunt's `exclude_from_copy` may leave configuration out".into(),
+                    span: scope.span(attribute.name_range),
+                });
+            }
         }
     }
 
+    /// An empty constraint counts as none, and so overrides nothing.
     fn read_version_constraint(&mut self, scope: &FileScope, body: Body) {
         let Some(attribute) = body.attribute("terraform_version_constraint") else {
             return;
         };
+        let value = scope.value(attribute.value);
+        if value == Value::Null || value.text().is_ok_and(|text| text.is_empty()) {
+            return;
+        }
 
-        let text = scope.value(attribute.value).text();
-        self.unit.core_constraints.push(Spanned {
-            value: text.and_then(|text| Constraint::parse(&text, Dialect::Core)),
+        let constraint = value.text().and_then(|text| {
+            Constraint::parse(&text, Dialect::Core)
+                .map_err(|_| "a text that is no constraint".into())
+        });
+        self.unit.version_constraint = Some(Spanned {
+            value: constraint,
             span: scope.span(attribute.range()),
         });
     }
 
-    /// Reads the file that a `generate` block would write. That file is not on disk, so all of its
-    /// facts take the span of the block.
-    fn read_generated_file(&mut self, scope: &FileScope, block: Block) {
-        let span = scope.span(block.header);
-        let name = scope.attribute(block.body, "path").text().ok();
-        let Some(generated) = parse_contents(scope, block.body) else {
-            let template = written_template(scope, block.body);
-            self.unit
-                .generated
-                .push(GeneratedFile::unread(span, name, template));
-            return;
-        };
-
-        self.unit.generated.push(GeneratedFile {
-            span: span.clone(),
-            name,
-            was_read: true,
-            may_require_providers: !generated.requirement_blocks.is_empty(),
-            may_hide_pin: false,
-            features: generated
-                .features
-                .iter()
-                .map(|found| found.feature)
-                .collect(),
-        });
-
-        for core in generated.core_versions {
-            self.unit.core_constraints.push(Spanned {
-                value: core.constraint.value,
-                span: span.clone(),
+    fn add_generated_file(&mut self, label: String, file: GeneratedFile, strategy: MergeStrategy) {
+        if strategy != MergeStrategy::Deep && self.generated.contains_key(&label) {
+            self.unit.refusals.push(Spanned {
+                value: format!(
+                    "an included file has a `generate` block named \"{label}\" too, which only a \
+                     deep merge allows"
+                ),
+                span: file.span.clone(),
             });
         }
-
-        for requirement in generated.requirements {
-            if let Some(written) = requirement.source
-                && let Ok(value) = written.value
-            {
-                let span = span.clone();
-                self.unit
-                    .provider_sources
-                    .insert(requirement.name, Spanned { value, span });
-            }
-        }
-
-        if let Some(backend) = generated.backend {
-            let values = argument_values(&backend);
-            self.unit.backend = Some(computed_backend(backend.kind, span, values));
-        }
+        self.generated.insert(label, file);
     }
 
-    /// Replaces the backend. A deep merge keeps the parts of the old one that are not set again.
-    fn read_remote_state(&mut self, remote_state: Spanned<Value>, strategy: MergeStrategy) {
-        let inherited = match strategy {
-            MergeStrategy::Deep => self.unit.backend.as_ref(),
-            MergeStrategy::Shallow | MergeStrategy::NoMerge => None,
-        };
-
-        let kind = match remote_state.value.get("backend").text() {
-            Ok(kind) => kind,
-            Err(_) => inherited
-                .map_or("unknown", |backend| &backend.kind)
-                .to_owned(),
-        };
-
-        let base = Value::Object(inherited.map(argument_values).unwrap_or_default());
-        let config = remote_state.value.get("config");
-        let merged = if functions::is_missing(&config) {
-            base
-        } else {
-            functions::merge_deep(base, config)
-        };
-        let values = match merged {
-            Value::Object(values) => values,
-            // Every S3 location needs a bucket, so this is where a report finds the reason.
-            unknown => BTreeMap::from([("bucket".to_owned(), unknown)]),
-        };
-
-        self.unit.backend = Some(computed_backend(kind, remote_state.span, values));
-    }
-
-    fn finish(mut self) -> Unit {
-        if let Some(backend) = &mut self.unit.backend
-            && let Some(role) = self.iam_role
+    /// A deep merge keeps the parts of the earlier one that are not set again.
+    fn add_remote_state(&mut self, mut remote_state: Spanned<Value>, strategy: MergeStrategy) {
+        if strategy == MergeStrategy::Deep
+            && let Some(earlier) = self.remote_state.take()
         {
-            backend
-                .arguments
-                .insert(TERRAGRUNT_ROLE.into(), computed_argument(role));
+            remote_state.value = functions::merge_deep(earlier.value, remote_state.value);
         }
-        self.unit
+        self.remote_state = Some(remote_state);
+    }
+
+    fn finish(self) -> Unit {
+        let mut unit = self.unit;
+        unit.generated = self.generated.into_values().collect();
+
+        if let Some(settings) = &self.remote_state {
+            unit.backend = Some(remote_state::backend(settings));
+            unit.generated
+                .extend(generate::backend_file(&settings.value, &settings.span));
+        }
+        unit
     }
 }
 
-/// The file that the body of a `generate` block writes, if it can be worked out and parsed.
-fn parse_contents(scope: &FileScope, generate: Body) -> Option<ConfigFile> {
-    let contents = scope.attribute(generate, "contents").text().ok()?;
-    let source = Source::new(scope.file.source.path.clone(), contents.into());
+/// Whether a list of globs may match a configuration file beside the unit's own.
+fn may_match_configuration(globs: &Value) -> bool {
+    let Value::List(globs) = globs else {
+        return *globs != Value::Null;
+    };
+    let endings = [".tf", ".tofu", ".json", "*"];
 
-    let file = ConfigFile::parse(source, "generated.tf");
-    file.unreadable.is_none().then_some(file)
-}
-
-/// The `contents` of a `generate` block as they are written, if they are a string or a heredoc.
-fn written_template<'a>(scope: &'a FileScope, generate: Body) -> Option<&'a str> {
-    let written = &scope.file.source.text[generate.attribute("contents")?.value.range()];
-    (written.starts_with('"') || written.starts_with("<<")).then_some(written)
-}
-
-fn argument_values(backend: &BackendConfig) -> BTreeMap<String, Value> {
-    backend
-        .arguments
-        .iter()
-        .map(|(name, argument)| (name.clone(), argument.value.clone()))
-        .collect()
-}
-
-fn computed_backend(kind: String, span: Span, values: BTreeMap<String, Value>) -> BackendConfig {
-    let arguments = values
-        .into_iter()
-        .map(|(name, value)| (name, computed_argument(value)))
-        .collect();
-
-    BackendConfig {
-        kind,
-        span,
-        arguments,
-        blocks: Vec::new(),
-    }
-}
-
-/// An argument that was computed, and so has no place in a file that a fix could edit.
-fn computed_argument(value: Value) -> Argument {
-    Argument {
-        value,
-        written: None,
-    }
+    globs.iter().map(Value::text).any(|glob| match glob {
+        Ok(glob) => {
+            endings.iter().any(|ending| glob.ends_with(ending))
+                && !glob.trim_start_matches("**/").contains('/')
+        }
+        Err(_) => true,
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::config::backend::BackendConfig;
+    use crate::value::source::Source;
 
     const UNIT_FILE: &str = "/r/prod/app/terragrunt.hcl";
 
@@ -320,6 +250,10 @@ mod tests {
                 _ => r#"include "root" { path = find_in_parent_folders("root.hcl") }"#,
             };
             Some(Arc::new(TerragruntFile::parse(Source::of(name, text))))
+        }
+
+        fn text(&self, _: &Path) -> Option<Arc<Source>> {
+            None
         }
 
         fn exists(&self, path: &Path) -> bool {
@@ -360,6 +294,25 @@ mod tests {
         assert_eq!(backend.text("bucket").unwrap(), "web-prod");
         assert_eq!(backend.text("key").unwrap(), "prod/app/s.tfstate");
         assert_eq!(backend.text("region").unwrap(), "eu");
+    }
+
+    #[test]
+    fn a_value_that_multiplies_is_given_up_before_it_is_made() {
+        let backend = backend_from(
+            r#"
+            locals {
+              ten      = "aaaaaaaaaa"
+              thousand = replace(replace(local.ten, "a", local.ten), "a", local.ten)
+              million  = replace(local.thousand, "a", local.thousand)
+            }
+            remote_state {
+              backend = "s3"
+              config  = { bucket = replace(local.million, "a", local.million) }
+            }"#,
+        );
+
+        let reason = backend.get("bucket").unwrap().text().unwrap_err();
+        assert!(reason.contains("too large"), "{reason}");
     }
 
     #[test]

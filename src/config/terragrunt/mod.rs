@@ -6,10 +6,13 @@
 
 mod environment;
 mod evaluate;
-mod functions;
+mod generate;
+mod generated_file;
+mod remote_state;
 mod scope;
 mod unit;
 
 pub use self::environment::{Environment, TerragruntFile};
 pub use self::evaluate::evaluate;
-pub use self::unit::{GENERATED_MARK, Unit};
+pub use self::generated_file::{GeneratedContents, GeneratedFile, IfExists, is_generated};
+pub use self::unit::Unit;

@@ -1,36 +1,31 @@
 //! Gives meaning to the variables and functions in a Terragrunt file.
 //!
 //! An included file is evaluated on behalf of the unit that includes it, so the same file gives
-//! different values to different units. The work for one unit is bounded in steps, in depth and in
-//! the size of each value. Past a bound, a value is unknown.
+//! different values to different units. All the work for one unit shares one [`Budget`].
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::environment::{Environment, TerragruntFile};
-use super::functions;
 use crate::config::names::TERRAGRUNT;
+use crate::syntax::budget::Budget;
 use crate::syntax::eval::{self, EvalScope, MISSING, Value};
+use crate::syntax::functions;
 use crate::syntax::view::{Body, Expr, SyntaxTree};
-use crate::value::limits::{NESTING, TEXT_BYTES};
 use crate::value::path::{normalize, relative, slashed};
 use crate::value::source::{Span, Spanned};
 
-/// How many arguments and local values may be evaluated for one unit.
-const MAX_STEPS: usize = 20_000;
-/// How long a chain of references may be.
-const MAX_DEPTH: usize = NESTING / 4;
-const MAX_VALUE_BYTES: u64 = TEXT_BYTES / 64;
+/// The file in which a stack leaves the `values` of a unit that it has generated.
+const VALUES_FILE: &str = "terragrunt.values.hcl";
 
 /// What all the files that are evaluated for one unit share.
 pub struct Evaluation<'a> {
     pub environment: &'a dyn Environment,
     pub unit_dir: &'a Path,
-    steps: Cell<usize>,
-    depth: Cell<usize>,
+    budget: Budget,
 }
 
 impl<'a> Evaluation<'a> {
@@ -38,8 +33,7 @@ impl<'a> Evaluation<'a> {
         Self {
             environment,
             unit_dir,
-            steps: Cell::new(0),
-            depth: Cell::new(0),
+            budget: Budget::default(),
         }
     }
 }
@@ -111,21 +105,8 @@ impl<'a> FileScope<'a> {
             return expr.constant();
         };
 
-        let steps = self.evaluation.steps.get();
-        let depth = self.evaluation.depth.get();
-        self.evaluation.steps.set(steps + 1);
-        if steps > MAX_STEPS || depth > MAX_DEPTH {
-            return Value::Unknown("references that go round in a circle or too deep".into());
-        }
-
-        self.evaluation.depth.set(depth + 1);
-        let value = eval::evaluate(expression, self);
-        self.evaluation.depth.set(depth);
-
-        if value.size() as u64 > MAX_VALUE_BYTES {
-            return Value::Unknown("a value that is too large".into());
-        }
-        value
+        let budget = &self.evaluation.budget;
+        budget.step(|| eval::evaluate(expression, self))
     }
 
     /// The value of an attribute of `body`, which is `null` if it is not set.
@@ -134,6 +115,15 @@ impl<'a> FileScope<'a> {
             Some(attribute) => self.value(attribute.value),
             None => Value::Null,
         }
+    }
+
+    /// All the attributes of `body`, as an object.
+    pub fn attributes(&self, body: Body) -> Value {
+        let mut entries = BTreeMap::new();
+        for attribute in body.attributes() {
+            entries.insert(attribute.name.to_owned(), self.value(attribute.value));
+        }
+        Value::Object(entries)
     }
 
     /// The value of a block such as `remote_state`, which may also be written as an attribute.
@@ -146,12 +136,8 @@ impl<'a> FileScope<'a> {
             });
         };
 
-        let mut entries = BTreeMap::new();
-        for attribute in block.body.attributes() {
-            entries.insert(attribute.name.to_owned(), self.value(attribute.value));
-        }
         Some(Spanned {
-            value: Value::Object(entries),
+            value: self.attributes(block.body),
             span: self.span(block.header),
         })
     }
@@ -173,7 +159,25 @@ impl<'a> FileScope<'a> {
                 entries.insert(name.to_owned(), found.value);
             }
         }
+
+        let mut generate = BTreeMap::new();
+        for block in body.blocks("generate", 1) {
+            generate.insert(block.labels[0].to_owned(), self.attributes(block.body));
+        }
+        entries.insert("generate".to_owned(), Value::Object(generate));
         Value::Object(entries)
+    }
+
+    /// The value of `values.NAME`, which is known once a stack has generated the unit.
+    fn stack_value(&self, name: &str) -> Option<Value> {
+        let path = self.evaluation.unit_dir.join(VALUES_FILE);
+        let file = self.evaluation.environment.file(&path)?;
+
+        let values = file.tree.as_ref().ok()?.body();
+        Some(match values.attribute(name) {
+            Some(attribute) => attribute.value.constant(),
+            None => Value::Unknown(MISSING.into()),
+        })
     }
 
     /// The value of `local.NAME`, which is evaluated only once.
@@ -216,6 +220,7 @@ impl<'a> FileScope<'a> {
         let result = match name {
             "find_in_parent_folders" => self.find_in_parent_folders(first.unwrap_or(TERRAGRUNT)),
             "get_env" => self.get_env(first?),
+            "file" => return self.read_file(first?),
             "read_terragrunt_config" => self.read_terragrunt_config(first?),
             _ => {
                 return self
@@ -245,6 +250,13 @@ impl<'a> FileScope<'a> {
             Some(text) => Ok(Value::String(text)),
             None => Err(format!("the unset variable {name}")),
         }
+    }
+
+    /// A relative path counts from the file in which it is written.
+    fn read_file(&self, name: &str) -> Option<Value> {
+        let path = normalize(&self.dir_of(&self.file).join(name));
+        let source = self.evaluation.environment.text(&path)?;
+        Some(Value::String(source.text.clone()))
     }
 
     fn read_terragrunt_config(&self, name: &str) -> Result<Value, String> {
@@ -303,24 +315,29 @@ impl<'a> FileScope<'a> {
 
 impl EvalScope for FileScope<'_> {
     fn variable(&self, root: &str, name: &str) -> Value {
-        let found = match root {
-            "local" => self.local(name),
-            "include" => self.include(name),
-            _ => None,
-        };
-        found.unwrap_or_else(|| eval::unknown_variable(root, name))
+        self.evaluation.budget.measure(|| {
+            let found = match root {
+                "local" => self.local(name),
+                "include" => self.include(name),
+                "values" => self.stack_value(name),
+                _ => None,
+            };
+            found.unwrap_or_else(|| eval::unknown_variable(root, name))
+        })
     }
 
     fn call(&self, name: &str, arguments: Vec<Value>) -> Value {
-        if let Some(value) = functions::call(name, &arguments) {
-            return value;
-        }
-        if let Some(unknown) = arguments.iter().find(|argument| argument.is_unknown()) {
-            return unknown.clone();
-        }
+        self.evaluation.budget.measure(|| {
+            if let Some(value) = functions::call(name, &arguments) {
+                return value;
+            }
+            if let Some(unknown) = arguments.iter().find(|argument| argument.is_unknown()) {
+                return unknown.clone();
+            }
 
-        self.call_terragrunt_function(name, &arguments)
-            .unwrap_or_else(|| Value::Unknown(format!("{name}()")))
+            self.call_terragrunt_function(name, &arguments)
+                .unwrap_or_else(|| Value::Unknown(format!("{name}()")))
+        })
     }
 }
 

@@ -1,13 +1,15 @@
-//! File locks, owners and modes on Linux and macOS. `windows.rs` has the same functions.
+//! File locks, owners, modes and processes on Linux and macOS. `windows.rs` has the same functions.
 
 use std::fs::{self, File, Metadata, Permissions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
+use std::process::Command;
 
 use rustix::fs::{FlockOperation, fcntl_lock};
 use rustix::io::Errno;
-use rustix::process::{Flock, FlockType, Resource, fcntl_getlk, getrlimit, setrlimit};
+use rustix::process::{Flock, FlockType, Pid, Resource, Signal, fcntl_getlk, getrlimit, setrlimit};
 
 use super::linux::{acl, set_acl};
 
@@ -104,6 +106,18 @@ pub fn create_private_file(path: &Path) -> io::Result<File> {
         .create_new(true)
         .mode(0o600)
         .open(path)
+}
+
+/// Makes a program the leader of a new process group, which then has the program's id.
+pub fn use_own_process_group(command: &mut Command) {
+    command.process_group(0);
+}
+
+/// Ends such a program and all that it has started.
+pub fn kill_process_group(leader: u32) {
+    if let Some(leader) = i32::try_from(leader).ok().and_then(Pid::from_raw) {
+        let _ = rustix::process::kill_process_group(leader, Signal::KILL);
+    }
 }
 
 /// Raises the limit on open files as far as this user may.

@@ -4,6 +4,7 @@
 use std::fs::{self, File, Metadata, TryLockError};
 use std::io;
 use std::path::Path;
+use std::process::Command;
 
 /// `LockFileEx`, as in Terraform.
 pub fn try_lock(file: &File) -> io::Result<bool> {
@@ -62,6 +63,13 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
 
 pub fn create_private_file(path: &Path) -> io::Result<File> {
     File::create_new(path)
+}
+
+pub fn use_own_process_group(_: &mut Command) {}
+
+pub fn kill_process_group(leader: u32) {
+    let arguments = ["/T", "/F", "/PID", &leader.to_string()];
+    let _ = Command::new("taskkill").args(arguments).output();
 }
 
 pub fn allow_more_open_files() {}

@@ -242,7 +242,8 @@ impl Page {
     /// each of its roots, has listed them already.
     fn affected_roots(&mut self, gutter: &Gutter, finding: &Finding) {
         let roots = &finding.roots;
-        if roots.len() <= 1 || finding.related.len() >= roots.len() {
+        let is_summary = finding.remote.is_none() && finding.related.len() >= roots.len();
+        if roots.len() <= 1 || is_summary {
             return;
         }
 
@@ -264,7 +265,7 @@ impl Page {
 
         let limit = DisplayLimits::of(finding.severity).other_places;
         self.list(&gutter.list_indent, alike, limit, |other| {
-            other.location.to_string()
+            other.origin().to_string()
         });
     }
 

@@ -1,5 +1,6 @@
 //! The end of the report: the table of platforms, the verdict on each root, and the totals.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use colored::{Color, Colorize};
@@ -7,7 +8,7 @@ use colored::{Color, Colorize};
 use super::findings::colour;
 use super::page::{Page, SHOWN};
 use crate::model::finding::Severity;
-use crate::model::verdict::{RootVerdict, Status};
+use crate::model::verdict::{PartVerdict, RootVerdict, Status};
 use crate::output::coverage::{COVERED, CoverageRow};
 use crate::output::report::{Report, Stage, tally};
 use crate::value::platform::Platform;
@@ -99,6 +100,7 @@ impl Page {
         self.roots_with(Status::Ready, roots, Color::Green, SHOWN);
         self.roots_with(Status::NotChecked, roots, Color::Yellow, SHOWN);
         self.roots_with(Status::Blocked, roots, Color::Red, 4 * SHOWN);
+        self.part_totals(roots);
         self.upgrade_routes(roots);
         self.line("");
     }
@@ -114,11 +116,26 @@ impl Page {
                 .bold()
                 .color(colour),
         );
-        self.list("  ", &roots, most, |root| match status {
-            Status::Ready if !root.excludes_target => root.path.to_string(),
-            Status::NotChecked => format!("{}  (not seen: {})", root.path, root.reason()),
-            Status::Ready | Status::Blocked => format!("{}  ({})", root.path, root.reason()),
-        });
+        self.list("  ", &roots, most, |root| verdict_line(root));
+    }
+
+    /// The lists above may be cut, so where the two verdicts differ they are also counted.
+    fn part_totals(&mut self, roots: &[RootVerdict]) {
+        let differs = roots
+            .iter()
+            .any(|root| root.configuration.status != root.state.status && !root.is_narrowed());
+        if roots.len() == 1 || !differs {
+            return;
+        }
+
+        let configurations = roots.iter().map(|root| &root.configuration);
+        let states = roots.iter().map(|root| &root.state);
+        self.line(format_args!(
+            "{} {}",
+            "configuration:".bold(),
+            count_parts(configurations)
+        ));
+        self.line(format_args!("{} {}", "state:".bold(), count_parts(states)));
     }
 
     fn upgrade_routes(&mut self, roots: &[RootVerdict]) {
@@ -165,6 +182,47 @@ impl Page {
             self.line("Long lists were cut; --all shows them whole.");
         }
     }
+}
+
+fn verdict_line(root: &RootVerdict) -> String {
+    let mut details = Vec::new();
+    if root.is_narrowed() && root.status == Status::NotChecked {
+        details.push(format!("not seen: {}", root.reason()));
+    } else if root.is_narrowed() {
+        details.push(root.reason());
+    } else if root.status != Status::Ready {
+        let (configuration, state) = (root.configuration.describe(), root.state.describe());
+        details.push(format!("configuration {configuration}, state {state}"));
+    } else if root.excludes_target {
+        details.push(root.reason());
+    }
+
+    let environments = root.environments.iter();
+    let environments = environments.map(|found| format!("{} {}", found.name, found.status.name()));
+    if !root.environments.is_empty() {
+        details.push(format!("environments: {}", join(environments, ", ")));
+    }
+
+    if details.is_empty() {
+        return root.path.to_string();
+    }
+    format!("{}  ({})", root.path, details.join("; "))
+}
+
+/// As in "12 ready, 3 blocked".
+fn count_parts<'a>(parts: impl Iterator<Item = &'a PartVerdict>) -> String {
+    let mut counts: BTreeMap<_, usize> = BTreeMap::new();
+    for part in parts {
+        *counts
+            .entry((Reverse(part.status), part.name()))
+            .or_default() += 1;
+    }
+    join(
+        counts
+            .iter()
+            .map(|((_, name), roots)| format!("{roots} {name}")),
+        ", ",
+    )
 }
 
 /// Text that is padded to the width of a platform's column.

@@ -99,6 +99,14 @@ impl Reviewer<'_> {
                 return Some(hold.at(path));
             }
         }
+        if let Some(path) = written
+            .iter()
+            .find(|path| self.model.unnamed_states.contains(path))
+        {
+            let reason = "the state belongs to an environment that was not named; name it with --environments";
+            return Some(Hold::because(reason).at(path));
+        }
+
         // A text file is replaced, so its other names keep what they had.
         let states = fix
             .steps

@@ -4,12 +4,11 @@
 //! one of those files, or where Terragrunt adds files of its own.
 
 use crate::config::module::Module;
-use crate::config::terragrunt::{GENERATED_MARK, Unit};
+use crate::config::terragrunt::{IfExists, Unit, is_generated};
 use crate::model::finding::{Finding, Location};
 use crate::model::fix::{Fix, Step};
 use crate::model::hold::Hold;
 use crate::model::root::Root;
-use crate::model::tree::GapKind;
 use crate::value::path::FilePath;
 
 /// `written` are the files that the fix changes, and `roots` those that use any of them.
@@ -46,14 +45,18 @@ fn overwritten(root: &Root, written: &[FilePath]) -> Option<Hold> {
 
     let module = root.module();
     for file in &module.files {
-        if written.contains(&file.source.path) && file.source.text.starts_with(GENERATED_MARK) {
+        if written.contains(&file.source.path) && is_generated(&file.source.text) {
             return Some(Hold::because(REASON).at(&file.source.path));
         }
     }
 
     let generated = root.unit.as_ref()?.generated.iter().find(|generated| {
         let name = generated.name.as_ref();
-        name.is_some_and(|name| written.contains(&module.dir.join(name)))
+        let replaces = generated.if_exists != IfExists::Keep
+            || generated
+                .parsed()
+                .is_some_and(|file| module.contains(&file.source.path));
+        replaces && name.is_some_and(|name| written.contains(&module.dir.join(name)))
     })?;
     Some(Hold::because(REASON).at(Location::unquoted(&generated.span)))
 }
@@ -86,18 +89,23 @@ fn declared_by_terragrunt(root: &Root, module: &Module) -> Option<Hold> {
         return None;
     }
 
-    let generated = unit
-        .generated
-        .iter()
-        .find(|generated| generated.may_require_providers)
-        .map(|generated| &generated.span);
-    let unseen = root
-        .tree
-        .gaps
-        .iter()
-        .find(|gap| gap.kind == GapKind::Generated && !root.generates_at(&gap.span))
-        .map(|gap| &gap.span);
-
     let reason = "Terragrunt may add a `required_providers` block, and a module can have only one";
-    Some(Hold::because(reason).at(Location::unquoted(generated.or(unseen)?)))
+    let mut generated = unit.generated.iter();
+    if let Some(file) = generated.find(|file| file.may_require_providers()) {
+        return Some(Hold::because(reason).at(Location::unquoted(&file.span)));
+    }
+
+    let may_add_more =
+        root.tree.lacks_source || unit.broken_include.is_some() || has_copied_files(root);
+    may_add_more.then(|| Hold::because(reason).at(&root.dir))
+}
+
+/// Whether Terragrunt copies files from the unit's folder over a module that lies elsewhere.
+fn has_copied_files(root: &Root) -> bool {
+    let module = root.module();
+    let mut folders = module
+        .files
+        .iter()
+        .map(|file| file.source.path.real().parent());
+    module.dir != root.dir && folders.any(|folder| folder == Some(root.dir.real()))
 }

@@ -143,7 +143,7 @@ impl<'a> Chooser<'a> {
             "Terragrunt's `terraform_binary` has to be changed by hand"
         } else if let Some(why) = self.model.unread_state(root) {
             return Some(format!("not every state was seen: {why}"));
-        } else if has_unread_configuration(root) {
+        } else if !root.tree.is_complete() {
             "not every module and file was read"
         } else {
             return None;
@@ -160,18 +160,4 @@ fn may_be_pinned_elsewhere(root: &Root) -> bool {
 fn names_another_binary(root: &Root) -> bool {
     let binary = root.unit.as_ref().and_then(|unit| unit.binary.as_ref());
     binary.is_some_and(|name| name.as_deref() != Ok(root.release.tool.command()))
-}
-
-/// A `generate` block is a gap in the tree, but counts only if its contents could not be read.
-fn has_unread_configuration(root: &Root) -> bool {
-    let has_unread_module = root
-        .tree
-        .gaps
-        .iter()
-        .any(|gap| !root.generates_at(&gap.span));
-    let mut generated = root.unit.iter().flat_map(|unit| &unit.generated);
-
-    has_unread_module
-        || generated.any(|file| !file.was_read)
-        || root.tree.unreadable_files().next().is_some()
 }

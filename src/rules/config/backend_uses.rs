@@ -44,7 +44,7 @@ pub fn all(root: &Root) -> Vec<BackendUse<'_>> {
         .filter(|cached| Some(&cached.kind) != kind);
 
     let mut uses = Vec::new();
-    for config in root.backend.iter().chain(cached) {
+    for config in root.backends().chain(cached) {
         let guard = root.may_be_only_a_module.then_some(CALLED_FOLDER);
         uses.push(BackendUse {
             root,

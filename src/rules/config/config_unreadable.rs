@@ -1,5 +1,6 @@
 //! Reports configuration that cannot be loaded: files that do not parse or have the wrong
-//! encoding, modules that call themselves, and roots that only OpenTofu can read.
+//! encoding, modules that call themselves, files that Terragrunt refuses to generate, and
+//! roots that only OpenTofu can read.
 //!
 //! Our parser is not Terraform's, so a finding is an error only if Terraform certainly fails too.
 
@@ -27,7 +28,8 @@ pub const RULE: Rule = Rule {
         the finding is normally only a warning. It is an error where Terraform certainly fails \
         too: when a file has the syntax of Terraform 0.11, has the markers of a merge conflict, \
         repeats an argument, leaves a bracket open, is saved as UTF-16 or is JSON that starts with a byte order mark, \
-        and when a module calls itself.",
+        when a module calls itself, and when two of Terragrunt's `generate` blocks, or one and a file \
+        of the module, are in each other's way.",
     needs: &[],
     check: Check::Root(check),
 };
@@ -44,8 +46,10 @@ fn check(_: &Context, root: &Root) -> Vec<Finding> {
     }
 
     for gap in &tree.gaps {
-        if gap.kind == GapKind::Cycle {
-            findings.push(report_cycle(gap));
+        match gap.kind {
+            GapKind::Cycle => findings.push(report_cycle(gap)),
+            GapKind::Refused => findings.push(report_refusal(gap)),
+            _ => {}
         }
     }
 
@@ -115,6 +119,12 @@ fn report_cycle(gap: &Gap) -> Finding {
     Finding::new(Severity::Error, &gap.span, &gap.reason)
         .note("`init` fails on modules that nest without end")
         .help("remove one of the calls")
+}
+
+fn report_refusal(gap: &Gap) -> Finding {
+    Finding::new(Severity::Error, &gap.span, &gap.reason)
+        .note("Terragrunt stops before it runs the module")
+        .help("rename one of the two, or change how Terragrunt merges or overwrites them")
 }
 
 fn report_only_tofu_files(root: &Root) -> Finding {

@@ -12,6 +12,7 @@ use crate::model::since::Since;
 use crate::model::tree::{CallInTree, Gap, GapKind};
 use crate::modules::ModuleSource;
 use crate::rules::{Check, Context, Rule};
+use crate::value::addr::{PackageSource, RemoteSource};
 use crate::value::edit::Edit;
 use crate::value::release::Tool;
 use crate::value::words::{and, did_you_mean};
@@ -69,7 +70,7 @@ fn report_missing_folder(gap: &Gap) -> Finding {
 
 /// Reports a path that names a folder, and only lacks its `./`.
 fn check_source(root: &Root, call: &CallInTree) -> Option<Finding> {
-    let ModuleSource::BarePath(path) = ModuleSource::of(call.block) else {
+    let ModuleSource::BarePath(path) = ModuleSource::parse(call.block.source.as_deref()?) else {
         return None;
     };
     let span = call
@@ -106,9 +107,12 @@ fn check_source(root: &Root, call: &CallInTree) -> Option<Finding> {
 fn check_version(root: &Root, call: &ModuleCall) -> Option<Finding> {
     let argument = call.version_argument.as_ref()?;
     let source = call.source.as_deref()?;
-    let is_local = !matches!(ModuleSource::of(call), ModuleSource::Remote { .. });
-    if !is_local && !source.contains("::") && !source.contains("://") && !source.starts_with("git@")
-    {
+    let is_local = !matches!(ModuleSource::parse(source), ModuleSource::Remote(_));
+    let is_direct = RemoteSource::parse(source, root.release.tool)
+        .is_some_and(|parsed| !matches!(parsed.package, PackageSource::Registry(_)));
+
+    // An expression may give `null`.
+    if call.version.is_none() || !(is_local || is_direct) {
         return None;
     }
 

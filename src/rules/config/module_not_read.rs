@@ -1,7 +1,10 @@
 //! Reports the roots of which some module or generated file could not be read.
 //!
-//! All such roots share one finding. Modules that call themselves are left to `config-unreadable`,
-//! and folders that are certainly missing to `module-call-invalid`.
+//! All such roots share one finding. Modules that call themselves, and what Terragrunt refuses, are
+//! left to `config-unreadable`, and folders that are certainly missing to `module-call-invalid`.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::root::Root;
@@ -15,9 +18,10 @@ pub const RULE: Rule = Rule {
     fix: "no",
     summary: "Part of a configuration was not seen",
     explanation: "Part of a root module's configuration could not be read. A remote module, \
-        such as one from a registry or a Git repository, is not on disk until `terraform init` \
-        or `terraform get` has installed it. Files that Terragrunt generates cannot be read \
-        either.\n\n\
+        such as one from a registry or a Git repository, is not on disk in a fresh checkout. \
+        `--online` fetches those two kinds, and `terraform get` installs any kind. Under \
+        Terragrunt, a source or a generated file may depend on a command or on another unit's \
+        outputs, which terraform-doctor never runs or reads.\n\n\
         Whatever seems to be missing from such a root module may be in the unread part, so \
         terraform-doctor concludes nothing from its absence. The root module is shown as \"not \
         checked\", and never as \"ready\".",
@@ -25,11 +29,15 @@ pub const RULE: Rule = Rule {
     check: Check::Summary(check, summarise),
 };
 
+/// How many of the commonest causes of failed fetches get a note.
+const MOST_CAUSES: usize = 5;
+
 fn check(_: &Context, root: &Root) -> Vec<Finding> {
     root.tree
         .gaps
         .iter()
-        .filter(|gap| gap.kind != GapKind::Cycle && !root.lacks_folder(gap))
+        .filter(|gap| !matches!(gap.kind, GapKind::Cycle | GapKind::Refused))
+        .filter(|gap| !root.lacks_folder(gap))
         .map(|gap| summary::part(root, Location::from(&gap.span), &gap.reason))
         .collect()
 }
@@ -41,7 +49,19 @@ fn summarise(cx: &Context, parts: Vec<Finding>) -> Finding {
     });
 
     let roots = summary::affected_roots(cx.model, &finding);
-    match roots.into_iter().find(|root| has_module_to_install(root)) {
+    let finding = note_failed_fetches(finding, &roots);
+
+    if first_with_gap(&roots, GapKind::NotFetched).is_some() {
+        return finding
+            .help("fetch the remote modules, once for all roots")
+            .command(cx.policy.scan_command(&["--online"]));
+    }
+    if first_with_gap(&roots, GapKind::FetchFailed).is_some() {
+        return finding.help("mend the cause and scan again, or install the modules with `get`");
+    }
+
+    let to_install = first_with_gap(&roots, GapKind::NotInstalled);
+    match to_install.or(first_with_gap(&roots, GapKind::KnownByDefault)) {
         // The command for the first such root serves as an example for the others.
         Some(root) => finding
             .help(
@@ -50,13 +70,32 @@ fn summarise(cx: &Context, parts: Vec<Finding>) -> Finding {
             )
             .command(command::in_root(cx, root, &["get"])),
         None => finding.help(
-            "correct or check out any folder that is missing; generated files can only be checked \
-             by running the root",
+            "correct or check out any folder that is missing; what Terragrunt computes can only be \
+             checked by running the root",
         ),
     }
 }
 
-fn has_module_to_install(root: &Root) -> bool {
-    let gaps = &root.tree.gaps;
-    gaps.iter().any(|gap| gap.kind == GapKind::NotInstalled)
+fn first_with_gap<'a>(roots: &[&'a Root], kind: GapKind) -> Option<&'a Root> {
+    roots.iter().copied().find(|root| root.tree.has_gap(kind))
+}
+
+/// Thousands of calls may fail for a few causes, which the list of places would bury.
+fn note_failed_fetches(mut finding: Finding, roots: &[&Root]) -> Finding {
+    let mut calls_by_cause: BTreeMap<&str, usize> = BTreeMap::new();
+    for gap in roots.iter().flat_map(|root| &root.tree.gaps) {
+        if let Some(cause) = gap.fetch_failure() {
+            *calls_by_cause.entry(cause).or_default() += 1;
+        }
+    }
+    if calls_by_cause.values().sum::<usize>() <= MOST_CAUSES {
+        return finding;
+    }
+
+    let mut causes = Vec::from_iter(calls_by_cause);
+    causes.sort_by_key(|(_, calls)| Reverse(*calls));
+    for (cause, calls) in causes.into_iter().take(MOST_CAUSES) {
+        finding = finding.note(format!("{} failed on {cause}", count(calls, "call")));
+    }
+    finding
 }

@@ -27,7 +27,7 @@ fn check(_: &Context, root: &Root) -> Vec<Finding> {
 
     for provider in root.needs.keys() {
         for term in root.terms(provider) {
-            if term.constraint.is_capped() && !term.node.installed && is_reusable(root, term.node) {
+            if term.constraint.is_capped() && !term.node.is_remote && is_reusable(root, term.node) {
                 findings.push(report(provider, &term));
             }
         }

@@ -106,7 +106,7 @@ fn with_source(cx: &Context, implied: &ImpliedProvider, actual: &Provider) -> Fi
     let finding = report(cx, implied)
         .label(format!("it lives at {source}"))
         .replacement(actual);
-    if implied.node.installed {
+    if implied.node.is_remote {
         return finding.help("move to a version of this module that gives the source");
     }
     if let Err(hold) = sources::check_version(root, implied.address, &to) {

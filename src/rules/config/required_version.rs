@@ -8,8 +8,9 @@ use super::advice;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::root::{ModuleConstraint, Root};
 use crate::rules::{Check, Context, Rule, upgrade};
-use crate::value::constraint::{Dialect, clash};
+use crate::value::constraint::{Constraint, Dialect, clash};
 use crate::value::release::{Tool, V0_13};
+use crate::value::source::Spanned;
 
 pub const RULE: Rule = Rule {
     id: RuleId("required-version"),
@@ -21,7 +22,8 @@ pub const RULE: Rule = Rule {
         whose constraints no release satisfies together. It also reports a constraint that \
         excludes the target (the release that you check against). Without `--target` the root is \
         checked against the newest release, which you may not mean to use, so that is only a \
-        warning.\n\n\
+        warning, unless the constraint is in a fetched module. Terragrunt's \
+        `terraform_version_constraint` is compared with the target in the same way.\n\n\
         OpenTofu compares `required_version` with its own version number. From OpenTofu 1.12 \
         on, it makes that comparison only for constraints in `.tofu` files and in `language` \
         blocks.",
@@ -29,27 +31,52 @@ pub const RULE: Rule = Rule {
     check: Check::Root(check),
 };
 
+const NAME_THE_RELEASE: &str = "name the release that you use, or want to use, with --target";
+const CHANGE_THE_CONSTRAINT: &str =
+    "change the constraint as part of the upgrade, by hand or with --move-pins";
+
 const V0_12: Version = Version::new(0, 12, 0);
 
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(check_terragrunt(cx, root));
     if let Some(finding) = check_for_conflict(root) {
-        return vec![finding];
+        findings.push(finding);
+        return findings;
     }
 
-    let terms = root.core_terms();
-    let mut excluding = terms
+    let mut excluding = root.core_terms();
+    excluding.retain(|term| !term.constraint.allows(&root.release.version));
+
+    // The user cannot change a fetched module's constraint, whichever release they mean to use.
+    let (errors, warnings): (Vec<_>, Vec<_>) = excluding
         .iter()
-        .filter(|term| !term.constraint.allows(&root.release.version));
-    if cx.policy.target.is_some() {
-        return excluding
-            .map(|term| report_excluded_target(root, term))
-            .collect();
+        .partition(|term| cx.policy.target.is_some() || term.span.source.path.is_fetched());
+    findings.extend(errors.iter().map(|term| report_excluded_target(root, term)));
+    findings.extend(
+        warnings
+            .first()
+            .map(|term| report_excluded_default(root, term)),
+    );
+    findings
+}
+
+/// Terragrunt compares its constraint with the release before it runs any command.
+fn check_terragrunt(cx: &Context, root: &Root) -> Option<Finding> {
+    let Spanned { value, span } = root.excluding_terragrunt_constraint()?;
+    let message = format!(
+        "Terragrunt's constraint \"{value}\" excludes {}",
+        root.release
+    );
+
+    if cx.policy.target.is_none() {
+        let message = format!("{message}, against which the root was checked");
+        return Some(Finding::new(Severity::Warning, &span, message).help(NAME_THE_RELEASE));
     }
-    excluding
-        .next()
-        .map(|term| report_excluded_default(root, term))
-        .into_iter()
-        .collect()
+
+    let finding = Finding::new(Severity::Error, &span, message)
+        .note("Terragrunt stops with \"is not compatible with the version Terragrunt requires\"")
+        .help(CHANGE_THE_CONSTRAINT);
+    Some(with_stops(finding, root, value))
 }
 
 fn report_excluded_default(root: &Root, term: &ModuleConstraint) -> Finding {
@@ -59,8 +86,7 @@ fn report_excluded_default(root: &Root, term: &ModuleConstraint) -> Finding {
         root.release
     );
 
-    Finding::new(Severity::Warning, term.span, message)
-        .help("name the release that you use, or want to use, with --target")
+    Finding::new(Severity::Warning, term.span, message).help(NAME_THE_RELEASE)
 }
 
 fn check_for_conflict(root: &Root) -> Option<Finding> {
@@ -76,23 +102,27 @@ fn report_excluded_target(root: &Root, term: &ModuleConstraint) -> Finding {
         term.span.text(),
         root.release
     );
-    let help = if term.node.installed {
+    let help = if term.node.is_remote {
         "move to a version of this module that allows it"
     } else {
-        "change the constraint as part of the upgrade, by hand or with --move-pins"
+        CHANGE_THE_CONSTRAINT
     };
-    let mut finding = Finding::new(Severity::Error, term.span, message)
+    let finding = Finding::new(Severity::Error, term.span, message)
         .note(consequence(root))
         .help(help);
+    with_stops(finding, root, term.constraint)
+}
 
+/// Adds the releases that a root must pass through, because `constraint` holds it below them.
+fn with_stops(mut finding: Finding, root: &Root, constraint: &Constraint) -> Finding {
     // A root that is held below 0.13 must have legacy addresses in its state. That is only inferred
     // for a state that was not read; the state rules report on one that was.
-    let is_below_0_13 = term.constraint.lowest_from(&V0_13).is_none();
+    let is_below_0_13 = constraint.lowest_from(&V0_13).is_none();
     if is_below_0_13 && root.state_not_read.is_some() && !root.release.is_0_13() {
         finding = upgrade::through_0_13(finding);
     }
 
-    let is_below_0_12 = term.constraint.lowest_from(&V0_12).is_none();
+    let is_below_0_12 = constraint.lowest_from(&V0_12).is_none();
     if is_below_0_12 {
         finding = upgrade::through_0_12(finding);
     }

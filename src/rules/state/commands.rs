@@ -1,6 +1,6 @@
 //! Terraform and OpenTofu command lines that act on one state, for the user to paste.
 //!
-//! A command names its workspace wherever that is known, and none is offered that would lose
+//! A command names its workspace and environment wherever they are known, and none is offered that would lose
 //! entries of the state.
 
 use crate::config::names::DEFAULT_WORKSPACE;
@@ -11,6 +11,7 @@ use crate::rules::command::Invocation;
 use crate::state::ProviderField;
 use crate::state::provider_ref::ProviderRef;
 use crate::value::addr::Provider;
+use crate::value::path::{relative, slashed};
 use crate::value::release::Tool;
 
 const WOULD_LOSE_ENTRIES: &str =
@@ -26,7 +27,22 @@ pub fn in_backend(cx: &Context, file: &StateFile, tool: Tool, arguments: &[&str]
         .or(cx.policy.workspace.as_deref())
         .or(root.map(|_| DEFAULT_WORKSPACE));
 
-    invocation(root, tool).line(cx.policy.shell, arguments, workspace)
+    let mut invocation = invocation(root, tool);
+    let Some((root, environment)) = root.zip(root.and_then(|root| root.environment_of(&file.path)))
+    else {
+        return invocation.line(cx.policy.shell, arguments, workspace);
+    };
+
+    // The root's own `.terraform` may point at any environment. `init` fails on the very state that
+    // is to be repaired, but only once it has recorded the backend.
+    invocation.data_dir = Some(format!(".terraform/environments/{}", environment.name));
+    let from_root = relative(environment.file.real(), root.dir.real());
+    let option = format!("-backend-config={}", slashed(&from_root));
+    format!(
+        "{}; {}",
+        invocation.line(cx.policy.shell, &["init", &option], None),
+        invocation.line(cx.policy.shell, arguments, workspace)
+    )
 }
 
 /// How to start `tool`, in the state's root if it has one.

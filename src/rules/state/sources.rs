@@ -13,7 +13,7 @@ use crate::model::hold::Hold;
 use crate::model::pinned::{Availability, PinnedVersion};
 use crate::model::resolve;
 use crate::model::root::Root;
-use crate::model::tree::{GapKind, ModuleNode};
+use crate::model::tree::ModuleNode;
 use crate::rules::Context;
 use crate::value::addr::Provider;
 use crate::value::edit::Edit;
@@ -35,7 +35,7 @@ pub fn for_legacy_name(
 
     let mut steps = Vec::new();
     for node in &root.tree.nodes {
-        if !lacks_source(root, node, name) {
+        if !lacks_source(node, name) {
             continue;
         }
 
@@ -48,16 +48,10 @@ pub fn for_legacy_name(
     Ok(steps)
 }
 
-/// Whether a module uses `name` with no `source`, not even one that Terragrunt generates.
-fn lacks_source(root: &Root, node: &ModuleNode, name: &str) -> bool {
-    let is_generated = is_root_module(root, node)
-        && root
-            .unit
-            .as_ref()
-            .is_some_and(|unit| unit.provider_sources.contains_key(name));
-
+/// Whether a module uses `name` with no `source`.
+fn lacks_source(node: &ModuleNode, name: &str) -> bool {
     let local = node.module.providers.get(name);
-    !is_generated && local.is_some_and(|local| !local.has_source())
+    local.is_some_and(|local| !local.has_source())
 }
 
 fn is_root_module(root: &Root, node: &ModuleNode) -> bool {
@@ -70,10 +64,10 @@ pub fn change(root: &Root, node: &ModuleNode, name: &str, to: &Provider) -> Resu
     let local = &module.providers[name];
     let source = source_text(root, to);
 
-    if node.installed {
-        return Err(installed_module(node, &source).at(&local.span));
+    if node.is_remote {
+        return Err(remote_module(node, &source).at(&local.span));
     }
-    let may_be_generated = is_root_module(root, node) && root.tree.has_gap(GapKind::Generated);
+    let may_be_generated = is_root_module(root, node) && root.tree.lacks_terragrunt_files();
     if may_be_generated || !declare::is_possible(module, name) {
         let reason = format!(
             "the source of {name} cannot be written safely in {}; make it \"{source}\" by hand",
@@ -117,9 +111,9 @@ fn source_text(root: &Root, provider: &Provider) -> String {
     }
 }
 
-fn installed_module(node: &ModuleNode, source: &str) -> Hold {
+fn remote_module(node: &ModuleNode, source: &str) -> Hold {
     Hold::because(format!(
-        "{} is an installed module; move to a version of it that gives the source {source}",
+        "{} is a remote module; move to a version of it that gives the source {source}",
         node.path
     ))
 }

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::config::names::BACKEND_FILE_ENDINGS;
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::root::Root;
 use crate::rules::{Check, Context, Rule, summary};
@@ -21,7 +22,9 @@ pub const RULE: Rule = Rule {
         Give `--remote` to read the states in S3 backends. For any other backend, download the \
         state exactly as it is stored, and give that file to `scan`, with `--config-dir` naming \
         the folder of its root module.\n\n\
-        Prefer such a download to `terraform state pull`, which silently drops the entries that \
+        A root module may have a backend for each environment, in files such as \
+        `prod.tfbackend`. Give `--environments '*.tfbackend'` to read them all.\n\n\
+        Prefer a download to `terraform state pull`, which silently drops the entries that \
         it cannot parse.",
     needs: &[],
     check: Check::Summary(check, summarise),
@@ -44,8 +47,9 @@ fn summarise(cx: &Context, parts: Vec<Finding>) -> Finding {
         format!("the state of {} was not read", count(roots, "root"))
     });
 
-    let backend_kinds: BTreeSet<&str> = summary::affected_roots(cx.model, &finding)
-        .into_iter()
+    let roots = summary::affected_roots(cx.model, &finding);
+    let backend_kinds: BTreeSet<&str> = roots
+        .iter()
         .filter_map(|root| root.backend.as_ref())
         .map(|backend| backend.kind.as_str())
         .collect();
@@ -55,14 +59,35 @@ fn summarise(cx: &Context, parts: Vec<Finding>) -> Finding {
         }
     }
 
+    let mut flags = environment_flags(&roots);
+    let has_unnamed = !flags.is_empty();
     if backend_kinds.contains("s3") && !cx.policy.remote {
-        return finding
-            .help("read the states in S3 too")
-            .command(cx.policy.scan_command(&["--remote"]));
+        flags.push("--remote".to_owned());
+    }
+
+    if !flags.is_empty() {
+        let help = if has_unnamed {
+            "name the environments, so that the state of each is read"
+        } else {
+            "read the states in S3 too"
+        };
+        let flags: Vec<&str> = flags.iter().map(String::as_str).collect();
+        return finding.help(help).command(cx.policy.scan_command(&flags));
     }
     finding
         .help("download each state, and check it with its root's configuration")
         .command("terraform-doctor plan state.json --config-dir ROOT".into())
+}
+
+/// The arguments that would name the environments which were not read.
+fn environment_flags(roots: &[&Root]) -> Vec<String> {
+    let files = roots.iter().flat_map(|root| &root.unread_environments);
+
+    BACKEND_FILE_ENDINGS
+        .into_iter()
+        .filter(|ending| files.clone().any(|file| file.name().ends_with(ending)))
+        .flat_map(|ending| ["--environments".to_owned(), format!("*{ending}")])
+        .collect()
 }
 
 /// How to download a state from a backend that we cannot read, and how to return it repaired.

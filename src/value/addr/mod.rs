@@ -2,10 +2,19 @@
 //!
 //! Each is parsed once into a type of its own, and prints as Terraform prints it.
 
+mod git_source;
 mod mapping;
+mod module_address;
 mod provider;
+mod registry_module;
+mod remote_source;
 mod resource;
+mod shorthand;
 
+pub use self::git_source::GitSource;
 pub use self::mapping::{MapFrom, Mapping};
+pub use self::module_address::{ModuleAddress, PackageAddress};
 pub use self::provider::{Provider, ProviderSource, parse_host};
+pub use self::registry_module::RegistryModule;
+pub use self::remote_source::{PackageSource, RemoteSource};
 pub use self::resource::{Mode, ModulePath, ResourceAddr};

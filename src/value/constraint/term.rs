@@ -10,7 +10,7 @@ use semver::Version;
 use super::version::{Dialect, ParsedVersion};
 
 /// The variants are in the order in which a lock file lists terms that have equal versions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum TermOperator {
     Above,
     AtLeast,
@@ -60,7 +60,7 @@ impl TermOperator {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ConstraintTerm {
     pub operator: TermOperator,
     pub version: Version,

@@ -11,7 +11,7 @@ use super::term::{ConstraintTerm, TermOperator};
 use super::version::Dialect;
 use crate::value::words::join;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Constraint {
     dialect: Dialect,
     terms: Vec<ConstraintTerm>,

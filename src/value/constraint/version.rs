@@ -3,7 +3,7 @@
 use semver::{BuildMetadata, Prerelease, Version};
 
 /// Terraform uses two libraries for versions and constraints, and they differ in many details.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dialect {
     /// Provider versions (apparentlymart/go-versions).
     Provider,

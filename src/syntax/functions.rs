@@ -1,11 +1,13 @@
-//! Terraform's pure functions that Terragrunt files commonly use to put a bucket or a key together.
+//! Terraform's pure functions that are commonly used to put a source, a bucket or a key together.
 //!
 //! An unknown argument gives an unknown result with the same reason, so that a report can name what
-//! stood in the way.
+//! stood in the way. A result that can be far larger than its arguments is measured before it is made.
 
 use std::collections::BTreeMap;
 
-use crate::syntax::eval::{MISSING, Value};
+use super::budget::TOO_LARGE;
+use super::value::{MISSING, Value};
+use crate::value::limits::VALUE_BYTES;
 
 /// Calls a function. None if it is not implemented here, or not for these arguments.
 pub fn call(name: &str, arguments: &[Value]) -> Option<Value> {
@@ -101,12 +103,15 @@ impl FunctionCall<'_> {
     }
 
     fn replace(&self) -> Result<String, String> {
-        Ok(self.text(0)?.replace(&self.text(1)?, &self.text(2)?))
+        let (text, old, new) = (self.text(0)?, self.text(1)?, self.text(2)?);
+        check_repetition(text.matches(&old).count(), new.len())?;
+        Ok(text.replace(&old, &new))
     }
 
     fn split(&self) -> Result<Value, String> {
         let separator = self.text(0)?;
         let text = self.text(1)?;
+        check_repetition(text.matches(&separator).count(), size_of::<Value>())?;
 
         let parts = text
             .split(&separator)
@@ -116,7 +121,9 @@ impl FunctionCall<'_> {
 
     fn join(&self, items: &[Value]) -> Result<String, String> {
         let items: Vec<String> = items.iter().map(Value::text).collect::<Result<_, _>>()?;
-        Ok(items.join(&self.text(0)?))
+        let separator = self.text(0)?;
+        check_repetition(items.len(), separator.len())?;
+        Ok(items.join(&separator))
     }
 
     /// `format()` with the plain verbs `%s`, `%v` and `%d` only.
@@ -134,6 +141,13 @@ impl FunctionCall<'_> {
         }
         Ok(text)
     }
+}
+
+fn check_repetition(times: usize, bytes: usize) -> Result<(), String> {
+    if times.saturating_mul(bytes) > VALUE_BYTES {
+        return Err(TOO_LARGE.into());
+    }
+    Ok(())
 }
 
 /// `replace()` takes a pattern between slashes to be a regular expression.

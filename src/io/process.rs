@@ -1,0 +1,46 @@
+//! Runs a program that may hang or grow without end, and stops it together with its own children.
+
+use std::io;
+use std::process::{Command, ExitStatus};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use super::{interrupts, system};
+
+/// How often a running program is looked at.
+const CHECK_EVERY: Duration = Duration::from_millis(100);
+
+/// Runs `command` until it ends, or until `check` fails. Its output must go to files.
+pub fn run_watched<E: From<io::Error>>(
+    command: &mut Command,
+    mut check: impl FnMut() -> Result<(), E>,
+) -> Result<ExitStatus, E> {
+    // In a group of its own it no longer gets the terminal's Ctrl-C, so that is passed on.
+    system::use_own_process_group(command);
+    let mut child = command.spawn()?;
+    let group = child.id();
+    interrupts::kill_on_exit(group);
+
+    let (sender, receiver) = mpsc::channel();
+    let waiter = thread::spawn(move || sender.send(child.wait()));
+
+    let result = loop {
+        match receiver.recv_timeout(CHECK_EVERY) {
+            Ok(status) => break status.map_err(E::from),
+            Err(RecvTimeoutError::Disconnected) => {
+                break Err(io::Error::other("it was lost").into());
+            }
+            Err(RecvTimeoutError::Timeout) => {}
+        }
+        if let Err(reason) = check() {
+            system::kill_process_group(group);
+            break Err(reason);
+        }
+    };
+
+    // Once it has ended, its files can be deleted.
+    let _ = waiter.join();
+    interrupts::forget_process(group);
+    result
+}

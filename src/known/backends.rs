@@ -1,0 +1,28 @@
+//! The arguments with which each kind of backend is told where a state lies.
+//!
+//! Those that are usually taken from the environment, such as a region or a credential, are left out.
+
+pub struct PlaceArguments {
+    /// `init` fails without these.
+    pub required: &'static [&'static str],
+    /// These have a default, and are what environments usually differ in.
+    pub optional: &'static [&'static str],
+}
+
+/// None for a kind that is not known, or that takes no `-backend-config`.
+pub fn place_arguments(kind: &str) -> Option<PlaceArguments> {
+    let (required, optional): (&[&str], &[&str]) = match kind {
+        "local" => (&[], &["path"]),
+        "s3" => (&["bucket", "key"], &[]),
+        "azurerm" | "azure" => (&["storage_account_name", "container_name", "key"], &[]),
+        "gcs" => (&["bucket"], &["prefix"]),
+        "cos" | "oss" | "oci" => (&["bucket"], &["key"]),
+        "http" => (&["address"], &[]),
+        "consul" => (&["path"], &[]),
+        "pg" => (&["conn_str"], &[]),
+        "kubernetes" => (&["secret_suffix"], &[]),
+        "remote" => (&["organization", "workspaces"], &[]),
+        _ => return None,
+    };
+    Some(PlaceArguments { required, optional })
+}

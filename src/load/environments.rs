@@ -1,0 +1,197 @@
+//! Gives each root its environments, and finds the ones that the user has not named.
+//!
+//! A root whose backend block leaves the state's place open is run with some file for
+//! `-backend-config`. While such a file is not read, a state may be unseen, and the root is not ready.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::backend::{BackendSources, MissingFile};
+use super::environment_patterns::EnvironmentPattern;
+use super::loader::Loader;
+use super::options::BackendFlag;
+use super::walk::is_passed_over;
+use crate::config::backend::{Arguments, BackendConfig};
+use crate::config::names::{BACKEND_FILE_ENDINGS, TERRAGRUNT};
+use crate::io::disk::EntryKind;
+use crate::known::backends::place_arguments;
+use crate::model::environment::Environment;
+use crate::model::root::Root;
+use crate::model::scope::PathKind;
+use crate::value::limits::FOLDER_DEPTH;
+use crate::value::path::FilePath;
+
+/// Files by their path from some folder.
+type FilesByName = BTreeMap<String, FilePath>;
+
+impl Loader<'_> {
+    pub fn add_environments(&self, roots: &mut [Root]) {
+        // A file that no root has is more likely misspelt than meant for other roots.
+        let are_files_meant = self.flag_files().all(|path| {
+            let mut dirs = roots.iter().map(|root| &root.dir);
+            dirs.any(|dir| self.find_flag_file(dir, path).is_some())
+        });
+
+        roots.par_iter_mut().for_each(|root| {
+            if let Some(written) = BackendSources::of(root).as_written() {
+                self.add_to_root(root, &written, are_files_meant);
+            }
+        });
+    }
+
+    fn add_to_root(&self, root: &mut Root, written: &BackendConfig, are_files_meant: bool) {
+        let Some(arguments) = place_arguments(&written.kind) else {
+            return;
+        };
+        let is_usable = written.sets_all(arguments.required);
+
+        if is_usable && are_files_meant && self.flag_files().next().is_some() {
+            root.backend =
+                self.complete_backend(&BackendSources::of(root), MissingFile::IsPassedOver);
+        }
+
+        let named = self.named_files(&root.dir);
+        root.environments = named
+            .iter()
+            .map(|(path, file)| self.read_environment(root, environment_name(path, &named), file))
+            .collect();
+        for index in 0..root.environments.len() {
+            if root.environments[index].backend.is_none() {
+                root.miss_state(Some(index), "its file could not be read".into());
+            }
+        }
+
+        if !is_usable || !written.sets_all(arguments.optional) {
+            root.unread_environments = self.unread_files(root);
+        }
+    }
+
+    fn flag_files(&self) -> impl Iterator<Item = &Path> {
+        self.options
+            .backend_config
+            .iter()
+            .filter_map(|flag| match flag {
+                BackendFlag::File(path) => Some(path.as_path()),
+                BackendFlag::Argument { .. } => None,
+            })
+    }
+
+    fn read_environment(&self, root: &Root, name: String, file: &FilePath) -> Environment {
+        let arguments = self.read_arguments_file(file);
+
+        Environment {
+            name,
+            file: file.clone(),
+            backend: arguments.and_then(|arguments| self.backend_with(root, arguments)),
+            states: Vec::new(),
+            state_not_read: None,
+        }
+    }
+
+    /// The root's backend in the environment that has these arguments.
+    pub fn backend_with(&self, root: &Root, arguments: Arguments) -> Option<BackendConfig> {
+        // What the last `init` cached belongs to one environment, with its locks and credentials.
+        let sources = BackendSources {
+            cached: None,
+            ..BackendSources::of(root)
+        };
+
+        let mut backend = self.complete_backend(&sources, MissingFile::HidesTheState)?;
+        backend.arguments.extend(arguments);
+        Some(backend)
+    }
+
+    /// The files that `--environments` names for a root, by their path from its folder.
+    fn named_files(&self, dir: &FilePath) -> FilesByName {
+        let mut named = FilesByName::new();
+        for pattern in &self.options.environments {
+            named.extend(self.matching_files(dir, pattern));
+        }
+
+        named.retain(|_, file| !self.policy.scope.is_excluded(file, PathKind::File));
+        named
+    }
+
+    fn matching_files(&self, dir: &FilePath, pattern: &EnvironmentPattern) -> FilesByName {
+        let up = "../".repeat(pattern.levels_up);
+        let Some(start) = self.files.disk.resolve_folder(dir, &up) else {
+            return FilesByName::new();
+        };
+
+        let files = self.files_below(&start, pattern.levels_down.min(FOLDER_DEPTH));
+        files
+            .into_iter()
+            .filter(|(path, _)| pattern.matches(path))
+            .map(|(path, file)| (format!("{up}{path}"), file))
+            .collect()
+    }
+
+    fn unread_files(&self, root: &Root) -> Vec<FilePath> {
+        let mut read: Vec<FilePath> = self
+            .flag_files()
+            .filter_map(|path| self.find_flag_file(&root.dir, path))
+            .collect();
+        read.extend(root.environments.iter().map(|found| found.file.clone()));
+
+        self.files_below(&root.dir, FOLDER_DEPTH)
+            .into_iter()
+            .filter(|(path, _)| {
+                BACKEND_FILE_ENDINGS
+                    .iter()
+                    .any(|ending| path.ends_with(ending))
+            })
+            .map(|(_, file)| file)
+            .filter(|file| !read.contains(file))
+            .collect()
+    }
+
+    /// The files in a folder and up to `levels` below it. A folder that has a backend or a unit of its
+    /// own is another root, and keeps its files to itself.
+    fn files_below(&self, dir: &FilePath, levels: usize) -> FilesByName {
+        let folder = self.files.folder(dir);
+        let mut files = FilesByName::new();
+
+        for entry in &folder.entries {
+            let name = entry.text();
+            let path = folder.path_of(entry);
+
+            if entry.kind == EntryKind::Folder {
+                if levels > 0 && !is_passed_over(self.files, &path) && !self.is_other_root(&path) {
+                    let inner = self.files_below(&path, levels - 1).into_iter();
+                    files.extend(inner.map(|(rest, file)| (format!("{name}/{rest}"), file)));
+                }
+            // macOS keeps a file's attributes in `._NAME` on other systems' disks.
+            } else if !name.starts_with("._")
+                && (entry.kind == EntryKind::File || path.real().is_file())
+            {
+                files.insert(name.into_owned(), path);
+            }
+        }
+        files
+    }
+
+    fn is_other_root(&self, dir: &FilePath) -> bool {
+        let folder = self.files.folder(dir);
+        let files = self.modules.configuration(&folder);
+        folder.has(TERRAGRUNT) || files.iter().any(|named| named.file.backend.is_some())
+    }
+}
+
+/// A file's path without its ending, unless another of the files would then have the same name.
+fn environment_name(path: &str, all: &FilesByName) -> String {
+    let name = without_ending(path);
+    let is_shared = all
+        .keys()
+        .any(|other| other != path && without_ending(other) == name);
+    if is_shared { path } else { name }.to_owned()
+}
+
+fn without_ending(path: &str) -> &str {
+    let from_root = path.trim_start_matches("../");
+    match from_root.rsplit_once('.') {
+        Some((stem, ending)) if !stem.is_empty() && !ending.contains('/') => stem,
+        _ => from_root,
+    }
+}

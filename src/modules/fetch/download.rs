@@ -1,0 +1,135 @@
+//! Gets what lies at an HTTP address that a registry gave: an archive, or a pointer to another source.
+//!
+//! No token is sent. The path of such an address may be a signature itself, so an error names only
+//! its host.
+
+use std::io::{self, Read};
+
+use reqwest::blocking::Response;
+use url::Url;
+
+use super::archive::{self, Format};
+use super::guard::host_of;
+use crate::io::http::{Http, HttpError, HttpReply, TimedBody, shown};
+use crate::value::hash::sha256_hex;
+use crate::value::limits::{MODULE_PACKED_BYTES, too_large};
+use crate::value::package::Contents;
+use crate::value::source::decode;
+
+/// The header in which a server says where a module is.
+const LOCATION_HEADER: &str = "X-Terraform-Get";
+
+pub enum Download {
+    Archive {
+        /// The SHA-256 of what is kept of it.
+        hash: String,
+        contents: Contents,
+    },
+    /// Another source, as it is written.
+    Pointer(String),
+}
+
+pub fn download(http: &Http, address: &Url) -> Result<Download, String> {
+    let format = match parameter(address, "archive") {
+        Some(name) => Format::by_ending(&format!(".{name}")),
+        None => Format::by_ending(address.path()),
+    };
+    let mut url = without_own_parameters(address);
+
+    let Some(format) = format else {
+        url.query_pairs_mut().append_pair("terraform-get", "1");
+        return read_pointer(get(http, &url)?).map(Download::Pointer);
+    };
+
+    let file = save(get(http, &url)?)?;
+    let contents = archive::contents_of(&file, format)?;
+    let stored = serde_json::to_vec(&contents).map_err(|error| error.to_string())?;
+    Ok(Download::Archive {
+        hash: sha256_hex(&stored),
+        contents,
+    })
+}
+
+/// The value of `X-Terraform-Get`, unless it is missing or empty.
+pub fn location_header(response: &Response) -> Option<String> {
+    let value = response.headers().get(LOCATION_HEADER)?.to_str().ok()?;
+    (!value.is_empty()).then(|| value.to_owned())
+}
+
+fn parameter(url: &Url, name: &str) -> Option<String> {
+    let (_, value) = url.query_pairs().find(|(key, _)| key == name)?;
+    Some(value.into_owned())
+}
+
+/// The other parameters keep their exact spelling, which a signature may cover.
+fn without_own_parameters(address: &Url) -> Url {
+    let pairs = address.query().unwrap_or_default().split('&');
+    let kept: Vec<&str> = pairs
+        .filter(|pair| !matches!(pair.split('=').next(), Some("" | "archive" | "checksum")))
+        .collect();
+
+    let mut url = address.clone();
+    url.set_query((!kept.is_empty()).then(|| kept.join("&")).as_deref());
+    url
+}
+
+fn get(http: &Http, url: &Url) -> Result<Response, String> {
+    match http.get(url, None) {
+        Ok(Some(response)) => Ok(response),
+        Ok(None) => Err(format!("{} does not have its package", host_of(url))),
+        Err(error) => Err(without_path(&error, url)),
+    }
+}
+
+fn without_path(error: &HttpError, url: &Url) -> String {
+    error.0.replace(&shown(url), &host_of(url))
+}
+
+/// Copies a body into a file that has no name.
+fn save(response: Response) -> Result<std::fs::File, String> {
+    let refusal = too_large("a module's archive", MODULE_PACKED_BYTES);
+    if response.content_length() > Some(MODULE_PACKED_BYTES) {
+        return Err(refusal);
+    }
+
+    // One byte more than the limit is read, to tell a body that fits exactly from a longer one.
+    let mut body = TimedBody::new(response).take(MODULE_PACKED_BYTES + 1);
+    let mut file = tempfile::tempfile().map_err(download_failed)?;
+    if io::copy(&mut body, &mut file).map_err(download_failed)? > MODULE_PACKED_BYTES {
+        return Err(refusal);
+    }
+    Ok(file)
+}
+
+fn download_failed(error: io::Error) -> String {
+    format!("the download of its archive failed: {error}")
+}
+
+fn read_pointer(response: Response) -> Result<String, String> {
+    if let Some(location) = location_header(&response) {
+        return Ok(location);
+    }
+
+    let url = response.url().clone();
+    let page = HttpReply::read(response).map_err(|error| without_path(&error, &url))?;
+    meta_location(&decode(&page.body)).ok_or_else(|| {
+        let host = host_of(&url);
+        format!("{host} gave neither a known kind of archive nor an address")
+    })
+}
+
+/// The `content` of `<meta name="terraform-get" content="...">` in a page.
+fn meta_location(page: &str) -> Option<String> {
+    let tag = page
+        .split("<meta")
+        .skip(1)
+        .filter_map(|rest| rest.split('>').next())
+        .find(|tag| tag_attribute(tag, "name") == Some("terraform-get"))?;
+    Some(tag_attribute(tag, "content")?.replace("&amp;", "&"))
+}
+
+fn tag_attribute<'a>(tag: &'a str, name: &str) -> Option<&'a str> {
+    let (_, value) = tag.split_once(&format!("{name}="))?;
+    let quote = value.chars().next().filter(|c| ['"', '\''].contains(c))?;
+    value[1..].split(quote).next()
+}

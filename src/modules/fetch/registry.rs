@@ -1,0 +1,134 @@
+//! A client for Terraform's module registry protocol.
+//!
+//! A registry holds no modules itself. It lists their versions, and says where each one is. The
+//! user's token goes to these two requests and nowhere else.
+
+use std::sync::Arc;
+
+use semver::Version;
+use serde::Deserialize;
+use url::Url;
+
+use super::download::location_header;
+use crate::hosts::{self, Service, Setups};
+use crate::io::http::{Http, HttpError, HttpReply, resolve_url};
+use crate::value::addr::RegistryModule;
+use crate::value::constraint::parse_version;
+use crate::value::memo::Memo;
+use crate::value::release::Tool;
+
+pub struct ModuleRegistries {
+    http: Arc<Http>,
+    setups: Arc<Setups>,
+    /// The base URL of each host's module service.
+    services: Memo<(String, Tool), Result<Url, HttpError>>,
+    versions: Memo<(RegistryModule, Tool), Result<Vec<Version>, HttpError>>,
+}
+
+/// Where a registry says that a module is.
+pub struct Location {
+    /// A source as it is written, which may be relative to `given_at`.
+    pub source: String,
+    pub given_at: Url,
+}
+
+/// The document `NAMESPACE/NAME/SYSTEM/versions`.
+#[derive(Deserialize)]
+struct VersionsJson {
+    modules: Vec<ModuleJson>,
+}
+
+#[derive(Deserialize)]
+struct ModuleJson {
+    versions: Option<Vec<VersionJson>>,
+}
+
+#[derive(Deserialize)]
+struct VersionJson {
+    version: String,
+}
+
+/// The body of `NAMESPACE/NAME/SYSTEM/VERSION/download`, which only OpenTofu reads.
+#[derive(Deserialize)]
+struct DownloadJson {
+    location: Option<String>,
+}
+
+impl ModuleRegistries {
+    pub fn new(http: Arc<Http>, setups: Arc<Setups>) -> Self {
+        Self {
+            http,
+            setups,
+            services: Memo::default(),
+            versions: Memo::default(),
+        }
+    }
+
+    /// The published versions of a module. Those that do not parse are left out.
+    pub fn versions(&self, module: &RegistryModule, tool: Tool) -> Result<Vec<Version>, HttpError> {
+        self.versions.get((module.clone(), tool), || {
+            let url = self.url(module, tool, "versions")?;
+            let token = self.token(module, tool);
+            let Some(reply) = self.http.json::<VersionsJson>(&url, token.as_deref())? else {
+                return Err(HttpError(format!("{} does not show it", module.host)));
+            };
+
+            let first = reply.body.modules.into_iter().next();
+            let listed = first.and_then(|module| module.versions).unwrap_or_default();
+            Ok(listed
+                .iter()
+                .filter_map(|entry| parse_version(&entry.version))
+                .collect())
+        })
+    }
+
+    pub fn location(
+        &self,
+        module: &RegistryModule,
+        version: &Version,
+        tool: Tool,
+    ) -> Result<Location, HttpError> {
+        let url = self.url(module, tool, &format!("{version}/download"))?;
+        let token = self.token(module, tool);
+        let no_location = HttpError(format!("{} does not say where it is", module.host));
+        let Some(response) = self.http.get(&url, token.as_deref())? else {
+            return Err(no_location);
+        };
+
+        let mut source = location_header(&response);
+        if tool == Tool::Tofu && response.status() == reqwest::StatusCode::OK {
+            let body = HttpReply::read(response)?.body;
+            source = serde_json::from_slice::<DownloadJson>(&body)
+                .ok()
+                .and_then(|json| json.location.filter(|text| !text.is_empty()).or(source));
+        }
+
+        Ok(Location {
+            source: source.ok_or(no_location)?,
+            given_at: url,
+        })
+    }
+
+    /// As in Terraform, a module is asked for with no token if the credentials helper fails.
+    fn token(&self, module: &RegistryModule, tool: Tool) -> Option<String> {
+        self.setups.of(tool).token(&module.host).unwrap_or_default()
+    }
+
+    fn url(&self, module: &RegistryModule, tool: Tool, ending: &str) -> Result<Url, HttpError> {
+        let host = &module.host;
+        let base = self
+            .services
+            .get((host.clone(), tool), || self.discover(host, tool))?;
+        resolve_url(&base, &format!("{}/{ending}", module.path))
+    }
+
+    fn discover(&self, host: &str, tool: Tool) -> Result<Url, HttpError> {
+        let service = hosts::discover(&self.http, &self.setups.of(tool), host, Service::Modules)?;
+        if service.base.scheme() != "https" && !service.is_configured {
+            return Err(HttpError(format!(
+                "{host} gives an address for its modules that is not https"
+            )));
+        }
+        Ok(service.base)
+    }
+}
