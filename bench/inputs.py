@@ -4,7 +4,7 @@ import json
 import textwrap
 from pathlib import Path
 
-from sandbox import terraform_block, write
+from sandbox import Files, terraform_block, write
 
 
 def state(path: Path, megabytes: int) -> None:
@@ -88,3 +88,26 @@ def locked_roots(folder: Path, count: int, hashes: list[str]) -> None:
     main = terraform_block('demo = { source = "example.test/acme/demo" }')
     for number in range(count):
         write(folder / str(number), {"main.tf": main, ".terraform.lock.hcl": lock})
+
+
+def module_files(version: str) -> Files:
+    """A module of about 20 kB, which declares the arguments that `roots_with_calls` passes."""
+    variable = 'variable "NAME" {\n  description = "What a team may set"\n  type = string\n  default = "a"\n}\n\n'
+    resource = (
+        'resource "aws_sqs_queue" "NAME" {\n  name = "${var.NAME}-queue"\n  tags = { team = lower(var.v0) }\n}\n\n'
+    )
+    return {
+        "variables.tf": "".join(variable.replace("NAME", f"v{n}") for n in range(100)),
+        "main.tf": f"# {version}\n" + "".join(resource.replace("NAME", f"v{n}") for n in range(100)),
+        "versions.tf": terraform_block('aws = { source = "hashicorp/aws", version = ">= 5.0" }'),
+    }
+
+
+def roots_with_calls(folder: Path, count: int, calls: int, sources: list[str]) -> None:
+    """Spreads `calls` over `count` roots, with each of `sources` used equally often."""
+    for number in range(count):
+        blocks = [
+            f'module "m{n}" {{\n  source = "{sources[n * 7 % len(sources)]}"\n  v0 = "team-{number}"\n}}\n'
+            for n in range(number, calls, count)
+        ]
+        write(folder / f"team-{number}", {"main.tf": "\n".join(blocks)})

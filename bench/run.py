@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Generates the inputs and runs each comparison in docs/performance.md, as whole processes.
 
-Usage: bench/run.py [state] [scan] [lock] [small] [s3] [limits]
+Usage: bench/run.py [state] [scan] [lock] [modules] [small] [s3] [limits]
 Needs `.ci/tools` and `cargo build --release`, and about 5 GB of disk.
 """
 
@@ -20,7 +20,8 @@ os.environ.setdefault("TERRAFORM_DOCTOR", str(REPOSITORY / "target/release/terra
 
 import inputs  # noqa: E402
 from registry import Identity, Registry  # noqa: E402
-from sandbox import DOCTOR, Sandbox, binary, tool  # noqa: E402
+from remote_modules import Repository, count_git_fetches  # noqa: E402
+from sandbox import DOCTOR, Sandbox, binary, tool, write  # noqa: E402
 from slow_s3 import SlowS3  # noqa: E402
 
 PLATFORMS = ["darwin_arm64", "linux_amd64", "windows_amd64"]
@@ -121,6 +122,40 @@ def lock(box: Sandbox) -> None:
     with_registry(box, work)
 
 
+def modules(box: Sandbox) -> None:
+    roots, calls, sample = 1400, 8000, 40
+    remote, local = [], []
+    for name in (f"module{number}" for number in range(20)):
+        repository = Repository(box, name)
+        for version in ("1.0.0", "1.1.0", "2.0.0"):
+            repository.commit(inputs.module_files(f"{name} {version}"), tag=version)
+            write(box.work / "local/modules" / name / version, inputs.module_files(f"{name} {version}"))
+            remote.append(f"github.com/acme/{name}?ref={version}")
+            local.append(f"../modules/{name}/{version}")
+    inputs.roots_with_calls(box.work / "remote", roots, calls, remote)
+    inputs.roots_with_calls(box.work / "local", roots, calls, local)
+
+    loop = f'for n in $(seq {sample}); do {TERRAFORM} -chdir="remote/team-$n" get; done'
+    theirs = measure(box, f"terraform get loop, {sample} roots", "sh", "-ec", loop)
+    theirs.seconds *= roots / sample
+    box.run("sh", "-c", "rm -rf remote/*/.terraform")
+
+    log = count_git_fetches(box)
+
+    def reset(cache: str = str(box.home / ".cache")) -> None:
+        box.run("sh", "-c", f"rm -rf {cache}; : > {log}")
+
+    scan = [DOCTOR, "scan", "remote", "--online"]
+    cold = measure(box, f"scan, {roots:,} roots, {calls:,} calls, cold", *scan, runs=5, before=reset)
+    print(f"  {len(log.read_text().splitlines())} fetches")
+    compare("Terraform, scaled to all roots, to ours", theirs, cold)
+
+    warm = measure(box, "the same, warm", *scan, runs=7, before=lambda: reset(cache=""))
+    print(f"  {len(log.read_text().splitlines())} fetches")
+    compare("warm to local", warm, measure(box, "the same with local modules", DOCTOR, "scan", "local", runs=7))
+    assert {root["status"] for root in box.doctor("scan", "remote")["roots"]} == {"ready"}
+
+
 def small(box: Sandbox) -> None:
     box.run("cp", "-r", f"{REPOSITORY}/testdata/example/.", ".")
     ours = measure(box, "scan, one root", DOCTOR, "scan", runs=31, ok=1)
@@ -158,7 +193,7 @@ def limits(box: Sandbox) -> None:
 
 
 if __name__ == "__main__":
-    benchmarks = {benchmark.__name__: benchmark for benchmark in (state, scan, lock, small, s3, limits)}
+    benchmarks = {benchmark.__name__: benchmark for benchmark in (state, scan, lock, modules, small, s3, limits)}
     for chosen in sys.argv[1:] or benchmarks:
         print(chosen, flush=True)
         with tempfile.TemporaryDirectory() as scratch:

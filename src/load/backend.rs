@@ -21,6 +21,8 @@ pub struct BackendSources<'a> {
     pub module: &'a Module,
     pub unit: Option<&'a Unit>,
     pub cached: Option<&'a BackendConfig>,
+    /// The files of `--backend-config` that do not count, because each is an environment of its own.
+    pub other_environments: &'a [FilePath],
 }
 
 /// What it means if a root lacks a file that `--backend-config` names.
@@ -39,6 +41,7 @@ impl<'a> BackendSources<'a> {
             module: root.module(),
             unit: root.unit.as_deref(),
             cached: root.cached_backend.as_ref(),
+            other_environments: &[],
         }
     }
 
@@ -73,7 +76,7 @@ impl Loader<'_> {
             .options
             .backend_config
             .iter()
-            .flat_map(|flag| self.flag_arguments(sources.dir, flag, &backend, missing))
+            .flat_map(|flag| self.flag_arguments(sources, flag, &backend, missing))
             .collect();
 
         if let Some(cached) = sources.cached
@@ -108,7 +111,7 @@ impl Loader<'_> {
 
     fn flag_arguments(
         &self,
-        dir: &FilePath,
+        sources: &BackendSources,
         flag: &BackendFlag,
         backend: &BackendConfig,
         missing: MissingFile,
@@ -120,8 +123,12 @@ impl Loader<'_> {
             BackendFlag::File(path) => path,
         };
 
-        let file = self.find_flag_file(dir, path);
-        if file.is_none() && missing == MissingFile::IsPassedOver {
+        let file = self.find_flag_file(sources.dir, path);
+        let is_passed_over = match &file {
+            Some(file) => sources.other_environments.contains(file),
+            None => missing == MissingFile::IsPassedOver,
+        };
+        if is_passed_over {
             return Arguments::new();
         }
 

@@ -94,9 +94,17 @@ impl Loader<'_> {
         let unit_source = unit
             .as_ref()
             .and_then(|unit| self.modules.unit_source(&folder.path, unit));
+
+        let generated = unit.iter().flat_map(|unit| &unit.generated);
+        let generated: Vec<_> = generated
+            .filter_map(|file| file.parsed().cloned())
+            .collect();
+        let mut calls = self.called_folders(&folder.path, &files);
+        calls.extend(self.called_folders(unit_source.as_ref().unwrap_or(&folder.path), &generated));
+
         FolderSummary {
             folder,
-            calls: self.called_folders(&folder.path, &files),
+            calls,
             backend,
             unit,
             unit_source,

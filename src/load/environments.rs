@@ -52,11 +52,7 @@ impl Loader<'_> {
                 self.complete_backend(&BackendSources::of(root), MissingFile::IsPassedOver);
         }
 
-        let named = self.named_files(&root.dir);
-        root.environments = named
-            .iter()
-            .map(|(path, file)| self.read_environment(root, environment_name(path, &named), file))
-            .collect();
+        root.environments = self.read_environments(root);
         for index in 0..root.environments.len() {
             if root.environments[index].backend.is_none() {
                 root.miss_state(Some(index), "its file could not be read".into());
@@ -78,23 +74,36 @@ impl Loader<'_> {
             })
     }
 
-    fn read_environment(&self, root: &Root, name: String, file: &FilePath) -> Environment {
-        let arguments = self.read_arguments_file(file);
+    fn read_environments(&self, root: &Root) -> Vec<Environment> {
+        let named = self.named_files(&root.dir);
+        let files: Vec<FilePath> = named.values().cloned().collect();
 
-        Environment {
-            name,
-            file: file.clone(),
-            backend: arguments.and_then(|arguments| self.backend_with(root, arguments)),
-            states: Vec::new(),
-            state_not_read: None,
+        let mut environments = Vec::new();
+        for (path, file) in &named {
+            let arguments = self.read_arguments_file(file);
+            environments.push(Environment {
+                name: environment_name(path, &named),
+                file: file.clone(),
+                backend: arguments.and_then(|found| self.backend_with(root, found, &files)),
+                states: Vec::new(),
+                state_not_read: None,
+            });
         }
+        environments
     }
 
-    /// The root's backend in the environment that has these arguments.
-    pub fn backend_with(&self, root: &Root, arguments: Arguments) -> Option<BackendConfig> {
+    /// The root's backend in the environment that has these arguments. `all_files` are those of all
+    /// its environments.
+    pub fn backend_with(
+        &self,
+        root: &Root,
+        arguments: Arguments,
+        all_files: &[FilePath],
+    ) -> Option<BackendConfig> {
         // What the last `init` cached belongs to one environment, with its locks and credentials.
         let sources = BackendSources {
             cached: None,
+            other_environments: all_files,
             ..BackendSources::of(root)
         };
 

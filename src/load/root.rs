@@ -63,6 +63,7 @@ impl Loader<'_> {
             module: &tree.nodes[0].module,
             unit: unit.as_deref(),
             cached: cached_backend.as_ref(),
+            other_environments: &[],
         };
         let backend = self.complete_backend(&sources, MissingFile::HidesTheState);
 

@@ -58,7 +58,7 @@ impl Loader<'_> {
         root.unread_environments
             .iter()
             .filter_map(|file| backend::parse_arguments(&self.files.disk.read(file).ok()?).ok())
-            .filter_map(|arguments| self.backend_with(root, arguments))
+            .filter_map(|arguments| self.backend_with(root, arguments, &[]))
             .flat_map(|backend| self.local_states(root, Some(&backend)).found)
             .map(|state| state.path)
             .collect()

@@ -7,6 +7,7 @@ mod docs;
 #[cfg(unix)]
 mod each_rule;
 mod edits;
+mod environments;
 #[cfg(unix)]
 mod examples;
 #[cfg(unix)]
@@ -15,6 +16,7 @@ mod files;
 mod formats;
 #[cfg(unix)]
 mod holds;
+mod modules;
 mod move_pins;
 mod moves;
 mod releases;

@@ -1,4 +1,4 @@
-"""A signed provider registry and network mirror on loopback that real Terraform accepts."""
+"""A signed provider registry, a network mirror and a module registry on loopback that real Terraform accepts."""
 
 import base64
 import hashlib
@@ -10,6 +10,7 @@ import tempfile
 import threading
 import zipfile
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
@@ -78,12 +79,23 @@ class Identity:
         self.scratch.cleanup()
 
 
+@dataclass
+class Reply:
+    status: int
+    headers: dict[str, str] = field(default_factory=dict)
+    body: bytes = b""
+
+
 class Registry:
     def __init__(self, identity: Identity) -> None:
         self.identity = identity
         self.files: dict[str, bytes] = {}
         # By "namespace/type", version and platform: h1, zh, the zip's name and its contents.
         self.releases: dict[str, dict[str, dict[str, dict[str, Any]]]] = {}
+        # Answers that are given as they are, by path.
+        self.replies: dict[str, Reply] = {}
+        # The versions of each module, by "namespace/name/system".
+        self.modules: dict[str, list[str]] = {}
         self.requests: list[tuple[str, str | None]] = []
         self.fault: Fault = lambda _path, _body: None
         self.token: str | None = None
@@ -103,7 +115,8 @@ class Registry:
 
     def host_blocks(self) -> str:
         """CLI configuration that sends every registry name here."""
-        service = f'services = {{ "providers.v1" = "https://{self.host}/v1/providers/" }}'
+        addresses = (f'"{kind}.v1" = "https://{self.host}/v1/{kind}/"' for kind in ("providers", "modules"))
+        service = f"services = {{ {', '.join(addresses)} }}"
         return "".join(f'host "{host}" {{\n  {service}\n}}\n' for host in HOSTS)
 
     def publish(
@@ -122,6 +135,18 @@ class Registry:
         served |= {f"{stem}_SHA256SUMS": sums, f"{stem}_SHA256SUMS.sig": self.identity.gpg("--detach-sign", stdin=sums)}
         self.files |= {f"/files/{provider}/{file}": data for file, data in served.items()}
         self.releases.setdefault(provider, {})[version] = release
+
+    def list_module(self, module: str, version: str, location: str | Reply) -> None:
+        """Lists a version, and says where it is."""
+        self.modules.setdefault(module, []).append(version)
+        reply = location if isinstance(location, Reply) else Reply(204, {"X-Terraform-Get": location})
+        self.replies[f"/v1/modules/{module}/{version.removeprefix('v')}/download"] = reply
+
+    def publish_module(self, module: str, version: str, files: dict[str, str]) -> None:
+        """Lists a version whose package is a zip on this server."""
+        path = f"/packages/{module}/{version}.zip"
+        self.files[path] = pack({name: text.encode() for name, text in files.items()})
+        self.list_module(module, version, path)
 
     def signed(self, provider: str, version: str) -> list[str]:
         sums = self.files[f"/files/{provider}/terraform-provider-{provider.split('/')[1]}_{version}_SHA256SUMS"]
@@ -147,7 +172,9 @@ class Registry:
     def document(self, parts: list[str]) -> dict[str, Any] | None:
         match parts:
             case [".well-known", "terraform.json"]:
-                return {"providers.v1": "/v1/providers/"}
+                return {"providers.v1": "/v1/providers/", "modules.v1": "/v1/modules/"}
+            case ["v1", "modules", *address, "versions"] if (module := "/".join(address)) in self.modules:
+                return {"modules": [{"versions": [{"version": version} for version in self.modules[module]]}]}
             case ["v1", "providers", "-", name, "versions"]:
                 return next(({"id": key, "versions": []} for key in self.releases if key.endswith(f"/{name}")), None)
             case ["v1", "providers", namespace, name, "versions"] if f"{namespace}/{name}" in self.releases:
@@ -192,6 +219,9 @@ class Registry:
             def do_GET(self) -> None:
                 path, token = self.path.split("?")[0], self.headers.get("Authorization")
                 registry.requests.append((path, token))
+                if path in registry.replies:
+                    self.send(registry.replies[path])
+                    return
                 document = registry.document(path.strip("/").split("/"))
                 body = registry.files.get(path) if document is None else json.dumps(document).encode()
                 fault = registry.fault(path, body)
@@ -209,6 +239,16 @@ class Registry:
                 self.send_header("Retry-After", "0")
                 self.end_headers()
                 self.wfile.write(body[: len(body) // 2] if fault == "cut" else body)
+
+            def do_HEAD(self) -> None:
+                self.send(Reply(200))
+
+            def send(self, reply: Reply) -> None:
+                self.send_response(reply.status)
+                for name, value in {"Content-Length": str(len(reply.body)), **reply.headers}.items():
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(reply.body)
 
             def log_message(self, *_: object) -> None:
                 pass

@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::io::cache::Cache;
 use crate::value::addr::PackageAddress;
+use crate::value::constraint::VersionChoice;
 use crate::value::hash::sha256_hex;
 use crate::value::memo::Memo;
 use crate::value::package::Contents;
@@ -93,7 +94,11 @@ fn package_name(id: &str) -> String {
 
 fn source_name(address: &PackageAddress) -> String {
     let revision = match address {
-        PackageAddress::Registry { version, tool, .. } => format!("{version}\n{}", tool.command()),
+        PackageAddress::Registry { version, tool, .. } => {
+            // `= 2.0.0-rc1` chooses nothing, and is printed as `2.0.0-rc1` is.
+            let is_exact = matches!(version, VersionChoice::Exactly(_));
+            format!("{version}\n{is_exact}\n{}", tool.command())
+        }
         PackageAddress::Git(source) => {
             let reference = source.reference.as_deref().unwrap_or_default();
             format!("{reference}\n{}", source.is_shallow)
