@@ -41,6 +41,8 @@ pub const STATE_FILE: &str = "terraform.tfstate";
 pub const BACKEND_FILE_ENDINGS: [&str; 2] = [".tfbackend", ".backend"];
 pub const DEFAULT_WORKSPACE: &str = "default";
 pub const TERRAGRUNT: &str = "terragrunt.hcl";
+/// The files that make a folder a unit, in the order in which Terragrunt looks for them.
+pub const UNIT_FILES: [&str; 2] = ["terragrunt.hcl.json", TERRAGRUNT];
 pub const TERRAGRUNT_CACHE: &str = ".terragrunt-cache";
 /// The file from which Terragrunt generates units, and the folder in which it puts them.
 pub const STACK_FILE: &str = "terragrunt.stack.hcl";

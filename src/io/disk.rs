@@ -244,6 +244,10 @@ impl Folder {
         })
     }
 
+    pub fn unit_file(&self) -> Option<FilePath> {
+        names::UNIT_FILES.iter().find_map(|name| self.file(name))
+    }
+
     pub fn has_configuration(&self) -> bool {
         self.files(&names::CONFIGURATION).next().is_some()
     }

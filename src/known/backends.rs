@@ -9,6 +9,17 @@ pub struct PlaceArguments {
     pub optional: &'static [&'static str],
 }
 
+impl PlaceArguments {
+    pub fn all(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.required.iter().chain(self.optional).copied()
+    }
+}
+
+/// The names of all the arguments that say where a state of this kind lies.
+pub fn place_names(kind: &str) -> Vec<&'static str> {
+    place_arguments(kind).map_or(Vec::new(), |arguments| arguments.all().collect())
+}
+
 /// None for a kind that is not known, or that takes no `-backend-config`.
 pub fn place_arguments(kind: &str) -> Option<PlaceArguments> {
     let (required, optional): (&[&str], &[&str]) = match kind {

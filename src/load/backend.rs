@@ -11,6 +11,7 @@ use super::options::BackendFlag;
 use crate::config::backend::{self, Argument, Arguments, BackendConfig, TERRAGRUNT_ROLE};
 use crate::config::module::Module;
 use crate::config::terragrunt::Unit;
+use crate::known::backends::place_names;
 use crate::model::root::Root;
 use crate::syntax::eval::Value;
 use crate::value::path::FilePath;
@@ -61,6 +62,10 @@ impl<'a> BackendSources<'a> {
                 .arguments
                 .extend(one_argument(TERRAGRUNT_ROLE, role));
         }
+        if self.unit.is_some_and(|unit| unit.sets_backend_by_arguments) {
+            let unknown = unknown_place(&backend, "Terragrunt's `extra_arguments`".into());
+            backend.arguments.extend(unknown);
+        }
         Some(backend)
     }
 }
@@ -72,12 +77,7 @@ impl Loader<'_> {
         missing: MissingFile,
     ) -> Option<BackendConfig> {
         let mut backend = sources.as_written()?;
-        let from_flags: Arguments = self
-            .options
-            .backend_config
-            .iter()
-            .flat_map(|flag| self.flag_arguments(sources, flag, &backend, missing))
-            .collect();
+        let from_flags = self.arguments_from_flags(sources, &backend, missing);
 
         if let Some(cached) = sources.cached
             && cached.kind == backend.kind
@@ -89,6 +89,18 @@ impl Loader<'_> {
 
         backend.arguments.extend(from_flags);
         Some(backend)
+    }
+
+    pub fn arguments_from_flags(
+        &self,
+        sources: &BackendSources,
+        backend: &BackendConfig,
+        missing: MissingFile,
+    ) -> Arguments {
+        let flags = self.options.backend_config.iter();
+        flags
+            .flat_map(|flag| self.flag_arguments(sources, flag, backend, missing))
+            .collect()
     }
 
     /// Where the block and the last `init` differ, either `-backend-config` overrode the block or
@@ -135,8 +147,7 @@ impl Loader<'_> {
         let arguments = file.and_then(|file| self.read_arguments_file(&file));
         arguments.unwrap_or_else(|| {
             let why = format!("the unreadable or missing file {}", path.display());
-            let name = if backend.is_local() { "path" } else { "bucket" };
-            one_argument(name, Value::Unknown(why))
+            unknown_place(backend, why)
         })
     }
 
@@ -180,11 +191,20 @@ fn fill_in(backend: &mut BackendConfig, weaker: &BackendConfig) {
 /// Whether the flags point at another state than the last `init` did. Its locks and credentials
 /// then belong to some other environment, and must not be used.
 fn names_another_state(from_flags: &Arguments, cached: &BackendConfig) -> bool {
-    ["bucket", "key"].into_iter().any(|name| {
+    place_names(&cached.kind).into_iter().any(|name| {
         from_flags
             .get(name)
             .is_some_and(|given| given.value.text().ok() != cached.text(name))
     })
+}
+
+/// An argument that keeps the state from being read, and says why.
+fn unknown_place(backend: &BackendConfig, why: String) -> Arguments {
+    let names = place_names(&backend.kind);
+    one_argument(
+        names.first().unwrap_or(&"organization"),
+        Value::Unknown(why),
+    )
 }
 
 fn one_argument(name: &str, value: Value) -> Arguments {

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::inputs::Found;
 use super::loader::Loader;
 use crate::config::file::ConfigFile;
-use crate::config::names::{CONFIGURATION, LOCK_FILE, STACK_FILE, STATE_FILE, TERRAGRUNT};
+use crate::config::names::{CONFIGURATION, LOCK_FILE, STACK_FILE, STATE_FILE, UNIT_FILES};
 use crate::config::terragrunt::Unit;
 use crate::io::disk::Folder;
 use crate::model::Model;
@@ -145,7 +145,7 @@ impl FolderSummary<'_> {
         let folder = self.folder;
         folder
             .files(&CONFIGURATION)
-            .chain(folder.entry(TERRAGRUNT))
+            .chain(UNIT_FILES.iter().filter_map(|name| folder.entry(name)))
             .chain(folder.entry(STACK_FILE))
             .any(|entry| !scope.is_excluded(&folder.path.join(&entry.name), PathKind::File))
     }
@@ -171,7 +171,7 @@ impl FolderSummary<'_> {
         unit.source.is_some()
             || !unit.unreadable.is_empty()
             || unit.broken_include.is_some()
-            || !self.folder.has(TERRAGRUNT)
+            || self.folder.unit_file().is_none()
             || self.folder.has_configuration()
     }
 
@@ -222,7 +222,7 @@ impl<'a> CallGraph<'a> {
             let included_files = summary.unit.iter().flat_map(|unit| &unit.included);
             graph.included.extend(
                 included_files
-                    .filter(|path| path.ends_with(TERRAGRUNT))
+                    .filter(|path| UNIT_FILES.iter().any(|name| path.ends_with(name)))
                     .filter_map(|path| path.parent()),
             );
         }

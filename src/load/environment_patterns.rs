@@ -10,6 +10,9 @@ pub struct EnvironmentPattern {
     pub levels_up: usize,
     /// How many folders below its start it can match.
     pub levels_down: usize,
+    /// The pattern as it was typed, unless it comes from the settings file. Such a one serves every
+    /// run, and so need not match in this one.
+    pub typed: Option<String>,
     matcher: GlobMatcher,
 }
 
@@ -37,6 +40,7 @@ impl EnvironmentPattern {
             } else {
                 glob.matches('/').count()
             },
+            typed: None,
             matcher: built
                 .map_err(|error| format!("`{text}`: {}", error.kind()))?
                 .compile_matcher(),

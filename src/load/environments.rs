@@ -3,7 +3,7 @@
 //! A root whose backend block leaves the state's place open is run with some file for
 //! `-backend-config`. While such a file is not read, a state may be unseen, and the root is not ready.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -13,10 +13,10 @@ use super::environment_patterns::EnvironmentPattern;
 use super::loader::Loader;
 use super::options::BackendFlag;
 use super::walk::is_passed_over;
-use crate::config::backend::{Arguments, BackendConfig};
-use crate::config::names::{BACKEND_FILE_ENDINGS, TERRAGRUNT};
+use crate::config::backend::{self, Arguments, BackendConfig};
+use crate::config::names::BACKEND_FILE_ENDINGS;
 use crate::io::disk::EntryKind;
-use crate::known::backends::place_arguments;
+use crate::known::backends::{place_arguments, place_names};
 use crate::model::environment::Environment;
 use crate::model::root::Root;
 use crate::model::scope::PathKind;
@@ -59,8 +59,8 @@ impl Loader<'_> {
             }
         }
 
-        if !is_usable || !written.sets_all(arguments.optional) {
-            root.unread_environments = self.unread_files(root);
+        if !is_usable || !written.sets_all(arguments.optional) || !root.environments.is_empty() {
+            root.unread_environments = self.unread_files(root, &written.kind);
         }
     }
 
@@ -137,23 +137,64 @@ impl Loader<'_> {
             .collect()
     }
 
-    fn unread_files(&self, root: &Root) -> Vec<FilePath> {
+    /// The patterns on the command line that match no file of any root, and so may be misspelt.
+    pub fn idle_patterns(&self, roots: &[Root]) -> Vec<&str> {
+        let patterns = self.options.environments.iter();
+        patterns
+            .filter(|pattern| {
+                let mut dirs = roots.iter().map(|root| &root.dir);
+                dirs.all(|dir| self.matching_files(dir, pattern).is_empty())
+            })
+            .filter_map(|pattern| pattern.typed.as_deref())
+            .collect()
+    }
+
+    fn unread_files(&self, root: &Root, kind: &str) -> Vec<FilePath> {
         let mut read: Vec<FilePath> = self
             .flag_files()
             .filter_map(|path| self.find_flag_file(&root.dir, path))
             .collect();
         read.extend(root.environments.iter().map(|found| found.file.clone()));
 
-        self.files_below(&root.dir, FOLDER_DEPTH)
-            .into_iter()
-            .filter(|(path, _)| {
-                BACKEND_FILE_ENDINGS
-                    .iter()
-                    .any(|ending| path.ends_with(ending))
+        let mut files: BTreeSet<FilePath> = self
+            .files_below(&root.dir, FOLDER_DEPTH)
+            .into_values()
+            .filter(|file| {
+                let mut endings = BACKEND_FILE_ENDINGS.iter();
+                endings.any(|ending| file.name().ends_with(ending))
             })
-            .map(|(_, file)| file)
-            .filter(|file| !read.contains(file))
+            .collect();
+        for environment in &root.environments {
+            files.extend(self.files_like(&environment.file, kind, &read));
+        }
+
+        files.retain(|file| !read.contains(file));
+        files.into_iter().collect()
+    }
+
+    /// The files beside an environment's that have its ending, and also say where a state lies.
+    fn files_like(&self, named: &FilePath, kind: &str, known: &[FilePath]) -> Vec<FilePath> {
+        let Some(folder) = named.real().parent() else {
+            return Vec::new();
+        };
+
+        let beside = self.files_below(&self.files.disk.name(folder), 0);
+        beside
+            .into_values()
+            .filter(|file| file.real().extension() == named.real().extension())
+            .filter(|file| !known.contains(file))
+            .filter(|file| {
+                let arguments = self.peek_arguments(file).unwrap_or_default();
+                place_names(kind)
+                    .iter()
+                    .any(|name| arguments.contains_key(*name))
+            })
             .collect()
+    }
+
+    /// The arguments in a file that nobody named. One that does not parse is no failure.
+    pub fn peek_arguments(&self, file: &FilePath) -> Option<Arguments> {
+        backend::parse_arguments(&self.files.disk.read(file).ok()?).ok()
     }
 
     /// The files in a folder and up to `levels` below it. A folder that has a backend or a unit of its
@@ -184,7 +225,7 @@ impl Loader<'_> {
     fn is_other_root(&self, dir: &FilePath) -> bool {
         let folder = self.files.folder(dir);
         let files = self.modules.configuration(&folder);
-        folder.has(TERRAGRUNT) || files.iter().any(|named| named.file.backend.is_some())
+        folder.unit_file().is_some() || files.iter().any(|named| named.file.backend.is_some())
     }
 }
 

@@ -135,7 +135,7 @@ fn kind_by_content(origin: &Origin, name: &str) -> Result<InputKind> {
     }
 
     let is_named_as_configuration =
-        names::is_one_of(name, &names::CONFIGURATION) || name == names::TERRAGRUNT;
+        names::is_one_of(name, &names::CONFIGURATION) || names::UNIT_FILES.contains(&name);
     ensure!(
         !is_named_as_configuration || text.contains("\"lineage\""),
         "it is configuration, which is only understood as a whole module; give its folder instead"

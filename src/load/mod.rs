@@ -36,6 +36,7 @@ mod templates;
 mod tests;
 mod tree;
 mod tree_cycles;
+mod unit_copy;
 mod unit_module;
 mod unnamed_environments;
 mod variant;

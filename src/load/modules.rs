@@ -80,7 +80,7 @@ impl<'a> Modules<'a> {
     }
 
     pub fn unit(&self, folder: &Folder) -> Option<Arc<Unit>> {
-        let Some(path) = folder.file(names::TERRAGRUNT) else {
+        let Some(path) = folder.unit_file() else {
             return self.stack(folder).map(Arc::new);
         };
         self.units.get(folder.path.clone(), || {

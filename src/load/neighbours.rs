@@ -57,8 +57,8 @@ impl Loader<'_> {
     }
 
     fn uses_an_input(&self, root: &Root) -> bool {
-        root.paths_used()
-            .iter()
-            .any(|path| self.policy.scope.may_fix(path))
+        let used = root.paths_used();
+        root.may_add_requirements_to_any_module()
+            || used.iter().any(|path| self.policy.scope.may_fix(path))
     }
 }

@@ -68,6 +68,10 @@ impl Loader<'_> {
             }
         }
 
+        if gaps.is_empty() && !matches!(source, Some((_, Err(_)))) {
+            gaps.extend(unusable_module(unit, &files));
+        }
+
         let mut module = Module::new(module_dir.clone(), read_by(release.tool, &files));
         module.has_variants = files.keys().any(|name| names::is_tofu_only(name));
 
@@ -76,6 +80,7 @@ impl Loader<'_> {
         if let Some((span, source)) = source {
             add_source(&mut tree, span, source);
         }
+        gaps.extend(self.gaps_in_copy(&folder.path, unit, &tree));
         tree.gaps.extend(gaps);
         tree
     }
@@ -185,6 +190,39 @@ fn generate(files: &mut WorkingFiles, generated: &GeneratedFile) -> Option<Gap> 
             Some(gap(GapKind::Generated, &generated.span, reason))
         }
     }
+}
+
+/// What keeps Terragrunt from running a module all of whose files are known.
+fn unusable_module(unit: &Unit, files: &WorkingFiles) -> Option<Gap> {
+    if files.values().any(|file| file.unreadable.is_some()) {
+        return None;
+    }
+    if files.is_empty()
+        && unit.backend.is_none()
+        && let Some(source) = &unit.source
+    {
+        let reason = "the folder that Terragrunt's source names has no configuration";
+        return Some(gap(GapKind::Refused, &source.span, reason.into()));
+    }
+
+    let remote_state = &unit.backend.as_ref()?.span;
+    let mut with_backend = files.iter().filter(|(_, file)| file.backend.is_some());
+    if !unit.generates_backend {
+        // Terragrunt is content with such a block anywhere in its copy, so this may not stop it.
+        let reason = "the module has no `backend` block for `remote_state` to fill in";
+        let lacks_block = with_backend.next().is_none();
+        return lacks_block.then(|| gap(GapKind::Generated, remote_state, reason.into()));
+    }
+
+    let mut generated = unit.generated.iter();
+    let generated = generated.find(|file| matches!(file.contents, GeneratedContents::Backend))?;
+    let name = generated.name.as_ref()?;
+    if names::is_override(name) || files.contains_key(name) {
+        return None;
+    }
+    let (other, _) = with_backend.find(|(_, file)| !file.is_override)?;
+    let reason = format!("`remote_state` generates a `backend` block, and {other} has one too");
+    Some(gap(GapKind::Refused, remote_state, reason))
 }
 
 fn read_by(tool: Tool, files: &WorkingFiles) -> Vec<Arc<ConfigFile>> {

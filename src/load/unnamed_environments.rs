@@ -5,12 +5,15 @@
 
 use std::collections::HashSet;
 
+use super::backend::{BackendSources, MissingFile};
 use super::inputs::Found;
 use super::loader::Loader;
 use super::state_reader::Expectation;
-use crate::config::backend::{self, BackendConfig};
-use crate::model::Model;
+use crate::config::backend::BackendConfig;
+use crate::known::backends::place_names;
 use crate::model::root::Root;
+use crate::model::stored::StateFile;
+use crate::model::{Failure, Model};
 use crate::value::path::FilePath;
 use crate::value::words::count;
 
@@ -19,16 +22,29 @@ impl Loader<'_> {
         let mut unnamed = HashSet::new();
         let mut named = HashSet::new();
 
-        for root in &model.roots {
-            let own = model
-                .states_of(root)
-                .filter(|file| file.workspace.is_some());
-            let own = own.map(|file| file.path.clone());
+        let idle_patterns = self.idle_patterns(&model.roots);
+        for pattern in &idle_patterns {
+            model.failures.push(Failure {
+                path: "--environments".into(),
+                message: format!("`{pattern}` matches no file of any root; a pattern counts from each root's folder"),
+            });
+        }
 
-            if root.unread_environments.is_empty() || self.names_an_environment(root) {
+        for root in &model.roots {
+            let (own, beside): (Vec<&StateFile>, _) = model
+                .states_of(root)
+                .partition(|file| file.workspace.is_some());
+            let own = own.into_iter().map(|file| file.path.clone());
+
+            if !root.environments.is_empty() {
                 named.extend(own);
-            } else {
+                unnamed.extend(beside.into_iter().map(|file| file.path.clone()));
+            } else if !idle_patterns.is_empty() {
+                unnamed.extend(own.chain(beside.into_iter().map(|file| file.path.clone())));
+            } else if self.is_environment_left_open(root) {
                 unnamed.extend(own.filter(FilePath::is_remote));
+            } else {
+                named.extend(own);
             }
             unnamed.extend(self.files_of_unread_environments(root));
         }
@@ -45,11 +61,28 @@ impl Loader<'_> {
         }
     }
 
-    fn names_an_environment(&self, root: &Root) -> bool {
-        !root.environments.is_empty() || !self.options.backend_config.is_empty()
+    /// Whether a root seems to have environments, and nothing in this run says which one is meant.
+    fn is_environment_left_open(&self, root: &Root) -> bool {
+        let sources = BackendSources::of(root);
+        let (Some(mut given), Some(used)) = (sources.as_written(), &root.backend) else {
+            return false;
+        };
+        let from_flags = self.arguments_from_flags(&sources, &given, MissingFile::IsPassedOver);
+        let places = place_names(&used.kind);
+
+        let flags_name_one = places.iter().any(|name| from_flags.contains_key(*name));
+        given.arguments.extend(from_flags);
+        let rests_on_last_init = places
+            .iter()
+            .any(|name| given.text(name) != used.text(name));
+
+        if root.unread_environments.is_empty() {
+            return rests_on_last_init && !self.options.environments.is_empty();
+        }
+        rests_on_last_init || !flags_name_one
     }
 
-    /// The local states that the unread files point at. One that does not parse is no failure here.
+    /// The local states that the unread files point at.
     fn files_of_unread_environments(&self, root: &Root) -> Vec<FilePath> {
         if !root.backend.as_ref().is_some_and(BackendConfig::is_local) {
             return Vec::new();
@@ -57,7 +90,7 @@ impl Loader<'_> {
 
         root.unread_environments
             .iter()
-            .filter_map(|file| backend::parse_arguments(&self.files.disk.read(file).ok()?).ok())
+            .filter_map(|file| self.peek_arguments(file))
             .filter_map(|arguments| self.backend_with(root, arguments, &[]))
             .flat_map(|backend| self.local_states(root, Some(&backend)).found)
             .map(|state| state.path)

@@ -13,7 +13,7 @@ use crate::config::backend::BackendConfig;
 use crate::config::file::WrittenConstraint;
 use crate::config::module::{LocalProvider, Module};
 use crate::config::pins::Pin;
-use crate::config::terragrunt::Unit;
+use crate::config::terragrunt::{GeneratedFile, Unit};
 use crate::lockfile::{LockEntry, LockFile};
 use crate::value::addr::{ModulePath, Provider};
 use crate::value::constraint::{Constraint, Dialect};
@@ -154,6 +154,24 @@ impl Root {
         let generated = self.unit.iter().flat_map(|unit| &unit.generated);
         paths.extend(generated.map(|file| &file.span.source.path));
         paths
+    }
+
+    /// Whether it is a unit whose source could not be worked out, and which brings a
+    /// `required_providers` block to whatever module that is.
+    pub fn may_add_requirements_to_any_module(&self) -> bool {
+        let Some(unit) = &self.unit else {
+            return false;
+        };
+        let mut own_files = self.module().files.iter();
+
+        unit.source
+            .as_ref()
+            .is_some_and(|source| source.value.is_err())
+            && (unit
+                .generated
+                .iter()
+                .any(GeneratedFile::may_require_providers)
+                || own_files.any(|file| !file.requirement_blocks.is_empty()))
     }
 
     /// The `generate` block that writes the file at `path`, if Terragrunt generates that.

@@ -5,7 +5,7 @@ use super::resolver::{ModuleDir, ModuleRequest, ModuleResolver, NotResolved};
 use super::source::ModuleSource;
 use crate::model::tree::GapKind;
 use crate::value::package;
-use crate::value::path::Storage;
+use crate::value::path::{FilePath, Storage};
 
 pub struct LocalModules;
 
@@ -27,6 +27,12 @@ impl ModuleResolver for LocalModules {
             _ => request.disk.resolve_folder(&caller.dir, path).ok_or(absent),
         };
 
+        if dir.is_err()
+            && let Some(dir) = in_unit_folder(request, path)
+        {
+            return Some(Ok(ModuleDir::own(dir)));
+        }
+
         // A path inside a remote package leads to another part of that package.
         Some(dir.map(|dir| ModuleDir {
             dir,
@@ -34,4 +40,11 @@ impl ModuleResolver for LocalModules {
             version: None,
         }))
     }
+}
+
+/// Terragrunt lays the unit's folder over the root module, which can then call a folder in it.
+fn in_unit_folder(request: &ModuleRequest, path: &str) -> Option<FilePath> {
+    let is_below_root_module = request.call_path.0.len() == 1 && !path.starts_with("..");
+    let dir = request.disk.resolve_folder(request.root_dir, path);
+    dir.filter(|_| is_below_root_module)
 }

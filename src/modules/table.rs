@@ -24,6 +24,8 @@ pub fn resolve(request: &ModuleRequest) -> Result<ModuleDir, NotResolved> {
             Some(Ok(found)) => return Ok(found),
             // The call is asked about again once that has been fetched.
             Some(Err(reason)) if reason.wanted.is_some() => return Err(reason),
+            // What a clean checkout gets is not known, whatever is installed.
+            Some(Err(reason)) if reason.kind == GapKind::FetchFailed => return Err(reason),
             Some(Err(reason)) => first_reason = first_reason.or(Some(reason)),
             None => {}
         }

@@ -4,15 +4,20 @@
 //! and affects only the values that depend on it. A reason never quotes a literal from the file.
 
 use std::collections::BTreeMap;
+use std::mem;
 
 use hcl::edit::expr::{
     BinaryOp, BinaryOperator, Conditional, Expression, FuncCall, Object, ObjectKey, Traversal,
     TraversalOperator, UnaryOp, UnaryOperator,
 };
-use hcl::edit::template::{Element, Template};
+use hcl::edit::template::{Directive, Element, ForDirective, IfDirective, Strip, Template};
 
-pub use super::value::{MISSING, Value};
+use super::native;
+pub use super::value::{MISSING, UNSET, Value};
 use crate::value::limits::TEXT_BYTES;
+
+/// How often the loops of one template may go round in all.
+const MOST_ROUNDS: usize = 1000;
 
 /// The words with which a reference starts in Terraform and Terragrunt.
 const REFERENCE_ROOTS: [&str; 8] = [
@@ -205,19 +210,157 @@ fn evaluate_binary(operation: &BinaryOp, scope: &dyn EvalScope) -> Value {
     }
 }
 
+/// Evaluates the strings in a value that was written in JSON, where each of them is a template.
+pub fn evaluate_json(value: Value, scope: &dyn EvalScope) -> Value {
+    match value {
+        Value::String(text) if text.contains('{') => match native::parse_template(&text) {
+            Some(template) => evaluate(&Expression::StringTemplate(template.into()), scope),
+            None => unknown("a template that does not parse"),
+        },
+        Value::List(items) => {
+            let items = items.into_iter().map(|item| evaluate_json(item, scope));
+            Value::List(items.collect())
+        }
+        Value::Object(entries) => {
+            let entries = entries.into_iter();
+            let entries = entries.map(|(key, item)| (key, evaluate_json(item, scope)));
+            Value::Object(entries.collect())
+        }
+        other => other,
+    }
+}
+
 fn render(template: &Template, scope: &dyn EvalScope) -> Result<String, String> {
-    let mut text = String::new();
-    for element in template.iter() {
-        match element {
-            Element::Literal(literal) => text += literal.value(),
-            Element::Interpolation(part) => text += &evaluate(&part.expr, scope).text()?,
-            Element::Directive(_) => return Err("a template directive".into()),
+    let mut renderer = Renderer::default();
+    renderer.template(template, scope)?;
+    Ok(renderer.text)
+}
+
+#[derive(Default)]
+struct Renderer {
+    text: String,
+    /// How much white space at the end of `text` a `~` after the next opening brace removes.
+    strippable: usize,
+    /// Whether a `~` before the last closing brace removes white space from the next literal.
+    strips_next: bool,
+    rounds: usize,
+}
+
+impl Renderer {
+    fn template(&mut self, template: &Template, scope: &dyn EvalScope) -> Result<(), String> {
+        for element in template.iter() {
+            match element {
+                Element::Literal(literal) => self.literal(literal.value()),
+                Element::Interpolation(part) => {
+                    self.pass_marker(part.strip);
+                    self.text += &evaluate(&part.expr, scope).text()?;
+                }
+                Element::Directive(directive) => match &**directive {
+                    Directive::If(choice) => self.choose(choice, scope)?,
+                    Directive::For(repetition) => self.repeat(repetition, scope)?,
+                },
+            }
+
+            // Locals that each repeat the one before can make a huge string of a small file.
+            if self.text.len() as u64 > TEXT_BYTES {
+                return Err("a string that is too long".into());
+            }
+        }
+        Ok(())
+    }
+
+    /// A `~` reaches no further than the line next to it.
+    fn literal(&mut self, mut literal: &str) {
+        if mem::take(&mut self.strips_next) {
+            let first_line = literal.split_inclusive('\n').next().unwrap_or_default();
+            literal = &literal[first_line.len() - first_line.trim_start().len()..];
         }
 
-        // Locals that each repeat the one before can make a huge string of a small file.
-        if text.len() as u64 > TEXT_BYTES {
-            return Err("a string that is too long".into());
+        let last_line = literal.split_inclusive('\n').next_back();
+        self.strippable = last_line.map_or(0, |line| line.len() - line.trim_end().len());
+        self.text += literal;
+    }
+
+    fn pass_marker(&mut self, strip: Strip) {
+        self.open_marker(strip);
+        self.strips_next = strip.strip_end();
+    }
+
+    fn open_marker(&mut self, strip: Strip) {
+        let strippable = mem::take(&mut self.strippable);
+        if strip.strip_start() {
+            self.text.truncate(self.text.len() - strippable);
         }
     }
-    Ok(text)
+
+    fn choose(&mut self, choice: &IfDirective, scope: &dyn EvalScope) -> Result<(), String> {
+        let (start, end) = (&choice.if_expr, choice.endif_expr.strip);
+        self.pass_marker(start.strip);
+
+        if as_condition(evaluate(&start.cond_expr, scope))? {
+            self.template(&start.template, scope)?;
+            self.open_marker(choice.else_expr.as_ref().map_or(end, |other| other.strip));
+        } else if let Some(other) = &choice.else_expr {
+            self.pass_marker(other.strip);
+            self.template(&other.template, scope)?;
+        }
+        self.pass_marker(end);
+        Ok(())
+    }
+
+    fn repeat(&mut self, repetition: &ForDirective, scope: &dyn EvalScope) -> Result<(), String> {
+        let (start, end) = (&repetition.for_expr, repetition.endfor_expr.strip);
+        self.pass_marker(start.strip);
+
+        for (key, value) in entries_of(evaluate(&start.collection_expr, scope))? {
+            self.rounds += 1;
+            if self.rounds > MOST_ROUNDS {
+                return Err("a loop that is too long".into());
+            }
+
+            let mut variables = BTreeMap::from([(start.value_var.as_str(), value)]);
+            variables.extend(start.key_var.as_ref().map(|name| (name.as_str(), key)));
+            self.pass_marker(start.strip);
+            self.template(&start.template, &LoopScope { variables, scope })?;
+            self.open_marker(end);
+        }
+        self.pass_marker(end);
+        Ok(())
+    }
+}
+
+/// The keys and values over which a loop goes.
+fn entries_of(collection: Value) -> Result<Vec<(Value, Value)>, String> {
+    match collection {
+        Value::List(items) => {
+            let indexes = (0usize..).map(|index| Value::Number(index.to_string()));
+            Ok(indexes.zip(items).collect())
+        }
+        Value::Object(entries) => Ok(entries
+            .into_iter()
+            .map(|(key, value)| (Value::String(key), value))
+            .collect()),
+        Value::Unknown(why) => Err(why),
+        _ => Err("a loop over something that is no collection".into()),
+    }
+}
+
+/// A scope with the variables of a loop added.
+struct LoopScope<'a> {
+    variables: BTreeMap<&'a str, Value>,
+    scope: &'a dyn EvalScope,
+}
+
+impl EvalScope for LoopScope<'_> {
+    fn variable(&self, root: &str, name: &str) -> Value {
+        match self.variables.get(root) {
+            Some(value) if name.is_empty() => value.clone(),
+            Some(value) => value.get(name),
+            None => self.scope.variable(root, name),
+        }
+    }
+
+    fn call(&self, name: &str, arguments: Vec<Value>) -> Value {
+        self.scope.call(name, arguments)
+    }
 }

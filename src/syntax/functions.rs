@@ -6,7 +6,9 @@
 use std::collections::BTreeMap;
 
 use super::budget::TOO_LARGE;
-use super::value::{MISSING, Value};
+use super::json;
+use super::value::{MISSING, UNSET, Value};
+use super::view::Expr;
 use crate::value::limits::VALUE_BYTES;
 
 /// Calls a function. None if it is not implemented here, or not for these arguments.
@@ -14,13 +16,15 @@ pub fn call(name: &str, arguments: &[Value]) -> Option<Value> {
     let call = FunctionCall { name, arguments };
 
     match (name, arguments) {
-        ("try", _) => arguments.iter().find(|value| !is_missing(value)).cloned(),
+        ("try", _) => arguments.iter().find(|value| !is_failure(value)).cloned(),
         ("coalesce", _) => arguments
             .iter()
             .find(|value| !is_null_or_empty(value))
             .cloned(),
         ("lookup", [map, key, default @ ..]) => lookup(map, key, default.first()),
         ("element", [list, index]) => Some(element(list, index)),
+        ("jsonencode", [value]) => Some(json_encode(value).into()),
+        ("jsondecode", [text]) => Some(json_decode(text).unwrap_or_else(Value::Unknown)),
         ("merge", _) => Some(merge_all(arguments)),
         ("split", _) => Some(call.split().unwrap_or_else(Value::Unknown)),
         _ => call.string_function().map(Value::from),
@@ -30,6 +34,40 @@ pub fn call(name: &str, arguments: &[Value]) -> Option<Value> {
 /// Whether a value is certainly absent, as opposed to unknown for some other reason.
 pub fn is_missing(value: &Value) -> bool {
     matches!(value, Value::Unknown(reason) if reason == MISSING)
+}
+
+/// Whether Terraform or Terragrunt would get an error here, which `try()` catches.
+fn is_failure(value: &Value) -> bool {
+    is_missing(value) || matches!(value, Value::Unknown(reason) if reason.starts_with(UNSET))
+}
+
+/// Terraform escapes the characters that HTML gives a meaning to.
+fn json_encode(value: &Value) -> Result<String, String> {
+    let text = to_json(value)?.to_string();
+    Ok(text
+        .replace('<', "\\u003c")
+        .replace('>', "\\u003e")
+        .replace('&', "\\u0026"))
+}
+
+fn to_json(value: &Value) -> Result<serde_json::Value, String> {
+    match value {
+        Value::Null => Ok(serde_json::Value::Null),
+        Value::Bool(flag) => Ok((*flag).into()),
+        Value::Number(text) => text.parse().map_err(|_| "jsonencode()".to_owned()),
+        Value::String(text) => Ok(text.as_str().into()),
+        Value::List(items) => items.iter().map(to_json).collect(),
+        Value::Object(entries) => entries
+            .iter()
+            .map(|(key, value)| Ok((key.as_str(), to_json(value)?)))
+            .collect(),
+        Value::Unknown(why) => Err(why.clone()),
+    }
+}
+
+fn json_decode(text: &Value) -> Result<Value, String> {
+    let json = json::parse(&text.text()?).map_err(|_| "JSON that does not parse")?;
+    Ok(Expr::Json(&json).constant())
 }
 
 fn is_null_or_empty(value: &Value) -> bool {

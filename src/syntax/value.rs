@@ -8,6 +8,9 @@ use std::collections::BTreeMap;
 /// argument.
 pub const MISSING: &str = "an attribute or file that does not exist";
 
+/// The start of the reason given for an environment variable that is not set. Its name follows.
+pub const UNSET: &str = "the unset variable";
+
 #[derive(Clone, PartialEq)]
 pub enum Value {
     Null,

@@ -67,7 +67,23 @@ def test_the_environment_of_the_last_init_is_not_written_unless_it_is_named(box,
 
     report = box.doctor("fix", "--yes", "--remote", ok=1)
     assert report["changes"] == [] and any("--environments" in (found["held"] or "") for found in report["findings"])
+    assert box.doctor("fix", "--yes", "--remote", "--backend-config", "region=us-east-1", ok=1)["changes"] == []
+    misspelt = box.doctor("fix", "--yes", "--remote", "--environments", "dve.tfbackend", ok=2)
+    assert misspelt["changes"] == [] and "matches no file" in misspelt["failures"][0]["message"]
     assert len(box.doctor("fix", "--yes", "--remote", "--backend-config", "prod.tfbackend")["changes"]) == 1
+
+
+@pytest.mark.parametrize("folder", ["envs", "../backends"])
+@pytest.mark.parametrize("states", [".", "../states"])
+def test_naming_one_local_environment_leaves_the_others_state(box, folder, states):
+    write(box.work, {"app/main.tf": RESOURCE + backend_block("local", 'path = "other"')})
+    for name in ("dev", "prod"):
+        path = f"{states}/{name}.tfstate"
+        write(box.work / "app", {f"{folder}/{name}.hcl": f'path = "{path}"\n', path: LEGACY})
+
+    report = box.doctor("fix", "--yes", "--environments", f"{folder}/dev.hcl", ok=1)
+    assert [change["path"].split("/")[-1] for change in report["changes"]] == ["dev.tfstate"]
+    assert (box.work / "app" / states / "prod.tfstate").read_text() == LEGACY
 
 
 def test_the_printed_command_acts_on_its_own_environment(box, in_s3):

@@ -1,6 +1,7 @@
 """What the scanned code, a registry or a fetched module asks for is refused where it could do harm."""
 
 import base64
+import hashlib
 import json
 import os
 import select
@@ -221,3 +222,36 @@ def test_a_registry_that_fails_leaves_the_root_not_checked(box, registry):
     for fault in (500, 403, 404, "cut", json.dumps({"modules": []}).encode()):
         registry.fault = lambda _path, _body, fault=fault: fault
         assert "was not fetched from registry.terraform.io/acme/vpc/aws" in reason(box)
+
+
+def test_an_installed_copy_does_not_hide_a_failed_fetch(box, registry):
+    registry.publish_module(VPC, "1.0.0", {"main.tf": CLEAR})
+    write(box.work, {"main.tf": call(VPC, "~> 1.0")})
+    box.terraform("1.15.5", "get")
+
+    registry.list_module(VPC, "1.1.0", "/absent.zip")
+    assert "was not fetched" in reason(box)
+
+
+def test_a_checksum_is_checked_as_init_checks_it(box, registry):
+    registry.publish_module(VPC, "1.0.0", {"main.tf": CLEAR})
+    path = f"/packages/{VPC}/1.0.0.zip"
+    registry.list_module(VPC, "2.0.0", f"{path}?checksum=sha256:{hashlib.sha256(registry.files[path]).hexdigest()}")
+    registry.list_module(VPC, "3.0.0", f"{path}?checksum=sha256:{'0' * 64}")
+
+    write(box.work, {"main.tf": call(VPC, "2.0.0")})
+    assert status(box.doctor("scan", "--online")) == "ready"
+    box.terraform("1.15.5", "get")
+
+    write(box.work, {"main.tf": call(VPC, "3.0.0")})
+    assert "checksum" in reason(box)
+    box.terraform("1.15.5", "get", ok=1)
+
+
+def test_a_parameter_that_git_would_get_is_refused(box):
+    repository = Repository(box)
+    repository.commit({"main.tf": CLEAR}, tag="v1")
+    write(box.work, {"main.tf": call(f"{repository.url}?ref=v1&foo=1")})
+
+    assert "parameter" in reason(box)
+    box.terraform("1.15.5", "get", ok=1)

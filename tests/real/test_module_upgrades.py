@@ -149,3 +149,15 @@ def test_a_state_is_repaired_with_the_source_that_a_fetched_module_gives(box, re
 
     assert status(box.doctor("fix", "--yes", "--online")) == "ready"
     assert "registry.terraform.io/acme/null" in (box.work / "terraform.tfstate").read_text()
+
+
+def test_a_version_without_an_output_that_the_root_reads_does_not_clear_it(box, registry):
+    output = 'output "id" {\n  value = 1\n}\n'
+    for version, text in {"1.0.0": BLOCKED + output, "1.1.0": CLEAR, "1.2.0": output}.items():
+        registry.publish_module(VPC, version, {"main.tf": text})
+    use = 'output "id" {\n  value = module.m.id\n}\n'
+    write(box.work, {"main.tf": call(VPC, "1.0.0") + use})
+
+    [error] = errors(scan(box))
+    assert "1.2.0" in error["help"]
+    assert not works(box, call(VPC, "1.1.0") + use) and works(box, call(VPC, "1.2.0") + use)

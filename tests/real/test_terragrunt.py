@@ -4,7 +4,19 @@ import json
 
 import pytest
 from remote_modules import BLOCKED, CLEAR, Repository, call, errors, status, why_not_read
-from sandbox import DOCTOR, MOTO_SETTINGS, RESOURCE, SAMPLES, TOFU, binary, rules, tool, write
+from sandbox import (
+    DOCTOR,
+    MOTO_SETTINGS,
+    RESOURCE,
+    SAMPLES,
+    TOFU,
+    backend_block,
+    binary,
+    rules,
+    terraform_block,
+    tool,
+    write,
+)
 
 TARGET = "1.15.5"
 INCLUDE = 'include "root" {\n  path = find_in_parent_folders("root.hcl")\n}\n'
@@ -45,6 +57,11 @@ FROM_FILE = 'generate "a" {\n  path = "a.tf"\n  if_exists = "skip"\n  contents =
 SHARED = 'generate = read_terragrunt_config("${get_terragrunt_dir()}/../root.hcl").generate\n'
 LOCAL_STATE = 'remote_state {\n  backend = "local"\n  config = {}\n'
 LOCAL_STATE += '  generate = { path = "made.tf", if_exists = "overwrite" }\n}\n'
+ENCODED = '${jsonencode({ terraform = { required_version = "< 0.12" } })}\n'
+TRIED = (
+    'terraform_version_constraint = try(read_terragrunt_config("../root.hcl").terraform_version_constraint, "> 1")\n'
+)
+IN_JSON = {"include": {"root": {"path": '${find_in_parent_folders("root.hcl")}'}}}
 
 CASES = {
     "a constraint that excludes the target": (False, {UNIT: constraint("< 1.0")}),
@@ -81,6 +98,23 @@ CASES = {
     "another file's blocks": (False, {"root.hcl": generate(BLOCKED), UNIT: SHARED}),
     "file() in a parent": (False, {"root.hcl": FROM_FILE, "old.txt": BLOCKED, "live/old.txt": CLEAR, UNIT: INCLUDE}),
     "remote_state overwrites": (True, {UNIT: LOCAL_STATE, "live/made.tf": BLOCKED}),
+    "remote_state beside a backend": (False, {UNIT: LOCAL_STATE, "live/a.tf": backend_block("local")}),
+    "two backends": (False, {UNIT: generate(backend_block("local")), "live/a.tf": backend_block("local")}),
+    "one name twice in a file": (False, {UNIT: generate(CLEAR) + generate(CLEAR, path="b.tf")}),
+    "an include in an include": (False, {UNIT: INCLUDE, "root.hcl": 'include {\n  path = "a.hcl"\n}\n', "a.hcl": ""}),
+    "signed JSON": (False, {UNIT: generate("{}\n", path="a.tf.json")}),
+    "jsonencode": (False, {UNIT: generate(ENCODED, more="  disable_signature = true\n", path="a.tf.json")}),
+    "a false directive": (True, {UNIT: generate(f"%{{ if false }}\n{BLOCKED}%{{ else }}\n{CLEAR}%{{ endif }}\n")}),
+    "a true directive": (False, {UNIT: generate(f"%{{ if true ~}}\n{BLOCKED}%{{ endif ~}}\n")}),
+    "a loop": (True, {UNIT: generate("%{ for k, v in { a = 1, b = 2 } ~}\nlocals { ${k} = ${v} }\n%{ endfor ~}\n")}),
+    "stripped spaces": (False, {UNIT: constraint('< 1 %{~ for v in [".", 0] ~} ${v} %{~ endfor }')}),
+    "try() of another file's setting": (False, {UNIT: TRIED, "root.hcl": constraint("< 1.0")}),
+    "try() of an unset variable": (False, {UNIT: 'terraform_version_constraint = try(get_env("UNSET"), "< 1.0")\n'}),
+    "a unit in JSON": (False, {f"{UNIT}.json": json.dumps(IN_JSON), "root.hcl": constraint("< 1.0")}),
+    "a call of the unit's own folder": (
+        True,
+        {UNIT: source("../module"), "module/b.tf": CLEAR, "live/a.tf": call("./extra"), "live/extra/main.tf": CLEAR},
+    ),
     "a local source": (False, {UNIT: source("..//module"), "module/old.tf": BLOCKED}),
     "the unit's file wins": (True, {UNIT: source("..//module"), "module/main.tf": BLOCKED}),
     "a source's file is overwritten": (True, {UNIT: source("../module") + generate(CLEAR), "module/made.tf": BLOCKED}),
@@ -95,6 +129,42 @@ def test_the_verdict_is_terragrunts(box, case):
     report = scan(box)
     assert (terragrunt(box, "plan", ok=None).returncode == 0) == works
     assert status(report) == ("ready" if works else "blocked")
+
+
+WITH_ARGUMENTS = 'terraform {\n  extra_arguments "a" {\n    commands = ["init"]\n'
+WITH_ARGUMENTS += '    arguments = ["-backend-config=path=${get_terragrunt_dir()}/own"]\n  }\n}\n'
+LEGACY = (SAMPLES / "v4-0.12.31.tfstate").read_text()
+
+FAILING = {
+    "a call out of the source": {UNIT: source("../m/app"), "m/app/a.tf": call("../b"), "m/b/a.tf": CLEAR},
+    "a call out of the unit": {UNIT: "", "live/a.tf": call("../b"), "b/a.tf": CLEAR},
+    "a hidden folder": {UNIT: source("../m"), "m/a.tf": call("./.b"), "m/.b/a.tf": CLEAR},
+    "an overlaid folder": {UNIT: source("../m"), "m/a.tf": call("./b"), "m/b/a.tf": CLEAR, "live/b/a.tf": BLOCKED},
+    "a source with no files": {UNIT: source("../m"), "m/b/a.tf": CLEAR},
+    "no backend block": {UNIT: 'remote_state {\n  backend = "local"\n  config = {}\n}\n', "live/a.tf": CLEAR},
+    "extra_arguments": {UNIT: WITH_ARGUMENTS, "live/a.tf": backend_block("local"), "live/own": LEGACY},
+}
+
+
+@pytest.mark.parametrize("case", FAILING)
+def test_a_unit_that_fails_in_terragrunts_copy_is_not_ready(box, case):
+    write(box.work, FAILING[case])
+
+    [unit] = [root for root in scan(box)["roots"] if root["path"] == "live"]
+    assert unit["status"] != "ready"
+    terragrunt(box, "plan", ok=1)
+
+
+def test_a_module_gets_no_second_requirements_block_from_a_unit_of_unknown_source(box):
+    computed = source('${run_cmd("--terragrunt-quiet", "echo", "..")}//module')
+    requirements = generate(terraform_block('random = { source = "hashicorp/random" }'))
+    write(
+        box.work,
+        {UNIT: computed + requirements, "module/a.tf": RESOURCE + 'provider "null" {\n  version = "2.1.2"\n}\n'},
+    )
+
+    assert box.doctor("fix", "--yes", "--target", TARGET, ok=None)["changes"] == []
+    terragrunt(box, "plan")
 
 
 def test_an_error_in_generated_contents_points_at_the_block_once_for_all_units(box):

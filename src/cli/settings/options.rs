@@ -104,8 +104,13 @@ pub fn environment_patterns(
     };
 
     let patterns = texts.iter().map(|text| EnvironmentPattern::parse(text));
-    let patterns: Result<_, String> = patterns.collect();
-    patterns.map_err(anyhow::Error::msg).context(place)
+    let patterns: Result<Vec<_>, String> = patterns.collect();
+    let mut patterns = patterns.map_err(anyhow::Error::msg).context(place)?;
+
+    for (pattern, typed) in patterns.iter_mut().zip(flags) {
+        pattern.typed = Some(typed.clone());
+    }
+    Ok(patterns)
 }
 
 fn input(path: &Path) -> Result<Input> {

@@ -101,7 +101,6 @@ impl<'a> ModuleIndex<'a> {
     }
 
     /// The references to the block that has this address.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no rule asks this yet"))]
     pub fn references_to(&self, address: &BlockAddress) -> impl Iterator<Item = &'a Reference> {
         self.references()
             .filter(move |reference| reference.to == *address)

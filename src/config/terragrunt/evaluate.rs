@@ -21,6 +21,9 @@ use crate::value::source::Spanned;
 /// The variables that move Terragrunt's cache, under their present and their old name.
 const CACHE_VARIABLES: [&str; 2] = ["TG_DOWNLOAD_DIR", "TERRAGRUNT_DOWNLOAD"];
 
+/// The options with which `extra_arguments` can choose another state.
+const STATE_OPTIONS: [&str; 2] = ["-backend-config", "-state="];
+
 /// Evaluates `file`, which is the `terragrunt.hcl` in `unit_dir`.
 pub fn evaluate(file: Arc<TerragruntFile>, unit_dir: &Path, environment: &dyn Environment) -> Unit {
     let evaluation = Evaluation::new(environment, unit_dir);
@@ -65,11 +68,9 @@ impl UnitBuilder {
         let Some(body) = scope.body() else {
             return Vec::new();
         };
-        let mut blocks = body.blocks("include", 0);
-        blocks.extend(body.blocks("include", 1));
 
         let mut includes = Vec::new();
-        for block in blocks {
+        for block in include_blocks(body) {
             match self.follow_include(evaluation, scope, &block) {
                 Ok(include) => includes.push(include),
                 Err(reason) => {
@@ -93,6 +94,15 @@ impl UnitBuilder {
         let path = normalize(&evaluation.unit_dir.join(written));
         let file = evaluation.environment.file(&path).ok_or(MISSING)?;
         self.unit.included.push(path);
+
+        if let Ok(tree) = &file.tree
+            && let Some(nested) = include_blocks(tree.body()).pop()
+        {
+            self.unit.refusals.push(Spanned {
+                value: "a file that is included may not have an `include` of its own".into(),
+                span: file.source.span(nested.header),
+            });
+        }
 
         let strategy = match block.body.string("merge_strategy").as_deref() {
             Some("no_merge") => MergeStrategy::NoMerge,
@@ -126,6 +136,7 @@ impl UnitBuilder {
         }
         self.unit.has_other_cache |= body.attribute("download_dir").is_some();
 
+        self.unit.refusals.extend(generate::refusals(scope, body));
         for (label, file) in generate::read_all(scope, body) {
             self.add_generated_file(label, file, strategy);
         }
@@ -141,6 +152,14 @@ impl UnitBuilder {
                     value: scope.value(attribute.value).text(),
                     span: scope.span(attribute.name_range),
                 });
+            }
+
+            self.unit.copies_more |= block.attribute("include_in_copy").is_some();
+            for extra in block.blocks("extra_arguments", 1) {
+                let arguments = extra.body.attribute("arguments");
+                let written = arguments.map_or("", |found| &scope.file.source.text[found.range()]);
+                self.unit.sets_backend_by_arguments |=
+                    STATE_OPTIONS.iter().any(|option| written.contains(option));
             }
 
             if let Some(attribute) = block.attribute("exclude_from_copy")
@@ -203,11 +222,21 @@ impl UnitBuilder {
 
         if let Some(settings) = &self.remote_state {
             unit.backend = Some(remote_state::backend(settings));
+            unit.generates_backend = generate::writes_backend(&settings.value);
             unit.generated
                 .extend(generate::backend_file(&settings.value, &settings.span));
         }
         unit
     }
+}
+
+/// JSON cannot tell a label from an argument, so only what has a `path` counts.
+fn include_blocks(body: Body<'_>) -> Vec<Block<'_>> {
+    let mut blocks = body.blocks("include", 0);
+    blocks.extend(body.blocks("include", 1));
+    blocks
+        .retain(|block| matches!(body, Body::Native(_)) || block.body.attribute("path").is_some());
+    blocks
 }
 
 /// Whether a list of globs may match a configuration file beside the unit's own.

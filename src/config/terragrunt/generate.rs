@@ -2,7 +2,7 @@
 //!
 //! The same settings may be given as a `generate` attribute that holds an object for each file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::generated_file::{GeneratedContents, GeneratedFile, IfExists, is_configuration};
@@ -14,7 +14,7 @@ use crate::syntax::view::Body;
 use crate::value::hash::sha256_hex;
 use crate::value::package;
 use crate::value::path::FilePath;
-use crate::value::source::{Source, Span};
+use crate::value::source::{Source, Span, Spanned};
 
 const STAND_IN_NAME: &str = "generated.tf";
 
@@ -44,14 +44,46 @@ pub fn read_all(scope: &FileScope, body: Body) -> BTreeMap<String, GeneratedFile
     files
 }
 
+/// What Terragrunt, or Terraform after it, refuses in the `generate` blocks of one file.
+pub fn refusals(scope: &FileScope, body: Body) -> Vec<Spanned<String>> {
+    let mut refusals = Vec::new();
+    let mut labels = BTreeSet::new();
+
+    for block in body.blocks("generate", 1) {
+        let label = block.labels[0];
+        let value = if !labels.insert(label) {
+            format!("two `generate` blocks are named \"{label}\"")
+        } else if signs_json(scope, block.body) {
+            "Terragrunt's signature is not JSON, so this file needs `disable_signature = true`"
+                .to_owned()
+        } else {
+            continue;
+        };
+        let span = scope.span(block.header);
+        refusals.push(Spanned { value, span });
+    }
+    refusals
+}
+
+fn signs_json(scope: &FileScope, generate: Body) -> bool {
+    let path = scope.attribute(generate, "path").text();
+    let is_json = path.is_ok_and(|path| path.ends_with(".json") && is_configuration(&path));
+
+    is_json
+        && ["disable", "disable_signature"]
+            .iter()
+            .map(|name| scope.attribute(generate, name))
+            .all(|flag| flag == Value::Null || flag.as_bool() == Some(false))
+}
+
+pub fn writes_backend(remote_state: &Value) -> bool {
+    let settings = remote_state.get("generate");
+    !is_missing(&settings) && settings != Value::Null
+}
+
 /// The file that the `generate` attribute of `remote_state` writes, if it has one.
 pub fn backend_file(remote_state: &Value, span: &Span) -> Option<GeneratedFile> {
-    let settings = remote_state.get("generate");
-    if is_missing(&settings) || settings == Value::Null {
-        return None;
-    }
-
-    let settings = Settings::new(settings, span);
+    let settings = Settings::new(remote_state.get("generate"), span);
     Some(GeneratedFile {
         span: span.clone(),
         name: Some(settings.name().ok()?),

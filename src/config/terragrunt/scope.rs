@@ -12,7 +12,7 @@ use std::sync::Arc;
 use super::environment::{Environment, TerragruntFile};
 use crate::config::names::TERRAGRUNT;
 use crate::syntax::budget::Budget;
-use crate::syntax::eval::{self, EvalScope, MISSING, Value};
+use crate::syntax::eval::{self, EvalScope, MISSING, UNSET, Value};
 use crate::syntax::functions;
 use crate::syntax::view::{Body, Expr, SyntaxTree};
 use crate::value::path::{normalize, relative, slashed};
@@ -101,12 +101,10 @@ impl<'a> FileScope<'a> {
 
     /// Evaluates an expression of this file, within the unit's bounds.
     pub fn value(&self, expr: Expr) -> Value {
-        let Expr::Native(expression) = expr else {
-            return expr.constant();
-        };
-
-        let budget = &self.evaluation.budget;
-        budget.step(|| eval::evaluate(expression, self))
+        self.evaluation.budget.step(|| match expr {
+            Expr::Native(expression) => eval::evaluate(expression, self),
+            Expr::Json(_) => eval::evaluate_json(expr.constant(), self),
+        })
     }
 
     /// The value of an attribute of `body`, which is `null` if it is not set.
@@ -153,8 +151,18 @@ impl<'a> FileScope<'a> {
             locals.insert(local.name.to_owned(), self.variable("local", local.name));
         }
 
-        let mut entries = BTreeMap::from([("locals".to_owned(), Value::Object(locals))]);
-        for name in ["inputs", "remote_state", "terraform"] {
+        let mut entries = BTreeMap::new();
+        for attribute in body.attributes() {
+            entries.insert(attribute.name.to_owned(), self.value(attribute.value));
+        }
+        entries.insert("locals".to_owned(), Value::Object(locals));
+
+        // Were these left out, `try()` would take them for absent and go on to its fallback.
+        for name in ["dependency", "dependencies", "feature"] {
+            let reason = format!("the `{name}` of another file");
+            entries.insert(name.to_owned(), Value::Unknown(reason));
+        }
+        for name in ["remote_state", "terraform"] {
             if let Some(found) = self.block_or_attribute(body, name) {
                 entries.insert(name.to_owned(), found.value);
             }
@@ -248,7 +256,7 @@ impl<'a> FileScope<'a> {
     fn get_env(&self, name: &str) -> Result<Value, String> {
         match self.evaluation.environment.variable(name) {
             Some(text) => Ok(Value::String(text)),
-            None => Err(format!("the unset variable {name}")),
+            None => Err(format!("{UNSET} {name}")),
         }
     }
 

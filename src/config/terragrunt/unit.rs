@@ -19,6 +19,12 @@ pub struct Unit {
     pub source: Option<Spanned<Result<String, String>>>,
     /// The backend from `remote_state`.
     pub backend: Option<BackendConfig>,
+    /// Whether `remote_state` writes the `backend` block, and does not only fill it in.
+    pub generates_backend: bool,
+    /// Whether its `extra_arguments` may choose another state than the backend's own.
+    pub sets_backend_by_arguments: bool,
+    /// Whether `include_in_copy` may bring hidden folders into Terragrunt's copy.
+    pub copies_more: bool,
     /// The role that Terragrunt assumes before it starts Terraform.
     pub iam_role: Option<Value>,
     /// The files that it writes into the root module, in the order in which it does.

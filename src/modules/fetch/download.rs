@@ -3,9 +3,12 @@
 //! No token is sent. The path of such an address may be a signature itself, so an error names only
 //! its host.
 
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::{self, Read, Seek};
 
+use md5::Md5;
 use reqwest::blocking::Response;
+use sha2::{Digest, Sha256, Sha512};
 use url::Url;
 
 use super::archive::{self, Format};
@@ -42,6 +45,9 @@ pub fn download(http: &Http, address: &Url) -> Result<Download, String> {
     };
 
     let file = save(get(http, &url)?)?;
+    if let Some(checksum) = parameter(address, "checksum") {
+        check_sum(&file, &checksum)?;
+    }
     let contents = archive::contents_of(&file, format)?;
     let stored = serde_json::to_vec(&contents).map_err(|error| error.to_string())?;
     Ok(Download::Archive {
@@ -86,7 +92,7 @@ fn without_path(error: &HttpError, url: &Url) -> String {
 }
 
 /// Copies a body into a file that has no name.
-fn save(response: Response) -> Result<std::fs::File, String> {
+fn save(response: Response) -> Result<File, String> {
     let refusal = too_large("a module's archive", MODULE_PACKED_BYTES);
     if response.content_length() > Some(MODULE_PACKED_BYTES) {
         return Err(refusal);
@@ -99,6 +105,32 @@ fn save(response: Response) -> Result<std::fs::File, String> {
         return Err(refusal);
     }
     Ok(file)
+}
+
+/// `checksum` is `KIND:HEX`, or just the digits, whose number tells the kind.
+fn check_sum(file: &File, checksum: &str) -> Result<(), String> {
+    let expected = checksum.rsplit(':').next().unwrap_or_default();
+    let found = match expected.len() {
+        32 => hash_of::<Md5>(file),
+        64 => hash_of::<Sha256>(file),
+        128 => hash_of::<Sha512>(file),
+        _ => return Err("its archive has a kind of `checksum` that is not supported".into()),
+    };
+
+    if !found
+        .map_err(download_failed)?
+        .eq_ignore_ascii_case(expected)
+    {
+        return Err("its archive does not match the `checksum` in its address".into());
+    }
+    Ok(())
+}
+
+fn hash_of<Hasher: Digest>(mut file: &File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(hex::encode(Hasher::digest(bytes)))
 }
 
 fn download_failed(error: io::Error) -> String {

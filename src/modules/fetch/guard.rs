@@ -59,6 +59,9 @@ impl ModuleHosts {
             PackageAddress::Git(source) => {
                 check_git_url(&source.url, writer)?;
                 check_reference(source)?;
+                if source.url.query().is_some() {
+                    return Err("its address has a parameter other than `ref` and `depth`".into());
+                }
                 self.check_host(&host_of(&source.url))
             }
         }
@@ -150,7 +153,7 @@ fn check_reference(source: &GitSource) -> Result<(), String> {
         return Ok(());
     };
 
-    let has_special = reference.contains(|c: char| ":+* ".contains(c) || c.is_control());
+    let has_special = reference.contains(|c: char| ":+*? ".contains(c) || c.is_control());
     if has_special || reference.starts_with(['-', '^']) {
         return Err("its ref could be taken for an option or a pattern".into());
     }

@@ -37,6 +37,7 @@ pub fn review(session: &Session, model: &Model, decisions: &Decisions, findings:
         users: Users::new(model),
         old_code: OldCode::new(model),
         ignored: IgnoredFiles::among(findings),
+        unknown_sources: sharing::units_of_unknown_source(model),
         why_not_writable: Memo::default(),
     };
     findings.par_iter_mut().for_each(|finding| {
@@ -55,6 +56,7 @@ struct Reviewer<'a> {
     users: Users<'a>,
     old_code: OldCode<'a>,
     ignored: IgnoredFiles,
+    unknown_sources: Vec<&'a Root>,
     /// Many fixes change one file, and the answer costs several system calls.
     why_not_writable: Memo<FilePath, Option<&'static str>>,
 }
@@ -71,6 +73,7 @@ impl Reviewer<'_> {
             .or_else(|| self.old_code.hold(self.session.policy, finding, &roots))
             .or_else(|| self.ignored.hold(fix))
             .or_else(|| sharing::hold(fix, &written, &roots))
+            .or_else(|| sharing::hold_for_unknown_source(fix, &self.unknown_sources))
             .or_else(|| sharing::hold_for_other_roots(finding, fix, &roots))
             .or_else(|| last_apply::hold(self.model, fix, &roots))
             .or_else(|| roots.iter().find_map(|root| self.as_decided(fix, root)))

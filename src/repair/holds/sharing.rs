@@ -5,6 +5,7 @@
 
 use crate::config::module::Module;
 use crate::config::terragrunt::{IfExists, Unit, is_generated};
+use crate::model::Model;
 use crate::model::finding::{Finding, Location};
 use crate::model::fix::{Fix, Step};
 use crate::model::hold::Hold;
@@ -25,6 +26,24 @@ pub fn hold(fix: &Fix, written: &[FilePath], roots: &[&Root]) -> Option<Hold> {
             linked_from(root, module, written).or_else(|| declared_by_terragrunt(root, module))
         })
     })
+}
+
+/// The units that may run any module, and may add a `required_providers` block to it.
+pub fn units_of_unknown_source(model: &Model) -> Vec<&Root> {
+    let roots = model.roots.iter();
+    roots
+        .filter(|root| root.may_add_requirements_to_any_module())
+        .collect()
+}
+
+pub fn hold_for_unknown_source(fix: &Fix, units: &[&Root]) -> Option<Hold> {
+    let unit = units.first()?;
+    let reason = "a unit whose source is not known may run this module, and adds a \
+        `required_providers` block of which a module can have only one";
+
+    let mut steps = fix.steps.iter();
+    let declares = steps.any(|step| matches!(step, Step::Declare { .. }));
+    declares.then(|| Hold::because(reason).at(&unit.dir))
 }
 
 /// A hold if the fix would change what the code does for a root that does not need that.

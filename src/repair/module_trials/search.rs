@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::config::index::BlockAddress;
 use crate::load::{Session, Variant};
 use crate::model::Model;
 use crate::model::finding::{Finding, Severity};
@@ -212,7 +213,35 @@ fn judge(
     if !is_read_whole(root, call.callee) {
         return Trial::Unread;
     }
+    let misfit = misfit.or_else(|| missing_output(root, call.callee));
     misfit.map_or(Trial::Clear, Trial::Misfit)
+}
+
+/// Says which output a caller reads and the module in the node `callee` lacks.
+fn missing_output(root: &Root, callee: usize) -> Option<String> {
+    let outputs = root.tree.nodes[callee].module.outputs();
+
+    for caller in &root.tree.nodes {
+        let calls = caller.children.iter().filter(|(_, node)| **node == callee);
+        for (name, _) in calls {
+            // In `module.a.key.id`, the first name is a key of `for_each`.
+            let is_repeated = caller.module.calls[name].repetition.is_some();
+            let address = BlockAddress::Module(name.clone());
+
+            for reference in caller.module.index().references_to(&address) {
+                let mut names = reference
+                    .attributes
+                    .iter()
+                    .take(1 + usize::from(is_repeated));
+                if let Some(first) = reference.attributes.first()
+                    && !names.any(|name| outputs.contains_key(name.as_str()))
+                {
+                    return Some(format!("module.{name} has no output `{first}`"));
+                }
+            }
+        }
+    }
+    None
 }
 
 fn leads_to(root: &Root, call: &RemoteCall, path: &FilePath) -> bool {

@@ -30,7 +30,8 @@ pub const RULE: Rule = Rule {
         `skip_requesting_account_id` is set. And OpenTofu has no default `hostname` for a `cloud` \
         block or a `remote` backend.\n\n\
         The `local` backend may not keep its state at `.terraform/terraform.tfstate`, the file in \
-        which `init` records the backend's settings.",
+        which `init` records the backend's settings. A module may have only one backend outside its \
+        override files.",
     needs: &[],
     check: Check::Root(check),
 };
@@ -38,7 +39,7 @@ pub const RULE: Rule = Rule {
 const POINTER: &str = ".terraform/terraform.tfstate";
 
 fn check(_: &Context, root: &Root) -> Vec<Finding> {
-    let mut findings = Vec::new();
+    let mut findings = Vec::from_iter(check_second_backend(root));
 
     for backend in backend_uses::all(root) {
         match backend.kind() {
@@ -53,6 +54,19 @@ fn check(_: &Context, root: &Root) -> Vec<Finding> {
         }
     }
     findings
+}
+
+fn check_second_backend(root: &Root) -> Option<Finding> {
+    let files = root.module().files.iter().filter(|file| !file.is_override);
+    let mut backends = files.filter_map(|file| file.backend.as_ref());
+    let (first, second) = (backends.next()?, backends.next()?);
+
+    let message = format!(
+        "the module has a backend already, in {}",
+        first.span.source.path
+    );
+    let finding = Finding::new(Severity::Error, &second.span, message);
+    Some(finding.help("keep one of the two"))
 }
 
 /// The S3 backend has no blocks at all.

@@ -28,8 +28,8 @@ pub const RULE: Rule = Rule {
         the finding is normally only a warning. It is an error where Terraform certainly fails \
         too: when a file has the syntax of Terraform 0.11, has the markers of a merge conflict, \
         repeats an argument, leaves a bracket open, is saved as UTF-16 or is JSON that starts with a byte order mark, \
-        when a module calls itself, and when two of Terragrunt's `generate` blocks, or one and a file \
-        of the module, are in each other's way.",
+        when a module calls itself, and when Terragrunt refuses a unit, as it does if a \
+        `generate` block and a file of the module are in each other's way.",
     needs: &[],
     check: Check::Root(check),
 };
@@ -123,8 +123,8 @@ fn report_cycle(gap: &Gap) -> Finding {
 
 fn report_refusal(gap: &Gap) -> Finding {
     Finding::new(Severity::Error, &gap.span, &gap.reason)
-        .note("Terragrunt stops before it runs the module")
-        .help("rename one of the two, or change how Terragrunt merges or overwrites them")
+        .note("Terragrunt cannot run this unit")
+        .help("change the unit's settings; where two things clash, rename or remove one of them")
 }
 
 fn report_only_tofu_files(root: &Root) -> Finding {

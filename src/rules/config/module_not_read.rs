@@ -57,7 +57,7 @@ fn summarise(cx: &Context, parts: Vec<Finding>) -> Finding {
             .command(cx.policy.scan_command(&["--online"]));
     }
     if first_with_gap(&roots, GapKind::FetchFailed).is_some() {
-        return finding.help("mend the cause and scan again, or install the modules with `get`");
+        return finding.help("mend the cause and scan again, or install the modules with `get` and leave --online out");
     }
 
     let to_install = first_with_gap(&roots, GapKind::NotInstalled);
@@ -70,8 +70,8 @@ fn summarise(cx: &Context, parts: Vec<Finding>) -> Finding {
             )
             .command(command::in_root(cx, root, &["get"])),
         None => finding.help(
-            "correct or check out any folder that is missing; what Terragrunt computes can only be \
-             checked by running the root",
+            "mend the cause if it is a mistake; what only Terragrunt can work out must be checked by \
+             running the unit",
         ),
     }
 }

@@ -74,7 +74,8 @@ impl fmt::Display for GitSource {
         }
 
         match &self.reference {
-            Some(reference) => write!(f, "@{reference}"),
+            // After a `?` that was typed for `&`, a key may follow.
+            Some(reference) => write!(f, "@{}", reference.split('?').next().unwrap_or_default()),
             None => Ok(()),
         }
     }

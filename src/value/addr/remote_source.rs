@@ -255,6 +255,7 @@ mod tests {
     fn a_git_source_is_shown_without_its_credentials() {
         for text in [
             "git::https://me:secret@h.test/r.git?ref=v1&sshkey=secret&token=secret",
+            "git::https://h.test/r.git?ref=v1?sshkey=secret",
             "git::https://sec/ret@h.test/r.git?ref=v1",
         ] {
             let PackageSource::Git(source) = parse(text).package else {
