@@ -4,17 +4,28 @@
 //! kind of remote backend, which finds stores. Code outside this folder works through those traits
 //! and the table in `table.rs`; only the command line names a particular backend's types.
 
+mod arguments;
+mod azure;
 mod backend;
+mod backups;
 mod budget;
+mod gcs;
+mod hcp;
+mod http;
 mod local;
 mod redirect;
 mod replace;
+mod rest;
 pub mod s3;
+mod sharers;
 mod store;
 mod table;
 mod url;
 
-pub use self::backend::{ConfiguredBackend, ListedObject, RemoteStore, RepairedFile, WriteOptions};
+pub use self::backend::{
+    Backend, ConfiguredBackend, Credentials, ListedObject, RemoteStore, RepairedFile, Unlisted,
+    WriteOptions,
+};
 pub use self::local::LocalStore;
 pub use self::redirect::{Destination, Origin, Redirect};
 pub use self::replace::{HeldState, Replaced, Replacement};

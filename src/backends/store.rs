@@ -4,6 +4,7 @@ use std::fmt;
 
 use anyhow::{Result, bail};
 
+use super::arguments::variable;
 use crate::io::backup::BackupPlace;
 use crate::model::stored::Snapshot;
 use crate::state::lock_info::LockInfo;
@@ -83,4 +84,15 @@ impl fmt::Display for MaybeWritten {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&self.0)
     }
+}
+
+/// The record for a lock that this process is about to take on the state at `path`.
+pub fn our_lock_record(path: String) -> LockInfo {
+    let user = variable("USER").or_else(|| variable("USERNAME"));
+    let who = format!(
+        "{}@{}",
+        user.as_deref().unwrap_or("unknown"),
+        gethostname::gethostname().to_string_lossy()
+    );
+    LockInfo::ours(uuid::Uuid::new_v4().to_string(), who, path)
 }

@@ -55,3 +55,18 @@ impl fmt::Display for RemoteUrl {
         write!(f, "{}://{}/{}", self.scheme, self.bucket, self.key)
     }
 }
+
+/// Drops empty and `.` parts and resolves `..`, as Go's `path.Join` does.
+pub fn clean(key: &str) -> String {
+    let mut parts = Vec::new();
+    for part in key.split('/') {
+        match part {
+            "" | "." => {}
+            ".." if !parts.is_empty() => {
+                parts.pop();
+            }
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}

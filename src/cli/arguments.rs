@@ -5,9 +5,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::PossibleValuesParser;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum, ValueHint};
 
 use crate::backends::{RemoteUrl, s3};
+use crate::known::backends::READ_IN_PLACE;
 use crate::output::Format;
 use crate::value::addr::Mapping;
 use crate::value::platform::Platform;
@@ -123,7 +125,7 @@ pub struct DigestArgs {
 /// `scan`, `plan` and `fix` take the same options, so that a command line needs only its first word changed.
 #[derive(Args)]
 pub struct RunArgs {
-    /// Folders, state or lock files of any name, `-` for stdin, s3://bucket/key or s3://bucket/prefix/ [default: .]
+    /// Folders, state or lock files of any name, `-` for stdin, or an s3://, gs:// or az:// address, with a final / for a prefix [default: .]
     #[arg(value_name = "INPUT", value_hint = ValueHint::AnyPath)]
     pub inputs: Vec<PathBuf>,
     #[command(flatten)]
@@ -171,9 +173,16 @@ pub struct CheckArgs {
     /// Also move required_version and version files to the target, with the repairs that they hold
     #[arg(long)]
     pub move_pins: bool,
-    /// Also read the S3 states that the scanned backends point to
-    #[arg(long)]
-    pub remote: bool,
+    /// Also read the states that the scanned backends point to, or only those of some kinds
+    #[arg(
+        long,
+        value_name = "KIND",
+        num_args = 0..=1,
+        require_equals = true,
+        value_delimiter = ',',
+        value_parser = PossibleValuesParser::new(READ_IN_PLACE)
+    )]
+    pub remote: Option<Vec<String>>,
 }
 
 #[derive(Args)]
@@ -241,7 +250,7 @@ pub struct StateArgs {
     /// The canned ACL to write with, where no backend names one; a write resets an object's own
     #[arg(long, value_name = "ACL")]
     pub acl: Option<String>,
-    /// How many S3 states to work on at once
+    /// How many remote states to work on at once
     #[arg(long, value_name = "N", default_value_t = 32, value_parser = clap::value_parser!(u16).range(1..=256))]
     pub parallelism: u16,
     /// The shell that printed commands are quoted for
@@ -258,13 +267,13 @@ pub struct WriteArgs {
     /// Write the one repaired input here, or to stdout for `-`, and leave the original
     #[arg(long, value_name = "FILE|-")]
     pub out: Option<PathBuf>,
-    /// Where the originals of S3 states go [default: terraform-doctor/backups in the user's data folder]
+    /// Where the originals of remote states go [default: terraform-doctor/backups in the user's data folder]
     #[arg(long, value_name = "DIR")]
     pub backup_dir: Option<PathBuf>,
     /// Keep no .backup of lock and configuration files; states always get one
     #[arg(long)]
     pub no_backup: bool,
-    /// With false, write S3 states without locking them
+    /// With false, write remote states without locking them
     #[arg(long, value_name = "BOOL", action = ArgAction::Set, hide_possible_values = true)]
     pub lock: Option<bool>,
     /// How long to wait for a lock, such as 30s or 5m [default: 0s]

@@ -167,6 +167,9 @@ impl DigestCommand<'_> {
     }
 
     fn examine_object(&self, url: &RemoteUrl) -> Result<DigestReport> {
+        if url.scheme != s3::SCHEME {
+            bail!("only the S3 backend keeps a digest");
+        }
         if url.is_prefix() {
             bail!("it is a prefix; give the key of one state");
         }

@@ -73,7 +73,14 @@ impl<'a> Reporter<'a> {
             model: &now.model,
             policy,
         };
-        let descriptions = describe(&cx, &planned.plan);
+        let mut descriptions = describe(&cx, &planned.plan);
+        for description in &mut descriptions {
+            let notes = planned.notes.get(&description.path);
+            description
+                .notes
+                .extend(notes.into_iter().flatten().cloned());
+        }
+        report.failures.extend(planned.failures.iter().cloned());
         report.changes = descriptions
             .into_iter()
             .map(|description| ReportedChange {

@@ -17,6 +17,9 @@ use crate::value::source::{Source, Span};
 /// Terraform.
 pub const TERRAGRUNT_ROLE: &str = "iam_role";
 
+/// The block in which `remote` and `cloud` say which workspaces are theirs.
+const WORKSPACES: &str = "workspaces";
+
 #[derive(Clone)]
 pub struct BackendConfig {
     /// `s3`, `local` and so on. It is `cloud` or `state_store` for the blocks of those names.
@@ -79,7 +82,7 @@ impl BackendConfig {
         Self {
             kind: kind.to_owned(),
             span: source.span(block.header),
-            arguments: read_arguments(source, block.body.attributes()),
+            arguments: read_body(source, block.body),
             blocks: read_blocks(source, block.body),
         }
     }
@@ -114,13 +117,11 @@ impl BackendConfig {
         self.get(name)?.text().ok().filter(|text| !text.is_empty())
     }
 
-    /// Whether it has an argument or a block of each of these names.
+    /// Whether it has an argument of each of these names.
     pub fn sets_all(&self, names: &[&str]) -> bool {
         names.iter().all(|name| {
-            let is_empty = self
-                .get(name)
-                .is_none_or(|value| value.text().is_ok_and(|text| text.is_empty()));
-            !is_empty || self.blocks.iter().any(|block| block.name.text() == *name)
+            self.get(name)
+                .is_some_and(|value| !value.text().is_ok_and(|text| text.is_empty()))
         })
     }
 
@@ -132,7 +133,7 @@ impl BackendConfig {
 /// The settings in a file that is given to `-backend-config`.
 pub fn parse_arguments(source: &Arc<Source>) -> Result<Arguments, SyntaxError> {
     let tree = SyntaxTree::parse(source)?;
-    Ok(read_arguments(source, tree.body().attributes()))
+    Ok(read_body(source, tree.body()))
 }
 
 /// The value in `-backend-config=NAME=VALUE`. It is plain text, unless it is an object or a list.
@@ -143,6 +144,19 @@ pub fn parse_value(text: &str) -> Value {
         return Expr::Native(&expression).constant();
     }
     Value::String(text.to_owned())
+}
+
+/// The arguments, with a `workspaces` block among them as an object, which is how JSON has it.
+fn read_body(source: &Arc<Source>, body: Body) -> Arguments {
+    let mut arguments = read_arguments(source, body.attributes());
+
+    if let (Body::Native(_), Some(block)) = (body, body.nested(WORKSPACES).next()) {
+        let attributes = block.attributes().into_iter();
+        let entries = attributes.map(|found| (found.name.to_owned(), found.value.constant()));
+        let value = Value::Object(entries.collect());
+        arguments.insert(WORKSPACES.to_owned(), Argument::computed(value));
+    }
+    arguments
 }
 
 fn read_blocks(source: &Arc<Source>, body: Body) -> Vec<NestedBlock> {

@@ -11,6 +11,8 @@ use crate::io::http::{Http, HttpError, HttpReply, resolve_url};
 pub enum Service {
     Providers,
     Modules,
+    /// The API of HCP Terraform and Terraform Enterprise.
+    Workspaces,
 }
 
 #[derive(Clone)]
@@ -26,15 +28,17 @@ impl Service {
         match self {
             Self::Providers => "providers.v1",
             Self::Modules => "modules.v1",
+            Self::Workspaces => "tfe.v2",
         }
     }
 
     fn missing_from(self, host: &str) -> HttpError {
         let subject = match self {
-            Self::Providers => "provider",
-            Self::Modules => "module",
+            Self::Providers => "a provider registry",
+            Self::Modules => "a module registry",
+            Self::Workspaces => "an HCP Terraform or Terraform Enterprise server",
         };
-        HttpError(format!("{host} is not a {subject} registry"))
+        HttpError(format!("{host} is not {subject}"))
     }
 }
 

@@ -10,13 +10,13 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use reqwest::blocking::{Client, Response};
+use reqwest::blocking::{Client, ClientBuilder, Response};
 use reqwest::redirect::{Action, Attempt, Policy};
 use reqwest::{Certificate, StatusCode};
 use serde::de::DeserializeOwned;
 use url::{Origin, Url};
 
-use super::timeouts;
+use super::{system, timeouts};
 use crate::value::limits::{REDIRECTS, RESPONSE_BYTES, too_large};
 use crate::value::memo::locked;
 
@@ -139,33 +139,13 @@ impl Http {
     }
 
     fn build_client(&self) -> Result<Client, HttpError> {
-        let mut builder = Client::builder()
-            .user_agent(concat!("terraform-doctor/", env!("CARGO_PKG_VERSION")))
-            // A URL that is redirected from may have a signature in its query.
-            .referer(false)
-            .connect_timeout(timeouts::answer())
-            .timeout(self.silence);
+        let mut builder = client_builder()?.timeout(self.silence);
 
         if let Some(guard) = self.redirect_guard.clone() {
             let policy = Policy::custom(move |attempt| judge_redirect(attempt, &guard));
             builder = builder.redirect(policy);
         }
-
-        // Only on Linux does the system's certificate verifier read this variable itself.
-        if let Some(path) = env::var_os("SSL_CERT_FILE")
-            && !path.is_empty()
-        {
-            let pem = fs::read(path)
-                .map_err(|error| HttpError(format!("SSL_CERT_FILE cannot be read: {error}")))?;
-            let certificates = Certificate::from_pem_bundle(&pem)
-                .map_err(|_| HttpError("SSL_CERT_FILE is not PEM".to_owned()))?;
-            builder = builder.tls_certs_merge(certificates);
-        }
-
-        builder.build().map_err(|error| {
-            let cause = root_cause(&error.without_url());
-            HttpError(format!("HTTPS cannot be set up: {cause}"))
-        })
+        build(builder)
     }
 
     /// Describes a request that got no response, and remembers its host if that seems to be down.
@@ -225,6 +205,43 @@ impl Read for TimedBody {
     }
 }
 
+/// The settings that every client has.
+pub fn client_builder() -> Result<ClientBuilder, HttpError> {
+    let builder = Client::builder()
+        .user_agent(concat!("terraform-doctor/", env!("CARGO_PKG_VERSION")))
+        // A URL that is redirected from may have a signature in its query.
+        .referer(false)
+        .connect_timeout(timeouts::answer());
+
+    // Only on Linux does the system's certificate verifier read this variable itself.
+    let Some(path) = env::var_os("SSL_CERT_FILE").filter(|path| !path.is_empty()) else {
+        return Ok(builder);
+    };
+    let pem = fs::read(path)
+        .map_err(|error| HttpError(format!("SSL_CERT_FILE cannot be read: {error}")))?;
+    let certificates = Certificate::from_pem_bundle(&pem)
+        .map_err(|_| HttpError("SSL_CERT_FILE is not PEM".to_owned()))?;
+    Ok(builder.tls_certs_merge(certificates))
+}
+
+pub fn build(builder: ClientBuilder) -> Result<Client, HttpError> {
+    builder.build().map_err(|error| {
+        let cause = root_cause(&error.without_url());
+        HttpError(format!("HTTPS cannot be set up: {cause}"))
+    })
+}
+
+/// How many idle connections to one host may be kept. Each is an open file, and every bucket is a
+/// host of its own, so none is kept where open files are scarce.
+pub fn idle_connections_per_host() -> usize {
+    const PLENTY: u64 = 4096;
+    if system::allow_more_open_files() < PLENTY {
+        0
+    } else {
+        usize::MAX
+    }
+}
+
 /// A URL without the parts that may hold a credential.
 pub fn shown(url: &Url) -> String {
     format!("{}{}", url.origin().ascii_serialization(), url.path())
@@ -260,7 +277,7 @@ fn is_temporary(status: StatusCode) -> bool {
 }
 
 /// The pause that a `Retry-After` header asks for, if it gives one in seconds.
-fn retry_after(response: &Response) -> Option<Duration> {
+pub fn retry_after(response: &Response) -> Option<Duration> {
     let header = response.headers().get("retry-after")?;
     let seconds = header.to_str().ok()?.parse().ok()?;
     Some(Duration::from_secs(seconds))
@@ -289,7 +306,7 @@ fn read_body(response: Response) -> Result<Vec<u8>, String> {
 }
 
 /// The innermost cause of an error. The outer ones repeat the URL, whose query may be a credential.
-fn root_cause(mut error: &dyn Error) -> String {
+pub fn root_cause(mut error: &dyn Error) -> String {
     while let Some(source) = error.source() {
         error = source;
     }

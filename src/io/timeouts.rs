@@ -27,6 +27,17 @@ pub fn provider_silence() -> Duration {
     answer() * 30
 }
 
+/// For the next bytes from the service that keeps a state.
+pub fn state_silence() -> Duration {
+    answer() * 3
+}
+
+/// For a state to be sent and the answer to begin. A slower upload is taken for a dead connection.
+pub fn state_upload(bytes: usize) -> Duration {
+    const SLOWEST_BYTES_A_SECOND: u64 = 100_000;
+    state_silence() + Duration::from_secs(bytes as u64 / SLOWEST_BYTES_A_SECOND)
+}
+
 /// How often a request that failed is sent again.
 pub fn retries() -> u64 {
     number_from_env("TF_REGISTRY_DISCOVERY_RETRY", 1)

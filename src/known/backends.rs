@@ -2,6 +2,9 @@
 //!
 //! Those that are usually taken from the environment, such as a region or a credential, are left out.
 
+/// The kinds whose states `--remote` reads.
+pub const READ_IN_PLACE: [&str; 6] = ["s3", "azurerm", "gcs", "http", "remote", "cloud"];
+
 pub struct PlaceArguments {
     /// `init` fails without these.
     pub required: &'static [&'static str],

@@ -194,8 +194,18 @@ fn names_another_state(from_flags: &Arguments, cached: &BackendConfig) -> bool {
     place_names(&cached.kind).into_iter().any(|name| {
         from_flags
             .get(name)
-            .is_some_and(|given| given.value.text().ok() != cached.text(name))
+            .is_some_and(|given| !is_same(&given.value, cached.get(name)))
     })
+}
+
+/// The cached backend has every attribute of an object, with `null` for those that are not set.
+fn is_same(given: &Value, cached: Option<&Value>) -> bool {
+    match (given, cached) {
+        (Value::Object(entries), Some(Value::Object(cached))) => entries
+            .iter()
+            .all(|(name, value)| is_same(value, cached.get(name))),
+        _ => given.text().ok() == cached.and_then(|value| value.text().ok()),
+    }
 }
 
 /// An argument that keeps the state from being read, and says why.

@@ -59,7 +59,7 @@ impl Shared {
         Self {
             disk: Disk::new(options.naming.clone()),
             parsed: Parsed::default(),
-            backends: Backends::new(&options.backends),
+            backends: Backends::new(&options.backends, &setups),
             states: StateReader::default(),
             providers: ProviderLookup::new(options.lookups.clone(), Arc::clone(&setups)),
             packages: Packages::new(options.fetching.clone(), setups),

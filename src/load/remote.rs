@@ -8,10 +8,12 @@ use rayon::prelude::*;
 
 use super::loader::Loader;
 use super::state_reader::{Expectation, WantedState};
-use crate::backends::{ConfiguredBackend, ListedObject, RemoteStore, RemoteUrl};
+use crate::backends::{
+    Backend, ConfiguredBackend, Credentials, ListedObject, RemoteStore, RemoteUrl, Unlisted,
+};
 use crate::config::backend::BackendConfig;
-use crate::config::names::DEFAULT_WORKSPACE;
 use crate::model::Model;
+use crate::model::policy::RemoteKinds;
 use crate::model::root::Root;
 use crate::model::scope::PathKind;
 
@@ -37,7 +39,7 @@ struct BackendOfRoot<'a> {
 impl Loader<'_> {
     /// The states in every root's remote backend. A root of which one stays unread is given the reason.
     pub fn remote_states_of_roots(&self, model: &mut Model) -> Vec<WantedState> {
-        let found = if self.policy.remote {
+        let found = if !matches!(self.policy.remote, RemoteKinds::None) {
             self.shared
                 .remote_pool
                 .run(|| self.workspaces_of_all(&model.roots))
@@ -85,46 +87,76 @@ impl Loader<'_> {
             ..
         } = *backend;
         let backend = match self.shared.backends.named(&config.kind) {
-            Some(backend) if self.policy.remote && root.in_scope => backend,
+            Some(backend) if self.policy.remote.includes(&config.kind) && root.in_scope => backend,
             _ => return Err(format!("it is in the {} backend", config.kind)),
         };
-        let configured = ConfiguredBackend {
-            config,
-            dir: &root.dir,
-        };
+        let configured = ConfiguredBackend::new(root, config);
+        let if_refused = self.sign_in(backend, configured)?;
 
-        let first = self
-            .policy
-            .workspace
-            .as_deref()
-            .unwrap_or(DEFAULT_WORKSPACE);
-        let mut workspaces = Workspaces::default();
-        workspaces.states.push(workspace_state(
-            backend.workspace(configured, first)?,
-            index,
-            first,
-        ));
-        if self.policy.workspace.is_some() {
-            workspaces.not_read = Some("--workspace leaves its other workspaces out".into());
-            return Ok(workspaces);
+        let (names, not_read) = self.workspace_names(backend, configured);
+        let mut states = Vec::new();
+        for name in names {
+            states.push(WantedState {
+                if_refused: if_refused.clone(),
+                ..workspace_state(backend.workspace(configured, &name)?, index, &name)
+            });
         }
+        Ok(Workspaces {
+            states,
+            not_read,
+            ..Workspaces::default()
+        })
+    }
 
-        match backend.other_workspaces(configured) {
-            Ok(names) => {
-                for name in names {
-                    workspaces.states.push(workspace_state(
-                        backend.workspace(configured, &name)?,
-                        index,
-                        &name,
-                    ));
+    /// Under a bare `--remote`, a lack of credentials fails nothing. The error is then why the state is
+    /// not read, and the value is set if it is worth trying without any.
+    fn sign_in(
+        &self,
+        backend: &dyn Backend,
+        root: ConfiguredBackend,
+    ) -> Result<Option<String>, String> {
+        let is_required = matches!(self.policy.remote, RemoteKinds::Named(_));
+
+        match backend.credentials(root) {
+            Credentials::Found => Ok(None),
+            Credentials::Anonymous(step) => Ok((!is_required).then_some(step)),
+            Credentials::Missing(step) => {
+                let reason = format!(
+                    "no credentials were found for the {} backend; {step}",
+                    root.config.kind
+                );
+                if is_required {
+                    self.files.fail(root.dir, &reason);
                 }
-            }
-            Err(failure) => {
-                workspaces.not_read = Some("its workspaces could not be listed".into());
-                self.files.record(failure);
+                Err(reason)
             }
         }
-        Ok(workspaces)
+    }
+
+    /// The workspaces to read, and why there may be others.
+    fn workspace_names(
+        &self,
+        backend: &dyn Backend,
+        root: ConfiguredBackend,
+    ) -> (Vec<String>, Option<String>) {
+        if let Some(chosen) = &self.policy.workspace {
+            let reason = "--workspace leaves its other workspaces out";
+            return (vec![chosen.clone()], Some(reason.into()));
+        }
+
+        let mut names = Vec::from_iter(backend.first_workspace(root));
+        let not_read = match backend.other_workspaces(root) {
+            Ok(others) => {
+                names.extend(others);
+                None
+            }
+            Err(Unlisted::Because(reason)) => Some(reason),
+            Err(Unlisted::Failed(failure)) => {
+                self.files.record(failure);
+                Some("its workspaces could not be listed".into())
+            }
+        };
+        (names, not_read)
     }
 
     /// The states that a URL among the inputs stands for. They belong to `config_root`, if there is one.
@@ -135,12 +167,7 @@ impl Loader<'_> {
         config_root: Option<usize>,
     ) -> Vec<WantedState> {
         let backend = self.shared.backends.for_url(url);
-        let configured = model.root(config_root).and_then(|root| {
-            Some(ConfiguredBackend {
-                config: root.backend.as_ref()?,
-                dir: &root.dir,
-            })
-        });
+        let configured = model.root(config_root).and_then(ConfiguredBackend::of);
 
         if !url.is_prefix() {
             return match backend.state_at(url, configured) {
@@ -152,8 +179,8 @@ impl Loader<'_> {
             };
         }
 
-        let objects = backend.list(url, configured).unwrap_or_else(|failure| {
-            self.files.record(failure);
+        let objects = backend.list(url, configured).unwrap_or_else(|error| {
+            self.files.fail(&url.path(), error);
             Vec::new()
         });
         objects
@@ -224,6 +251,7 @@ fn loose_state(
         remote: Some(store),
         expectation,
         environment: None,
+        if_refused: None,
         root,
         workspace: None,
         in_scope: true,

@@ -7,10 +7,10 @@ use super::files::Overlay;
 use super::loader::{Loader, Shared};
 use super::options::LoadOptions;
 use super::variant::Variant;
-use crate::backends::{Backends, ConfiguredBackend, Destination, Store};
-use crate::config::backend::BackendConfig;
+use crate::backends::{Backends, ConfiguredBackend, Destination, RemoteStore, Store};
 use crate::model::Model;
 use crate::model::policy::Policy;
+use crate::model::root::Root;
 use crate::model::stored::Snapshot;
 use crate::model::tree::RemoteCall;
 use crate::modules::{Freshness, NewerVersions, holds_installed_modules};
@@ -21,7 +21,7 @@ pub struct Session<'a> {
     pub options: &'a LoadOptions,
     pub policy: &'a Policy,
     shared: Shared,
-    config_dir_backend: OnceLock<Option<BackendConfig>>,
+    config_dir_root: OnceLock<Root>,
     neighbours: OnceLock<Vec<FilePath>>,
 }
 
@@ -31,7 +31,7 @@ impl<'a> Session<'a> {
             options,
             policy,
             shared: Shared::new(options),
-            config_dir_backend: OnceLock::new(),
+            config_dir_root: OnceLock::new(),
             neighbours: OnceLock::new(),
         }
     }
@@ -131,16 +131,17 @@ impl<'a> Session<'a> {
     /// The backend of the root that `--config-dir` names.
     pub fn config_dir_backend(&self) -> Option<ConfiguredBackend<'_>> {
         let dir = self.options.config_dir.as_ref()?;
-        let config = self.config_dir_backend.get_or_init(|| {
+        ConfiguredBackend::of(self.config_dir_root.get_or_init(|| {
             self.shared
                 .with_loader(self.options, self.policy, &Overlay::default(), |loader| {
-                    loader.read_root(dir).backend
+                    loader.read_root(dir)
                 })
-        });
-        Some(ConfiguredBackend {
-            config: config.as_ref()?,
-            dir,
-        })
+        }))
+    }
+
+    /// The store of a state that was loaded from a remote backend.
+    pub fn remote_store(&self, path: &FilePath) -> Option<Arc<dyn RemoteStore>> {
+        self.shared.states.remote_store(path)
     }
 
     /// The store of a state that was loaded. With `out`, it writes there and leaves the state alone.

@@ -24,6 +24,9 @@ pub struct WantedState {
     pub expectation: Expectation,
     /// The index of the root's environment that it belongs to, if it belongs to one.
     pub environment: Option<usize>,
+    /// Set if it is asked for without credentials, so that a failure only leaves it unread. The text
+    /// says how to give some.
+    pub if_refused: Option<String>,
     /// The next three become the fields of the same names in `StateFile`.
     pub root: Option<usize>,
     pub workspace: Option<String>,
@@ -113,6 +116,10 @@ impl StateReader {
                 to: to.cloned().unwrap_or(Destination::Stdout),
             }),
         }
+    }
+
+    pub fn remote_store(&self, path: &FilePath) -> Option<Arc<dyn RemoteStore>> {
+        self.remote_stores.known(path)
     }
 
     pub fn remember(&self, path: &FilePath, snapshot: Snapshot) {

@@ -182,6 +182,7 @@ impl Loader<'_> {
             remote: None,
             expectation: Expectation::Likely,
             environment: None,
+            if_refused: None,
             root: Some(index),
             workspace: Some(local.workspace),
             in_scope: is_input && is_chosen,
@@ -210,6 +211,7 @@ impl Loader<'_> {
                 remote: None,
                 expectation: *expectation,
                 environment: None,
+                if_refused: None,
                 root: config_root.or_else(|| self.root_beside(model, path)),
                 workspace: None,
                 in_scope: true,
@@ -323,10 +325,18 @@ fn add_reading(model: &mut Model, state: WantedState, reading: Reading) {
         root,
         workspace,
         in_scope,
+        if_refused,
         ..
     } = state;
     match reading {
         Ok(Some(snapshot)) => {
+            let not_seen = snapshot
+                .remote
+                .as_ref()
+                .and_then(|remote| remote.not_seen.clone());
+            if let Some(notice) = not_seen.filter(|notice| !model.notices.contains(notice)) {
+                model.notices.push(notice);
+            }
             if let Some(root) = root {
                 model.roots[root].states.push(model.states.len());
             }
@@ -337,6 +347,13 @@ fn add_reading(model: &mut Model, state: WantedState, reading: Reading) {
                 in_scope,
                 snapshot,
             });
+        }
+        // A server may hide a state from a stranger by saying that there is none.
+        Ok(None) | Err(_) if if_refused.is_some() => {
+            if let Some((root, step)) = root.zip(if_refused) {
+                let reason = format!("{path} gave no state without credentials; {step}");
+                miss_state(&mut model.roots[root], &path, reason);
+            }
         }
         Ok(None) => {
             if path.is_remote() && workspace.is_some() {

@@ -72,9 +72,7 @@ impl Loader<'_> {
 
         let flags_name_one = places.iter().any(|name| from_flags.contains_key(*name));
         given.arguments.extend(from_flags);
-        let rests_on_last_init = places
-            .iter()
-            .any(|name| given.text(name) != used.text(name));
+        let rests_on_last_init = places.iter().any(|name| given.get(name) != used.get(name));
 
         if root.unread_environments.is_empty() {
             return rests_on_last_init && !self.options.environments.is_empty();

@@ -20,6 +20,8 @@ pub enum HoldKind {
     Pin,
     /// The folder is Terraform 0.11 code, which `0.12upgrade` must convert first.
     Terraform011,
+    /// A remote state has no lock. `plan` and `fix` fail unless `--lock=false` is given.
+    NoLock,
     Other,
 }
 

@@ -23,7 +23,7 @@ pub struct Policy {
     /// False with `--out`, which leaves the input as it is.
     pub writes_in_place: bool,
     pub online: bool,
-    pub remote: bool,
+    pub remote: RemoteKinds,
     /// Whether `--select` left rules out, so that no root can be called ready.
     pub is_narrowed: bool,
     pub workspace: Option<String>,
@@ -104,6 +104,30 @@ impl Policy {
             vec![Platform::current()]
         } else {
             self.platforms.clone()
+        }
+    }
+}
+
+/// The backends whose states `--remote` reads.
+pub enum RemoteKinds {
+    None,
+    /// Every kind that can be read. One for which there are no credentials is passed over.
+    All,
+    /// These kinds, for each of which a lack of credentials is a failure.
+    Named(Vec<String>),
+}
+
+impl RemoteKinds {
+    /// `remote` and `cloud` are two ways to write one backend, so either name stands for both.
+    pub fn includes(&self, kind: &str) -> bool {
+        const HCP: [&str; 2] = ["remote", "cloud"];
+
+        match self {
+            Self::None => false,
+            Self::All => true,
+            Self::Named(names) => names
+                .iter()
+                .any(|name| name == kind || (HCP.contains(&name.as_str()) && HCP.contains(&kind))),
         }
     }
 }

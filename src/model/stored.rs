@@ -31,7 +31,7 @@ pub struct Snapshot {
 }
 
 /// What a remote backend says about a state, apart from its bytes.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Remote {
     /// A missing state is read as an empty one, since its digest or lock may still be there.
     pub exists: bool,
@@ -39,6 +39,12 @@ pub struct Remote {
     pub modified: Option<String>,
     /// None for a backend that keeps no digest apart from the state.
     pub digest: Option<DigestCheck>,
+    /// The release with which the service itself runs the root, if it does and names one.
+    pub runs_with: Option<Version>,
+    /// The words of the command that frees its lock, if `force-unlock` cannot.
+    pub break_lock: Option<Vec<String>>,
+    /// What the credentials were not allowed to see, as a sentence.
+    pub not_seen: Option<String>,
 }
 
 /// The digest of a state, and the one that its backend keeps in order to notice a stale read.

@@ -3,15 +3,18 @@
 //! It drafts a plan, judges the result, and holds what did harm. It then drafts again from the files
 //! as they are, until a draft passes. Most runs need one draft.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
+
+use rayon::prelude::*;
 
 use super::check::{Trial, hold_unparsable};
 use super::decisions::Decisions;
 use super::diagnosis::Diagnosis;
 use super::draft::{Draft, draft};
-use super::plan::Plan;
+use super::plan::{Plan, PlannedChange};
 use super::{move_pins, pipelines};
 use crate::load::{Overlay, Session};
+use crate::model::Failure;
 use crate::model::hold::HoldKind;
 use crate::value::path::FilePath;
 
@@ -24,6 +27,10 @@ pub struct Planned {
     pub decisions: Decisions,
     /// The pins that the plan leaves, and why.
     pub notices: Vec<String>,
+    /// The states that would be written if only they could be locked.
+    pub failures: Vec<Failure>,
+    /// What to know before each remote state is written.
+    pub notes: HashMap<FilePath, Vec<String>>,
 }
 
 pub fn make_plan(session: &Session) -> Planned {
@@ -63,6 +70,8 @@ pub fn make_plan(session: &Session) -> Planned {
         let mut notices = move_pins::notices(result, &moved, &decisions);
         notices.extend(pipelines::notices(&plan, result, &moved));
         return Planned {
+            failures: refusals(after.as_ref().unwrap_or(&before)),
+            notes: notes_of_stores(session, &plan),
             before: before.for_report(session),
             plan,
             after: after.map(|after| after.for_report(session)),
@@ -70,6 +79,36 @@ pub fn make_plan(session: &Session) -> Planned {
             notices,
         };
     }
+}
+
+fn refusals(left: &Diagnosis) -> Vec<Failure> {
+    let holds = left
+        .findings
+        .iter()
+        .filter_map(|finding| finding.hold.as_ref());
+    let failures: BTreeSet<Failure> = holds
+        .filter(|hold| hold.kind == HoldKind::NoLock)
+        .filter_map(|hold| Some(Failure::new(&hold.place.as_ref()?.path, &hold.reason)))
+        .collect();
+    failures.into_iter().collect()
+}
+
+fn notes_of_stores(session: &Session, plan: &Plan) -> HashMap<FilePath, Vec<String>> {
+    let stores: Vec<_> = plan
+        .changes
+        .iter()
+        .filter(|(_, change)| matches!(change, PlannedChange::State(state) if state.rewrites()))
+        .filter_map(|(path, _)| Some((path, session.remote_store(path)?)))
+        .collect();
+
+    let mut notes = HashMap::new();
+    if !stores.is_empty() {
+        let asked = stores.par_iter().with_max_len(1);
+        session.in_parallel(|| {
+            notes.par_extend(asked.map(|(path, store)| ((*path).clone(), store.notes_for_plan())))
+        });
+    }
+    notes
 }
 
 /// What only the pins of the moved roots held is repaired by the plan after all.

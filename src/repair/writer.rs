@@ -160,7 +160,7 @@ impl<'a> Writer<'a> {
                 original_digests: &original_digests,
             };
             let upload = remote.upload(&file);
-            written.upload_script = Some(upload.script);
+            written.upload_script = upload.script;
             written.notes.extend(upload.notes);
         }
         written

@@ -86,6 +86,11 @@ impl StateDigest {
     pub fn of(bytes: &[u8]) -> Self {
         Self(Md5::digest(bytes).into())
     }
+
+    /// The form that a `Content-MD5` header takes.
+    pub fn to_base64(self) -> String {
+        BASE64.encode(self.0)
+    }
 }
 
 impl FromStr for StateDigest {

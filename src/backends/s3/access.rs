@@ -4,6 +4,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::backends::arguments::Secret;
+
 /// Everything that decides which SDK client a state needs. States with equal values share one.
 /// What is None here, the SDK takes from the environment and the AWS configuration files.
 #[derive(Default, PartialEq, Eq, Hash)]
@@ -22,6 +24,30 @@ pub struct Access {
     pub roles: Vec<Role>,
     pub web_identity: Option<WebIdentity>,
     pub max_retries: Option<u32>,
+    pub sts_region: Option<String>,
+    /// Whether keys in the environment win over `profile`, as they did before Terraform 1.7.
+    pub prefers_environment: bool,
+    pub accounts: AccountRules,
+    pub network: Network,
+}
+
+/// In which AWS accounts the credentials may be.
+#[derive(Default, PartialEq, Eq, Hash)]
+pub struct AccountRules {
+    /// Any account will do if this is empty.
+    pub allowed: Vec<String>,
+    pub forbidden: Vec<String>,
+    /// Set for a store that cannot say which account it is.
+    pub skips_request: bool,
+}
+
+/// What decides which HTTP client is needed. A proxy's URL may hold a password.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Network {
+    pub ca_bundle: Option<String>,
+    pub http_proxy: Option<String>,
+    pub https_proxy: Option<String>,
+    pub no_proxy: Option<String>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -31,7 +57,7 @@ pub struct AccessKeys {
     pub session_token: Option<String>,
 }
 
-#[derive(Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Role {
     pub arn: String,
     pub session_name: Option<String>,
@@ -39,13 +65,16 @@ pub struct Role {
     pub policy: Option<String>,
     pub policy_arns: Vec<String>,
     pub tags: BTreeMap<String, String>,
+    pub transitive_tag_keys: Vec<String>,
+    pub source_identity: Option<String>,
+    pub duration_seconds: Option<i32>,
 }
 
 /// A role that is assumed with an OIDC token, as CI services give to their jobs.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct WebIdentity {
     pub role: Role,
-    pub token_file: String,
+    pub token: Secret,
 }
 
 /// An endpoint as a URL. The S3 backend takes one with no scheme to mean HTTPS.

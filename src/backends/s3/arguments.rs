@@ -1,28 +1,29 @@
 //! Reads the arguments of a `backend "s3"` block, under their old and their new names.
-//!
-//! An argument that is set but cannot be evaluated is an error and never taken as unset, since
-//! guessing could reach another account or skip a lock.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::access::{Access, AccessKeys, Role, WebIdentity};
-use super::location::S3Location;
+use super::access::{Access, AccessKeys, AccountRules, Network, Role, WebIdentity};
+use super::location::{S3Location, USUAL_WORKSPACE_PREFIX};
+use crate::backends::arguments::{ArgumentReader, Secret, expand_home, path_from};
 use crate::backends::url::is_bucket_name;
 use crate::config::backend::{BackendConfig, TERRAGRUNT_ROLE};
 use crate::syntax::eval::Value;
 
 /// The location of the `default` workspace, or what keeps it from being known. Relative paths in
 /// the arguments count from `root`.
-pub fn read_location(backend: &BackendConfig, root: &Path) -> Result<S3Location, String> {
+pub fn read_location(
+    backend: &BackendConfig,
+    root: &Path,
+    is_before_1_7: bool,
+) -> Result<S3Location, String> {
     let arguments = ArgumentReader::Block(backend);
 
     let workspace_prefix = match arguments.text(&["workspace_key_prefix"])? {
         Some(prefix) => prefix,
         // Here alone, an empty string is not the same as leaving the argument out.
         None if backend.get("workspace_key_prefix").is_some() => String::new(),
-        None => "env:".to_owned(),
+        None => USUAL_WORKSPACE_PREFIX.to_owned(),
     };
 
     let bucket = arguments.required("bucket")?;
@@ -42,11 +43,17 @@ pub fn read_location(backend: &BackendConfig, root: &Path) -> Result<S3Location,
         customer_key: arguments.text(&["sse_customer_key"])?,
         acl: arguments.text(&["acl"])?,
         skip_checksum: arguments.flag(&["skip_s3_checksum"])?,
-        access: Arc::new(read_access(arguments, root)?),
+        access: Arc::new(read_access(arguments, root, is_before_1_7)?),
     })
 }
 
-fn read_access(arguments: ArgumentReader, root: &Path) -> Result<Access, String> {
+fn read_access(
+    arguments: ArgumentReader,
+    root: &Path,
+    is_before_1_7: bool,
+) -> Result<Access, String> {
+    let legacy_workflow = arguments.value(&["use_legacy_workflow"])?;
+
     Ok(Access {
         roles: read_roles(arguments)?,
         web_identity: read_web_identity(arguments, root)?,
@@ -65,6 +72,21 @@ fn read_access(arguments: ArgumentReader, root: &Path) -> Result<Access, String>
         max_retries: arguments
             .text(&["max_retries"])?
             .and_then(|text| text.parse().ok()),
+        sts_region: arguments.text(&["sts_region"])?,
+        prefers_environment: legacy_workflow
+            .and_then(Value::as_bool)
+            .unwrap_or(is_before_1_7),
+        accounts: AccountRules {
+            allowed: arguments.list(&["allowed_account_ids"])?,
+            forbidden: arguments.list(&["forbidden_account_ids"])?,
+            skips_request: arguments.flag(&["skip_requesting_account_id"])?,
+        },
+        network: Network {
+            ca_bundle: arguments.files(&["custom_ca_bundle"], root)?.pop(),
+            http_proxy: arguments.text(&["http_proxy"])?,
+            https_proxy: arguments.text(&["https_proxy"])?,
+            no_proxy: arguments.text(&["no_proxy"])?,
+        },
     })
 }
 
@@ -111,21 +133,34 @@ fn read_role(arguments: ArgumentReader) -> Result<Option<Role>, String> {
         return Ok(None);
     };
 
-    let mut tags = BTreeMap::new();
-    if let Some(Value::Object(written)) = arguments.value(&["tags", "assume_role_tags"])? {
-        for (key, value) in written {
-            tags.insert(key.clone(), value.text()?);
-        }
-    }
-
     Ok(Some(Role {
         arn,
         session_name: arguments.text(&["session_name"])?,
         external_id: arguments.text(&["external_id"])?,
         policy: arguments.text(&["policy", "assume_role_policy"])?,
         policy_arns: arguments.list(&["policy_arns", "assume_role_policy_arns"])?,
-        tags,
+        tags: arguments.map(&["tags", "assume_role_tags"])?,
+        transitive_tag_keys: arguments
+            .list(&["transitive_tag_keys", "assume_role_transitive_tag_keys"])?,
+        source_identity: arguments.text(&["source_identity"])?,
+        duration_seconds: read_duration(arguments)?,
     }))
+}
+
+fn read_duration(role: ArgumentReader) -> Result<Option<i32>, String> {
+    let in_seconds = role.text(&["assume_role_duration_seconds"])?;
+    let Some(text) = role
+        .text(&["duration"])?
+        .or(in_seconds.map(|number| number + "s"))
+    else {
+        return Ok(None);
+    };
+
+    let duration = text.parse::<jiff::SignedDuration>().ok();
+    match duration.and_then(|duration| i32::try_from(duration.as_secs()).ok()) {
+        Some(seconds) => Ok(Some(seconds)),
+        None => Err("the role's `duration` is not a time such as `1h30m`".into()),
+    }
 }
 
 fn read_web_identity(
@@ -135,108 +170,19 @@ fn read_web_identity(
     let Some(object) = arguments.value(&["assume_role_with_web_identity"])? else {
         return Ok(None);
     };
-    let role = read_role(ArgumentReader::Object(object))?;
-    let token_file = arguments.text(&["assume_role_with_web_identity.web_identity_token_file"])?;
+    let identity = ArgumentReader::Object(object);
+    let Some(role) = read_role(identity)? else {
+        return Ok(None);
+    };
 
-    match (role, token_file) {
-        (Some(role), Some(file)) => Ok(Some(WebIdentity {
-            role,
-            token_file: path_from(root, file),
-        })),
-        (Some(_), None) => Err(
-            "`assume_role_with_web_identity` is supported with `web_identity_token_file` only"
-                .into(),
-        ),
-        (None, _) => Ok(None),
-    }
-}
-
-/// A path in an argument, as Terraform finds it when it runs in `root`.
-fn path_from(root: &Path, path: String) -> String {
-    if path.starts_with('~') {
-        path
-    } else {
-        root.join(path).to_string_lossy().into_owned()
-    }
-}
-
-/// The arguments of the block, or the attributes of an object in it. Each method takes the names
-/// that one setting has had and reads the first that is set. `a.b` is the attribute `b` of `a`.
-#[derive(Clone, Copy)]
-enum ArgumentReader<'a> {
-    Block(&'a BackendConfig),
-    Object(&'a Value),
-}
-
-impl<'a> ArgumentReader<'a> {
-    fn get(self, name: &str) -> Option<&'a Value> {
-        if let Some((outer, inner)) = name.split_once('.') {
-            let object = self.get(outer)?;
-            return if object.is_unknown() {
-                Some(object)
-            } else {
-                Self::Object(object).get(inner)
-            };
-        }
-
-        match self {
-            Self::Block(backend) => backend.get(name),
-            Self::Object(Value::Object(attributes)) => attributes.get(name),
-            Self::Object(_) => None,
-        }
-    }
-
-    /// As in Terraform, `null` and the empty string count as unset.
-    fn value(self, names: &[&str]) -> Result<Option<&'a Value>, String> {
-        for name in names {
-            match self.get(name) {
-                Some(Value::Unknown(why)) => {
-                    return Err(format!("`{name}` depends on {why}, which is not evaluated"));
-                }
-                None | Some(Value::Null) => {}
-                Some(Value::String(text)) if text.is_empty() => {}
-                Some(value) => return Ok(Some(value)),
-            }
-        }
-        Ok(None)
-    }
-
-    fn text(self, names: &[&str]) -> Result<Option<String>, String> {
-        let Some(value) = self.value(names)? else {
-            return Ok(None);
-        };
-        value
-            .text()
-            .map(Some)
-            .map_err(|why| format!("`{}` is {why}", names[0]))
-    }
-
-    fn required(self, name: &str) -> Result<String, String> {
-        self.text(&[name])?
-            .ok_or_else(|| format!("the backend has no `{name}`; give it with --backend-config"))
-    }
-
-    /// A boolean that is false unless it is set.
-    fn flag(self, names: &[&str]) -> Result<bool, String> {
-        Ok(self.value(names)?.and_then(Value::as_bool).unwrap_or(false))
-    }
-
-    /// A list of strings. A single string, which the old names took, is a list of one.
-    fn list(self, names: &[&str]) -> Result<Vec<String>, String> {
-        match self.value(names)? {
-            Some(Value::List(items)) => items.iter().map(Value::text).collect(),
-            Some(single) => Ok(vec![single.text()?]),
-            None => Ok(Vec::new()),
-        }
-    }
-
-    fn files(self, names: &[&str], root: &Path) -> Result<Vec<String>, String> {
-        Ok(self
-            .list(names)?
-            .into_iter()
-            .map(|path| path_from(root, path))
-            .collect())
-    }
+    let file =
+        identity.text_or_variable("web_identity_token_file", &["AWS_WEB_IDENTITY_TOKEN_FILE"])?;
+    let token = identity
+        .text(&["web_identity_token"])?
+        .map(Secret::Text)
+        .or(file.map(|file| Secret::File(expand_home(&path_from(root, file)))))
+        .ok_or("`assume_role_with_web_identity` has neither a token nor a file of one")?;
+    Ok(Some(WebIdentity { role, token }))
 }
 
 #[cfg(test)]
@@ -249,6 +195,7 @@ mod tests {
         read_location(
             &Module::of(&[("a.tf", &text)]).backend.unwrap(),
             Path::new("/r"),
+            false,
         )
     }
 

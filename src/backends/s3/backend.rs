@@ -3,15 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 
 use super::arguments::read_location;
 use super::location::{NAME, S3Location};
-use super::sdk::Sdk;
+use super::sdk::{self, Sdk};
 use super::upload;
 use crate::backends::backend::{
-    Backend, ConfiguredBackend, ListedObject, RemoteStore, RepairedFile, Upload, WriteOptions,
+    Backend, ConfiguredBackend, ListedObject, RemoteStore, RepairedFile, Unlisted, Upload,
+    WriteOptions,
 };
+use crate::backends::sharers::Sharers;
 use crate::backends::store::{LockAttempt, Store};
 use crate::backends::url::RemoteUrl;
 use crate::config::backend::Argument;
@@ -33,7 +35,13 @@ pub struct S3Backend {
     flags: S3Flags,
     shared: Arc<Connection>,
     /// By bucket and prefix. Hundreds of roots may share a bucket, and so one listing of `env:/`.
-    listings: Memo<FilePath, Result<Arc<Listing>, Failure>>,
+    listings: Memo<FilePath, Result<Arc<Listing>, ListingError>>,
+}
+
+#[derive(Clone)]
+struct ListingError {
+    message: String,
+    is_denied: bool,
 }
 
 /// The size of each object, in the order of their keys.
@@ -43,6 +51,7 @@ type Listing = BTreeMap<String, u64>;
 struct Connection {
     sdk: Sdk,
     options: WriteOptions,
+    sharers: Sharers<S3Location>,
 }
 
 impl S3Backend {
@@ -50,6 +59,7 @@ impl S3Backend {
         let shared = Connection {
             sdk: Sdk::default(),
             options: options.clone(),
+            sharers: Sharers::default(),
         };
         Self {
             flags: flags.clone(),
@@ -60,7 +70,7 @@ impl S3Backend {
 
     /// Where a root keeps its `default` workspace, or why that is not known.
     pub fn location_of(&self, root: ConfiguredBackend) -> Result<S3Location, String> {
-        let location = read_location(root.config, root.dir.real())?;
+        let location = read_location(root.config, root.dir.real(), root.is_before_1_7)?;
         Ok(self.with_flags(location))
     }
 
@@ -71,7 +81,8 @@ impl S3Backend {
         url: &RemoteUrl,
         config_dir: Option<ConfiguredBackend>,
     ) -> Result<S3Location> {
-        let Some(root) = config_dir.filter(|root| may_be_backend_of(*root, url)) else {
+        let Some(root) = config_dir.filter(|root| root.may_have(NAME, "bucket", &url.bucket))
+        else {
             let location = S3Location {
                 bucket: url.bucket.clone(),
                 key: url.key.clone(),
@@ -100,6 +111,7 @@ impl S3Backend {
     }
 
     pub fn store(&self, location: S3Location) -> Arc<dyn RemoteStore> {
+        self.shared.sharers.add(location.path(), location.clone());
         Arc::new(S3Store {
             location,
             shared: Arc::clone(&self.shared),
@@ -115,21 +127,16 @@ impl S3Backend {
     }
 
     /// The objects whose keys start with the key of `prefix`.
-    fn listing(&self, prefix: &S3Location) -> Result<Arc<Listing>, Failure> {
+    fn listing(&self, prefix: &S3Location) -> Result<Arc<Listing>, ListingError> {
         self.listings
             .get(prefix.path(), || match self.shared.sdk.list(prefix) {
                 Ok(listing) => Ok(Arc::new(listing)),
-                Err(error) => Err(Failure::new(&prefix.path(), error)),
+                Err(error) => Err(ListingError {
+                    message: format!("{error:#}"),
+                    is_denied: sdk::is_denied(&error),
+                }),
             })
     }
-}
-
-fn may_be_backend_of(root: ConfiguredBackend, url: &RemoteUrl) -> bool {
-    root.config.kind == NAME
-        && root
-            .config
-            .text("bucket")
-            .is_none_or(|bucket| bucket == url.bucket)
 }
 
 impl Backend for S3Backend {
@@ -154,11 +161,18 @@ impl Backend for S3Backend {
         Ok(self.store(self.location_of(root)?.of_workspace(name)))
     }
 
-    fn other_workspaces(&self, root: ConfiguredBackend) -> Result<Vec<String>, Failure> {
-        let default = self
-            .location_of(root)
-            .map_err(|why| Failure::new(root.dir, why))?;
-        let listing = self.listing(&default.with_key(default.listing_prefix()))?;
+    fn other_workspaces(&self, root: ConfiguredBackend) -> Result<Vec<String>, Unlisted> {
+        let default = self.location_of(root).map_err(Unlisted::Because)?;
+        let prefix = default.with_key(default.listing_prefix());
+
+        let listing = self.listing(&prefix).map_err(|error| {
+            if error.is_denied && default.has_usual_workspace_prefix() {
+                let reason =
+                    "s3:ListBucket is denied for `env:/`, so only its default workspace was seen";
+                return Unlisted::Because(reason.into());
+            }
+            Unlisted::Failed(Failure::new(&prefix.path(), error.message))
+        })?;
         Ok(listing
             .keys()
             .filter_map(|key| default.workspace_at(key))
@@ -178,11 +192,11 @@ impl Backend for S3Backend {
         &self,
         prefix: &RemoteUrl,
         config_dir: Option<ConfiguredBackend>,
-    ) -> Result<Vec<ListedObject>, Failure> {
-        let location = self
-            .location_at(prefix, config_dir)
-            .map_err(|error| Failure::new(&prefix.path(), error))?;
-        let listing = self.listing(&location)?;
+    ) -> Result<Vec<ListedObject>> {
+        let location = self.location_at(prefix, config_dir)?;
+        let listing = self
+            .listing(&location)
+            .map_err(|error| anyhow!(error.message))?;
 
         let objects = listing.iter().map(|(key, size)| ListedObject {
             store: self.store(location.with_key(key.clone())),
@@ -199,15 +213,26 @@ struct S3Store {
     shared: Arc<Connection>,
 }
 
+impl S3Store {
+    fn sharers(&self) -> Vec<S3Location> {
+        self.shared.sharers.of(&self.location.path())
+    }
+}
+
 impl Store for S3Store {
     fn read(&self) -> Result<Snapshot> {
-        self.shared.sdk.read(&self.location, &self.shared.options)
+        self.shared
+            .sdk
+            .read(&self.location, &self.sharers(), &self.shared.options)
     }
 
     fn try_lock(&self) -> Result<LockAttempt<'_>> {
+        if let Some(why) = self.why_no_lock() {
+            bail!(why);
+        }
         self.shared
             .sdk
-            .try_lock(&self.location, &self.shared.options)
+            .try_lock(&self.location, &self.sharers(), &self.shared.options)
     }
 }
 
@@ -218,6 +243,22 @@ impl RemoteStore for S3Store {
 
     fn first_bytes(&self) -> Result<Vec<u8>> {
         self.shared.sdk.first_bytes(&self.location)
+    }
+
+    fn why_no_lock(&self) -> Option<String> {
+        let mut sharers = self.sharers().into_iter();
+        let has_lock = sharers.any(|sharer| sharer.table.is_some() || sharer.use_lockfile);
+
+        let reason = "no lock is known for this state; give --dynamodb-table or --use-lockfile, or \
+                      --lock=false if nothing else can be using it";
+        (self.shared.options.lock && !has_lock).then(|| reason.to_owned())
+    }
+
+    fn notes_for_plan(&self) -> Vec<String> {
+        self.shared
+            .sdk
+            .notes_for_plan(&self.location)
+            .unwrap_or_default()
     }
 
     fn upload(&self, file: &RepairedFile) -> Upload {

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::access::Access;
-use crate::backends::url::RemoteUrl;
+use crate::backends::url::{RemoteUrl, clean};
 use crate::config::names::DEFAULT_WORKSPACE;
 use crate::value::path::FilePath;
 
@@ -12,13 +12,15 @@ use crate::value::path::FilePath;
 pub const NAME: &str = "s3";
 pub const SCHEME: &str = "s3";
 
+pub const USUAL_WORKSPACE_PREFIX: &str = "env:";
+
 /// Parses `s3://bucket/key`.
 pub fn parse_url(text: &str) -> Result<RemoteUrl, String> {
     RemoteUrl::parse(SCHEME, text)
 }
 
 /// One state's object, with how it is locked, encrypted and reached.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct S3Location {
     pub bucket: String,
     pub key: String,
@@ -57,6 +59,11 @@ impl S3Location {
             "{}/{name}/{}",
             self.workspace_prefix, self.key
         )))
+    }
+
+    /// Terraform goes on if it may not list the usual prefix, and fails for any other.
+    pub fn has_usual_workspace_prefix(&self) -> bool {
+        self.workspace_prefix == USUAL_WORKSPACE_PREFIX
     }
 
     /// What to list in order to find the other workspaces.
@@ -99,19 +106,4 @@ impl S3Location {
         let url = format!("{SCHEME}://{}/{}", self.bucket, self.key);
         FilePath::remote(url, self.access.s3_endpoint.clone())
     }
-}
-
-/// Drops empty and `.` parts and resolves `..`, as Go's `path.Join` does.
-fn clean(key: &str) -> String {
-    let mut parts = Vec::new();
-    for part in key.split('/') {
-        match part {
-            "" | "." => {}
-            ".." if !parts.is_empty() => {
-                parts.pop();
-            }
-            _ => parts.push(part),
-        }
-    }
-    parts.join("/")
 }

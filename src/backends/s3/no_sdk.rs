@@ -24,11 +24,24 @@ impl Sdk {
         bail!(ABSENT)
     }
 
-    pub fn read(&self, _: &S3Location, _: &WriteOptions) -> Result<Snapshot> {
+    pub fn notes_for_plan(&self, _: &S3Location) -> Result<Vec<String>> {
         bail!(ABSENT)
     }
 
-    pub fn try_lock(&self, _: &S3Location, _: &WriteOptions) -> Result<LockAttempt<'static>> {
+    pub fn read(&self, _: &S3Location, _: &[S3Location], _: &WriteOptions) -> Result<Snapshot> {
         bail!(ABSENT)
     }
+
+    pub fn try_lock(
+        &self,
+        _: &S3Location,
+        _: &[S3Location],
+        _: &WriteOptions,
+    ) -> Result<LockAttempt<'static>> {
+        bail!(ABSENT)
+    }
+}
+
+pub fn is_denied(_: &anyhow::Error) -> bool {
+    false
 }

@@ -25,7 +25,7 @@ pub fn prepare(location: &S3Location, file: &RepairedFile, shell: Shell) -> Uplo
     values.extend(encryption_values(location));
     values.extend(lock_values(location, file, shell));
     Upload {
-        script: fill_in(template, &values, shell),
+        script: Some(fill_in(template, &values, shell)),
         notes: notes(location),
     }
 }
@@ -214,10 +214,12 @@ mod tests {
 
     #[test]
     fn a_value_is_one_quoted_string_and_is_not_filled_in_again() {
-        let sh = prepare(&location(), &file(), Shell::Sh).script;
+        let sh = prepare(&location(), &file(), Shell::Sh).script.unwrap();
         assert!(sh.contains(r"  key='it'\''s '\''{{table}}'\'''"), "{sh}");
 
-        let powershell = prepare(&location(), &file(), Shell::Powershell).script;
+        let powershell = prepare(&location(), &file(), Shell::Powershell)
+            .script
+            .unwrap();
         assert!(
             powershell.contains("  $key = 'it''s ''{{table}}'''\n"),
             "{powershell}"

@@ -76,7 +76,11 @@ pub fn echo_arguments(arguments: &SettingsArgs) -> Vec<String> {
 
     words.switch("--prune-empty", check.prune_empty);
     words.switch("--move-pins", check.move_pins);
-    words.switch("--remote", check.remote);
+    match check.remote.as_deref() {
+        None => {}
+        Some([]) => words.switch("--remote", true),
+        Some(kinds) => words.switch(&format!("--remote={}", join(kinds, ",")), true),
+    }
     words.switch("--online", lookup.online);
     words.switch("--use-lockfile", state.use_lockfile);
     words.0

@@ -10,7 +10,7 @@ use super::file::{self, RuleLevel, SettingsFile};
 use crate::cli::arguments::{CheckArgs, LockfileMode};
 use crate::load::{Input, LoadOptions};
 use crate::model::finding::RuleId;
-use crate::model::policy::{Need, Policy, RuleSetting};
+use crate::model::policy::{Need, Policy, RemoteKinds, RuleSetting};
 use crate::model::scope::{Excludes, Scope};
 use crate::rules::{RULES, ignore};
 use crate::value::addr::{MapFrom, Mapping};
@@ -58,7 +58,11 @@ pub fn policy(
         move_pins: check.move_pins,
         writes_in_place: arguments.write.out.is_none(),
         online: arguments.lookup.online,
-        remote: check.remote,
+        remote: match check.remote.as_deref() {
+            None => RemoteKinds::None,
+            Some([]) => RemoteKinds::All,
+            Some(kinds) => RemoteKinds::Named(kinds.to_vec()),
+        },
         is_narrowed: !check.select.is_empty(),
         workspace: arguments.state.workspace.clone(),
         shell: arguments.state.shell,

@@ -120,12 +120,13 @@ pub fn kill_process_group(leader: u32) {
     }
 }
 
-/// Raises the limit on open files as far as this user may.
-pub fn allow_more_open_files() {
+/// Raises the limit on open files as far as this user may, and returns it.
+pub fn allow_more_open_files() -> u64 {
     let mut limit = getrlimit(Resource::Nofile);
     let most = limit.maximum.unwrap_or(OPEN_FILES_ON_MACOS);
     limit.current = limit.current.map(|current| current.max(most));
     let _ = setrlimit(Resource::Nofile, limit);
+    getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX)
 }
 
 /// Makes renames in a folder durable. Some network file systems cannot, which is no failure.

@@ -72,7 +72,9 @@ pub fn kill_process_group(leader: u32) {
     let _ = Command::new("taskkill").args(arguments).output();
 }
 
-pub fn allow_more_open_files() {}
+pub fn allow_more_open_files() -> u64 {
+    u64::MAX
+}
 
 pub fn sync_folder(_: &Path) {}
 

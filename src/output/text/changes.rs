@@ -82,7 +82,7 @@ fn details(written: &Written, is_remote: bool) -> Vec<String> {
         details.push(format!("original: {backup}"));
     }
     if let Some(id) = &written.version_id {
-        details.push(format!("original's S3 version: {id}"));
+        details.push(format!("original's version: {id}"));
     }
     if let Some(digest) = written.digest {
         let caveat = if is_remote {

@@ -22,6 +22,12 @@ impl Page {
             ));
         }
 
+        if let Some(held) = held_repairs(report, HoldKind::NoLock) {
+            self.line(format!(
+                "{held} held for want of a lock; each finding says how to give one."
+            ));
+        }
+
         if let Some(held) = held_repairs(report, HoldKind::Pin) {
             self.line(match &report.move_pins_command {
                 Some(command) => format!(

@@ -9,6 +9,7 @@ mod last_apply;
 mod no_change;
 mod old_code;
 mod pins;
+mod remote;
 mod review;
 mod sharing;
 

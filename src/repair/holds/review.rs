@@ -1,7 +1,8 @@
 //! Goes through the findings, and gives a hold to each whose fix could leave a root worse off.
 //!
-//! The first reason that is found is the one that is reported. Pins come last, so that a finding
-//! which names `--move-pins` has nothing else in its way.
+//! The first reason that is found is the one that is reported. Pins come late, so that a finding
+//! which names `--move-pins` has nothing else in its way. Only the lack of a lock comes after them,
+//! because that fails the run, and so must be all that keeps a state from being written.
 
 use std::collections::HashMap;
 
@@ -9,7 +10,7 @@ use rayon::prelude::*;
 
 use super::ignored::IgnoredFiles;
 use super::old_code::OldCode;
-use super::{files, last_apply, no_change, pins, sharing};
+use super::{files, last_apply, no_change, pins, remote, sharing};
 use crate::config::declare;
 use crate::load::Session;
 use crate::model::Model;
@@ -76,6 +77,11 @@ impl Reviewer<'_> {
             .or_else(|| sharing::hold_for_unknown_source(fix, &self.unknown_sources))
             .or_else(|| sharing::hold_for_other_roots(finding, fix, &roots))
             .or_else(|| last_apply::hold(self.model, fix, &roots))
+            .or_else(|| {
+                roots
+                    .iter()
+                    .find_map(|root| remote::hold_for_remote_runs(self.model, fix, root))
+            })
             .or_else(|| roots.iter().find_map(|root| self.as_decided(fix, root)))
             .or_else(|| {
                 roots
@@ -83,6 +89,7 @@ impl Reviewer<'_> {
                     .find_map(|root| pins::hold_if_unclear(self.model, fix, root))
             })
             .or_else(|| roots.iter().find_map(|root| pins::hold(fix, root)))
+            .or_else(|| remote::hold_without_lock(self.session, &written))
     }
 
     fn for_files(&self, fix: &Fix, written: &[FilePath]) -> Option<Hold> {

@@ -16,9 +16,10 @@ pub const RULE: Rule = Rule {
     explanation: "Terraform locks a state while it works on it, so that two runs cannot change \
         it at once. While someone else holds the lock, `terraform plan`, `terraform apply` and \
         `terraform-doctor fix` all fail.\n\n\
-        The lock on a local state ends with the process that holds it. A lock in S3 or DynamoDB \
+        The lock on a local state ends with the process that holds it. A lock in a remote backend \
         never expires, so one that a crashed job left behind must be removed with `terraform \
-        force-unlock`. terraform-doctor never does that for you.",
+        force-unlock`. terraform-doctor never does that for you. The `http` backend does not show \
+        its lock to a scan.",
     needs: &[],
     check: Check::State(check),
 };
@@ -32,9 +33,14 @@ fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
     let finding = Finding::new(Severity::Warning, &file.path, message)
         .note("other runs stop with \"Error acquiring the state lock\"");
 
-    if file.snapshot.remote.is_none() {
+    let Some(remote) = &file.snapshot.remote else {
         let help = "wait for that process to end, which frees the lock; `force-unlock` cannot";
         return vec![finding.help(help)];
+    };
+    if let Some(words) = &remote.break_lock {
+        let help = "wait; or, if you are sure that its holder is dead, break the lock, of which `force-unlock` has no record";
+        let command = cx.policy.shell.command(words.iter().map(String::as_str));
+        return vec![finding.help(help).command(command)];
     }
 
     let help = if file.workspace.is_some() {

@@ -5,10 +5,13 @@
 use std::collections::BTreeSet;
 
 use crate::config::names::BACKEND_FILE_ENDINGS;
+use crate::known::backends::READ_IN_PLACE;
 use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::model::policy::RemoteKinds;
 use crate::model::root::Root;
 use crate::rules::{Check, Context, Rule, summary};
-use crate::value::words::count;
+use crate::value::release::Tool;
+use crate::value::words::{and, count};
 
 pub const RULE: Rule = Rule {
     id: RuleId("state-not-read"),
@@ -19,16 +22,28 @@ pub const RULE: Rule = Rule {
         state. Some problems can be seen only in the state, such as the legacy provider \
         addresses that Terraform 0.12 wrote. A root module whose state was not read is \
         therefore shown as \"not checked\", and never as \"ready\".\n\n\
-        Give `--remote` to read the states in S3 backends. For any other backend, download the \
-        state exactly as it is stored, and give that file to `scan`, with `--config-dir` naming \
-        the folder of its root module.\n\n\
+        Give `--remote` to read the states in S3, Azure, Google Cloud, HCP Terraform and the `http` \
+        backend, which GitLab uses. A kind of backend for which there are no credentials stays \
+        unread. `--remote=s3,gcs` reads only those kinds, and fails without credentials.\n\n\
         A root module may have a backend for each environment, in files such as \
         `prod.tfbackend`. Give `--environments '*.tfbackend'` to read them all.\n\n\
-        Prefer a download to `terraform state pull`, which silently drops the entries that \
-        it cannot parse.",
+        For any other backend, such as `pg`, `consul` or `kubernetes`, save the state with \
+        `terraform state pull`, and give that file to `plan`, with `--config-dir` naming the \
+        folder of its root module. Then run the `state replace-provider` commands that it prints, \
+        each of which holds one lock from its read to its write. Push a repaired copy only where \
+        no such command is printed: `state pull` silently drops the entries that it cannot parse, \
+        and `state push` overwrites a state that was emptied meanwhile, whatever its serial.\n\n\
+        OpenTofu cannot pull, push or repair a state that holds a `registry.terraform.io/-/` \
+        address. Use Terraform for those commands.",
     needs: &[],
     check: Check::Summary(check, summarise),
 };
+
+const BY_HAND: &str = "save its state with `terraform state pull > state.json`, and run the `state \
+    replace-provider` commands that `terraform-doctor plan state.json --config-dir ROOT` prints, which hold \
+    the lock throughout";
+const TOFU_CANNOT: &str = "`tofu` cannot pull or repair a state that holds a `registry.terraform.io/-/` address, so \
+    use `terraform` if it fails";
 
 fn check(_: &Context, root: &Root) -> Vec<Finding> {
     let Some(reason) = &root.state_not_read else {
@@ -53,29 +68,42 @@ fn summarise(cx: &Context, parts: Vec<Finding>) -> Finding {
         .filter_map(|root| root.backend.as_ref())
         .map(|backend| backend.kind.as_str())
         .collect();
-    for kind in &backend_kinds {
-        if let Some(instructions) = manual_repair_instructions(kind) {
-            finding = finding.note(format!("{kind}: {instructions}"));
+    let (readable, others): (Vec<&str>, Vec<&str>) = backend_kinds
+        .into_iter()
+        .filter(|kind| *kind != "local")
+        .partition(|kind| READ_IN_PLACE.contains(kind));
+    if !others.is_empty() {
+        finding = finding.note(format!(
+            "the {} backend is not read; {BY_HAND}",
+            and(&others)
+        ));
+        if roots.iter().any(|root| root.release.tool == Tool::Tofu) {
+            finding = finding.note(TOFU_CANNOT);
         }
     }
 
     let mut flags = environment_flags(&roots);
-    let has_unnamed = !flags.is_empty();
-    if backend_kinds.contains("s3") && !cx.policy.remote {
+    let has_unnamed = roots
+        .iter()
+        .any(|root| !root.unread_environments.is_empty());
+    if matches!(cx.policy.remote, RemoteKinds::None) && !readable.is_empty() {
         flags.push("--remote".to_owned());
     }
 
+    let help = if has_unnamed {
+        "name the environments with --environments, so that the state of each is read"
+    } else {
+        "read the remote states too"
+    };
     if !flags.is_empty() {
-        let help = if has_unnamed {
-            "name the environments, so that the state of each is read"
-        } else {
-            "read the states in S3 too"
-        };
         let flags: Vec<&str> = flags.iter().map(String::as_str).collect();
         return finding.help(help).command(cx.policy.scan_command(&flags));
     }
+    if has_unnamed {
+        return finding.help(help);
+    }
     finding
-        .help("download each state, and check it with its root's configuration")
+        .help("mend the cause, or save a copy of each state and check it with its root's configuration")
         .command("terraform-doctor plan state.json --config-dir ROOT".into())
 }
 
@@ -88,26 +116,4 @@ fn environment_flags(roots: &[&Root]) -> Vec<String> {
         .filter(|ending| files.clone().any(|file| file.name().ends_with(ending)))
         .flat_map(|ending| ["--environments".to_owned(), format!("*{ending}")])
         .collect()
-}
-
-/// How to download a state from a backend that we cannot read, and how to return it repaired.
-/// It is returned with `state push`, which takes the lock and checks the serial.
-/// None for `s3` and `local`, which `fix` can repair in place.
-fn manual_repair_instructions(backend_kind: &str) -> Option<String> {
-    let download = match backend_kind {
-        "s3" | "local" => return None,
-        "gcs" => "with `gcloud storage cp gs://BUCKET/PREFIX/WORKSPACE.tfstate state.json`",
-        "azurerm" => {
-            "with `az storage blob download --account-name ACCOUNT -c CONTAINER -n KEY \
-             -f state.json`"
-        }
-        "http" => "with `curl --fail --user USER -o state.json ADDRESS`",
-        "remote" | "cloud" => "state.json from the workspace's States page",
-        _ => "with `terraform state pull > state.json`",
-    };
-
-    Some(format!(
-        "download {download}, repair with `terraform-doctor fix state.json --config-dir ROOT`, \
-         and return with `terraform state push state.json`"
-    ))
 }

@@ -1,41 +1,107 @@
 //! Builds SDK clients from a backend's arguments. What those leave open, the SDK takes from the
 //! environment and the AWS configuration files.
 
-use std::env;
-use std::path::PathBuf;
 use std::time::Duration;
 
+use anyhow::{Context, Result, ensure};
+use aws_config::environment::EnvironmentVariableCredentialsProvider;
 use aws_config::meta::region::RegionProviderChain;
 use aws_config::profile::ProfileFileCredentialsProvider;
 use aws_config::provider_config::ProviderConfig;
 use aws_config::retry::RetryConfig;
-use aws_config::sts::AssumeRoleProvider;
 use aws_config::timeout::TimeoutConfig;
-use aws_config::web_identity_token::{StaticConfiguration, WebIdentityTokenCredentialsProvider};
 use aws_config::{BehaviorVersion, Region, SdkConfig};
 use aws_runtime::env_config::file::{EnvConfigFileKind, EnvConfigFiles};
-use aws_sdk_s3::config::{Credentials, RequestChecksumCalculation, SharedCredentialsProvider};
+use aws_sdk_s3::config::{
+    Credentials, RequestChecksumCalculation, SharedCredentialsProvider, SharedHttpClient,
+};
+use tokio::sync::OnceCell;
 
-use crate::backends::s3::access::{Access, Role, with_scheme};
+use super::error::RequestError;
+use super::identity::Identity;
+use super::roles;
+use crate::backends::arguments::{expand_home, variable};
+use crate::backends::s3::access::{Access, AccountRules, with_scheme};
 
 /// How long to wait for an answer to begin.
 pub const READ_TIMEOUT: Duration = Duration::from_secs(30);
-/// What CloudTrail shows for an assumed role, unless the backend names a session.
-const SESSION_NAME: &str = "terraform-doctor";
 
 pub struct Clients {
     pub s3: aws_sdk_s3::Client,
     pub dynamodb: aws_sdk_dynamodb::Client,
+    /// None where the store has no STS, so that its keys are not sent to AWS.
+    sts: Option<aws_sdk_sts::Client>,
+    account: OnceCell<Option<String>>,
 }
 
 impl Clients {
-    pub async fn new(access: &Access) -> Self {
-        let config = load_config(access).await;
-        Self {
+    /// Fails if the credentials are in an account that the backend rules out.
+    pub async fn new(access: &Access, http: SharedHttpClient) -> Result<Self> {
+        let config = load_config(access, http).await;
+        let sts = sts_client(access, &config);
+        let account = checked_account(&sts, &access.accounts).await?;
+
+        let has_sts = endpoint(access.s3_endpoint.as_deref(), "S3").is_none()
+            || endpoint(access.sts_endpoint.as_deref(), "STS").is_some();
+        Ok(Self {
             s3: s3_client(access, &config),
             dynamodb: dynamodb_client(access, &config),
-        }
+            sts: (has_sts && !access.accounts.skips_request).then_some(sts),
+            account: OnceCell::new_with(account.map(Some)),
+        })
     }
+
+    /// The ID of the account that the credentials are in, if that can be found out.
+    pub async fn account(&self) -> Option<&str> {
+        let asked = self
+            .account
+            .get_or_init(|| async { request_account(self.sts.as_ref()?).await.ok() });
+        asked.await.as_deref()
+    }
+}
+
+/// Whether the store is reached without TLS.
+pub fn is_plain_http(access: &Access) -> bool {
+    let url = endpoint(access.s3_endpoint.as_deref(), "S3").or(variable("AWS_ENDPOINT_URL"));
+    url.is_some_and(|url| url.starts_with("http://"))
+}
+
+/// The account, if there are rules for it.
+async fn checked_account(
+    sts: &aws_sdk_sts::Client,
+    rules: &AccountRules,
+) -> Result<Option<String>> {
+    if rules.allowed.is_empty() && (rules.forbidden.is_empty() || rules.skips_request) {
+        return Ok(None);
+    }
+
+    let account = request_account(sts).await?;
+    ensure!(
+        rules.allowed.is_empty() || rules.allowed.contains(&account),
+        "the credentials are in the account {account}, which is not among the backend's `allowed_account_ids`"
+    );
+    ensure!(
+        !rules.forbidden.contains(&account),
+        "the credentials are in the account {account}, which is among the backend's `forbidden_account_ids`"
+    );
+    Ok(Some(account))
+}
+
+async fn request_account(sts: &aws_sdk_sts::Client) -> Result<String> {
+    let answer = sts.get_caller_identity().send().await;
+    let identity = answer.map_err(|error| RequestError::new("sts:GetCallerIdentity", &error))?;
+    identity.account.context("STS did not name the account")
+}
+
+fn sts_client(access: &Access, config: &SdkConfig) -> aws_sdk_sts::Client {
+    let mut builder = aws_sdk_sts::config::Builder::from(config);
+    if let Some(url) = endpoint(access.sts_endpoint.as_deref(), "STS") {
+        builder = builder.endpoint_url(url);
+    }
+    if let Some(region) = &access.sts_region {
+        builder = builder.region(Region::new(region.clone()));
+    }
+    aws_sdk_sts::Client::from_conf(builder.build())
 }
 
 fn s3_client(access: &Access, config: &SdkConfig) -> aws_sdk_s3::Client {
@@ -69,15 +135,11 @@ fn endpoint(argument: Option<&str>, service: &str) -> Option<String> {
     Some(with_scheme(&endpoint))
 }
 
-/// An environment variable, unless it is unset or empty.
-pub fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.is_empty())
-}
-
-async fn load_config(access: &Access) -> SdkConfig {
+async fn load_config(access: &Access, http: SharedHttpClient) -> SdkConfig {
     let region = region(access).await;
     let mut loader = aws_config::defaults(BehaviorVersion::latest())
         .region(region.clone())
+        .http_client(http.clone())
         .profile_files(profile_files(access))
         .timeout_config(TimeoutConfig::builder().read_timeout(READ_TIMEOUT).build())
         .request_checksum_calculation(RequestChecksumCalculation::WhenRequired);
@@ -89,17 +151,24 @@ async fn load_config(access: &Access) -> SdkConfig {
         loader = loader
             .retry_config(RetryConfig::standard().with_max_attempts(retries.saturating_add(1)));
     }
-    if let Some(credentials) = backend_credentials(access, region) {
-        loader = loader.credentials_provider(credentials);
+
+    let mut config = loader.load().await;
+    let for_providers = ProviderConfig::default()
+        .with_region(region)
+        .with_http_client(http);
+    if let Some(credentials) = first_credentials(access, &config, &for_providers) {
+        config = config
+            .into_builder()
+            .credentials_provider(credentials)
+            .build();
     }
 
     // Each role is assumed with the credentials of the one before.
-    let mut config = loader.load().await;
     for role in &access.roles {
-        let provider = assume(&config, role, access.sts_endpoint.as_deref()).await;
+        let credentials = roles::assumed(sts_client(access, &config), role.clone());
         config = config
             .into_builder()
-            .credentials_provider(SharedCredentialsProvider::new(provider))
+            .credentials_provider(credentials)
             .build();
     }
     config
@@ -119,43 +188,35 @@ async fn region(access: &Access) -> Option<Region> {
         .await
 }
 
-/// The credentials that the backend block itself chooses. With None, the SDK looks for some.
-fn backend_credentials(
+/// The credentials before any role is assumed. With None, the SDK looks for some.
+fn first_credentials(
     access: &Access,
-    region: Option<Region>,
+    config: &SdkConfig,
+    for_providers: &ProviderConfig,
 ) -> Option<SharedCredentialsProvider> {
-    if let Some(identity) = &access.web_identity {
-        let configuration = StaticConfiguration {
-            web_identity_token_file: PathBuf::from(&identity.token_file),
-            role_arn: identity.role.arn.clone(),
-            session_name: session_name(&identity.role).to_owned(),
-        };
-        let provider = WebIdentityTokenCredentialsProvider::builder()
-            .configure(&ProviderConfig::default().with_region(region))
-            .static_configuration(configuration)
-            .build();
-        return Some(SharedCredentialsProvider::new(provider));
-    }
-
-    if let Some(keys) = &access.keys {
-        let credentials = Credentials::new(
+    Some(match Identity::of(access) {
+        Identity::Token(identity) => {
+            roles::assumed_with_token(sts_client(access, config), *identity)
+        }
+        Identity::BackendKeys(keys) => SharedCredentialsProvider::new(Credentials::new(
             &keys.id,
             &keys.secret,
             keys.session_token.clone(),
             None,
             "backend",
-        );
-        return Some(SharedCredentialsProvider::new(credentials));
-    }
-
-    // As in Terraform, a backend's profile wins over keys in the environment.
-    let profile = access.profile.as_ref()?;
-    let provider = ProfileFileCredentialsProvider::builder()
-        .configure(&ProviderConfig::default().with_region(region))
-        .profile_files(profile_files(access))
-        .profile_name(profile)
-        .build();
-    Some(SharedCredentialsProvider::new(provider))
+        )),
+        Identity::BackendProfile(name) => SharedCredentialsProvider::new(
+            ProfileFileCredentialsProvider::builder()
+                .configure(for_providers)
+                .profile_files(profile_files(access))
+                .profile_name(name)
+                .build(),
+        ),
+        Identity::EnvironmentKeys => {
+            SharedCredentialsProvider::new(EnvironmentVariableCredentialsProvider::new())
+        }
+        Identity::Found => return None,
+    })
 }
 
 /// Files that the backend names take the place of those in `~/.aws`.
@@ -171,39 +232,4 @@ fn profile_files(access: &Access) -> EnvConfigFiles {
         files = files.with_file(EnvConfigFileKind::Credentials, expand_home(path));
     }
     files.build()
-}
-
-fn expand_home(path: &str) -> PathBuf {
-    match path.strip_prefix("~/") {
-        Some(rest) => env::home_dir().unwrap_or_default().join(rest),
-        None => path.into(),
-    }
-}
-
-async fn assume(config: &SdkConfig, role: &Role, sts_endpoint: Option<&str>) -> AssumeRoleProvider {
-    let mut sts_config = config.to_builder();
-    if let Some(url) = endpoint(sts_endpoint, "STS") {
-        sts_config = sts_config.endpoint_url(url);
-    }
-
-    let mut provider = AssumeRoleProvider::builder(&role.arn)
-        .session_name(session_name(role))
-        .configure(&sts_config.build());
-    if let Some(id) = &role.external_id {
-        provider = provider.external_id(id);
-    }
-    if let Some(policy) = &role.policy {
-        provider = provider.policy(policy);
-    }
-    if !role.policy_arns.is_empty() {
-        provider = provider.policy_arns(role.policy_arns.clone());
-    }
-    if !role.tags.is_empty() {
-        provider = provider.tags(role.tags.clone());
-    }
-    provider.build().await
-}
-
-fn session_name(role: &Role) -> &str {
-    role.session_name.as_deref().unwrap_or(SESSION_NAME)
 }

@@ -39,6 +39,16 @@ impl RequestError {
         }
     }
 
+    /// Whether the credentials were accepted, and their policy does not allow the request.
+    pub fn is_denied(&self) -> bool {
+        self.code == "AccessDenied"
+    }
+
+    /// Whether a store that speaks S3 lacks what the request asked for.
+    pub fn is_unsupported(&self) -> bool {
+        self.status == Some(501) || self.code == "NotImplemented"
+    }
+
     /// Whether a conditional write lost to something that was already there.
     pub fn is_conflict(&self) -> bool {
         matches!(self.status, Some(409 | 412)) || self.code == "ConditionalCheckFailedException"

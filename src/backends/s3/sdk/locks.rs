@@ -1,30 +1,49 @@
 //! The two locks of the S3 backend: the `.tflock` object (the lock file) and the DynamoDB item.
 //!
-//! They do not see each other, so where the backend uses both, both are taken, in Terraform's order
+//! They do not see each other, so all that any root of the state uses are taken, in Terraform's order
 //! and with one ID. A lock is only ever released if it is ours.
 
-use std::env;
-
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Error, Result, anyhow};
 
 use super::error::RequestError;
 use super::items::{self, LOCK_ID, string};
-use super::object::Object;
+use super::object::{Object, Table};
+use crate::backends::store::our_lock_record;
 use crate::state::lock_info::LockInfo;
 
-/// Who holds either lock, if anyone.
-pub fn holder(object: &Object) -> Result<Option<LockInfo>> {
-    if let Some(holder) = item_holder(object)? {
-        return Ok(Some(holder));
-    }
-    if object.location.use_lockfile {
-        return file_holder(object);
-    }
-    Ok(unannounced_file_holder(object))
+/// What a scan sees of a state's locks.
+pub enum Sighting {
+    Free,
+    HeldBy(LockInfo),
+    /// To whoever may not list its key, S3 denies a lock file that is absent.
+    FileDenied,
 }
 
-fn item_holder(object: &Object) -> Result<Option<LockInfo>> {
-    let info = items::read_attribute(object, object.location.lock_id(), "Info")?;
+pub fn look(object: &Object) -> Result<Sighting> {
+    for table in &object.tables {
+        if let Some(holder) = item_holder(object, table)? {
+            return Ok(Sighting::HeldBy(holder));
+        }
+    }
+
+    let holder = if object.location.use_lockfile {
+        file_holder(object)
+    } else {
+        Ok(unannounced_file_holder(object))
+    };
+    match holder {
+        Err(error) if is_denied(&error) => Ok(Sighting::FileDenied),
+        holder => Ok(holder?.map_or(Sighting::Free, Sighting::HeldBy)),
+    }
+}
+
+/// Whether a request failed only because the IAM policy does not allow it.
+pub fn is_denied(error: &Error) -> bool {
+    error.downcast_ref().is_some_and(RequestError::is_denied)
+}
+
+fn item_holder(object: &Object, table: &Table) -> Result<Option<LockInfo>> {
+    let info = items::read_attribute(object, table, object.location.lock_id(), "Info")?;
     Ok(info.map(|info| LockInfo::parse(info.as_bytes())))
 }
 
@@ -50,38 +69,25 @@ pub struct OurLocks {
     object: Object,
     info: LockInfo,
     asked_for_file: bool,
-    asked_for_item: bool,
+    has_file: bool,
+    /// In how many of the object's tables an item was asked for.
+    tables_asked: usize,
 }
 
 impl OurLocks {
     pub fn none_yet(object: Object) -> Self {
-        let user = env::var("USER")
-            .or_else(|_| env::var("USERNAME"))
-            .unwrap_or("unknown".into());
-        let who = format!("{user}@{}", gethostname::gethostname().to_string_lossy());
-        let info = LockInfo::ours(
-            uuid::Uuid::new_v4().to_string(),
-            who,
-            object.location.lock_id(),
-        );
         Self {
+            info: our_lock_record(object.location.lock_id()),
             object,
-            info,
             asked_for_file: false,
-            asked_for_item: false,
+            has_file: false,
+            tables_asked: 0,
         }
     }
 
     /// Takes every lock, or returns the holder of one. Whatever happens, `release` must follow.
     pub fn take(&mut self) -> Result<Option<LockInfo>> {
-        let location = &self.object.location;
-        ensure!(
-            location.table.is_some() || location.use_lockfile,
-            "no lock is known for this state, so it was not written; give --dynamodb-table or --use-lockfile, \
-             or --lock=false if nothing else can be using it"
-        );
-
-        let holder = if location.use_lockfile {
+        let holder = if self.object.location.use_lockfile {
             self.take_file()?
         } else {
             unannounced_file_holder(&self.object)
@@ -89,7 +95,14 @@ impl OurLocks {
         if holder.is_some() {
             return Ok(holder);
         }
-        self.take_item()
+
+        for table in &self.object.tables {
+            self.tables_asked += 1;
+            if let Some(holder) = self.take_item(table)? {
+                return Ok(Some(holder));
+            }
+        }
+        Ok(None)
     }
 
     fn take_file(&mut self) -> Result<Option<LockInfo>> {
@@ -112,30 +125,36 @@ impl OurLocks {
             .if_none_match("*");
 
         match object.wait("s3:PutObject", request.send()) {
-            Ok(_) => Ok(None),
-            Err(error) if error.is_conflict() => Ok(self.unless_ours(file_holder(object)?)),
+            Ok(_) => {
+                self.has_file = true;
+                Ok(None)
+            }
+            Err(error) if error.is_conflict() => Ok(self.unless_ours(self.visible_file_holder()?)),
             Err(error) => Err(error.into()),
         }
     }
 
-    fn take_item(&mut self) -> Result<Option<LockInfo>> {
-        let object = &self.object;
-        let Some(table) = &object.location.table else {
-            return Ok(None);
-        };
-        self.asked_for_item = true;
+    /// A lock file that is denied counts as absent, unless we know that we have written one.
+    fn visible_file_holder(&self) -> Result<Option<LockInfo>> {
+        match file_holder(&self.object) {
+            Err(error) if is_denied(&error) && !self.has_file => Ok(None),
+            holder => holder,
+        }
+    }
 
-        let request = object
+    fn take_item(&self, table: &Table) -> Result<Option<LockInfo>> {
+        let object = &self.object;
+        let request = table
             .dynamodb()
             .put_item()
-            .table_name(table)
+            .table_name(&table.name)
             .condition_expression("attribute_not_exists(LockID)")
             .item(LOCK_ID, string(object.location.lock_id()))
             .item("Info", string(self.info.to_json()));
 
         match object.wait("dynamodb:PutItem", request.send()) {
             Ok(_) => Ok(None),
-            Err(error) if error.is_conflict() => Ok(self.unless_ours(item_holder(object)?)),
+            Err(error) if error.is_conflict() => Ok(self.unless_ours(item_holder(object, table)?)),
             Err(error) => Err(error.into()),
         }
     }
@@ -147,11 +166,14 @@ impl OurLocks {
         (holder.id != self.info.id).then_some(holder)
     }
 
-    /// Tries to release both locks, even if the first attempt fails.
+    /// Tries to release every lock, even if one attempt fails.
     pub fn release(self) -> Result<()> {
-        let file = self.release_file();
-        let item = self.release_item();
-        file.and(item).map_err(|error| {
+        let mut released = self.release_file();
+        for table in &self.object.tables[..self.tables_asked] {
+            released = released.and(self.release_item(table));
+        }
+
+        released.map_err(|error| {
             anyhow!(
                 "our lock may still be held ({error:#}); if it is, run `terraform force-unlock {}` \
                  in its root and workspace",
@@ -163,7 +185,9 @@ impl OurLocks {
     fn release_file(&self) -> Result<()> {
         let object = &self.object;
         if self.asked_for_file
-            && file_holder(object)?.is_some_and(|holder| holder.id == self.info.id)
+            && self
+                .visible_file_holder()?
+                .is_some_and(|holder| holder.id == self.info.id)
         {
             let request = object
                 .s3()
@@ -175,19 +199,12 @@ impl OurLocks {
         Ok(())
     }
 
-    fn release_item(&self) -> Result<()> {
+    fn release_item(&self, table: &Table) -> Result<()> {
         let object = &self.object;
-        let Some(table) = &object.location.table else {
-            return Ok(());
-        };
-        if !self.asked_for_item {
-            return Ok(());
-        }
-
-        let request = object
+        let request = table
             .dynamodb()
             .delete_item()
-            .table_name(table)
+            .table_name(&table.name)
             .key(LOCK_ID, string(object.location.lock_id()))
             .condition_expression("Info = :info")
             .expression_attribute_values(":info", string(self.info.to_json()));

@@ -5,11 +5,16 @@
 
 mod client;
 mod error;
+mod identity;
 mod items;
 mod locks;
+mod network;
 mod object;
+mod overwrite;
 mod read;
+mod roles;
 mod session;
 mod write;
 
+pub use self::locks::is_denied;
 pub use self::session::Sdk;

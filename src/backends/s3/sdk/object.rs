@@ -1,42 +1,59 @@
 //! One function for each S3 request about a state.
 //!
-//! A write always carries a checksum, and keeps the encryption, tags and headers of the object that
-//! it replaces.
+//! A write always carries one checksum, since some stores refuse two.
 
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use aws_sdk_s3::config::http::HttpResponse;
-use aws_sdk_s3::config::timeout::TimeoutConfig;
 use aws_sdk_s3::error::{ProvideErrorMetadata, SdkError};
 use aws_sdk_s3::operation::get_object::GetObjectOutput;
 use aws_sdk_s3::operation::get_object::builders::GetObjectFluentBuilder;
 use aws_sdk_s3::operation::put_object::builders::PutObjectFluentBuilder;
-use aws_sdk_s3::types::ServerSideEncryption;
+use aws_sdk_s3::types::{ChecksumAlgorithm, ServerSideEncryption};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
+use bytes::Bytes;
 use md5::Md5;
 use sha2::{Digest, Sha256};
 use tokio::runtime::Handle;
 
-use super::client::{Clients, READ_TIMEOUT, variable};
+use super::client::Clients;
 use super::error::RequestError;
+use crate::backends::arguments::variable;
 use crate::backends::s3::location::S3Location;
 use crate::io::files::SizeLimit;
-
-/// The slowest upload that is not taken for a dead connection, in bytes a second.
-const SLOWEST_UPLOAD: u64 = 100_000;
 
 /// A location together with the clients that reach it.
 #[derive(Clone)]
 pub struct Object {
     pub location: S3Location,
+    /// Every table in which some root keeps a lock and a digest for it.
+    pub tables: Vec<Table>,
     clients: Arc<Clients>,
     runtime: Handle,
     customer_key: Option<CustomerKey>,
+}
+
+/// A DynamoDB table, as one root reaches it.
+#[derive(Clone)]
+pub struct Table {
+    pub name: String,
+    pub location: S3Location,
+    pub clients: Arc<Clients>,
+}
+
+impl Table {
+    /// Other credentials or another region may lead to another table of the same name.
+    pub fn is_that_of(&self, other: &S3Location) -> bool {
+        self.location.table == other.table && self.location.access == other.access
+    }
+
+    pub fn dynamodb(&self) -> &aws_sdk_dynamodb::Client {
+        &self.clients.dynamodb
+    }
 }
 
 /// An SSE-C key, which must be sent with every read and write. Both parts are in base64.
@@ -73,10 +90,16 @@ impl CustomerKey {
 }
 
 impl Object {
-    pub fn new(location: S3Location, clients: Arc<Clients>, runtime: Handle) -> Result<Self> {
+    pub fn new(
+        location: S3Location,
+        tables: Vec<Table>,
+        clients: Arc<Clients>,
+        runtime: Handle,
+    ) -> Result<Self> {
         Ok(Self {
             customer_key: CustomerKey::of(&location)?,
             location,
+            tables,
             clients,
             runtime,
         })
@@ -86,8 +109,8 @@ impl Object {
         &self.clients.s3
     }
 
-    pub fn dynamodb(&self) -> &aws_sdk_dynamodb::Client {
-        &self.clients.dynamodb
+    pub fn account(&self) -> Option<&str> {
+        self.runtime.block_on(self.clients.account())
     }
 
     /// Waits for the answer to a request. `action` is the IAM action that an error names.
@@ -171,12 +194,12 @@ impl Object {
         }
     }
 
-    /// A write with a checksum and the backend's ACL. It is encrypted in the same way as the object
-    /// `copy_encryption_from`, or else as the backend's arguments say.
+    /// A write with a checksum and the backend's ACL. It is encrypted with the backend's key, or else in
+    /// the same way as the object `copy_encryption_from`, or else as `encrypt` says.
     pub fn put_request(
         &self,
         key: &str,
-        bytes: Vec<u8>,
+        bytes: Bytes,
         copy_encryption_from: Option<&GetObjectOutput>,
     ) -> PutObjectFluentBuilder {
         let location = &self.location;
@@ -186,11 +209,14 @@ impl Object {
             .bucket(&location.bucket)
             .key(key)
             .content_type("application/json")
-            .set_acl(location.acl.as_deref().map(Into::into))
-            .content_md5(BASE64.encode(Md5::digest(&bytes)));
-        if !location.skip_checksum {
-            request = request.checksum_sha256(BASE64.encode(Sha256::digest(&bytes)));
-        }
+            .set_acl(location.acl.as_deref().map(Into::into));
+        request = if location.skip_checksum {
+            request.content_md5(BASE64.encode(Md5::digest(&bytes)))
+        } else {
+            request
+                .checksum_algorithm(ChecksumAlgorithm::Sha256)
+                .checksum_sha256(BASE64.encode(Sha256::digest(&bytes)))
+        };
 
         self.encrypted(request, copy_encryption_from)
             .body(bytes.into())
@@ -207,6 +233,16 @@ impl Object {
                 .sse_customer_key(key)
                 .sse_customer_key_md5(md5);
         }
+        if self.location.encrypt
+            && let Some(key) = &self.location.kms_key_id
+        {
+            return request
+                .server_side_encryption(ServerSideEncryption::AwsKms)
+                .ssekms_key_id(key)
+                .set_bucket_key_enabled(
+                    copy_encryption_from.and_then(|old| old.bucket_key_enabled),
+                );
+        }
         if let Some(original) = copy_encryption_from
             && original.server_side_encryption.is_some()
         {
@@ -215,67 +251,11 @@ impl Object {
                 .set_ssekms_key_id(original.ssekms_key_id.clone())
                 .set_bucket_key_enabled(original.bucket_key_enabled);
         }
-        if !self.location.encrypt {
-            return request;
-        }
-
-        match &self.location.kms_key_id {
-            Some(key) => request
-                .server_side_encryption(ServerSideEncryption::AwsKms)
-                .ssekms_key_id(key),
-            None => request.server_side_encryption(ServerSideEncryption::Aes256),
-        }
-    }
-
-    /// The object's tags as the query string that a write takes. None if it has none.
-    pub fn tags(&self) -> Result<Option<String>, RequestError> {
-        let request = self
-            .s3()
-            .get_object_tagging()
-            .bucket(&self.location.bucket)
-            .key(&self.location.key);
-        let tags = match self.wait("s3:GetObjectTagging", request.send()) {
-            Ok(answer) => answer.tag_set,
-            // Some stores that speak S3 have no tags at all.
-            Err(error) if error.code == "NotImplemented" => Vec::new(),
-            Err(error) => return Err(error),
-        };
-        if tags.is_empty() {
-            return Ok(None);
-        }
-
-        let mut query = url::form_urlencoded::Serializer::new(String::new());
-        query.extend_pairs(tags.iter().map(|tag| (&tag.key, &tag.value)));
-        Ok(Some(query.finish().replace('+', "%20")))
-    }
-
-    /// Replaces the object if it is still `old`, and keeps what a plain write would wipe.
-    pub fn overwrite(
-        &self,
-        bytes: Vec<u8>,
-        old: &GetObjectOutput,
-        tags: Option<String>,
-    ) -> Result<(), RequestError> {
-        // The wait for an answer includes the upload.
-        let upload_time = Duration::from_secs(bytes.len() as u64 / SLOWEST_UPLOAD);
-        let timeouts = TimeoutConfig::builder()
-            .read_timeout(READ_TIMEOUT + upload_time)
-            .build();
-
-        let request = self
-            .put_request(&self.location.key, bytes, Some(old))
-            .set_if_match(old.e_tag.clone())
-            .set_tagging(tags)
-            .set_metadata(old.metadata.clone())
-            .set_content_type(old.content_type.clone())
-            .set_cache_control(old.cache_control.clone())
-            .set_content_disposition(old.content_disposition.clone())
-            .set_content_language(old.content_language.clone())
-            .set_storage_class(old.storage_class.clone())
-            .customize()
-            .config_override(aws_sdk_s3::Config::builder().timeout_config(timeouts));
-        self.wait("s3:PutObject", request.send())?;
-        Ok(())
+        request.set_server_side_encryption(
+            self.location
+                .encrypt
+                .then_some(ServerSideEncryption::Aes256),
+        )
     }
 }
 

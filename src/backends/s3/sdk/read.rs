@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use aws_sdk_s3::operation::get_object::GetObjectOutput;
 
+use super::locks::Sighting;
 use super::object::{self, Object};
 use super::{items, locks};
 use crate::backends::budget::{self, Reservation};
@@ -11,6 +12,8 @@ use crate::backends::s3::journal::Journal;
 use crate::model::stored::{DigestCheck, Remote, Snapshot};
 use crate::state;
 use crate::value::hash::StateDigest;
+
+const FILE_DENIED: &str = "the .tflock file was denied, as an absent one is to whoever may not list it, so a lock may have gone unseen";
 
 /// The object as it is now. A missing one has no headers and no bytes.
 pub struct Fetched {
@@ -61,7 +64,8 @@ fn read_once(object: &Object, journal: Option<&Journal>) -> Result<Snapshot> {
     drop(bytes);
     drop(memory);
 
-    let stored = items::stored_digest(object)?;
+    let stored = items::stored_digest(object, computed)?;
+    let sighting = locks::look(object)?;
     let remote = Remote {
         exists: headers.is_some(),
         modified: headers
@@ -72,10 +76,15 @@ fn read_once(object: &Object, journal: Option<&Journal>) -> Result<Snapshot> {
             stored,
             unfinished: is_our_unfinished_write(journal, stored, computed),
         }),
+        not_seen: matches!(sighting, Sighting::FileDenied).then(|| FILE_DENIED.to_owned()),
+        ..Remote::default()
     };
     Ok(Snapshot {
         document,
-        holder: locks::holder(object)?,
+        holder: match sighting {
+            Sighting::HeldBy(holder) => Some(holder),
+            Sighting::Free | Sighting::FileDenied => None,
+        },
         remote: Some(remote),
     })
 }

@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::io;
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Error, Result, anyhow};
+use aws_sdk_s3::config::SharedHttpClient;
 use tokio::runtime::{Builder, Runtime};
 
-use super::client::Clients;
-use super::object::Object;
-use super::{read, write};
+use super::client::{Clients, is_plain_http};
+use super::object::{Object, Table};
+use super::{identity, network, overwrite, read, write};
 use crate::backends::backend::WriteOptions;
-use crate::backends::s3::access::Access;
+use crate::backends::s3::access::{Access, Network};
 use crate::backends::s3::journal::Journal;
 use crate::backends::s3::location::S3Location;
 use crate::backends::store::LockAttempt;
@@ -24,48 +25,113 @@ const RUNTIME_THREADS: usize = 2;
 #[derive(Default)]
 pub struct Sdk {
     runtime: OnceLock<io::Result<Runtime>>,
-    clients: Memo<Arc<Access>, Arc<Clients>>,
+    /// By their settings, and by whether the store is reached without TLS.
+    http_clients: Memo<(Network, bool), Result<SharedHttpClient, String>>,
+    clients: Memo<Arc<Access>, Result<Arc<Clients>, String>>,
 }
 
+/// `sharers`, in the methods that take it, are all the locations at which the roots of this run have
+/// the same object, `location` included.
 impl Sdk {
     /// The size of every object whose key starts with the key of `prefix`.
     pub fn list(&self, prefix: &S3Location) -> Result<BTreeMap<String, u64>> {
-        self.object(prefix)?.sizes_under_prefix()
+        self.object(prefix, &[])?.sizes_under_prefix()
     }
 
     pub fn first_bytes(&self, location: &S3Location) -> Result<Vec<u8>> {
-        self.object(location)?.first_bytes()
+        self.object(location, &[])?.first_bytes()
     }
 
-    pub fn read(&self, location: &S3Location, options: &WriteOptions) -> Result<Snapshot> {
-        read::snapshot(&self.object(location)?, journal(location, options).as_ref())
+    pub fn read(
+        &self,
+        location: &S3Location,
+        sharers: &[S3Location],
+        options: &WriteOptions,
+    ) -> Result<Snapshot> {
+        read::snapshot(
+            &self.object(location, sharers)?,
+            journal(location, options).as_ref(),
+        )
+    }
+
+    pub fn notes_for_plan(&self, location: &S3Location) -> Result<Vec<String>> {
+        let object = self.object(location, &[])?;
+        let account = object.account().map(|id| format!(", in the account {id}"));
+        let credentials = identity::describe(&location.access);
+
+        let mut notes = vec![format!(
+            "it is written with {credentials}{}",
+            account.unwrap_or_default()
+        )];
+        notes.extend(overwrite::possible_losses(&object));
+        Ok(notes)
     }
 
     pub fn try_lock(
         &self,
         location: &S3Location,
+        sharers: &[S3Location],
         options: &WriteOptions,
     ) -> Result<LockAttempt<'static>> {
-        write::try_lock(self.object(location)?, journal(location, options), options)
+        write::try_lock(
+            self.object(location, sharers)?,
+            journal(location, options),
+            options,
+        )
     }
 
-    fn object(&self, location: &S3Location) -> Result<Object> {
-        let runtime = self
-            .runtime
-            .get_or_init(|| {
-                Builder::new_multi_thread()
-                    .worker_threads(RUNTIME_THREADS)
-                    .enable_all()
-                    .build()
-            })
-            .as_ref()
-            .map_err(|error| anyhow!("the AWS client could not be started: {error}"))?;
+    fn object(&self, location: &S3Location, sharers: &[S3Location]) -> Result<Object> {
+        let mut tables: Vec<Table> = Vec::new();
+        for sharer in sharers {
+            if let Some(name) = &sharer.table
+                && !tables.iter().any(|table| table.is_that_of(sharer))
+            {
+                tables.push(Table {
+                    name: name.clone(),
+                    location: sharer.clone(),
+                    clients: self.clients(&sharer.access)?,
+                });
+            }
+        }
 
-        let access = &location.access;
-        let clients = self.clients.get(Arc::clone(access), || {
-            Arc::new(runtime.block_on(Clients::new(access)))
+        let location = S3Location {
+            use_lockfile: sharers.iter().any(|sharer| sharer.use_lockfile),
+            ..location.clone()
+        };
+        let clients = self.clients(&location.access)?;
+        Object::new(location, tables, clients, self.runtime()?.handle().clone())
+    }
+
+    fn runtime(&self) -> Result<&Runtime> {
+        let runtime = self.runtime.get_or_init(|| {
+            Builder::new_multi_thread()
+                .worker_threads(RUNTIME_THREADS)
+                .enable_all()
+                .build()
         });
-        Object::new(location.clone(), clients, runtime.handle().clone())
+        runtime
+            .as_ref()
+            .map_err(|error| anyhow!("the AWS client could not be started: {error}"))
+    }
+
+    fn clients(&self, access: &Arc<Access>) -> Result<Arc<Clients>> {
+        let clients = self.clients.get(Arc::clone(access), || {
+            self.connect(access).map_err(|error| format!("{error:#}"))
+        });
+        clients.map_err(Error::msg)
+    }
+
+    fn connect(&self, access: &Access) -> Result<Arc<Clients>> {
+        let is_plain = is_plain_http(access);
+        let http = self
+            .http_clients
+            .get((access.network.clone(), is_plain), || {
+                network::http_client(&access.network, is_plain)
+                    .map_err(|error| format!("{error:#}"))
+            });
+
+        let clients = Clients::new(access, http.map_err(Error::msg)?);
+        Ok(Arc::new(self.runtime()?.block_on(clients)?))
     }
 }
 

@@ -10,8 +10,10 @@ use super::error::RequestError;
 use super::items;
 use super::locks::OurLocks;
 use super::object::Object;
+use super::overwrite::{self, Overwrite, Tags};
 use super::read::{Fetched, fetch};
 use crate::backends::backend::WriteOptions;
+use crate::backends::backups::NO_BACKUP_FOLDER;
 use crate::backends::budget::Reservation;
 use crate::backends::replace::digest_of;
 use crate::backends::s3::aws_cli::put_digest_command;
@@ -23,6 +25,7 @@ use crate::io::interrupts;
 use crate::model::stored::{DigestCheck, Snapshot};
 use crate::value::hash::StateDigest;
 use crate::value::shell::Shell;
+use crate::value::words::join;
 
 pub fn try_lock(
     object: Object,
@@ -43,7 +46,8 @@ pub fn try_lock(
             locks,
             seen: None,
             backup: None,
-            tags: None,
+            tags: Tags::None,
+            is_locked: options.lock,
         }))),
         // We may have got the first lock and not the second.
         Ok(Some(holder)) => {
@@ -65,7 +69,8 @@ struct LockedObject {
     locks: OurLocks,
     seen: Option<SeenUnderLock>,
     backup: Option<String>,
-    tags: Option<String>,
+    tags: Tags,
+    is_locked: bool,
 }
 
 struct SeenUnderLock {
@@ -81,13 +86,12 @@ impl Locked for LockedObject {
             bytes,
             memory,
         } = fetch(&self.object)?;
-        let stored = items::stored_digest(&self.object)?;
-
         let digests = before
             .remote
             .as_ref()
             .and_then(|remote| remote.digest)
             .context(CHANGED)?;
+        let stored = items::stored_digest(&self.object, digests.computed)?;
         ensure!(digests.stored == stored, CHANGED);
 
         self.seen = Some(SeenUnderLock {
@@ -104,7 +108,7 @@ impl Locked for LockedObject {
     }
 
     fn prepare(&mut self) -> Result<()> {
-        self.tags = self.object.tags()?;
+        self.tags = overwrite::tags(&self.object)?;
         Ok(())
     }
 
@@ -115,11 +119,20 @@ impl Locked for LockedObject {
         if let Some(stored) = seen.digests.stored {
             self.journal()?.begin_write(stored, digest)?;
         }
-        let written = self.object.overwrite(new, &headers, self.tags.take());
+        let written = Overwrite {
+            object: &self.object,
+            bytes: new.into(),
+            old: &headers,
+            is_locked: self.is_locked,
+        }
+        .send(&self.tags);
         // Reading back needs the memory budget again.
         drop(seen.memory);
-        if let Err(error) = written {
-            self.check_whether_it_arrived(error, digest)?;
+
+        let mut notes = self.notes();
+        match written {
+            Ok(loss) => notes.extend(loss.map(str::to_owned)),
+            Err(error) => self.check_whether_it_arrived(error, digest)?,
         }
 
         Ok(Receipt {
@@ -127,16 +140,18 @@ impl Locked for LockedObject {
             backup: self.backup.take(),
             // A bucket that keeps no versions calls the current one "null".
             version_id: headers.version_id.filter(|id| id != "null"),
-            notes: self.notes(),
+            notes,
         })
     }
 
     fn repair_digest(&mut self) -> Result<Receipt> {
         let seen = self.seen.take().context(CHANGED)?;
 
-        match seen.digests.computed {
-            Some(digest) => items::store_digest(&self.object, digest)?,
-            None => items::delete_digest(&self.object)?,
+        for table in &self.object.tables {
+            match seen.digests.computed {
+                Some(digest) => items::store_digest(&self.object, table, digest)?,
+                None => items::delete_digest(&self.object, table)?,
+            }
         }
         self.end_write();
         Ok(Receipt::default())
@@ -153,9 +168,7 @@ impl Locked for LockedObject {
 
 impl LockedObject {
     fn journal(&self) -> Result<&Journal> {
-        self.journal
-            .as_ref()
-            .context("this user has no data folder; give --backup-dir")
+        self.journal.as_ref().context(NO_BACKUP_FOLDER)
     }
 
     fn end_write(&self) {
@@ -185,14 +198,18 @@ impl LockedObject {
     /// Stores the digest of the object that was written, and reads both back. The error says what
     /// is left to do.
     fn finish(&self, digest: StateDigest) -> Result<(), String> {
-        let location = &self.object.location;
-        if let Err(error) = items::store_digest(&self.object, digest) {
-            let table = location.table.as_deref().unwrap_or_default();
-            return Err(format!(
-                "THE STATE WAS WRITTEN BUT ITS DIGEST WAS NOT, so Terraform cannot load it yet: {error}\n\
-                 run the same fix again, or finish with:\n{}",
-                put_digest_command(location, table, digest, self.shell)
-            ));
+        let tables = &self.object.tables;
+        for (index, table) in tables.iter().enumerate() {
+            if let Err(error) = items::store_digest(&self.object, table, digest) {
+                let commands = tables[index..].iter().map(|table| {
+                    put_digest_command(&table.location, &table.name, digest, self.shell)
+                });
+                return Err(format!(
+                    "THE STATE WAS WRITTEN BUT ITS DIGEST WAS NOT, so Terraform cannot load it yet: {error}\n\
+                     run the same fix again, or finish with:\n{}",
+                    join(commands, "\n")
+                ));
+            }
         }
         self.end_write();
 
@@ -210,13 +227,12 @@ impl LockedObject {
         if !self.object_has_digest(digest)? {
             return Ok(false);
         }
-        Ok(self.object.location.table.is_none()
-            || items::stored_digest(&self.object)? == Some(digest))
+        let stored = items::stored_digests(&self.object)?;
+        Ok(stored.iter().all(|stored| *stored == Some(digest)))
     }
 
     fn notes(&self) -> Vec<String> {
-        let location = &self.object.location;
-        if location.table.is_some() || location.from_backend {
+        if !self.object.tables.is_empty() || self.object.location.from_backend {
             return Vec::new();
         }
         vec!["no table was given, so if the backend has a `dynamodb_table`, its digest must now be set to this one".into()]
