@@ -109,7 +109,9 @@ class Proxy:
             def name(self, body: bytes) -> str:
                 if target := self.headers.get("X-Amz-Target"):
                     return f"{target.split('.')[1]} {'digest' if b'-md5' in body else 'lock'}"
-                marks = {".tflock": "tflock", "tagging": "tags", "list-type": "list"}
+                if b"GetCallerIdentity" in body:
+                    return "POST identity"
+                marks = {".tflock": "tflock", "tagging": "tags", "list-type": "list", "?acl": "acl"}
                 return f"{self.command} {next((name for mark, name in marks.items() if mark in self.path), 'state')}"
 
             do_GET = do_PUT = do_POST = do_DELETE = do_HEAD = relay

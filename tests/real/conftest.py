@@ -8,6 +8,12 @@ from estates.trial import describe
 from locks import MAIN
 from registry import Identity, Registry
 from sandbox import Sandbox, launcher, write
+from services.azure import Azure, Azurite
+from services.gcs import Gcs
+from services.gitlab import GitLab
+from services.hcp import Hcp
+from services.s3 import S3
+from services.server import Pki
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -66,3 +72,56 @@ def proxy(box, moto, bucket):
     with closing(Proxy(moto.port)) as proxy:
         point_at(box, proxy.url)
         yield proxy
+
+
+@pytest.fixture(scope="session")
+def pki(tmp_path_factory):
+    return Pki.create(tmp_path_factory.mktemp("pki"))
+
+
+@pytest.fixture(scope="session")
+def azurite(pki):
+    with closing(Azurite(pki)) as azurite:
+        yield azurite
+
+
+@pytest.fixture
+def azurerm(box, azurite):
+    with closing(Azure(box, azurite)) as service:
+        yield service
+
+
+@pytest.fixture
+def gcs(box, pki):
+    with closing(Gcs(box, pki)) as service:
+        yield service
+
+
+@pytest.fixture
+def http(box):
+    with closing(GitLab(box)) as service:
+        yield service
+
+
+@pytest.fixture
+def remote(box, pki):
+    with closing(Hcp(box, pki, "remote")) as service:
+        yield service
+
+
+@pytest.fixture
+def cloud(box, pki):
+    with closing(Hcp(box, pki, "cloud")) as service:
+        yield service
+
+
+@pytest.fixture
+def s3(box, moto, bucket, pki):
+    with closing(S3(box, moto, bucket, pki)) as service:
+        yield service
+
+
+@pytest.fixture(params=["s3", "azurerm", "gcs", "http", "remote", "cloud"])
+def service(request):
+    """Each backend in turn."""
+    return request.getfixturevalue(request.param)

@@ -30,6 +30,10 @@ MOTO_SETTINGS = """
     skip_metadata_api_check     = true
 """
 
+# A state that 0.12 wrote, and what a repair makes of it.
+OLD = (SAMPLES / "v4-0.12.31.tfstate").read_bytes()
+NEW = (SAMPLES / "minimal-edit-of-0.12.31.tfstate").read_bytes().replace(b"0.12.31", b"0.13.0")
+
 Files = dict[str, str | bytes]
 Result = subprocess.CompletedProcess[str]
 
@@ -132,6 +136,7 @@ class Sandbox:
             "CHECKPOINT_DISABLE": "1",
             "AWS_EC2_METADATA_DISABLED": "true",
             "AWS_ENDPOINT_URL": CLOSED_PORT,
+            "GCE_METADATA_HOST": CLOSED_PORT.removeprefix("http://"),
             "TF_CLI_CONFIG_FILE": str(self.home / "cli.tfrc"),
             "TF_CLI_ARGS": "-no-color",
             "TF_INPUT": "0",

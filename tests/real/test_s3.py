@@ -13,8 +13,9 @@ from aws import Refusal, point_at
 from sandbox import (
     DOCTOR,
     MOTO_SETTINGS,
+    NEW,
+    OLD,
     RESOURCE,
-    SAMPLES,
     backend_block,
     binary,
     entry,
@@ -25,8 +26,6 @@ from sandbox import (
     write,
 )
 
-OLD = (SAMPLES / "v4-0.12.31.tfstate").read_bytes()
-NEW = (SAMPLES / "minimal-edit-of-0.12.31.tfstate").read_bytes().replace(b"0.12.31", b"0.13.0")
 KEY = "app/terraform.tfstate"
 RESOURCES = RESOURCE + 'resource "null_resource" "zero" { count = 0 }\n'
 
@@ -166,7 +165,13 @@ def test_our_lock_stops_terraform_and_ctrl_c_releases_it(box, moto, bucket, stor
     box.terraform(target, "init")
     stored.put(OLD)
     reached, resume = threading.Event(), threading.Event()
-    proxy.hook = lambda request: (reached.set(), resume.wait(60), None)[2] if request.name == "GET tags" else None
+
+    def pause_before_the_write(request):
+        if request.name == "GET tags" and stored.locks():
+            reached.set()
+            resume.wait(60)
+
+    proxy.hook = pause_before_the_write
     fix = box.start(DOCTOR, "fix", "--yes", "--remote")
     assert reached.wait(60) and len(stored.locks()) == (2 if more else 1)
     point_at(box, moto.url)
@@ -252,7 +257,9 @@ def test_a_repair_keeps_what_a_plain_write_would_wipe(box, moto, bucket, proxy):
 
 def test_no_write_without_a_lock_unless_told(box, stored):
     stored.put(OLD, digest=False)
-    assert "--lock=false" in box.doctor("fix", stored.url, "--yes", ok=2)["failures"][0]["message"]
+    for command in (["plan"], ["fix", "--yes"]):
+        assert "--lock=false" in box.doctor(*command, stored.url, ok=2)["failures"][0]["message"]
+    box.doctor("scan", stored.url, ok=1)
     assert stored.body() == OLD
     box.doctor("fix", stored.url, "--yes", "--lock=false")
     assert stored.body() == NEW
@@ -277,6 +284,7 @@ def test_a_prefix_is_listed_whole_and_states_are_told_by_content(box, moto, buck
 
 SEQUENCE = [
     *["GET state", "GetItem digest", "GetItem lock", "GET tflock"],
+    *["POST identity", "GET tags", "GET acl"],
     *["GET state", "PUT tflock", "PutItem lock", "GET state", "GetItem digest", "GET tags"],
     *["PUT state", "PutItem digest", "GET state", "GetItem digest"],
     *["GET tflock", "DELETE tflock", "DeleteItem lock"],
@@ -409,7 +417,7 @@ def test_the_commands_for_a_download_name_its_workspace(box, moto, bucket, store
     report = box.doctor("plan", "../download", "--config-dir", ".", "--workspace", "staging", ok=1)
     box.shell(report["changes"][0]["commands"][0])
     assert stored.body() == old != other.body()
-    assert box.doctor("plan", stored.url, ok=1)["changes"][0]["commands"] == []
+    assert box.doctor("plan", stored.url, "--use-lockfile", ok=1)["changes"][0]["commands"] == []
 
 
 def test_the_table_is_not_lost_to_other_options(box, bucket, stored):

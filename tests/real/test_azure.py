@@ -1,0 +1,136 @@
+"""What is particular to Azure: its many ways to sign in, its leases, and what a blob carries."""
+
+import json
+from urllib.parse import parse_qsl
+
+import pytest
+from sandbox import NEW, OLD, write
+from services.azure import ACCOUNT, BLOB, KEY
+from services.server import Fault, Reply, b64
+from services.service import SECRET
+
+FIX = ["fix", "--yes", "--remote", "--select", "state-legacy"]
+APPLICATION = {"ARM_TENANT_ID": "tenant", "ARM_CLIENT_ID": "client", "ARM_SUBSCRIPTION_ID": "subscription"}
+OIDC = APPLICATION | {"ARM_USE_OIDC": "true"}
+IDENTITIES = {
+    "a secret": APPLICATION | {"ARM_CLIENT_SECRET": SECRET},
+    "a secret in a file": APPLICATION | {"ARM_CLIENT_SECRET_FILE_PATH": "token"},
+    "an OIDC token": OIDC | {"ARM_OIDC_TOKEN": SECRET},
+    "GitHub": OIDC | {"ACTIONS_ID_TOKEN_REQUEST_URL": "URL/oidc?a=1", "ACTIONS_ID_TOKEN_REQUEST_TOKEN": SECRET},
+    "Azure Pipelines": OIDC
+    | {"SYSTEM_OIDCREQUESTURI": "URL/oidc", "SYSTEM_ACCESSTOKEN": SECRET, "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID": "c"},
+    "AKS": {"ARM_USE_AKS_WORKLOAD_IDENTITY": "true", "AZURE_FEDERATED_TOKEN_FILE": "token"}
+    | {"AZURE_TENANT_ID": "tenant", "AZURE_CLIENT_ID": "client", "ARM_SUBSCRIPTION_ID": "subscription"},
+    "a managed identity": APPLICATION | {"ARM_USE_MSI": "true", "ARM_MSI_ENDPOINT": "URL/msi/token"},
+}
+ACCESS = {"a token": "use_azuread_auth = true", "a listed key": 'resource_group_name = "group"'}
+
+
+def sign_in_requests(azurerm):
+    """Takes out the distinct requests that were for neither blobs nor the cloud's metadata."""
+    requests, azurerm.requests = azurerm.requests, []
+    return {
+        (request.method, request.path, *sorted(request.query.items()), *sorted(parse_qsl(request.body.decode())))
+        for request in requests
+        if ".blob." not in request.headers["host"] and request.path != "/metadata/endpoints"
+    }
+
+
+@pytest.mark.parametrize("access", ACCESS)
+@pytest.mark.parametrize("identity", IDENTITIES)
+def test_we_sign_in_with_the_requests_that_terraform_sends(box, azurerm, identity, access):
+    del box.env["ARM_ACCESS_KEY"]
+    box.env |= {name: value.replace("URL", azurerm.url) for name, value in IDENTITIES[identity].items()}
+    write(box.work, {"main.tf": azurerm.block(ACCESS[access]), "token": f"{SECRET}\n"})
+    azurerm.put(OLD)
+
+    report = box.doctor(*FIX)
+    ours = sign_in_requests(azurerm)
+    assert azurerm.get() == NEW and SECRET not in json.dumps(report)
+
+    box.terraform("1.15.5", "init")
+    # Terraform also asks for the Kerberos keys, which neither uses.
+    theirs = {tuple(part for part in request if part != ("$expand", "kerb")) for request in sign_in_requests(azurerm)}
+    assert ours == theirs and ours
+
+
+@pytest.mark.parametrize("access", ACCESS)
+def test_the_az_program_is_asked_once_for_all_roots(box, azurerm, access):
+    del box.env["ARM_ACCESS_KEY"]
+    answer = json.dumps({"id": "subscription", "accessToken": azurerm.token()})
+    write(box.base, {"bin/az": f"#!/bin/sh\necho \"$*\" >> {box.base}/calls\necho '{answer}'\n"})
+    (box.base / "bin/az").chmod(0o755)
+    box.env["PATH"] = f"{box.base}/bin:{box.env['PATH']}"
+    write(box.work, {f"{root}/main.tf": azurerm.block(ACCESS[access]) for root in "abc"})
+    azurerm.put(OLD)
+
+    box.doctor(*FIX)
+    assert azurerm.get() == NEW and len((box.base / "calls").read_text().splitlines()) == 2
+
+    write(box.base, {"bin/az": "#!/bin/sh\nexit 1\n"})
+    assert "az login" in json.dumps(box.doctor("scan", "--remote")["findings"])
+
+
+def test_a_signature_works_and_is_never_shown(box, azurerm):
+    del box.env["ARM_ACCESS_KEY"]
+    box.env["ARM_SAS_TOKEN"] = f"?{azurerm.signature()}"
+    write(box.work, {"main.tf": azurerm.block()})
+    azurerm.put(OLD)
+    box.doctor(*FIX)
+    assert azurerm.get() == NEW
+
+    for fault in (Fault(None), Fault(403), Reply(200, b"{", {"Content-Length": "9", "Connection": "close"})):
+        azurerm.hook = lambda request, fault=fault: fault if "sig" in request.query else None
+        assert "sig" not in json.dumps(box.doctor("scan", "--remote", ok=2)["failures"])
+
+
+def test_a_repair_keeps_what_a_plain_write_would_wipe(box, azurerm):
+    metadata = {"x-ms-meta-a_b": "1", "x-ms-meta-a1": "two words"}
+    more = {"x-ms-blob-cache-control": "no-store", "x-ms-access-tier": "Cool", "x-ms-tags": "cost%20centre=web"}
+    azurerm.put(OLD, headers=metadata | more)
+    write(box.work, {"main.tf": azurerm.block("snapshot = true")})
+
+    [change] = box.doctor(*FIX)["changes"]
+    after = azurerm.properties()
+    assert {name: value for name, value in after.items() if name.startswith("x-ms-meta-")} == metadata
+    assert (after["cache-control"], after["x-ms-access-tier"]) == ("no-store", "Cool")
+    assert b"<Key>cost centre</Key>" in azurerm.call("GET", BLOB, {"comp": "tags"}).body
+
+    [time] = [note.split(": ")[1] for note in change["outcome"] if "snapshot" in note]
+    assert (azurerm.call("GET", BLOB, {"snapshot": time}).body, azurerm.get()) == (OLD, NEW)
+
+
+def test_tags_that_may_not_be_read_are_named_in_the_plan(box, azurerm):
+    azurerm.put(OLD, headers={"x-ms-tags": "a=b"})
+    azurerm.hook = lambda request: Fault(403) if request.query.get("comp") == "tags" else None
+    write(box.work, {"main.tf": azurerm.block()})
+
+    assert "index tags" in json.dumps(box.doctor("plan", "--remote", ok=1)["changes"])
+    box.doctor(*FIX)
+    assert azurerm.get() == NEW
+
+
+def test_a_lease_with_no_record_gets_the_command_that_breaks_it(box, azurerm):
+    azurerm.put(NEW)
+    azurerm.call("PUT", BLOB, {"comp": "lease"}, {"x-ms-lease-action": "acquire", "x-ms-lease-duration": "-1"})
+    write(box.work, {"main.tf": azurerm.block()})
+
+    [finding] = box.doctor("scan", "--remote", "--select", "state-locked")["findings"]
+    assert "az storage blob lease break" in finding["help"]
+
+
+def test_addresses_are_inputs_and_a_scan_creates_nothing(box, azurerm):
+    box.env["ARM_METADATA_HOSTNAME"] = "management.azure.test"
+    write(box.work, {"main.tf": azurerm.block()})
+    assert box.doctor("scan", "--remote")["roots"][0]["status"] == "ready"
+    assert b"<Blob>" not in azurerm.call("GET", "", {"restype": "container", "comp": "list"}).body
+
+    container = f"az://{ACCOUNT}/{azurerm.container}"
+    for address in (f"{container}/{BLOB}", f"{container}/my app/", f"{container}/"):
+        azurerm.put(OLD)
+        [change] = box.doctor("fix", "--yes", address)["changes"]
+        assert (change["path"], azurerm.get()) == (f"{container}/{BLOB}", NEW)
+
+    assert "container_name" in box.doctor("scan", f"az://{ACCOUNT}/absent/a", ok=2)["failures"][0]["message"]
+    box.env["ARM_ACCESS_KEY"] = b64(KEY.encode())
+    assert "is wrong" in box.doctor("scan", f"{container}/", ok=2)["failures"][0]["message"]
