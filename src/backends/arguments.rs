@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-use crate::config::backend::BackendConfig;
+use crate::config::backend::{BackendConfig, DISPUTED};
 use crate::io::files;
 use crate::syntax::eval::Value;
 use crate::value::path::slashed;
@@ -90,6 +90,9 @@ impl<'a> ArgumentReader<'a> {
     pub fn value(self, names: &[&str]) -> Result<Option<&'a Value>, String> {
         for name in names {
             match self.get(name) {
+                Some(Value::Unknown(why)) if why == DISPUTED => {
+                    return Err(format!("`{name}` depends on {why}"));
+                }
                 Some(Value::Unknown(why)) => {
                     return Err(format!("`{name}` depends on {why}, which is not evaluated"));
                 }

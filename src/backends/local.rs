@@ -9,6 +9,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Seek};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -22,6 +23,7 @@ use crate::io::{in_place, system};
 use crate::model::stored::Snapshot;
 use crate::state::{self, lock_info::LockInfo};
 use crate::value::hash::StateDigest;
+use crate::value::parallel::side_by_side;
 use crate::value::path::FilePath;
 
 const NOT_WRITTEN: &str = "nothing was changed, because it could not be written";
@@ -108,6 +110,7 @@ impl Store for LocalStore {
             path: &self.0,
             file,
             staged_backup: None,
+            staged: None,
             backup: None,
             memory: None,
         })))
@@ -119,6 +122,8 @@ struct LockedFile<'a> {
     path: &'a FilePath,
     file: File,
     staged_backup: Option<StagedBackup>,
+    /// The new state, unless another program had the file open.
+    staged: Option<Staged>,
     /// Set once the state has been written.
     backup: Option<Backup>,
     memory: Option<Reservation>,
@@ -143,15 +148,22 @@ impl Locked for LockedFile<'_> {
     }
 
     /// The backup is synced only now, so that the disk could work on it during the rewrite.
-    fn prepare(&mut self) -> Result<()> {
-        self.staged_backup.as_ref().context(NO_BACKUP)?.sync()
+    fn prepare(&mut self, new: &[u8]) -> Result<()> {
+        let backup = self.staged_backup.as_ref().context(NO_BACKUP)?;
+        let (synced, staged) = side_by_side(
+            || backup.sync(),
+            || stage_unless_open(self.path.real(), new),
+        );
+
+        self.staged = staged.map_err(explain).context(NOT_WRITTEN)?;
+        synced
     }
 
     fn begin_commit(&mut self, new: &[u8]) -> Result<()> {
         self.check_names()?;
         let backup = self.staged_backup.take().context(NO_BACKUP)?.keep()?;
 
-        match self.replace_unless_open(new) {
+        match self.replace_unless_open() {
             Ok(Replacement::Done) => {}
             Ok(Replacement::NotSafe) => {
                 if let Err(error) = in_place::overwrite(&self.file, new) {
@@ -185,15 +197,22 @@ enum Replacement {
     NotSafe,
 }
 
-impl LockedFile<'_> {
-    fn replace_unless_open(&self, new: &[u8]) -> io::Result<Replacement> {
-        let path = self.path.real();
-        if system::may_be_open_elsewhere(path) {
-            return Ok(Replacement::NotSafe);
-        }
+fn stage_unless_open(path: &Path, new: &[u8]) -> io::Result<Option<Staged>> {
+    if system::may_be_open_elsewhere(path) {
+        return Ok(None);
+    }
 
-        let staged = Staged::beside(path, new)?;
-        staged.sync()?;
+    let staged = Staged::beside(path, new)?;
+    staged.sync()?;
+    Ok(Some(staged))
+}
+
+impl LockedFile<'_> {
+    fn replace_unless_open(&mut self) -> io::Result<Replacement> {
+        let path = self.path.real();
+        let Some(staged) = self.staged.take() else {
+            return Ok(Replacement::NotSafe);
+        };
 
         // Staging a large state takes long enough for another program to have opened it meanwhile.
         if system::copy_access(staged.file(), &self.file).is_err()
@@ -205,7 +224,7 @@ impl LockedFile<'_> {
 
         // A Terraform of another user, container or machine cannot be seen. If one is waiting for the
         // lock, it must fail, and not apply into the old file. The state itself is whole either way.
-        let _ = in_place::spoil(&self.file);
+        let _ = in_place::discard(&self.file);
         Ok(Replacement::Done)
     }
 

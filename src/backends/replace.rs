@@ -14,8 +14,10 @@ use crate::io::atomic::CHANGED;
 use crate::io::backup::BackupPlace;
 use crate::io::interrupts;
 use crate::model::stored::Snapshot;
-use crate::state::{StateDocument, rewrite};
+use crate::state::StateDocument;
+use crate::state::rewrite::Rewrite;
 use crate::value::hash::{Fingerprint, StateDigest};
+use crate::value::parallel::side_by_side;
 use crate::value::source::{Encoding, decode};
 
 /// Terraform tries a lock again after one second, and then waits twice as long each time up to 16.
@@ -118,18 +120,24 @@ impl<'a> HeldState<'a> {
 
     fn rewrite(&mut self, wanted: &StateDocument, may_stop: bool) -> Result<Replaced> {
         let original = self.read()?;
+        let before = &self.replacement.before.document;
         let hash_original = self.replacement.hash_original;
-        let (original_digests, backed_up) = side_by_side(
-            || hash_original.then(|| digests_before_download(&original)),
+
+        // Each of these steps takes a pass over what may be a gigabyte.
+        let ((rewrite, original_digests), backed_up) = side_by_side(
+            || {
+                let digests = hash_original.then(|| digests_before_download(&original));
+                (Rewrite::new(&original, before, wanted), digests)
+            },
             || self.back_up(&original),
         );
         backed_up?;
 
-        // Hashing, verifying and writing each take a pass over what may be a gigabyte.
-        let new = rewrite::rewrite(original, &self.replacement.before.document, wanted)?;
+        let rewrite = rewrite?;
+        let new = rewrite.apply(original);
         let (digest, document) = side_by_side(
             || StateDigest::of(&new),
-            || self.verify_and_begin_commit(&new, wanted, may_stop),
+            || self.verify_and_begin_commit(&rewrite, &new, may_stop),
         );
         let document = document?;
 
@@ -143,15 +151,12 @@ impl<'a> HeldState<'a> {
 
     fn verify_and_begin_commit(
         &mut self,
+        rewrite: &Rewrite,
         new: &[u8],
-        wanted: &StateDocument,
         may_stop: bool,
     ) -> Result<StateDocument> {
-        let before = &self.replacement.before.document;
-        let (verified, prepared) = side_by_side(
-            || rewrite::verify(new, before, wanted),
-            || self.locked.prepare(),
-        );
+        let (verified, prepared) =
+            side_by_side(|| rewrite.verify(new), || self.locked.prepare(new));
         prepared?;
         let document = verified?;
 
@@ -206,20 +211,4 @@ fn digests_before_download(file: &[u8]) -> Vec<StateDigest> {
         digests.push(StateDigest::of(as_stored.as_bytes()));
     }
     digests
-}
-
-/// Runs two jobs at once. `rayon::join` will not do: while it waits it picks up other work, which
-/// may need the memory budget that this thread holds.
-fn side_by_side<A: Send, B>(
-    first: impl FnOnce() -> A + Send,
-    second: impl FnOnce() -> B,
-) -> (A, B) {
-    thread::scope(|scope| {
-        let first = scope.spawn(first);
-        let second = second();
-        match first.join() {
-            Ok(first) => (first, second),
-            Err(panic) => std::panic::resume_unwind(panic),
-        }
-    })
 }

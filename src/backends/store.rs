@@ -36,7 +36,7 @@ pub trait Locked: Send {
 
     /// Does whatever can be done while the new bytes are still being verified. Nothing may become
     /// visible to Terraform yet.
-    fn prepare(&mut self) -> Result<()> {
+    fn prepare(&mut self, _new: &[u8]) -> Result<()> {
         Ok(())
     }
 

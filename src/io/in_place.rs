@@ -27,8 +27,15 @@ pub fn overwrite(file: &File, bytes: &[u8]) -> io::Result<()> {
 }
 
 /// Makes a file that has been replaced unfit to be taken for the live one.
-pub fn spoil(file: &File) -> io::Result<()> {
+fn spoil(file: &File) -> io::Result<()> {
     write_at(file, 0, UNFINISHED)
+}
+
+/// Spoils a file that has lost its name, and frees its room. Closing it would do that too, but only
+/// when nothing else is left to do meanwhile.
+pub fn discard(file: &File) -> io::Result<()> {
+    spoil(file)?;
+    file.set_len(UNFINISHED.len() as u64)
 }
 
 fn write_at(mut file: &File, offset: usize, bytes: &[u8]) -> io::Result<()> {

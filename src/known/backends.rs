@@ -40,3 +40,14 @@ pub fn place_arguments(kind: &str) -> Option<PlaceArguments> {
     };
     Some(PlaceArguments { required, optional })
 }
+
+/// The arguments that choose the server, and so who gets the backend's credentials.
+pub fn server_names(kind: &str) -> &'static [&'static str] {
+    match kind {
+        "azurerm" => &["environment", "metadata_host", "endpoint"],
+        "gcs" => &["storage_custom_endpoint", "universe_domain"],
+        "http" => &["address"],
+        "remote" | "cloud" => &["hostname"],
+        _ => &[],
+    }
+}

@@ -8,10 +8,10 @@ use std::path::Path;
 
 use super::loader::Loader;
 use super::options::BackendFlag;
-use crate::config::backend::{self, Argument, Arguments, BackendConfig, TERRAGRUNT_ROLE};
+use crate::config::backend::{self, Argument, Arguments, BackendConfig, DISPUTED, TERRAGRUNT_ROLE};
 use crate::config::module::Module;
 use crate::config::terragrunt::Unit;
-use crate::known::backends::place_names;
+use crate::known::backends::{place_names, server_names};
 use crate::model::root::Root;
 use crate::syntax::eval::Value;
 use crate::value::path::FilePath;
@@ -82,6 +82,7 @@ impl Loader<'_> {
         if let Some(cached) = sources.cached
             && cached.kind == backend.kind
             && !names_another_state(&from_flags, cached)
+            && !names_another_server(&backend, &from_flags, cached)
         {
             fill_in(&mut backend, cached);
             self.mark_disagreements(&mut backend, cached);
@@ -111,12 +112,12 @@ impl Loader<'_> {
         };
 
         for &name in kind.deciding_arguments() {
-            let disagrees = cached
-                .text(name)
-                .is_some_and(|text| backend.text(name) != Some(text));
+            let disagrees = cached.sets_all(&[name])
+                && !backend
+                    .get(name)
+                    .is_some_and(|own| is_same(own, cached.get(name)));
             if disagrees && let Some(argument) = backend.arguments.get_mut(name) {
-                let why = "whether the backend block or the last `init` is right (--backend-config settles it)";
-                argument.value = Value::Unknown(why.into());
+                argument.value = Value::Unknown(DISPUTED.into());
             }
         }
     }
@@ -198,12 +199,31 @@ fn names_another_state(from_flags: &Arguments, cached: &BackendConfig) -> bool {
     })
 }
 
+/// Whether the server has changed since the last `init`, whose credentials are then for another one.
+/// If the block and that `init` each name one, `mark_disagreements` deals with it.
+fn names_another_server(
+    block: &BackendConfig,
+    from_flags: &Arguments,
+    cached: &BackendConfig,
+) -> bool {
+    server_names(&cached.kind)
+        .iter()
+        .any(|&name| match from_flags.get(name) {
+            Some(given) => !is_same(&given.value, cached.get(name)),
+            None => block.text(name).is_some() && cached.text(name).is_none(),
+        })
+}
+
 /// The cached backend has every attribute of an object, with `null` for those that are not set.
 fn is_same(given: &Value, cached: Option<&Value>) -> bool {
     match (given, cached) {
         (Value::Object(entries), Some(Value::Object(cached))) => entries
             .iter()
             .all(|(name, value)| is_same(value, cached.get(name))),
+        (Value::Object(_), Some(Value::List(blocks))) => is_same(given, blocks.first()),
+        (Value::List(items), Some(Value::List(cached))) => {
+            items.len() == cached.len() && items.iter().all(|item| cached.contains(item))
+        }
         _ => given.text().ok() == cached.and_then(|value| value.text().ok()),
     }
 }

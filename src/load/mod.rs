@@ -29,6 +29,7 @@ mod plugins;
 mod remote;
 mod root;
 mod session;
+mod state_outcome;
 mod state_reader;
 mod states;
 mod templates;

@@ -88,6 +88,12 @@ impl Loader<'_> {
         } = *backend;
         let backend = match self.shared.backends.named(&config.kind) {
             Some(backend) if self.policy.remote.includes(&config.kind) && root.in_scope => backend,
+            Some(_) if matches!(self.policy.remote, RemoteKinds::Named(_)) && root.in_scope => {
+                return Err(format!(
+                    "it is in the {} backend, which --remote does not name",
+                    config.kind
+                ));
+            }
             _ => return Err(format!("it is in the {} backend", config.kind)),
         };
         let configured = ConfiguredBackend::new(root, config);

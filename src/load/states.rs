@@ -13,20 +13,18 @@ use rayon::prelude::*;
 use super::inputs::Found;
 use super::loader::Loader;
 use super::local_states::{LocalState, LocalStates};
+use super::state_outcome::{Reading, add_reading};
 use super::state_reader::{Expectation, WantedState};
 use crate::config::backend::BackendConfig;
 use crate::io::progress;
 use crate::model::root::Root;
 use crate::model::scope::PathKind;
-use crate::model::stored::{Snapshot, StateFile};
-use crate::model::{Failure, Model, resolve};
+use crate::model::{Model, resolve};
 use crate::value::path::FilePath;
 use crate::value::release::Tool;
 
 /// How far above a state its root can be: `ROOT/terraform.tfstate.d/WORKSPACE/terraform.tfstate`.
 const OWNER_DEPTH: usize = 3;
-
-type Reading = Result<Option<Arc<Snapshot>>, Failure>;
 
 impl Loader<'_> {
     pub fn add_states(&self, model: &mut Model, found: &Found) {
@@ -307,72 +305,4 @@ fn share_among_environments(model: &mut Model, wanted: &mut Vec<WantedState>) {
             .push(state.path.clone());
         seen.insert((root, state.path.clone()))
     });
-}
-
-/// Records that a state was not read, for its root and for each environment that has it.
-fn miss_state(root: &mut Root, path: &FilePath, reason: String) {
-    for environment in &mut root.environments {
-        if environment.states.contains(path) {
-            environment.state_not_read = Some(reason.clone());
-        }
-    }
-    root.state_not_read = Some(reason);
-}
-
-fn add_reading(model: &mut Model, state: WantedState, reading: Reading) {
-    let WantedState {
-        path,
-        root,
-        workspace,
-        in_scope,
-        if_refused,
-        ..
-    } = state;
-    match reading {
-        Ok(Some(snapshot)) => {
-            let not_seen = snapshot
-                .remote
-                .as_ref()
-                .and_then(|remote| remote.not_seen.clone());
-            if let Some(notice) = not_seen.filter(|notice| !model.notices.contains(notice)) {
-                model.notices.push(notice);
-            }
-            if let Some(root) = root {
-                model.roots[root].states.push(model.states.len());
-            }
-            model.states.push(StateFile {
-                path,
-                root,
-                workspace,
-                in_scope,
-                snapshot,
-            });
-        }
-        // A server may hide a state from a stranger by saying that there is none.
-        Ok(None) | Err(_) if if_refused.is_some() => {
-            if let Some((root, step)) = root.zip(if_refused) {
-                let reason = format!("{path} gave no state without credentials; {step}");
-                miss_state(&mut model.roots[root], &path, reason);
-            }
-        }
-        Ok(None) => {
-            if path.is_remote() && workspace.is_some() {
-                model.notices.push(format!(
-                    "there is no state at {path}; that is normal only before the first apply"
-                ));
-            }
-        }
-        Err(failure) => {
-            if let Some(root) = root {
-                miss_state(
-                    &mut model.roots[root],
-                    &path,
-                    format!("{path} could not be read"),
-                );
-            }
-            if in_scope {
-                model.failures.push(failure);
-            }
-        }
-    }
 }

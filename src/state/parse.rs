@@ -19,24 +19,33 @@ use super::top_level::{StateHeader, TopLevel};
 use super::{json, old_format};
 use crate::value::constraint::parse_version;
 use crate::value::hash::Fingerprint;
+use crate::value::parallel::side_by_side;
 use crate::value::source::Encoding;
 
+/// The size from which a state is hashed while it is parsed.
+const WORTH_A_THREAD: usize = 4 << 20;
 const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
 
 pub fn parse(bytes: &[u8]) -> StateDocument {
     let decoded = decode(bytes);
-    let content = if bytes.is_empty() {
-        Content::Empty
+    let (fingerprint, content) = if bytes.len() > WORTH_A_THREAD {
+        side_by_side(|| Fingerprint::of(bytes), || content_of(&decoded.bytes))
+    } else if bytes.is_empty() {
+        (Fingerprint::of(bytes), Content::Empty)
     } else {
-        read_content(&decoded.bytes).unwrap_or_else(Content::Damaged)
+        (Fingerprint::of(bytes), content_of(&decoded.bytes))
     };
 
     StateDocument {
         content,
         encoding: Encoding::of(bytes),
         lossy: decoded.lossy,
-        fingerprint: Fingerprint::of(bytes),
+        fingerprint,
     }
+}
+
+fn content_of(bytes: &[u8]) -> Content {
+    read_content(bytes).unwrap_or_else(Content::Damaged)
 }
 
 /// A state as UTF-8 with no byte order mark.

@@ -16,74 +16,88 @@ use super::json;
 use super::parse::{decode, parse};
 use super::resources::{ProviderField, Resource, State};
 use super::top_level::TopLevel;
-use crate::value::edit::{self, Edit};
+use crate::value::edit::{self, Edit, KeptRange};
 use crate::value::hash::Fingerprint;
 use crate::value::source::{BYTE_ORDER_MARK, Encoding};
 
-/// Rewrites `bytes`, from which `before` was parsed. Nothing may be stored until [`verify`] has
-/// passed on the result.
-pub fn rewrite(
-    mut bytes: Vec<u8>,
-    before: &StateDocument,
-    wanted: &StateDocument,
-) -> Result<Vec<u8>> {
-    ensure!(
-        !before.lossy,
-        "it is not valid {}, so converting it would lose characters",
-        before.encoding
-    );
+/// The edits that take one state to its wanted form.
+pub struct Rewrite<'a> {
+    before: &'a StateDocument,
+    wanted: &'a StateDocument,
+    edits: Vec<Edit>,
+    /// The bytes outside the edits, and their fingerprint before any was made.
+    kept: Vec<KeptRange>,
+    kept_fingerprint: Fingerprint,
+}
 
-    match before.encoding {
-        Encoding::Utf8 => {}
-        Encoding::Utf8Bom => {
-            bytes.drain(..BYTE_ORDER_MARK.len());
+impl<'a> Rewrite<'a> {
+    /// `bytes` are those from which `before` was parsed.
+    pub fn new(bytes: &[u8], before: &'a StateDocument, wanted: &'a StateDocument) -> Result<Self> {
+        ensure!(
+            !before.lossy,
+            "it is not valid {}, so converting it would lose characters",
+            before.encoding
+        );
+        let bytes = decode(bytes).bytes;
+
+        // An encrypted state has no model, and only its encoding changes.
+        let edits = match (before.state(), wanted.state()) {
+            (Some(before), Some(wanted)) => {
+                edits(&bytes, before, &Difference::between(before, wanted))?
+            }
+            _ => Vec::new(),
+        };
+        let kept = edit::kept_ranges(bytes.len(), &edits);
+
+        Ok(Self {
+            before,
+            wanted,
+            kept_fingerprint: Fingerprint::of_parts(
+                kept.iter().map(|range| &bytes[range.before.clone()]),
+            ),
+            edits,
+            kept,
+        })
+    }
+
+    /// Takes the same bytes as [`Self::new`]. The result may not replace a state until [`Self::verify`]
+    /// has passed on it.
+    pub fn apply(&self, mut bytes: Vec<u8>) -> Vec<u8> {
+        match self.before.encoding {
+            Encoding::Utf8 => {}
+            Encoding::Utf8Bom => {
+                bytes.drain(..BYTE_ORDER_MARK.len());
+            }
+            Encoding::Utf16 => bytes = decode(&bytes).bytes.into_owned(),
         }
-        Encoding::Utf16 => bytes = decode(&bytes).bytes.into_owned(),
+
+        edit::splice(&mut bytes, &self.edits);
+        bytes
     }
 
-    // An encrypted state has no model, and only its encoding changes.
-    if let (Some(before), Some(wanted)) = (before.state(), wanted.state()) {
-        let edits = edits(&bytes, before, &Difference::between(before, wanted))?;
-        splice_and_check(&mut bytes, &edits)?;
+    /// Checks that every byte outside the edits is still the same. It then parses the bytes afresh, and
+    /// returns the result if it is exactly the wanted state.
+    pub fn verify(&self, bytes: &[u8]) -> Result<StateDocument> {
+        let kept = self.kept.iter().map(|range| &bytes[range.after()]);
+        ensure!(
+            Fingerprint::of_parts(kept) == self.kept_fingerprint,
+            "the rewrite would have changed other bytes, which is a bug in terraform-doctor"
+        );
+
+        let document = parse(bytes);
+        let is_as_intended = match (self.before.state(), self.wanted.state()) {
+            (Some(before), Some(wanted)) => document.state().is_some_and(|found| {
+                has_intended_header(found, before, wanted) && has_same_resources(found, wanted)
+            }),
+            _ => matches!(document.content, Content::Encrypted),
+        };
+
+        ensure!(
+            is_as_intended,
+            "the rewrite did not read back as intended, which is a bug in terraform-doctor"
+        );
+        Ok(document)
     }
-    Ok(bytes)
-}
-
-/// Applies sorted edits, and checks that every byte outside them is still the same.
-fn splice_and_check(bytes: &mut Vec<u8>, edits: &[Edit]) -> Result<()> {
-    let kept = edit::kept_ranges(bytes.len(), edits);
-
-    let before = Fingerprint::of_parts(kept.iter().map(|range| &bytes[range.before.clone()]));
-    edit::splice(bytes, edits);
-    let after = Fingerprint::of_parts(kept.iter().map(|range| &bytes[range.after()]));
-
-    ensure!(
-        before == after,
-        "the rewrite would have changed other bytes, which is a bug in terraform-doctor"
-    );
-    Ok(())
-}
-
-/// Parses rewritten bytes afresh, and returns the result if it is exactly the wanted state.
-pub fn verify(
-    bytes: &[u8],
-    before: &StateDocument,
-    wanted: &StateDocument,
-) -> Result<StateDocument> {
-    let document = parse(bytes);
-
-    let is_as_intended = match (before.state(), wanted.state()) {
-        (Some(before), Some(wanted)) => document.state().is_some_and(|found| {
-            has_intended_header(found, before, wanted) && has_same_resources(found, wanted)
-        }),
-        _ => matches!(document.content, Content::Encrypted),
-    };
-
-    ensure!(
-        is_as_intended,
-        "the rewrite did not read back as intended, which is a bug in terraform-doctor"
-    );
-    Ok(document)
 }
 
 fn has_intended_header(found: &State, before: &State, wanted: &State) -> bool {
@@ -239,8 +253,9 @@ mod tests {
             ..before.clone()
         };
 
-        let result = rewrite(bytes.to_vec(), &before, &wanted).unwrap();
-        verify(&result, &before, &wanted).unwrap();
+        let rewrite = Rewrite::new(bytes, &before, &wanted).unwrap();
+        let result = rewrite.apply(bytes.to_vec());
+        rewrite.verify(&result).unwrap();
         result
     }
 
@@ -271,7 +286,14 @@ mod tests {
     #[test]
     fn verification_catches_a_wrong_result() {
         let before = parse(SAMPLE);
-        assert!(verify(&repaired(SAMPLE, false), &before, &before).is_err());
+        let mut rewrite = Rewrite::new(SAMPLE, &before, &before).unwrap();
+        let other = repaired(SAMPLE, false);
+        assert!(rewrite.verify(&other).is_err());
+
+        // Even if all its bytes counted as edited, it would not be the wanted state.
+        rewrite.kept.clear();
+        rewrite.kept_fingerprint = Fingerprint::of_parts([]);
+        assert!(rewrite.verify(SAMPLE).is_ok() && rewrite.verify(&other).is_err());
     }
 
     const BUILT_IN: &str = "provider.terraform";

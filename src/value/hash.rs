@@ -11,6 +11,7 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use md5::Md5;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use twox_hash::XxHash3_128;
 
 /// A hash of the form `scheme:value`. Terraform keeps one with an unknown scheme or a malformed
 /// value, although it never matches a package, so only the form is checked.
@@ -113,16 +114,16 @@ pub struct Fingerprint(u128);
 
 impl Fingerprint {
     pub fn of(bytes: &[u8]) -> Self {
-        Self(xxhash_rust::xxh3::xxh3_128(bytes))
+        Self(XxHash3_128::oneshot(bytes))
     }
 
     /// The fingerprint of several slices, as if they were joined.
     pub fn of_parts<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Self {
-        let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+        let mut hasher = XxHash3_128::new();
         for part in parts {
-            hasher.update(part);
+            hasher.write(part);
         }
-        Self(hasher.digest128())
+        Self(hasher.finish_128())
     }
 }
 

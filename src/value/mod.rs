@@ -10,6 +10,7 @@ pub mod hash;
 pub mod limits;
 pub mod memo;
 pub mod package;
+pub mod parallel;
 pub mod path;
 pub mod platform;
 pub mod release;

@@ -4,7 +4,7 @@ import json
 from urllib.parse import parse_qsl
 
 import pytest
-from sandbox import NEW, OLD, write
+from sandbox import DOCTOR, NEW, OLD, write
 from services.azure import ACCOUNT, BLOB, KEY
 from services.server import Fault, Reply, b64
 from services.service import SECRET
@@ -134,3 +134,19 @@ def test_addresses_are_inputs_and_a_scan_creates_nothing(box, azurerm):
     assert "container_name" in box.doctor("scan", f"az://{ACCOUNT}/absent/a", ok=2)["failures"][0]["message"]
     box.env["ARM_ACCESS_KEY"] = b64(KEY.encode())
     assert "is wrong" in box.doctor("scan", f"{container}/", ok=2)["failures"][0]["message"]
+
+
+@pytest.mark.parametrize("identity", ["a secret in a file", "a managed identity"])
+def test_an_identity_that_this_machine_lacks_is_only_a_warning(box, azurerm, identity):
+    del box.env["ARM_ACCESS_KEY"]
+    box.env |= {name: value.replace("URL", azurerm.url) for name, value in IDENTITIES[identity].items()}
+    azurerm.hook = lambda request: Fault(400) if request.path.endswith("/token") else None
+    write(box.work, {"main.tf": azurerm.block(ACCESS["a token"])})
+
+    assert box.doctor("scan", "--remote")["roots"][0]["state"] == "not-checked"
+
+
+def test_an_input_with_a_signature_is_refused_unquoted(box):
+    for address in (f"az://a/c/k?sig={SECRET}", f"https://me:{SECRET}@a.test/k"):
+        result = box.run(DOCTOR, "scan", address, ok=2)
+        assert "ARM_SAS_TOKEN" in result.stderr and SECRET not in result.stdout + result.stderr

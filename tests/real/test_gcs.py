@@ -79,8 +79,11 @@ def test_a_metadata_server_and_then_impersonation(box, gcs, pki):
 def test_bad_credentials_fail_and_are_not_quoted(box):
     for text in (SECRET, json.dumps({"type": SECRET}), json.dumps({"type": "service_account", "private_key": SECRET})):
         box.env["GOOGLE_CREDENTIALS"] = text
-        report = box.doctor("scan", "--remote", ok=2)
+        report = box.doctor("scan", "--remote=gcs", ok=2)
         assert "`credentials`" in report["failures"][0]["message"] and SECRET not in json.dumps(report)
+
+    box.env["GOOGLE_CREDENTIALS"] = "absent.json"
+    assert box.doctor("scan", "--remote")["roots"][0]["state"] == "not-checked"
 
 
 def test_a_repair_keeps_metadata_and_the_kms_key(box, gcs):

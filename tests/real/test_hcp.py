@@ -110,3 +110,28 @@ def test_the_token_goes_to_no_other_host(box, remote, pki):
             assert "signed" not in json.dumps(box.doctor("scan", "--remote", ok=status))
 
     assert [request.headers.get("authorization") for request in other.requests] == [None, None]
+
+
+def test_a_lock_that_has_changed_hands_stops_the_write_and_is_left(box, remote):
+    remote.put(OLD)
+    write(box.work, {"main.tf": remote.block()})
+
+    def taken_meanwhile(request):
+        if remote.is_locked() and request.path.startswith("/blob/"):
+            remote.first.reason = "Locked by Terraform"
+
+    remote.hook = taken_meanwhile
+    assert "taken or broken" in box.doctor(*FIX, ok=2)["failures"][0]["message"]
+    assert (remote.get(), remote.is_locked()) == (OLD, True)
+
+
+def test_the_last_init_counts_for_the_workspace_and_its_token_stays_with_its_host(box, remote, pki):
+    remote.put(OLD, "two")
+    write(box.work, {"main.tf": remote.block('name = "app-one"'), "two.hcl": 'workspaces {\n  name = "app-two"\n}\n'})
+    box.terraform("1.15.5", "init", "-backend-config=two.hcl", f"-backend-config=token={remote.token}", ok=1)
+    assert box.doctor("scan", "--remote")["roots"][0]["state"] == "not-checked"
+    box.doctor("scan", "--remote", "--backend-config", "two.hcl", ok=1)
+
+    with closing(Mock(pki.server())) as other:
+        box.doctor("scan", "--remote", "--backend-config", "two.hcl", "--backend-config", f"hostname={other.host}")
+    assert other.requests == []

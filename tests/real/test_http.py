@@ -79,3 +79,25 @@ def test_certificates_in_both_directions(box, pki):
         box.env["TF_HTTP_CLIENT_CA_CERTIFICATE_PEM"] = pki.ca.read_text()
         box.doctor(*FIX)
         box.terraform("1.15.5", "init")
+
+
+def test_one_address_may_be_another_state_for_another_user(box, http):
+    write(box.work, {f"{user}/main.tf": http.block(f'username = "{user}"') for user in ("user", "other")})
+    http.put(NEW)
+    http.hook = lambda request: Reply(200, OLD) if request.headers["authorization"] != http.authorization else None
+
+    report = box.doctor("scan", "--remote", "--select", "state-legacy", ok=1)
+    assert [root["path"] for root in report["roots"] if root["status"] == "blocked"] == ["other"]
+
+
+def test_what_a_stranger_is_told_proves_nothing(box, http):
+    write(box.work, {"main.tf": http.block()})
+    with closing(Mock()) as other:
+        other.hook = lambda _: Reply(404)
+        http.hook = lambda _: Reply(301, headers={"Location": other.url})
+        assert "final address" in box.doctor("scan", "--remote", ok=2)["failures"][0]["message"]
+
+    del box.env["TF_HTTP_PASSWORD"]
+    for reply in (Reply(200, b"<html>Sign in</html>"), Reply(404), Reply(401)):
+        http.hook = lambda _, reply=reply: reply
+        assert box.doctor("scan", "--remote")["roots"][0]["state"] == "not-checked"

@@ -192,8 +192,9 @@ def test_an_account_that_the_backend_rules_out_is_not_touched(box, s3, rule):
 def test_roots_that_share_a_key_share_every_lock_and_digest(box, moto, s3):
     second = f"{s3.bucket}-second"
     moto.create(second)
+    with_file = f'use_lockfile = true\nendpoints = {{ s3 = "{s3.url}/" }}'
     s3.put(OLD)
-    write(box.work, {"a/main.tf": s3_backend_block(s3.bucket, "app", "use_lockfile = true"), "b/main.tf": s3.block()})
+    write(box.work, {"a/main.tf": s3_backend_block(s3.bucket, "app", with_file), "b/main.tf": s3.block()})
     write(box.work, {"c/main.tf": s3_backend_block(s3.bucket, "app", f'dynamodb_table = "{second}"')})
     lock = {"LockID": {"S": f"{s3.bucket}/app"}}
     digest = {"LockID": {"S": f"{s3.bucket}/app-md5"}, "Digest": {"S": md5(OLD).hex()}}

@@ -39,7 +39,7 @@ struct Account {
 }
 
 impl Connection {
-    /// What to do if the settings lead to no credentials. It sends no request.
+    /// What to do if the settings lead to no credentials.
     pub fn how_to_sign_in(&self, settings: &AccountSettings) -> Option<&'static str> {
         match (&settings.access, &settings.identity) {
             (Access::Key(_) | Access::Sas(_), _) => None,
@@ -50,8 +50,33 @@ impl Connection {
             (_, Identity::Cli { .. }) if self.cli_subscription().is_err() => {
                 Some("run `az login`, or set ARM_ACCESS_KEY or the ARM_ variables of an identity")
             }
+            (_, Identity::Managed { .. }) if self.first_token(settings).is_err() => {
+                Some("`use_msi` is set, and this machine's managed identity gave no token")
+            }
+            (_, identity) if identity.lacks_a_file() => {
+                Some("a file that a `_file_path` setting names cannot be read")
+            }
             _ => None,
         }
+    }
+
+    /// The token that reaching a blob begins with.
+    fn first_token(&self, settings: &AccountSettings) -> Result<String> {
+        let cloud = self.cloud(&settings.cloud)?;
+        let resource = match settings.access {
+            Access::ListedKey => &cloud.resource_manager,
+            _ => STORAGE,
+        };
+        self.token(settings, &cloud, resource)
+    }
+
+    fn cloud(&self, choice: &CloudChoice) -> Result<Cloud> {
+        let cloud = self.clouds.get(choice.clone(), || {
+            choice
+                .resolve(&self.client)
+                .map_err(|error| format!("{error:#}"))
+        });
+        cloud.map_err(Error::msg)
     }
 
     /// The address of a container, or of a blob in it. `path` is escaped already.
@@ -98,13 +123,7 @@ impl Connection {
     }
 
     fn sign_in(&self, settings: &AccountSettings) -> Result<Account> {
-        let choice = &settings.cloud;
-        let cloud = self.clouds.get(choice.clone(), || {
-            choice
-                .resolve(&self.client)
-                .map_err(|error| format!("{error:#}"))
-        });
-        let cloud = cloud.map_err(Error::msg)?;
+        let cloud = self.cloud(&settings.cloud)?;
 
         let lists_key = settings.access == Access::ListedKey;
         let mut endpoint = None;

@@ -20,15 +20,24 @@ pub fn default_subscription() -> Result<Option<String>> {
     Ok(account["id"].as_str().map(str::to_owned))
 }
 
-pub fn access_token(resource: &str, tenant: Option<&str>) -> Result<Value> {
+pub fn access_token(
+    resource: &str,
+    tenant: Option<&str>,
+    subscription: Option<&str>,
+) -> Result<Value> {
     let mut arguments = vec![format!("--scope={resource}/.default")];
-    arguments.extend(tenant.map(|tenant| format!("--tenant={tenant}")));
+    let of_subscription = subscription.map(|id| format!("--subscription={id}"));
+    arguments.extend(
+        tenant
+            .map(|id| format!("--tenant={id}"))
+            .or(of_subscription),
+    );
 
     // `az` reads a value that starts with `@` from a file, and on Windows it is a batch script.
     let mut characters = arguments.iter().flat_map(|argument| argument.chars());
     ensure!(
         characters.all(|c| c.is_ascii_alphanumeric() || "-=.:/".contains(c)),
-        "`tenant_id` or the cloud's address has a character that cannot be given to `az`"
+        "`tenant_id`, `subscription_id` or the cloud's address has a character that cannot be given to `az`"
     );
 
     let mut words = vec!["account", "get-access-token"];

@@ -117,6 +117,7 @@ impl Backend for AzureBackend {
             "key",
             "environment",
             "metadata_host",
+            "endpoint",
         ]
     }
 

@@ -99,7 +99,10 @@ impl Entra {
                 endpoint,
                 client: id,
             } => self.managed_token(endpoint.as_deref(), id.as_ref(), &key.resource)?,
-            Identity::Cli { tenant } => az_cli::access_token(&key.resource, tenant.as_deref())?,
+            Identity::Cli {
+                tenant,
+                subscription,
+            } => az_cli::access_token(&key.resource, tenant.as_deref(), subscription.as_deref())?,
             Identity::Missing(step) => bail!("no Azure credentials were found; {step}"),
         };
 

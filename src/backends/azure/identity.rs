@@ -20,7 +20,11 @@ pub enum Identity {
         client: Option<Secret>,
     },
     /// Whoever has run `az login`.
-    Cli { tenant: Option<String> },
+    Cli {
+        tenant: Option<String>,
+        /// It stands for its tenant if none is named.
+        subscription: Option<String>,
+    },
     /// There is none that can be used. The text says how to give one.
     Missing(&'static str),
 }
@@ -57,6 +61,14 @@ fn switch(arguments: ArgumentReader, name: &str) -> Result<Option<bool>, String>
 }
 
 impl Identity {
+    pub fn lacks_a_file(&self) -> bool {
+        let Self::Application { client, proof, .. } = self else {
+            return false;
+        };
+        client.read().is_err()
+            || matches!(proof, Proof::ClientSecret(secret) | Proof::OidcToken(secret) if secret.read().is_err())
+    }
+
     pub fn read(arguments: ArgumentReader, root: &Path) -> Result<Self, String> {
         let is_in_aks = switch(arguments, "use_aks_workload_identity")? == Some(true);
         let mut tenant = setting(arguments, "tenant_id")?;
@@ -92,7 +104,10 @@ impl Identity {
             Some(false) => {
                 Self::Missing("set ARM_ACCESS_KEY, or the ARM_ variables of an identity")
             }
-            _ => Self::Cli { tenant },
+            _ => Self::Cli {
+                tenant,
+                subscription: setting(arguments, "subscription_id")?,
+            },
         })
     }
 }

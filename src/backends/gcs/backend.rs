@@ -66,7 +66,13 @@ impl GcsBackend {
 
 impl Backend for GcsBackend {
     fn deciding_arguments(&self) -> &'static [&'static str] {
-        &["bucket", "prefix", "path", "storage_custom_endpoint"]
+        &[
+            "bucket",
+            "prefix",
+            "path",
+            "storage_custom_endpoint",
+            "universe_domain",
+        ]
     }
 
     fn credentials(&self, root: ConfiguredBackend) -> Credentials {
@@ -78,6 +84,11 @@ impl Backend for GcsBackend {
             ..bucket.settings.identity.clone()
         };
 
+        if identity.lacks_its_file() {
+            return Credentials::Missing(
+                "`credentials` is neither JSON nor the path of a file".into(),
+            );
+        }
         if identity.rests_on_metadata_server() && self.connection.sign_in.headers(identity).is_err()
         {
             let step = "run `gcloud auth application-default login`, or set GOOGLE_CREDENTIALS";

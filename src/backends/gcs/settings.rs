@@ -95,6 +95,12 @@ impl Identity {
         })
     }
 
+    /// Whether `credentials` names a file that this machine does not have.
+    pub fn lacks_its_file(&self) -> bool {
+        self.access_token.is_none()
+            && matches!(&self.credentials, Some(Secret::Text(text)) if !text.contains('{'))
+    }
+
     /// Whether nothing but a metadata server could give it credentials.
     pub fn rests_on_metadata_server(&self) -> bool {
         let gcloud = if cfg!(windows) {

@@ -35,7 +35,7 @@ impl HcpBackend {
 
 impl Backend for HcpBackend {
     fn deciding_arguments(&self) -> &'static [&'static str] {
-        &["hostname", "organization"]
+        &["hostname", "organization", "workspaces"]
     }
 
     fn credentials(&self, root: ConfiguredBackend) -> Credentials {

@@ -1,7 +1,7 @@
 //! The requests for the state of one workspace.
 //!
 //! A workspace's lock has no ID, and any run with the same token may release it. So ours is known by
-//! its reason, and a request to lock or unlock is only sent again once that has been looked at.
+//! its reason, and nothing is written or unlocked before that has been looked at.
 
 use std::sync::Arc;
 use std::thread;
@@ -61,6 +61,12 @@ enum Holder {
     Unknown,
 }
 
+impl Holder {
+    fn is_not_us(&self) -> bool {
+        matches!(self, Self::Nobody | Self::Another)
+    }
+}
+
 impl HcpState {
     fn describe(&self) -> Result<Resource> {
         self.organization.workspace(&self.workspace)
@@ -102,6 +108,14 @@ impl HcpState {
     }
 
     fn release(&self, workspace_id: &str, record: &LockInfo) -> Result<()> {
+        // If it cannot be seen who has it, it is far more likely still ours than not.
+        if self
+            .describe()
+            .is_ok_and(|workspace| holder_of(&workspace, record).is_not_us())
+        {
+            return Ok(());
+        }
+
         let mut pauses = UNLOCK_PAUSES.iter();
         loop {
             let reply = self.act("releasing the lock", workspace_id, "unlock", String::new());
@@ -113,11 +127,13 @@ impl HcpState {
                 return Ok(());
             };
 
-            match (holder_of(&self.describe()?, record), pauses.next()) {
-                (Holder::Nobody | Holder::Another, _) => return Ok(()),
-                (Holder::Unknown, _) if is_in_doubt => return Err(error),
-                (_, Some(pause)) if !is_denied => thread::sleep(*pause),
-                _ => return Err(error),
+            let pause = pauses.next().filter(|_| !is_denied);
+            thread::sleep(pause.copied().unwrap_or_default());
+            match holder_of(&self.describe()?, record) {
+                Holder::Nobody | Holder::Another => return Ok(()),
+                Holder::Unknown if is_in_doubt => return Err(error),
+                Holder::Us | Holder::Unknown if pause.is_none() => return Err(error),
+                Holder::Us | Holder::Unknown => {}
             }
         }
     }
@@ -202,7 +218,13 @@ impl StateObject for HcpState {
         Ok(None)
     }
 
-    fn write(&self, new: NewState, old: &Current, _: Option<&LockInfo>) -> Result<Receipt> {
+    fn write(&self, new: NewState, old: &Current, record: Option<&LockInfo>) -> Result<Receipt> {
+        let workspace = self.describe()?;
+        ensure!(
+            !record.is_some_and(|record| holder_of(&workspace, record).is_not_us()),
+            "someone else has taken or broken the lock; run fix again"
+        );
+
         let url = self
             .organization
             .url(&["workspaces", &old.workspace.id, "state-versions"])?;

@@ -27,6 +27,8 @@ pub struct Settings {
     pub headers: BTreeMap<String, String>,
     pub client: ClientOptions,
     pub retries: u32,
+    /// A block often has the user's name, and leaves the password to a variable.
+    has_password: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -47,7 +49,11 @@ impl Settings {
         let key = setting(arguments, "client_private_key_pem")?;
         let retries = setting(arguments, "retry_max")?;
 
+        let has_name_alone =
+            setting(arguments, "username")?.is_some() && setting(arguments, "password")?.is_none();
+
         Ok(Self {
+            has_password: state.authorization.is_some() && !has_name_alone,
             state,
             lock: read_endpoint(arguments, "lock_address", "lock_method", "LOCK")?,
             unlock: read_endpoint(arguments, "unlock_address", "unlock_method", "UNLOCK")?,
@@ -65,9 +71,7 @@ impl Settings {
     }
 
     pub fn has_credentials(&self) -> bool {
-        self.state.authorization.is_some()
-            || !self.headers.is_empty()
-            || self.client.identity.is_some()
+        self.has_password || !self.headers.is_empty() || self.client.identity.is_some()
     }
 
     /// The address without what may be a credential: its query, and the token in a pre-authenticated
@@ -83,7 +87,10 @@ impl Settings {
         if let Some(query) = url.query() {
             shown += &format!("?{}", &sha256_hex(query.as_bytes())[..8]);
         }
-        FilePath::remote(shown, None)
+
+        // Some servers keep a state for each user, or for each value of a header.
+        let asker = format!("{url} {:?} {:?}", self.state.authorization, self.headers);
+        FilePath::remote(shown, Some(sha256_hex(asker.as_bytes())))
     }
 }
 

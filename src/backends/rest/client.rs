@@ -63,11 +63,19 @@ impl RestClient {
 
     /// Any status is a reply. The error is for a request that got none.
     pub fn send(&self, mut request: Request) -> Result<Reply> {
+        let had_headers = !request.headers.is_empty();
+
         for _ in 0..=REDIRECTS {
             let reply = self.send_with_retries(&request)?;
             match reply.header("location") {
                 Some(location) if reply.response.status().is_redirection() => {
                     request = redirected(request, reply.status(), location)?;
+                }
+                // That must not be taken to mean that there is no state.
+                _ if had_headers && request.headers.is_empty() && reply.status() != 200 => {
+                    let step = "it was redirected there, and no credentials follow a redirect to another \
+                                host; give the backend its final address";
+                    return Err(reply.refusal(Some(step)));
                 }
                 _ => return Ok(reply),
             }

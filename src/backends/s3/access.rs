@@ -4,7 +4,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::backends::arguments::Secret;
+use url::{Position, Url};
+
+use crate::backends::arguments::{Secret, variable};
 
 /// Everything that decides which SDK client a state needs. States with equal values share one.
 /// What is None here, the SDK takes from the environment and the AWS configuration files.
@@ -83,5 +85,29 @@ pub fn with_scheme(endpoint: &str) -> String {
         endpoint.to_owned()
     } else {
         format!("https://{endpoint}")
+    }
+}
+
+/// The backend's argument, else the variable that the SDK reads, else Terraform's older one.
+pub fn endpoint(argument: Option<&str>, service: &str) -> Option<String> {
+    let endpoint = argument
+        .map(str::to_owned)
+        .or_else(|| variable(&format!("AWS_ENDPOINT_URL_{service}")))
+        .or_else(|| variable(&format!("AWS_{service}_ENDPOINT")))?;
+    Some(with_scheme(&endpoint))
+}
+
+impl Access {
+    /// The server that has the buckets, spelt in one way however it is given. None for AWS itself.
+    pub fn s3_server(&self) -> Option<String> {
+        let written =
+            endpoint(self.s3_endpoint.as_deref(), "S3").or(variable("AWS_ENDPOINT_URL"))?;
+        let Ok(url) = Url::parse(&written) else {
+            return Some(written);
+        };
+
+        let host = url.host_str().unwrap_or_default();
+        let server = url[Position::BeforeHost..Position::AfterPath].trim_end_matches('/');
+        (!host.ends_with(".amazonaws.com")).then(|| server.to_owned())
     }
 }

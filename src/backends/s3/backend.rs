@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail};
 
+use super::access::Access;
 use super::arguments::read_location;
 use super::location::{NAME, S3Location};
 use super::sdk::{self, Sdk};
@@ -34,8 +35,8 @@ pub struct S3Flags {
 pub struct S3Backend {
     flags: S3Flags,
     shared: Arc<Connection>,
-    /// By bucket and prefix. Hundreds of roots may share a bucket, and so one listing of `env:/`.
-    listings: Memo<FilePath, Result<Arc<Listing>, ListingError>>,
+    /// By bucket, prefix and credentials. Hundreds of roots may share a bucket, and so one listing of `env:/`.
+    listings: Memo<(FilePath, Arc<Access>), Result<Arc<Listing>, ListingError>>,
 }
 
 #[derive(Clone)]
@@ -129,12 +130,14 @@ impl S3Backend {
     /// The objects whose keys start with the key of `prefix`.
     fn listing(&self, prefix: &S3Location) -> Result<Arc<Listing>, ListingError> {
         self.listings
-            .get(prefix.path(), || match self.shared.sdk.list(prefix) {
-                Ok(listing) => Ok(Arc::new(listing)),
-                Err(error) => Err(ListingError {
-                    message: format!("{error:#}"),
-                    is_denied: sdk::is_denied(&error),
-                }),
+            .get((prefix.path(), Arc::clone(&prefix.access)), || {
+                match self.shared.sdk.list(prefix) {
+                    Ok(listing) => Ok(Arc::new(listing)),
+                    Err(error) => Err(ListingError {
+                        message: format!("{error:#}"),
+                        is_denied: sdk::is_denied(&error),
+                    }),
+                }
             })
     }
 }

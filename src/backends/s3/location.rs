@@ -104,6 +104,6 @@ impl S3Location {
 
     pub fn path(&self) -> FilePath {
         let url = format!("{SCHEME}://{}/{}", self.bucket, self.key);
-        FilePath::remote(url, self.access.s3_endpoint.clone())
+        FilePath::remote(url, self.access.s3_server())
     }
 }

@@ -37,6 +37,11 @@ pub fn load_options(arguments: &SettingsArgs) -> Result<LoadOptions> {
     let mut inputs = Vec::new();
     let mut failures = Vec::new();
     for path in typed {
+        ensure!(
+            !may_hold_credential(&path.to_string_lossy()),
+            "an input is an address with a password or a query, which may be a credential; give it as \
+             s3://bucket/key, gs://bucket/key or az://account/container/key, with a signature in ARM_SAS_TOKEN"
+        );
         match input(path) {
             Ok(input) => inputs.push(input),
             Err(error) => failures.push(Failure {
@@ -111,6 +116,15 @@ pub fn environment_patterns(
         pattern.typed = Some(typed.clone());
     }
     Ok(patterns)
+}
+
+/// Reports repeat their inputs. In S3, a `?` is part of the key.
+fn may_hold_credential(input: &str) -> bool {
+    let Some((scheme, rest)) = input.split_once("://") else {
+        return false;
+    };
+    let host = rest.split('/').next().unwrap_or_default();
+    host.contains('@') || (scheme != backends::s3::SCHEME && rest.contains('?'))
 }
 
 fn input(path: &Path) -> Result<Input> {

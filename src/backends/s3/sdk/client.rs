@@ -21,7 +21,7 @@ use super::error::RequestError;
 use super::identity::Identity;
 use super::roles;
 use crate::backends::arguments::{expand_home, variable};
-use crate::backends::s3::access::{Access, AccountRules, with_scheme};
+use crate::backends::s3::access::{Access, AccountRules, endpoint};
 
 /// How long to wait for an answer to begin.
 pub const READ_TIMEOUT: Duration = Duration::from_secs(30);
@@ -124,15 +124,6 @@ fn dynamodb_client(access: &Access, config: &SdkConfig) -> aws_sdk_dynamodb::Cli
         builder = builder.endpoint_url(url);
     }
     aws_sdk_dynamodb::Client::from_conf(builder.build())
-}
-
-/// The backend's argument, else the variable that the SDK reads, else Terraform's older one.
-fn endpoint(argument: Option<&str>, service: &str) -> Option<String> {
-    let endpoint = argument
-        .map(str::to_owned)
-        .or_else(|| variable(&format!("AWS_ENDPOINT_URL_{service}")))
-        .or_else(|| variable(&format!("AWS_{service}_ENDPOINT")))?;
-    Some(with_scheme(&endpoint))
 }
 
 async fn load_config(access: &Access, http: SharedHttpClient) -> SdkConfig {

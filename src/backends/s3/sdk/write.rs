@@ -107,7 +107,7 @@ impl Locked for LockedObject {
         Ok(())
     }
 
-    fn prepare(&mut self) -> Result<()> {
+    fn prepare(&mut self, _: &[u8]) -> Result<()> {
         self.tags = overwrite::tags(&self.object)?;
         Ok(())
     }
