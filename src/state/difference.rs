@@ -28,7 +28,7 @@ pub struct ProviderChange<'a> {
 impl<'a> Difference<'a> {
     pub fn between(before: &'a State, wanted: &'a State) -> Self {
         let mut difference = Self {
-            moved: Vec::new(),
+            moved: Vec::with_capacity(wanted.resources.len()),
             dropped: Vec::new(),
             serial: None,
             writer: None,

@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
+use memchr::memmem;
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
@@ -17,6 +18,9 @@ use super::resources::{AbsResourceAddr, ProviderField, ProviderText, Resource};
 use super::sensitive;
 use crate::value::addr::{Mode, ResourceAddr};
 use crate::value::hash::Fingerprint;
+
+/// Few entries are smaller than this, so it bounds the room that is set aside for them.
+const SMALL_ENTRY_BYTES: usize = 256;
 
 /// Deserializes `resources` into the model, or into the first thing that Terraform would refuse.
 ///
@@ -79,12 +83,16 @@ struct ResourceList<'a> {
 
 impl<'a> ResourceList<'a> {
     fn new(buffer: &'a [u8]) -> Self {
+        // A list that grows by doubling leaves as much memory behind as it ends up using.
+        let mentions = memmem::find_iter(buffer, b"\"instances\":").count();
+        let likely_entries = mentions.min(buffer.len() / SMALL_ENTRY_BYTES);
+
         Self {
             buffer,
             cursor: Cursor::new(buffer),
-            resources: Vec::new(),
+            resources: Vec::with_capacity(likely_entries),
             provider_texts: HashMap::new(),
-            seen_instances: HashSet::new(),
+            seen_instances: HashSet::with_capacity(likely_entries),
         }
     }
 

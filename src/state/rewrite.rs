@@ -20,6 +20,9 @@ use crate::value::edit::{self, Edit, KeptRange};
 use crate::value::hash::Fingerprint;
 use crate::value::source::{BYTE_ORDER_MARK, Encoding};
 
+/// `serial` and `terraform_version`.
+const EDITED_HEADER_FIELDS: usize = 2;
+
 /// The edits that take one state to its wanted form.
 pub struct Rewrite<'a> {
     before: &'a StateDocument,
@@ -138,6 +141,7 @@ fn edits(bytes: &[u8], before: &State, difference: &Difference) -> Result<Vec<Ed
     );
 
     let mut edits = remove_resources(bytes, &difference.dropped)?;
+    edits.reserve_exact(difference.moved.len() + EDITED_HEADER_FIELDS);
     for ProviderChange { resource, old, new } in &difference.moved {
         edits.push(replace_provider(resource, old, new)?);
     }

@@ -2,7 +2,7 @@
 //!
 //! Commands are only given if they would have exactly the same result.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::description::{Description, Hunk};
 use crate::model::finding::AffectedResource;
@@ -115,22 +115,24 @@ fn version_warnings(cx: &Context, file: &StateFile, moves: &[Move]) -> BTreeSet<
 
 /// In the order of their provider strings.
 fn group_moves<'a>(difference: &Difference<'a>) -> Vec<Move<'a>> {
-    let mut moves = BTreeMap::new();
-    for &ProviderChange {
-        resource,
-        old: from,
-        new: to,
-    } in &difference.moved
-    {
-        let strings = (&from.value.text, &to.value.text);
-        let group = moves.entry(strings).or_insert(Move {
-            from,
-            to,
-            resources: Vec::new(),
-        });
-        group.resources.push(AffectedResource::of(resource));
-    }
-    moves.into_values().collect()
+    let mut changes: Vec<&ProviderChange> = difference.moved.iter().collect();
+    changes.sort_by_key(|change| strings_of(change));
+
+    changes
+        .chunk_by(|a, b| strings_of(a) == strings_of(b))
+        .map(|group| Move {
+            from: group[0].old,
+            to: group[0].new,
+            resources: group
+                .iter()
+                .map(|change| AffectedResource::of(change.resource))
+                .collect(),
+        })
+        .collect()
+}
+
+fn strings_of<'a>(change: &ProviderChange<'a>) -> (&'a str, &'a str) {
+    (&change.old.value.text, &change.new.value.text)
 }
 
 fn move_hunk(moved: Move, change: &StateChange) -> Hunk {

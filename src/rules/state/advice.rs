@@ -20,7 +20,7 @@ use crate::value::addr::Provider;
 pub fn move_entries(entries: &[StateEntry], to: &ResolvedProvider) -> StateEdit {
     // Making a provider string means parsing it, so each distinct one is made only once.
     let mut new_strings: HashMap<&str, Option<Arc<ProviderText>>> = HashMap::new();
-    let mut replacements = Vec::new();
+    let mut replacements = Vec::with_capacity(entries.len());
 
     for entry in entries {
         let old_string = &entry.field.value;

@@ -32,19 +32,28 @@ pub fn by_provider_string(file: &StateFile) -> Vec<EntryGroup<'_>> {
     let mut groups: Vec<EntryGroup> = Vec::new();
     let mut group_indexes = HashMap::new();
 
+    let mut sizes: HashMap<_, usize> = HashMap::new();
+    for (_, field) in file.fields() {
+        *sizes.entry(group_key(field)).or_default() += 1;
+    }
+
     for (resource, field) in file.fields() {
-        let key = (&field.value.text, field.on_instance);
+        let key = group_key(field);
         let index = *group_indexes.entry(key).or_insert(groups.len());
         if index == groups.len() {
             groups.push(EntryGroup {
                 field,
-                entries: Vec::new(),
+                entries: Vec::with_capacity(sizes[&key]),
             });
         }
         groups[index].entries.push(StateEntry { resource, field });
     }
 
     groups
+}
+
+fn group_key(field: &ProviderField) -> (&str, bool) {
+    (&field.value.text, field.on_instance)
 }
 
 /// Restores the order of the file, after the entries of several groups were put together.
