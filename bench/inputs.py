@@ -82,6 +82,20 @@ def roots(folder: Path, count: int) -> str:
     return f"{len(sizes):,} files, {sum(sizes) / 1e6:.0f} MB"
 
 
+THREE_PROVIDERS = """\
+resource "random_pet" "name" {}
+
+resource "helm_release" "app" {
+  name  = random_pet.name.id
+  chart = "./chart"
+}
+
+resource "null_resource" "done" {
+  triggers = { release = helm_release.app.id }
+}
+"""
+
+
 def locked_roots(folder: Path, count: int, hashes: list[str]) -> None:
     listed = "".join(f'    "{value}",\n' for value in sorted(hashes))
     lock = f'provider "example.test/acme/demo" {{\n  version = "1.0.0"\n  hashes = [\n{listed}  ]\n}}\n'

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Generates the inputs and runs each comparison in docs/performance.md, as whole processes.
 
-Usage: bench/run.py [state] [scan] [lock] [modules] [small] [s3] [limits]
+Usage: bench/run.py [state] [scan] [lock] [modules] [verify] [small] [s3] [limits]
 Needs `.ci/tools` and `cargo build --release`, and about 5 GB of disk.
 """
 
@@ -156,6 +156,31 @@ def modules(box: Sandbox) -> None:
     assert {root["status"] for root in box.doctor("scan", "remote")["roots"]} == {"ready"}
 
 
+def verify(box: Sandbox) -> None:
+    def work(registry: Registry) -> None:
+        versions = {"helm": "3.0.2", "null": "2.1.2", "random": "3.7.2"}
+        for name, version in versions.items():
+            program = tool(f"terraform-provider-{name}-{version}", f"terraform-provider-{name}_v*").read_bytes()
+            registry.publish(f"hashicorp/{name}", version, program, ["linux_amd64"])
+
+        write(box.base / "root", {"main.tf": inputs.THREE_PROVIDERS})
+        box.terraform("1.15.5", "init", cwd=box.base / "root")
+        box.run("sh", "-ec", "rm -r ../root/.terraform; for n in $(seq 100); do cp -r ../root $n; done")
+        registry.requests.clear()
+
+        command = ["scan", "--verify", "--binary", TERRAFORM]
+        ours = measure(box, "scan --verify, 100 roots", DOCTOR, *command, runs=3)
+        print(f"  {len(registry.downloads()) // 3} downloads")
+        assert {root["verified"] for root in box.doctor(*command)["roots"]} == {"validate"}
+
+        box.env["TF_PLUGIN_CACHE_DIR"] = str(write(box.base / "cache", {"keep": ""}))
+        steps = f'{TERRAFORM} -chdir="$root" init -backend=false; {TERRAFORM} -chdir="$root" validate'
+        loop = measure(box, "init and validate loop", "sh", "-ec", f"for root in *; do {steps}; done")
+        compare("Terraform to ours", loop, ours)
+
+    with_registry(box, work)
+
+
 def small(box: Sandbox) -> None:
     box.run("cp", "-r", f"{REPOSITORY}/testdata/example/.", ".")
     ours = measure(box, "scan, one root", DOCTOR, "scan", runs=31, ok=1)
@@ -193,7 +218,9 @@ def limits(box: Sandbox) -> None:
 
 
 if __name__ == "__main__":
-    benchmarks = {benchmark.__name__: benchmark for benchmark in (state, scan, lock, modules, small, s3, limits)}
+    benchmarks = {
+        benchmark.__name__: benchmark for benchmark in (state, scan, lock, modules, verify, small, s3, limits)
+    }
     for chosen in sys.argv[1:] or benchmarks:
         print(chosen, flush=True)
         with tempfile.TemporaryDirectory() as scratch:

@@ -21,6 +21,7 @@ mod rules;
 mod state;
 mod syntax;
 mod value;
+mod verify;
 
 use std::process::ExitCode;
 

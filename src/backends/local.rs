@@ -32,8 +32,8 @@ const NO_BACKUP: &str = "no backup was staged";
 pub struct LocalStore(pub FilePath);
 
 /// The bytes of a state file, read without its lock.
-pub struct LocalBytes {
-    pub bytes: Vec<u8>,
+struct LocalBytes {
+    bytes: Vec<u8>,
     /// Who has the file locked, if anyone.
     holder: Option<LockInfo>,
     /// Counts the bytes against the memory budget until this is dropped.
@@ -41,7 +41,7 @@ pub struct LocalBytes {
 }
 
 impl LocalStore {
-    pub fn bytes(&self) -> Result<LocalBytes> {
+    fn read_unlocked(&self) -> Result<LocalBytes> {
         let size = files::inspect(self.0.real(), SizeLimit::STATE)?.len();
         let memory = budget::reserve(size);
         let file = File::open(self.0.real()).map_err(explain)?;
@@ -87,12 +87,16 @@ impl LocalStore {
 
 impl Store for LocalStore {
     fn read(&self) -> Result<Snapshot> {
-        let read = self.bytes()?;
+        let read = self.read_unlocked()?;
         Ok(Snapshot {
             document: state::parse(&read.bytes),
             holder: read.holder,
             remote: None,
         })
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>> {
+        Ok(self.read_unlocked()?.bytes)
     }
 
     fn try_lock(&self) -> Result<LockAttempt<'_>> {

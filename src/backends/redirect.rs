@@ -30,7 +30,7 @@ impl Origin {
     pub fn bytes(&self) -> Result<Vec<u8>> {
         match self {
             Self::Stdin(bytes) => Ok(bytes.to_vec()),
-            Self::File(path) => Ok(LocalStore(path.clone()).bytes()?.bytes),
+            Self::File(path) => LocalStore(path.clone()).bytes(),
         }
     }
 }
@@ -75,6 +75,10 @@ impl Store for Redirect {
             }),
             Origin::File(path) => LocalStore(path.clone()).read(),
         }
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>> {
+        self.from.bytes()
     }
 
     fn try_lock(&self) -> Result<LockAttempt<'_>> {

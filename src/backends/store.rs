@@ -15,6 +15,9 @@ pub trait Store: Send + Sync {
     /// Reads the state without locking it, so that a scan never gets in Terraform's way.
     fn read(&self) -> Result<Snapshot>;
 
+    /// The bytes that [`Self::read`] would parse now. A missing remote state has none.
+    fn bytes(&self) -> Result<Vec<u8>>;
+
     /// Tries once to take the locks that Terraform takes here.
     fn try_lock(&self) -> Result<LockAttempt<'_>>;
 }

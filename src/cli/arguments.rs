@@ -10,10 +10,11 @@ use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum, ValueHint};
 
 use crate::backends::{RemoteUrl, s3};
 use crate::known::backends::READ_IN_PLACE;
+use crate::model::verification::Depth;
 use crate::output::Format;
 use crate::value::addr::Mapping;
 use crate::value::platform::Platform;
-use crate::value::release::Release;
+use crate::value::release::Target;
 use crate::value::shell::Shell;
 
 /// Finds and repairs what breaks a Terraform or OpenTofu upgrade, in state, lock files and configuration.
@@ -42,6 +43,7 @@ Examples:
   terraform-doctor scan --target tofu --format github
   terraform-doctor scan --platform linux_amd64,darwin_arm64 --online
   terraform-doctor scan --remote envs/
+  terraform-doctor scan --verify --binary ~/bin/terraform-1.15
   terraform-doctor scan s3://my-states/ --dynamodb-table locks")]
     Scan(RunArgs),
     /// Show what fix would change, and Terraform's commands that do the same; writes nothing
@@ -54,6 +56,7 @@ Examples:
     #[command(after_help = "\
 Examples:
   terraform-doctor fix --target 1.15 --move-pins
+  terraform-doctor fix --verify=plan --var-file prod.tfvars
   terraform-doctor fix --map foo=acme/foo
   terraform-doctor fix --platform linux_amd64,windows_amd64 --online --yes
   terraform-doctor fix downloaded.tfstate --config-dir envs/prod --workspace staging
@@ -131,6 +134,8 @@ pub struct RunArgs {
     #[command(flatten)]
     pub check: CheckArgs,
     #[command(flatten)]
+    pub verify: VerifyArgs,
+    #[command(flatten)]
     pub report: ReportArgs,
     #[command(flatten)]
     pub lookup: LookupArgs,
@@ -145,7 +150,7 @@ pub struct RunArgs {
 pub struct CheckArgs {
     /// The release to judge against: 1.9, terraform@1.9.8, tofu or tofu@1.11 [default: the newest of each root's tool]
     #[arg(long, value_name = "RELEASE")]
-    pub target: Option<Release>,
+    pub target: Option<Target>,
     /// Platforms that every lock file must cover
     #[arg(long, value_name = "OS_ARCH", value_delimiter = ',', value_parser = Platform::named)]
     pub platform: Vec<Platform>,
@@ -183,6 +188,33 @@ pub struct CheckArgs {
         value_parser = PossibleValuesParser::new(READ_IN_PLACE)
     )]
     pub remote: Option<Vec<String>>,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Verifying with the real binary")]
+pub struct VerifyArgs {
+    /// Run Terraform or OpenTofu on a private copy of each root, and write only the repairs that pass; this runs the providers that the code names
+    #[arg(
+        long,
+        value_enum,
+        value_name = "DEPTH",
+        num_args = 0..=1,
+        require_equals = true,
+        default_missing_value = "validate"
+    )]
+    pub verify: Option<Depth>,
+    /// The binary to run [default: terraform or tofu on PATH]
+    #[arg(long, value_name = "PATH", requires = "verify", value_hint = ValueHint::ExecutablePath)]
+    pub binary: Option<PathBuf>,
+    /// Variables, from each root that has this file; it may have {environment}, {folder} and {workspace}
+    #[arg(long, value_name = "FILE", requires = "verify", value_hint = ValueHint::FilePath)]
+    pub var_file: Vec<String>,
+    /// How long the binary may take for one root [default: 10m]
+    #[arg(long, value_name = "TIME", requires = "verify", value_parser = parse_duration)]
+    pub verify_timeout: Option<Duration>,
+    /// Show the binary's whole messages, which can quote secrets
+    #[arg(long, requires = "verify")]
+    pub verify_details: bool,
 }
 
 #[derive(Args)]

@@ -7,7 +7,9 @@ use std::slice;
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
-use super::arguments::{CheckArgs, DigestArgs, DigestFormat, LookupArgs, StateArgs, WriteArgs};
+use super::arguments::{
+    CheckArgs, DigestArgs, DigestFormat, LookupArgs, StateArgs, VerifyArgs, WriteArgs,
+};
 use super::console::{self, Stream};
 use super::exit::Exit;
 use super::settings::{Settings, SettingsArgs};
@@ -44,6 +46,7 @@ pub fn digest(arguments: &DigestArgs) -> Result<Exit> {
     let settings = Settings::new(&SettingsArgs {
         inputs: slice::from_ref(&arguments.input),
         check: &CheckArgs::default(),
+        verify: &VerifyArgs::default(),
         lookup: &LookupArgs::default(),
         state: &arguments.state,
         write: &WriteArgs::default(),

@@ -13,7 +13,7 @@ use super::fix_output::FixOutput;
 use super::reporter::Reporter;
 use super::upload_target::{UploadTarget, upload_target};
 use crate::backends::{Destination, RemoteStore};
-use crate::load::{Overlay, Session};
+use crate::load::Session;
 use crate::model::Failure;
 use crate::model::finding::Severity;
 use crate::output::{Report, text};
@@ -34,7 +34,7 @@ pub fn fix(arguments: &RunArgs) -> Result<Exit> {
         output,
     };
 
-    let (planned, mut report) = command.plan();
+    let (planned, mut report) = command.plan()?;
     if planned.plan.is_empty() {
         return command.finish_without_changes(report);
     }
@@ -61,14 +61,14 @@ struct FixCommand<'a> {
 }
 
 impl FixCommand<'_> {
-    fn plan(&self) -> (Planned, Report) {
-        let planned = make_plan(self.session);
+    fn plan(&self) -> Result<(Planned, Report)> {
+        let planned = make_plan(self.session, self.reporter.settings.verifier()?.as_ref());
 
         let mut report = self.reporter.planned(&planned);
         if self.output.reads_stdin() && !report.states.is_empty() {
             report.notices.push(PULL_WARNING.into());
         }
-        (planned, report)
+        Ok((planned, report))
     }
 
     /// A pipeline that follows needs the input even if nothing was wrong with it, so a sound one is
@@ -187,6 +187,7 @@ impl FixCommand<'_> {
             decisions,
             ..
         } = planned;
+        let verifications = before.model.verifications.clone();
         drop(before);
         if options.out.is_none() {
             after = None;
@@ -197,8 +198,7 @@ impl FixCommand<'_> {
         let outcomes = apply(self.session, &plan, &options);
         let left = match after {
             Some(after) if outcomes.iter().all(|outcome| outcome.failure.is_none()) => after,
-            _ => Diagnosis::for_plan(self.session, &Overlay::default(), &decisions)
-                .for_report(self.session),
+            _ => Diagnosis::after_writing(self.session, &decisions, &outcomes, verifications),
         };
         self.finish(self.reporter.applied(report, outcomes, &left))
     }

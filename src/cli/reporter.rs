@@ -81,6 +81,12 @@ impl<'a> Reporter<'a> {
                 .extend(notes.into_iter().flatten().cloned());
         }
         report.failures.extend(planned.failures.iter().cloned());
+        report.held_roots = planned
+            .decisions
+            .failed_rehearsals
+            .keys()
+            .cloned()
+            .collect();
         report.changes = descriptions
             .into_iter()
             .map(|description| ReportedChange {
@@ -99,6 +105,7 @@ impl<'a> Reporter<'a> {
             changes: planned.changes,
             failures: planned.failures,
             notices: planned.notices,
+            held_roots: planned.held_roots,
             ..self.report(Stage::Applied, left, left)
         };
 
@@ -144,6 +151,7 @@ impl<'a> Reporter<'a> {
                 .collect(),
             lock_files: lock_files.len(),
             baselined: 0,
+            held_roots: Vec::new(),
             fix_command: policy.fix_command(&[]),
             move_pins_command: move_pins_command(model, policy),
         }
@@ -254,7 +262,7 @@ fn exit_status(report: &Report, fail_on: FailOn) -> Exit {
 
     if !report.failures.is_empty() {
         Exit::Failed
-    } else if has_findings || has_pending_changes {
+    } else if has_findings || has_pending_changes || report.has_unverified_repairs() {
         Exit::Findings
     } else {
         Exit::Clean

@@ -12,7 +12,10 @@ pub fn scan(arguments: &RunArgs) -> Result<Exit> {
     let reporter = Reporter::new(arguments)?;
     let session = reporter.settings.session();
 
-    let now = Diagnosis::of(&session);
+    let mut now = Diagnosis::of(&session);
+    if let Some(verifier) = reporter.settings.verifier()? {
+        now.verify(&session, &verifier);
+    }
     reporter
         .finish(reporter.scanned(&now), Stream::Stdout)?
         .now()
@@ -22,6 +25,6 @@ pub fn plan(arguments: &RunArgs) -> Result<Exit> {
     let reporter = Reporter::new(arguments)?;
     let session = reporter.settings.session();
 
-    let planned = make_plan(&session);
+    let planned = make_plan(&session, reporter.settings.verifier()?.as_ref());
     reporter.finish(reporter.planned(&planned), Stream::Stdout)
 }

@@ -93,6 +93,10 @@ pub fn is_override(name: &str) -> bool {
     stem == "override" || stem.ends_with("_override")
 }
 
+pub fn is_variable_file(name: &str) -> bool {
+    name.ends_with(".tfvars") || name.ends_with(".tfvars.json")
+}
+
 /// Whether a character may stand in the name of a block or an argument.
 pub(super) fn is_identifier_char(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || c == '-'

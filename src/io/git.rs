@@ -13,6 +13,21 @@ use anyhow::{Context, Result, ensure};
 /// Git's mode for an executable regular file. That of any regular file starts with `100`.
 const EXECUTABLE: &str = "100755";
 
+/// With these, git would work in the repository of a hook that started us.
+pub const REPOSITORY_VARIABLES: [&str; 11] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_QUARANTINE_PATH",
+    "GIT_NAMESPACE",
+    "GIT_SHALLOW_FILE",
+    "GIT_GRAFT_FILE",
+    "GIT_PREFIX",
+];
+
 /// A line of `git ls-files --stage`.
 struct IndexEntry {
     path: PathBuf,

@@ -11,6 +11,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, Once, RwLock};
+use std::thread;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
@@ -21,6 +23,8 @@ use crate::value::memo::locked;
 const SIGNALS_TO_FORCE_EXIT: usize = 3;
 /// What a shell reports for a process that SIGINT ended.
 const INTERRUPTED_STATUS: i32 = 130;
+const REMOVAL_ATTEMPTS: usize = 10;
+const REMOVAL_PAUSE: Duration = Duration::from_millis(50);
 
 static SIGNALS: AtomicUsize = AtomicUsize::new(0);
 /// Work that must not be cut short holds this for reading, and a forced exit for writing.
@@ -35,7 +39,8 @@ pub fn defer() {
     catch_signals();
 }
 
-fn catch_signals() {
+/// From here on, a signal cleans up before it ends the process.
+pub fn catch_signals() {
     static INSTALL: Once = Once::new();
     INSTALL.call_once(|| {
         // It fails only if a handler is already there.
@@ -61,14 +66,29 @@ fn force_exit() -> ! {
         system::kill_process_group(*group);
     }
     for folder in folders.iter() {
-        let _ = fs::remove_dir_all(folder);
+        remove_folder(folder);
     }
     std::process::exit(INTERRUPTED_STATUS)
+}
+
+/// Deletes a temporary folder. A program that was just killed may still finish a write into it.
+pub fn remove_folder(folder: &Path) {
+    for _ in 0..REMOVAL_ATTEMPTS {
+        if fs::remove_dir_all(folder).is_ok() || !folder.exists() {
+            return;
+        }
+        thread::sleep(REMOVAL_PAUSE);
+    }
 }
 
 /// Runs a short piece of work on the disk, for which even a forced exit waits. Calls must not nest.
 pub fn uninterrupted<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     defer();
+    before_any_exit(work)
+}
+
+/// As [`uninterrupted`], but a signal still ends the process as soon as `work` is done.
+pub fn before_any_exit<T>(work: impl FnOnce() -> T) -> T {
     let _no_exit = EXIT.read();
     work()
 }

@@ -18,9 +18,11 @@ pub fn run_watched<E: From<io::Error>>(
 ) -> Result<ExitStatus, E> {
     // In a group of its own it no longer gets the terminal's Ctrl-C, so that is passed on.
     system::use_own_process_group(command);
-    let mut child = command.spawn()?;
+    let mut child = interrupts::before_any_exit(|| {
+        let spawned = command.spawn();
+        spawned.inspect(|child| interrupts::kill_on_exit(child.id()))
+    })?;
     let group = child.id();
-    interrupts::kill_on_exit(group);
 
     let (sender, receiver) = mpsc::channel();
     let waiter = thread::spawn(move || sender.send(child.wait()));

@@ -2,6 +2,7 @@
 //!
 //! Each is put together once in a loading, however many roots use it.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::path::Path;
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use crate::config::names::{self, Endings};
 use crate::config::terragrunt::{self, Environment, Unit};
 use crate::config::unreadable::{Cause, Unreadable};
 use crate::io::disk::{EntryKind, Folder, FolderEntry};
+use crate::syntax::eval::Value;
 use crate::value::memo::Memo;
 use crate::value::path::FilePath;
 use crate::value::release::Tool;
@@ -91,6 +93,12 @@ impl<'a> Modules<'a> {
                 self,
             )))
         })
+    }
+
+    pub fn unit_inputs(&self, folder: &Folder) -> Result<BTreeMap<String, Value>, String> {
+        let file = folder.unit_file().and_then(|path| self.file(path.real()));
+        let file = file.ok_or("a file that could not be read")?;
+        terragrunt::evaluate_inputs(file, folder.path.real(), self)
     }
 
     /// Stands in for the units that Terragrunt has yet to generate from a stack file.

@@ -1,5 +1,6 @@
 //! One run's access to its inputs: it loads the model, and hands out the stores that a repair writes to.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -14,8 +15,10 @@ use crate::model::root::Root;
 use crate::model::stored::Snapshot;
 use crate::model::tree::RemoteCall;
 use crate::modules::{Freshness, NewerVersions, holds_installed_modules};
+use crate::syntax::eval::Value;
 use crate::value::addr::{PackageAddress, Provider};
 use crate::value::path::FilePath;
+use crate::value::source::Source;
 
 pub struct Session<'a> {
     pub options: &'a LoadOptions,
@@ -122,6 +125,19 @@ impl<'a> Session<'a> {
                 }
                 loader.is_offered(&model.roots, provider)
             })
+    }
+
+    /// The `inputs` of the Terragrunt unit in `dir`, or what keeps even their names from being known.
+    pub fn unit_inputs(&self, dir: &FilePath) -> Result<BTreeMap<String, Value>, String> {
+        self.shared
+            .with_loader(self.options, self.policy, &Overlay::default(), |loader| {
+                loader.modules.unit_inputs(&loader.files.folder(dir))
+            })
+    }
+
+    /// A text file as it is on the disk.
+    pub fn text(&self, path: &FilePath) -> Option<Arc<Source>> {
+        self.shared.disk.read(path).ok()
     }
 
     pub fn backends(&self) -> &Backends {

@@ -14,3 +14,4 @@ mod render;
 
 pub use self::file::{LockEntry, LockFile, LockProblem};
 pub use self::parse::{parse, resembles};
+pub use self::render::block;

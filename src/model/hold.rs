@@ -22,6 +22,8 @@ pub enum HoldKind {
     Terraform011,
     /// A remote state has no lock. `plan` and `fix` fail unless `--lock=false` is given.
     NoLock,
+    /// With `--verify`, the real binary did not confirm the result. `plan` and `fix` exit with 1.
+    Unverified,
     Other,
 }
 

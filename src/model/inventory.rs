@@ -11,6 +11,7 @@ use super::failure::Failure;
 use super::lock::Lock;
 use super::root::Root;
 use super::stored::StateFile;
+use super::verification::Verification;
 use crate::config::names::DEFAULT_WORKSPACE;
 use crate::config::pipeline::Job;
 use crate::lockfile::LockEntry;
@@ -29,6 +30,8 @@ pub struct Model {
     pub jobs: Vec<Arc<Job>>,
     /// The address that the registry gave for each legacy name that it was asked about.
     pub legacy_addresses: HashMap<String, Provider>,
+    /// With `--verify`, what the real binary said about each root, by the root's folder.
+    pub verifications: HashMap<FilePath, Arc<Verification>>,
     pub failures: Vec<Failure>,
     /// Things worth saying that are neither findings nor failures.
     pub notices: Vec<String>,

@@ -28,6 +28,7 @@ pub mod since;
 pub mod stored;
 pub mod tree;
 pub mod verdict;
+pub mod verification;
 
 pub use self::failure::Failure;
 pub use self::inventory::Model;

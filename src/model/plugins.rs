@@ -45,6 +45,16 @@ pub struct VendoredPackage {
 }
 
 impl Vendored {
+    /// The programs of its unpacked packages.
+    pub fn programs(&self) -> impl Iterator<Item = &FilePath> {
+        self.packages
+            .iter()
+            .filter_map(|vendored| match &vendored.program {
+                Program::File { path, .. } => Some(path),
+                _ => None,
+            })
+    }
+
     /// The packages of one provider.
     pub fn packages_of(&self, provider: &Provider) -> impl Iterator<Item = &MirrorPackage> {
         self.packages

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::finding::{RuleId, Severity};
 use super::scope::Scope;
+use super::verification::Depth;
 use crate::value::addr::Mapping;
 use crate::value::platform::Platform;
 use crate::value::release::{Release, Tool};
@@ -23,6 +24,8 @@ pub struct Policy {
     /// False with `--out`, which leaves the input as it is.
     pub writes_in_place: bool,
     pub online: bool,
+    /// How far the real binary must take a root before a repair of it is written.
+    pub verify: Option<Depth>,
     pub remote: RemoteKinds,
     /// Whether `--select` left rules out, so that no root can be called ready.
     pub is_narrowed: bool,

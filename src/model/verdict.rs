@@ -15,7 +15,9 @@ use super::lock::Lock;
 use super::policy::Policy;
 use super::root::Root;
 use super::tree::{Gap, GapKind};
+use super::verification::{Depth, Verification};
 use crate::value::path::FilePath;
+use crate::value::release::Release;
 use crate::value::words::{and, count, join};
 
 /// What `not_seen` calls a root's states, and the rules that `--select` left out.
@@ -73,6 +75,13 @@ pub struct RootVerdict {
     pub excludes_target: bool,
     /// The releases that cannot be skipped on the way to the target, in order.
     pub stops: BTreeSet<UpgradeStop>,
+    /// How far the real binary took it without an error.
+    pub verified: Option<Depth>,
+    /// What kept the binary from going as far as was asked, if that was no fault of the root.
+    pub not_verified: Option<String>,
+    /// The release of that binary, if it was run.
+    #[serde(skip)]
+    pub binary: Option<Release>,
 }
 
 /// The verdict on a root's configuration or on its state. In JSON it is only the status.
@@ -145,6 +154,27 @@ impl RootVerdict {
         }
     }
 
+    /// As in "verified with Terraform 1.15.5". None if the binary was not run, or refused the root.
+    pub fn verification(&self) -> Option<String> {
+        let binary = self.binary.as_ref()?;
+        match (self.verified, &self.not_verified) {
+            (Some(_), None) => Some(format!("verified with {binary}")),
+            (Some(_), Some(_)) => Some(format!("validated with {binary}, not planned")),
+            (None, Some(_)) => Some("not verified".to_owned()),
+            (None, None) => None,
+        }
+    }
+
+    /// The status, and for a root that is not blocked also what the real binary confirmed.
+    pub fn standing(&self) -> String {
+        match self.verification() {
+            Some(words) if self.status != Status::Blocked => {
+                format!("{}, {words}", self.status.name())
+            }
+            _ => self.status.name().to_owned(),
+        }
+    }
+
     /// `0.12.31 (...), then 0.13.7 (...), then Terraform 1.15.9`, unless it can go straight there.
     pub fn route(&self) -> Option<String> {
         if self.stops.is_empty() {
@@ -175,7 +205,11 @@ pub fn judge_roots(model: &Model, policy: &Policy, findings: &[Finding]) -> Vec<
         .enumerate()
         .filter(|(_, root)| root.in_scope)
     {
-        let mut configuration = configuration_not_seen(root);
+        // A real plan has seen whatever modules and files we could not read.
+        let mut configuration = match verification_of(model, root) {
+            Some(found) if found.passed == Some(Depth::Plan) => Vec::new(),
+            _ => configuration_not_seen(root),
+        };
         if with_unknown_platforms.contains(&index) {
             configuration.push("platforms".into());
         }
@@ -198,6 +232,10 @@ pub fn judge_roots(model: &Model, policy: &Policy, findings: &[Finding]) -> Vec<
         ));
     }
     verdicts
+}
+
+fn verification_of<'a>(model: &'a Model, root: &Root) -> Option<&'a Verification> {
+    model.verifications.get(&root.dir).map(AsRef::as_ref)
 }
 
 /// The findings that bear on a verdict, under each root that they affect.
@@ -243,6 +281,9 @@ fn judge(model: &Model, root: &Root, findings: &[&Finding], not_seen: NotSeen) -
     let configuration = PartVerdict::new(&in_configuration, not_seen.configuration);
     let state = PartVerdict::new(&in_state, not_seen.state);
 
+    let verification = verification_of(model, root);
+    let obstacle = verification.and_then(|found| found.obstacle.as_ref());
+
     RootVerdict {
         path: root.dir.clone(),
         status: configuration.status.min(state.status),
@@ -254,6 +295,9 @@ fn judge(model: &Model, root: &Root, findings: &[&Finding], not_seen: NotSeen) -
         not_seen: all_not_seen,
         excludes_target: root.excludes_release(),
         stops,
+        verified: verification.and_then(|found| found.passed),
+        not_verified: obstacle.map(|obstacle| obstacle.cause.clone()),
+        binary: verification.map(|found| found.binary.clone()),
     }
 }
 

@@ -30,7 +30,7 @@ fn roots_table(report: &Report) -> String {
     let rows = roots.iter().map(|root| {
         [
             code(root.path.shown()),
-            root.status.name().into(),
+            root.standing(),
             root.reason(),
             root.route().unwrap_or_default(),
             root.configuration.name().into(),

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::coverage::CoverageRow;
 use crate::model::Failure;
 use crate::model::finding::{Finding, Severity};
+use crate::model::hold::HoldKind;
 use crate::model::verdict::RootVerdict;
 use crate::repair::{Description, Written};
 use crate::value::path::FilePath;
@@ -40,6 +41,8 @@ pub struct Report {
     pub lock_files: usize,
     /// How many findings the baseline hid.
     pub baselined: usize,
+    /// The roots whose repairs are held, because they did not pass `--verify`.
+    pub held_roots: Vec<FilePath>,
     /// The command that carries out a plan.
     pub fix_command: String,
     /// The same with `--move-pins`. None if this run has that flag.
@@ -72,6 +75,14 @@ impl Report {
             skipped.remove(&change.description.path);
         }
         skipped.len()
+    }
+
+    /// Whether `plan` or `fix` leaves a repair out, because the real binary did not confirm it.
+    pub fn has_unverified_repairs(&self) -> bool {
+        let mut holds = self.outstanding().iter().flat_map(|finding| &finding.hold);
+        let has_held_finding = holds.any(|hold| hold.kind == HoldKind::Unverified);
+
+        self.stage != Stage::Scanned && (has_held_finding || !self.held_roots.is_empty())
     }
 
     /// Whether the inputs held no root, state or lock file at all.

@@ -4,9 +4,11 @@
 //! under the folder of a root.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::removed::RemovedUse;
 use crate::model::hold::Hold;
+use crate::model::verification::Verification;
 use crate::value::path::FilePath;
 
 #[derive(Default)]
@@ -18,6 +20,8 @@ pub struct Decisions {
     pub capped: BTreeMap<FilePath, RemovedUse>,
     /// The roots whose pins `--move-pins` leaves, each with a clause that follows "because".
     pub unmoved: BTreeMap<FilePath, String>,
+    /// What the real binary said of the roots that are held because they did not pass `--verify`.
+    pub failed_rehearsals: BTreeMap<FilePath, Arc<Verification>>,
 }
 
 impl Decisions {

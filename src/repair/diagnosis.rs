@@ -1,12 +1,17 @@
 //! One loading of the model, with what the rules say about it and which of their fixes are held.
 
 use super::decisions::Decisions;
+use super::outcome::Outcome;
+use super::plan::Plan;
+use super::rehearsal::{Rehearsal, Verifications};
+use super::users::Users;
 use super::{holds, module_trials};
 use crate::load::{Overlay, Session};
 use crate::model::Model;
 use crate::model::finding::Finding;
 use crate::model::fix::Step;
 use crate::rules;
+use crate::verify::Verifier;
 
 pub struct Diagnosis {
     pub model: Model,
@@ -21,6 +26,47 @@ impl Diagnosis {
 
         holds::review(session, &model, &Decisions::default(), &mut findings);
         Self { model, findings }.for_report(session)
+    }
+
+    /// Judges the inputs once a plan was carried out. Of `rehearsed`, only what the binary said of a
+    /// root whose changes were all written still holds.
+    pub fn after_writing(
+        session: &Session,
+        decisions: &Decisions,
+        outcomes: &[Outcome],
+        mut rehearsed: Verifications,
+    ) -> Self {
+        let mut left = Self::for_plan(session, &Overlay::default(), decisions).for_report(session);
+        if rehearsed.is_empty() {
+            return left;
+        }
+
+        let failed = outcomes.iter().filter(|outcome| outcome.written.is_none());
+        for root in Users::new(&left.model).roots(failed.map(|outcome| &outcome.path)) {
+            rehearsed.remove(&root.dir);
+        }
+        left.add_verifications(session, rehearsed);
+        left
+    }
+
+    /// Has the real binary run the roots as they are, and adds what it says.
+    pub fn verify(&mut self, session: &Session, verifier: &Verifier) {
+        let rehearsal = Rehearsal {
+            session,
+            verifier,
+            plan: &Plan::default(),
+            after: &self.model,
+        };
+        let failures = verifier.unused_var_files(session, &self.model, &rehearsal.asked_about());
+        let results = rehearsal.results(&Decisions::default());
+
+        self.model.failures.extend(failures);
+        self.add_verifications(session, results);
+    }
+
+    pub fn add_verifications(&mut self, session: &Session, results: Verifications) {
+        self.model.verifications = results;
+        rules::add_verification(&self.model, session.policy, &mut self.findings);
     }
 
     /// Adds the advice about remote modules. It costs too much for each round of a plan.

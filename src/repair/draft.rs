@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::decisions::Decisions;
 use super::diagnosis::Diagnosis;
-use super::holds::{has_other_names, why_not_writable};
+use super::holds::{has_other_names, unrehearsed, why_not_writable};
 use super::move_pins::{PinEdit, PinMove};
 use super::plan::{Plan, PlannedChange, StateChange, TextChange, needs_new_bytes};
 use super::round::Round;
@@ -199,6 +199,7 @@ impl Drafter<'_> {
                     .any(|root| self.keeps_old_state(file, root))
                     && !has_other_names(self.session, &file.path)
                     && why_not_writable(self.session, &users, &file.path).is_none()
+                    && unrehearsed::hold(policy, model, &users, &file.path).is_none()
                     && resolve::write_blocker(model, policy, file).is_none()
             })
             .map(|file| &file.path)

@@ -217,7 +217,7 @@ mod tests {
         let settings = repository.settings("", "");
         let session = settings.session();
 
-        let mut plan = make_plan(&session).plan;
+        let mut plan = make_plan(&session, None).plan;
         let paths: Vec<_> = plan.changes.keys().cloned().collect();
         plan.order = WriteOrder::default();
         plan.order.link(&paths);

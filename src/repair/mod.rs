@@ -19,6 +19,7 @@ mod outcome;
 mod pipelines;
 mod plan;
 mod planner;
+mod rehearsal;
 mod removed;
 mod round;
 #[cfg(test)]

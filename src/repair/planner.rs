@@ -12,11 +12,13 @@ use super::decisions::Decisions;
 use super::diagnosis::Diagnosis;
 use super::draft::{Draft, draft};
 use super::plan::{Plan, PlannedChange};
+use super::rehearsal::Rehearsal;
 use super::{move_pins, pipelines};
 use crate::load::{Overlay, Session};
 use crate::model::Failure;
 use crate::model::hold::HoldKind;
 use crate::value::path::FilePath;
+use crate::verify::Verifier;
 
 pub struct Planned {
     /// The diagnosis of the inputs as they are.
@@ -33,7 +35,8 @@ pub struct Planned {
     pub notes: HashMap<FilePath, Vec<String>>,
 }
 
-pub fn make_plan(session: &Session) -> Planned {
+/// With a `verifier`, the real binary must also pass each root that the plan reaches.
+pub fn make_plan(session: &Session, verifier: Option<&Verifier>) -> Planned {
     let mut decisions = Decisions::default();
 
     loop {
@@ -45,7 +48,7 @@ pub fn make_plan(session: &Session) -> Planned {
             .collect();
         let Draft {
             plan,
-            after,
+            mut after,
             refused,
         } = draft(session, &before, &moves, &decisions);
 
@@ -66,11 +69,33 @@ pub fn make_plan(session: &Session) -> Planned {
         }
 
         lift_pin_holds(&mut before, &moved);
+        let mut failures = refusals(after.as_ref().unwrap_or(&before));
+
+        if let Some(verifier) = verifier {
+            let rehearsal = Rehearsal {
+                session,
+                verifier,
+                plan: &plan,
+                after: &after.as_ref().unwrap_or(&before).model,
+            };
+            rehearsal.check(&moved, &mut decisions);
+            if decisions.count() > decided {
+                continue;
+            }
+
+            let asked_about = rehearsal.asked_about();
+            failures.extend(verifier.unused_var_files(session, rehearsal.after, &asked_about));
+            let results = rehearsal.results(&decisions);
+            for diagnosis in after.iter_mut().chain([&mut before]) {
+                diagnosis.add_verifications(session, results.clone());
+            }
+        }
+
         let result = &after.as_ref().unwrap_or(&before).model;
         let mut notices = move_pins::notices(result, &moved, &decisions);
         notices.extend(pipelines::notices(&plan, result, &moved));
         return Planned {
-            failures: refusals(after.as_ref().unwrap_or(&before)),
+            failures,
             notes: notes_of_stores(session, &plan),
             before: before.for_report(session),
             plan,

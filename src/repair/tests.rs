@@ -20,7 +20,7 @@ const PROVIDER_WITH_VERSION: &str = "provider \"null\" {\n  version = \"2.1.2\"\
 const EMPTY_TERRAFORM_BLOCK: &str = "terraform {\n}\n";
 
 fn plan(session: &Session) -> Plan {
-    make_plan(session).plan
+    make_plan(session, None).plan
 }
 
 fn apply_in_place(session: &Session, plan: &Plan) -> Vec<Outcome> {

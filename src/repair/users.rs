@@ -18,7 +18,8 @@ impl<'a> Users<'a> {
 
         for (index, root) in model.roots.iter().enumerate() {
             let states = model.states_of(root).map(|file| &file.path);
-            for path in root.paths_used().into_iter().chain(states) {
+            let programs = root.vendored.programs();
+            for path in root.paths_used().into_iter().chain(states).chain(programs) {
                 by_path.entry(path).or_default().push(index);
             }
         }

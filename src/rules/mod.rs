@@ -1,5 +1,5 @@
 //! The rules. Each is data and a pure function over the model, in a file named after its id, in the
-//! folder of its family: `state`, `lock`, `config` or `plugin`.
+//! folder of its family: `state`, `lock`, `config`, `plugin` or `verify`.
 //!
 //! A rule does no I/O, never prints, and does not know whether another rule runs before it.
 
@@ -16,8 +16,9 @@ pub mod state;
 mod summary;
 mod table;
 mod upgrade;
+mod verify;
 
 use self::rule::Check;
 pub use self::rule::{Context, Rule};
-pub use self::run::{errors_by_root, run};
+pub use self::run::{add_verification, errors_by_root, run};
 pub use self::table::{RULES, named};

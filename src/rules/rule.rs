@@ -7,6 +7,7 @@ use crate::model::lock::Lock;
 use crate::model::policy::{Need, Policy};
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
+use crate::model::verification::Verification;
 use crate::value::release::{Release, Tool};
 
 pub struct Rule {
@@ -24,6 +25,13 @@ pub struct Rule {
     pub(super) check: Check,
 }
 
+impl Rule {
+    /// Whether it reports what the real binary said, and so has something to say only under `--verify`.
+    pub fn needs_binary(&self) -> bool {
+        matches!(self.check, Check::Verification(_))
+    }
+}
+
 /// A rule's function, by what it is called for. Findings that several roots share are merged
 /// afterwards, so a check need not care about that.
 pub(super) enum Check {
@@ -33,6 +41,8 @@ pub(super) enum Check {
     Root(fn(&Context, &Root) -> Vec<Finding>),
     /// Called for each module of each root, with that root's release.
     Module(fn(&Context, &Module, &Release) -> Vec<Finding>),
+    /// Called for each root on which the real binary ran, whether or not it is among the inputs.
+    Verification(fn(&Context, &Root, &Verification) -> Vec<Finding>),
     /// The first function looks at each root, and the second makes one finding of all that it found.
     Summary(
         fn(&Context, &Root) -> Vec<Finding>,

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::rule::{Check, Context, Rule};
 use super::table::RULES;
+use super::verify::same_cause;
 use super::{ignore, placement};
 use crate::model::Model;
 use crate::model::finding::{Finding, Location, Severity};
@@ -28,6 +29,20 @@ pub fn run(model: &Model, policy: &Policy) -> Vec<Finding> {
 
     findings.par_sort_by(|a, b| report_order(a).cmp(&report_order(b)));
     findings
+}
+
+/// Adds what the real binary said to the findings of [`run`], once the model has that.
+pub fn add_verification(model: &Model, policy: &Policy, findings: &mut Vec<Finding>) {
+    let cx = Context { model, policy };
+    let mut added: Vec<Finding> = RULES
+        .iter()
+        .filter(|rule| rule.needs_binary() && policy.rules.contains_key(&rule.id))
+        .flat_map(|rule| run_rule(&cx, rule))
+        .collect();
+
+    same_cause::remove_explained(model, policy, findings, &mut added);
+    findings.append(&mut added);
+    findings.sort_by(|a, b| report_order(a).cmp(&report_order(b)));
 }
 
 /// The errors in the roots with these folders, by folder. Every rule runs, and nothing that the user
@@ -144,6 +159,13 @@ impl Runner<'_> {
                     .flat_map(|node| check(cx, &node.module, &root.release))
                     .collect()
             }),
+            Check::Verification(check) => cx
+                .model
+                .roots
+                .iter()
+                .filter_map(|root| Some((root, cx.model.verifications.get(&root.dir)?)))
+                .flat_map(|(root, found)| self.keep(check(cx, root, found), Some(root)))
+                .collect(),
             Check::Summary(check, summarise) => {
                 let parts = self.of_each_root(|root| check(cx, root));
                 if parts.is_empty() {

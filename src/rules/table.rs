@@ -1,7 +1,7 @@
 //! The table of all rules. `explain`, the rule reference and SARIF help are made from it, in this order.
 
 use super::rule::Rule;
-use super::{config, lock, plugin, state};
+use super::{config, lock, plugin, state, verify};
 
 pub const RULES: &[Rule] = &[
     state::state_legacy_provider::RULE,
@@ -54,6 +54,9 @@ pub const RULES: &[Rule] = &[
     plugin::plugin_layout::RULE,
     plugin::plugin_not_installed::RULE,
     config::config_unreadable::RULE,
+    verify::verify_failed::RULE,
+    verify::verify_incomplete::RULE,
+    verify::verify_plan_changes::RULE,
 ];
 
 pub fn named(id: &str) -> Option<&'static Rule> {

@@ -19,6 +19,7 @@ mod resources;
 pub mod rewrite;
 mod sensitive;
 mod top_level;
+pub mod versions;
 
 pub use self::damage::Damage;
 pub use self::document::{Content, OtherContent, StateDocument};

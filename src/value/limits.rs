@@ -40,8 +40,11 @@ pub const MODULE_KEPT_BYTES: u64 = 64 * MIB;
 /// How many module packages one run fetches. Each may call others, without end.
 pub const MODULE_FETCHES: usize = 2000;
 
-/// The number of files in a provider package or a module package.
+/// The number of files in a provider package, a module package or the copy of a root.
 pub const PACKAGE_FILES: usize = 100_000;
+
+/// All the files that `--verify` copies for one root, apart from its states.
+pub const COPY_BYTES: u64 = 2048 * MIB;
 
 /// The length of a chain of module calls.
 pub const MODULE_DEPTH: usize = 100;

@@ -1,7 +1,7 @@
 //! The files of a fetched module package, held in memory.
 //!
 //! A package is a whole git repository or archive, of which only what Terraform would parse is kept.
-//! It is never unpacked onto a disk, so no name or link in it can lead to a real file. A path in it
+//! It is read from memory, so no name or link in it can lead to a real file. A path in it
 //! has `/` between its parts, and the top folder is the empty path.
 
 use std::collections::BTreeMap;

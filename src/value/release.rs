@@ -158,6 +158,11 @@ impl Release {
         self.tool == tool && (self.version.major, self.version.minor) >= (major, minor)
     }
 
+    pub fn is_in_series_of(&self, other: &Self) -> bool {
+        let (own, others) = (&self.version, &other.version);
+        (self.tool, own.major, own.minor) == (other.tool, others.major, others.minor)
+    }
+
     /// Whether this is in the 0.13 series, which has no lock files, accepts legacy addresses and
     /// refuses states from newer releases.
     pub fn is_0_13(&self) -> bool {
@@ -200,6 +205,25 @@ impl FromStr for Release {
             ));
         }
         Ok(release)
+    }
+}
+
+/// What `--target` or the settings file names.
+#[derive(Clone)]
+pub struct Target {
+    pub release: Release,
+    /// Whether all three numbers were written.
+    pub is_exact: bool,
+}
+
+impl FromStr for Target {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Ok(Self {
+            release: text.parse()?,
+            is_exact: text.split('.').count() == 3,
+        })
     }
 }
 

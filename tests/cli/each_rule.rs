@@ -10,8 +10,13 @@ use serde_json::{Value, json};
 
 use crate::support::{Project, STATE_FILE, items, text};
 
-/// This rule needs S3, so it has no fixtures. `tests/real` has its cases.
-pub const RULE_WITHOUT_FIXTURES: &str = "s3-digest-mismatch";
+/// These rules need S3 or a real binary, so they have no fixtures. `tests/real` has their cases.
+pub const RULES_WITHOUT_FIXTURES: [&str; 4] = [
+    "s3-digest-mismatch",
+    "verify-failed",
+    "verify-incomplete",
+    "verify-plan-changes",
+];
 
 /// Defines one test for each rule, which calls the given function with the rule's id, and one more
 /// that fails if the list below is not that of the binary.
@@ -69,6 +74,9 @@ macro_rules! test_each_rule {
             plugin_layout,
             plugin_not_installed,
             config_unreadable,
+            verify_failed,
+            verify_incomplete,
+            verify_plan_changes,
         );
     };
     ($check:ident: $($rule:ident,)+) => {

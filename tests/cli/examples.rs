@@ -11,7 +11,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::each_rule::{Case, RULE_WITHOUT_FIXTURES, test_each_rule};
+use crate::each_rule::{Case, RULES_WITHOUT_FIXTURES, test_each_rule};
 use crate::support::{Project, items, names_in, testdata, text};
 
 test_each_rule!(check_example);
@@ -22,7 +22,7 @@ fn check_example(rule: &str) {
     assert!(example.is_object(), "add one in src/output/examples");
     check_text_page(rule, example);
 
-    if rule == RULE_WITHOUT_FIXTURES {
+    if RULES_WITHOUT_FIXTURES.contains(&rule) {
         return;
     }
 

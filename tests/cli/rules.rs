@@ -6,7 +6,7 @@
 
 use serde_json::Value;
 
-use crate::each_rule::{Case, RULE_WITHOUT_FIXTURES, rule_ids, test_each_rule};
+use crate::each_rule::{Case, RULES_WITHOUT_FIXTURES, rule_ids, test_each_rule};
 use crate::support::{names_in, testdata};
 
 /// The rules that report a file which does not parse. No fix may give them something new to report.
@@ -21,7 +21,7 @@ fn no_rule_id_changes_unnoticed() {
 
 fn check_fixtures(rule: &str) {
     let folder = testdata("rules").join(rule);
-    if rule == RULE_WITHOUT_FIXTURES {
+    if RULES_WITHOUT_FIXTURES.contains(&rule) {
         assert!(!folder.exists(), "these fixtures would never be run");
         return;
     }

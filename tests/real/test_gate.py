@@ -5,6 +5,7 @@ import shutil
 import pytest
 from gate_cases import CASES, VENDORED, s3
 from sandbox import RESOURCE, TOFU, assert_quotes_are_printed, launcher, rules, stock, terraform_block, write
+from verifying import errors_beside_ours
 
 ALL = CASES | VENDORED
 
@@ -47,6 +48,7 @@ def test_the_gate_agrees(box, name, request):
         assert rules(report, "error") == ({case.rule} if printed else set()), f"{target}: {printed}"
         assert_quotes_are_printed(report, printed or "")
         box.doctor("scan", "--target", target, ok=int(bool(printed)))
+        assert errors_beside_ours(box, target, printed) == []
         chosen = ["--select", case.rule] if case.needs_selecting else []
         if case.fixable and box.doctor("fix", "--yes", "--target", target, *chosen)["changes"]:
             assert failure(box, target) is None, target

@@ -19,6 +19,7 @@ from sandbox import (
     terraform_block,
     write,
 )
+from verifying import errors_beside_ours
 
 TESTDATA = REPOSITORY / "testdata"
 with (TESTDATA / "releases.tsv").open() as table:
@@ -29,6 +30,8 @@ SECRET = 'variable "s" {\n default = "a"\n sensitive = true\n}\n'
 REMOTE_STATE = 'data "terraform_remote_state" "r" {\n backend = "local"\n config = { path = "s" }\n}\n'
 OUTPUTS = json.dumps({**json.loads(state()), "outputs": {"a": {"value": "1", "type": "string"}}})
 CHECK_RESULTS = [{"object_kind": "check", "config_addr": "check.a", "status": "pass", "objects": []}]
+# Errors at another place than ours. A resource that picks one instance of a provider is wrong in itself for Terraform.
+SECOND_ERRORS = {"Invalid provider configuration reference"}
 
 
 def output(value):
@@ -109,6 +112,11 @@ def assert_agrees(box, target, last_command="plan"):
     errors = rules(report, "error") - {"removed-block-destroys"}
     assert bool(errors) == bool(printed), f"{target}: {errors}\n{printed}"
     assert_quotes_are_printed({"findings": [f for f in report["findings"] if f["rule"] in errors]}, printed or "")
+
+    depth = "plan" if last_command == "plan" else "validate"
+    verified = printed or (failure(box, target, depth) if last_command == "init" else None)
+    beside_ours = {finding["message"].split(": ")[-1] for finding in errors_beside_ours(box, target, verified, depth)}
+    assert beside_ours <= SECOND_ERRORS, target
     return bool(printed)
 
 

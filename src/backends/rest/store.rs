@@ -148,6 +148,10 @@ impl<Object: StateObject> Store for RestStore<Object> {
         })
     }
 
+    fn bytes(&self) -> Result<Vec<u8>> {
+        Ok(self.fetch()?.bytes)
+    }
+
     fn try_lock(&self) -> Result<LockAttempt<'_>> {
         if let Some(why) = self.why_no_lock() {
             bail!(why);

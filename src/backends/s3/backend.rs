@@ -229,6 +229,10 @@ impl Store for S3Store {
             .read(&self.location, &self.sharers(), &self.shared.options)
     }
 
+    fn bytes(&self) -> Result<Vec<u8>> {
+        self.shared.sdk.bytes(&self.location)
+    }
+
     fn try_lock(&self) -> Result<LockAttempt<'_>> {
         if let Some(why) = self.why_no_lock() {
             bail!(why);

@@ -24,6 +24,10 @@ impl Sdk {
         bail!(ABSENT)
     }
 
+    pub fn bytes(&self, _: &S3Location) -> Result<Vec<u8>> {
+        bail!(ABSENT)
+    }
+
     pub fn notes_for_plan(&self, _: &S3Location) -> Result<Vec<String>> {
         bail!(ABSENT)
     }

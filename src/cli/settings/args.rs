@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use crate::cli::arguments::{CheckArgs, LookupArgs, RunArgs, StateArgs, WriteArgs};
+use crate::cli::arguments::{CheckArgs, LookupArgs, RunArgs, StateArgs, VerifyArgs, WriteArgs};
 
 /// `scan`, `plan` and `fix` have all of these. `digest` fills in defaults for those that it lacks.
 pub struct SettingsArgs<'a> {
     pub inputs: &'a [PathBuf],
     pub check: &'a CheckArgs,
+    pub verify: &'a VerifyArgs,
     pub lookup: &'a LookupArgs,
     pub state: &'a StateArgs,
     pub write: &'a WriteArgs,
@@ -18,6 +19,7 @@ impl<'a> From<&'a RunArgs> for SettingsArgs<'a> {
         let RunArgs {
             inputs,
             check,
+            verify,
             lookup,
             state,
             write,
@@ -26,6 +28,7 @@ impl<'a> From<&'a RunArgs> for SettingsArgs<'a> {
         Self {
             inputs,
             check,
+            verify,
             lookup,
             state,
             write,

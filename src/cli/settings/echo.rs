@@ -10,6 +10,8 @@ use url::Url;
 use super::args::SettingsArgs;
 use crate::cli::arguments::LockfileMode;
 use crate::io::http::shown;
+use crate::model::verification::Depth;
+use crate::value::release::Release;
 use crate::value::words::join;
 
 /// Backend arguments that only say where a state is. The value of any other is left out.
@@ -26,10 +28,12 @@ const HARMLESS_BACKEND_ARGUMENTS: [&str; 10] = [
     "use_path_style",
 ];
 
-pub fn echo_arguments(arguments: &SettingsArgs) -> Vec<String> {
+/// `target` is the release that this run settled on.
+pub fn echo_arguments(arguments: &SettingsArgs, target: Option<&Release>) -> Vec<String> {
     let SettingsArgs {
         inputs,
         check,
+        verify,
         lookup,
         state,
         write,
@@ -38,9 +42,8 @@ pub fn echo_arguments(arguments: &SettingsArgs) -> Vec<String> {
 
     words.each(
         "--target",
-        check
-            .target
-            .iter()
+        target
+            .filter(|_| check.target.is_some())
             .map(|target| format!("{}@{}", target.tool.command(), target.version)),
     );
     words.list("--platform", &check.platform);
@@ -81,6 +84,19 @@ pub fn echo_arguments(arguments: &SettingsArgs) -> Vec<String> {
         Some([]) => words.switch("--remote", true),
         Some(kinds) => words.switch(&format!("--remote={}", join(kinds, ",")), true),
     }
+    match verify.verify {
+        None => {}
+        Some(Depth::Validate) => words.switch("--verify", true),
+        Some(Depth::Plan) => words.switch("--verify=plan", true),
+    }
+    words.path("--binary", &verify.binary);
+    words.each("--var-file", &verify.var_file);
+    words.each(
+        "--verify-timeout",
+        verify
+            .verify_timeout
+            .map(|limit| format!("{}s", limit.as_secs_f64())),
+    );
     words.switch("--online", lookup.online);
     words.switch("--use-lockfile", state.use_lockfile);
     words.0

@@ -15,7 +15,7 @@ use crate::model::finding::{RuleId, Severity};
 use crate::rules::{self, RULES};
 use crate::value::addr::Mapping;
 use crate::value::platform::Platform;
-use crate::value::release::Release;
+use crate::value::release::Target;
 use crate::value::source::decode;
 use crate::value::words::did_you_mean;
 
@@ -57,7 +57,7 @@ enum Patterns {
 pub struct SettingsFile {
     /// The folder from which `excludes` count.
     pub folder: PathBuf,
-    pub target: Option<Release>,
+    pub target: Option<Target>,
     pub platforms: Vec<Platform>,
     pub lockfile: Option<LockfileMode>,
     pub maps: Vec<Mapping>,

@@ -8,6 +8,7 @@ mod maps;
 mod options;
 mod policy;
 mod resolved;
+mod verify;
 
 pub use self::args::SettingsArgs;
 pub use self::baseline::Baseline;

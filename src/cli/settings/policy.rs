@@ -12,15 +12,16 @@ use crate::load::{Input, LoadOptions};
 use crate::model::finding::RuleId;
 use crate::model::policy::{Need, Policy, RemoteKinds, RuleSetting};
 use crate::model::scope::{Excludes, Scope};
-use crate::rules::{RULES, ignore};
+use crate::rules::{RULES, Rule, ignore};
 use crate::value::addr::{MapFrom, Mapping};
-use crate::value::release::Tool;
+use crate::value::release::{Release, Tool};
 use crate::value::words::did_you_mean;
 
 pub fn policy(
     arguments: &SettingsArgs,
     file: &SettingsFile,
     options: &LoadOptions,
+    target: Option<Release>,
 ) -> Result<Policy> {
     let check = arguments.check;
     let scope = scope(check, file, options)?;
@@ -43,13 +44,13 @@ pub fn policy(
         needs.insert(Need::Pipelines);
     }
 
-    let target = check.target.clone().or(file.target.clone());
     ensure!(
         target.is_some() || !check.move_pins,
         "--move-pins needs the release to move to; add --target, as in --target 1.15"
     );
 
     Ok(Policy {
+        echoed_arguments: echo_arguments(arguments, target.as_ref()),
         target,
         platforms,
         maps,
@@ -58,6 +59,7 @@ pub fn policy(
         move_pins: check.move_pins,
         writes_in_place: arguments.write.out.is_none(),
         online: arguments.lookup.online,
+        verify: arguments.verify.verify,
         remote: match check.remote.as_deref() {
             None => RemoteKinds::None,
             Some([]) => RemoteKinds::All,
@@ -69,7 +71,6 @@ pub fn policy(
         needs,
         rules,
         scope,
-        echoed_arguments: echo_arguments(arguments),
     })
 }
 
@@ -124,13 +125,17 @@ fn selected_rules(check: &CheckArgs, file: &SettingsFile) -> Result<BTreeMap<Rul
 
     Ok(RULES
         .iter()
-        .filter_map(|rule| Some((rule.id, rule_setting(rule.id, check, file)?)))
+        .filter_map(|rule| Some((rule.id, rule_setting(rule, check, file)?)))
         .collect())
 }
 
 /// None if the rule does not run.
-fn rule_setting(id: RuleId, check: &CheckArgs, file: &SettingsFile) -> Option<RuleSetting> {
-    let is_selected = check.select.is_empty() || any_matches(&check.select, id);
+fn rule_setting(rule: &Rule, check: &CheckArgs, file: &SettingsFile) -> Option<RuleSetting> {
+    let id = rule.id;
+
+    // `--verify` selects the rules that report its results.
+    let is_selected =
+        check.select.is_empty() || rule.needs_binary() || any_matches(&check.select, id);
     if !is_selected || any_matches(&check.ignore, id) {
         return None;
     }

@@ -9,12 +9,15 @@ use super::file::{self, SettingsFile};
 use super::maps::refuse_maps_that_cannot_install;
 use super::options::{environment_patterns, load_options};
 use super::policy::policy;
+use super::verify::{settled_target, verify_options};
 use crate::load::{Input, LoadOptions, Session};
 use crate::model::policy::Policy;
+use crate::verify::{Verifier, VerifyOptions};
 
 pub struct Settings {
     pub options: LoadOptions,
     pub policy: Policy,
+    pub verify: Option<VerifyOptions>,
     /// What the user should know about how the settings were taken.
     pub notices: Vec<String>,
 }
@@ -25,7 +28,11 @@ impl Settings {
         let mut notices = Vec::new();
         let file = read_settings_file(&options, &mut notices)?;
         options.environments = environment_patterns(&arguments.check.environments, &file)?;
-        let policy = policy(arguments, &file, &options)?;
+
+        let target = arguments.check.target.clone().or(file.target.clone());
+        let verify = verify_options(arguments.verify, target.as_ref())?;
+        let target = settled_target(target, verify.as_ref());
+        let policy = policy(arguments, &file, &options, target)?;
         refuse_maps_that_cannot_install(&options, &policy)?;
 
         if let Some(target) = &policy.target
@@ -39,12 +46,18 @@ impl Settings {
         Ok(Self {
             options,
             policy,
+            verify,
             notices,
         })
     }
 
     pub fn session(&self) -> Session<'_> {
         Session::new(&self.options, &self.policy)
+    }
+
+    /// None without `--verify`.
+    pub fn verifier(&self) -> Result<Option<Verifier<'_>>> {
+        self.verify.as_ref().map(Verifier::new).transpose()
     }
 }
 

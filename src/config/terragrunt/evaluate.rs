@@ -24,34 +24,58 @@ const CACHE_VARIABLES: [&str; 2] = ["TG_DOWNLOAD_DIR", "TERRAGRUNT_DOWNLOAD"];
 /// The options with which `extra_arguments` can choose another state.
 const STATE_OPTIONS: [&str; 2] = ["-backend-config", "-state="];
 
+/// The settings with which `extra_arguments` can give variables, besides `-var` and `-var-file`.
+const VARIABLE_SETTINGS: [&str; 3] = ["required_var_files", "optional_var_files", "env_vars"];
+
 /// Evaluates `file`, which is the `terragrunt.hcl` in `unit_dir`.
 pub fn evaluate(file: Arc<TerragruntFile>, unit_dir: &Path, environment: &dyn Environment) -> Unit {
     let evaluation = Evaluation::new(environment, unit_dir);
     let mut builder = UnitBuilder::default();
 
-    // The paths of the includes get a scope of their own, because a local value may change once
-    // the includes are known.
-    let before_includes = FileScope::new(&evaluation, Arc::clone(&file), unit_dir, Vec::new());
-    let includes = builder.follow_includes(&evaluation, &before_includes);
-    let scope = FileScope::new(&evaluation, file, unit_dir, includes.clone());
-
-    // What follows an include with a deep strategy is merged into it deeply.
-    let mut merged: Vec<&Include> = includes.iter().collect();
-    merged.retain(|include| include.strategy != MergeStrategy::NoMerge);
-
-    let mut strategy = MergeStrategy::Shallow;
-    for include in merged {
-        builder.read_file(&scope.of_include(include), strategy);
-        if include.strategy == MergeStrategy::Deep {
-            strategy = MergeStrategy::Deep;
-        }
+    for layer in builder.layers(&evaluation, file) {
+        builder.read_file(&layer.scope, layer.strategy);
     }
-    builder.read_file(&scope, strategy);
 
     builder.unit.has_other_cache |= CACHE_VARIABLES
         .iter()
         .any(|name| environment.variable(name).is_some());
     builder.finish()
+}
+
+/// The unit's `inputs`, which only a real plan needs. The error names what keeps their names from
+/// being known.
+pub fn evaluate_inputs(
+    file: Arc<TerragruntFile>,
+    unit_dir: &Path,
+    environment: &dyn Environment,
+) -> Result<BTreeMap<String, Value>, String> {
+    let evaluation = Evaluation::new(environment, unit_dir);
+    let mut inputs = BTreeMap::new();
+
+    for Layer { scope, strategy } in UnitBuilder::default().layers(&evaluation, file) {
+        let own = match scope.body().map(|body| scope.attribute(body, "inputs")) {
+            Some(Value::Object(own)) => own,
+            Some(Value::Unknown(why)) => return Err(why),
+            _ => continue,
+        };
+
+        for (name, value) in own {
+            let merged = match inputs.remove(&name) {
+                Some(earlier) if strategy == MergeStrategy::Deep => {
+                    functions::merge_deep(earlier, value)
+                }
+                _ => value,
+            };
+            inputs.insert(name, merged);
+        }
+    }
+    Ok(inputs)
+}
+
+/// One of the files that make up a unit, and how it is merged into those before it.
+struct Layer<'a> {
+    scope: FileScope<'a>,
+    strategy: MergeStrategy,
 }
 
 #[derive(Default)]
@@ -63,6 +87,35 @@ struct UnitBuilder {
 }
 
 impl UnitBuilder {
+    /// The included files, and then the unit's own.
+    fn layers<'a>(
+        &mut self,
+        evaluation: &'a Evaluation<'a>,
+        file: Arc<TerragruntFile>,
+    ) -> Vec<Layer<'a>> {
+        let unit_dir = evaluation.unit_dir;
+
+        // The paths of the includes get a scope of their own, because a local value may change once
+        // the includes are known.
+        let before_includes = FileScope::new(evaluation, Arc::clone(&file), unit_dir, Vec::new());
+        let mut includes = self.follow_includes(evaluation, &before_includes);
+        let scope = FileScope::new(evaluation, file, unit_dir, includes.clone());
+        includes.retain(|include| include.strategy != MergeStrategy::NoMerge);
+
+        // What follows an include with a deep strategy is merged into it deeply.
+        let mut layers = Vec::new();
+        let mut strategy = MergeStrategy::Shallow;
+        for include in &includes {
+            let scope = scope.of_include(include);
+            layers.push(Layer { scope, strategy });
+            if include.strategy == MergeStrategy::Deep {
+                strategy = MergeStrategy::Deep;
+            }
+        }
+        layers.push(Layer { scope, strategy });
+        layers
+    }
+
     /// The includes of the unit's own file that lead to a file.
     fn follow_includes(&mut self, evaluation: &Evaluation, scope: &FileScope) -> Vec<Include> {
         let Some(body) = scope.body() else {
@@ -160,6 +213,10 @@ impl UnitBuilder {
                 let written = arguments.map_or("", |found| &scope.file.source.text[found.range()]);
                 self.unit.sets_backend_by_arguments |=
                     STATE_OPTIONS.iter().any(|option| written.contains(option));
+                self.unit.sets_variables_by_arguments |= written.contains("-var")
+                    || VARIABLE_SETTINGS
+                        .iter()
+                        .any(|name| extra.body.attribute(name).is_some());
             }
 
             if let Some(attribute) = block.attribute("exclude_from_copy")

@@ -13,6 +13,8 @@ mod scope;
 mod unit;
 
 pub use self::environment::{Environment, TerragruntFile};
-pub use self::evaluate::evaluate;
-pub use self::generated_file::{GeneratedContents, GeneratedFile, IfExists, is_generated};
+pub use self::evaluate::{evaluate, evaluate_inputs};
+pub use self::generated_file::{
+    GeneratedContents, GeneratedFile, IfExists, is_configuration, is_generated,
+};
 pub use self::unit::Unit;

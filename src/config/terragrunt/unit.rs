@@ -23,6 +23,8 @@ pub struct Unit {
     pub generates_backend: bool,
     /// Whether its `extra_arguments` may choose another state than the backend's own.
     pub sets_backend_by_arguments: bool,
+    /// Whether its `extra_arguments` may give values to the module's variables.
+    pub sets_variables_by_arguments: bool,
     /// Whether `include_in_copy` may bring hidden folders into Terragrunt's copy.
     pub copies_more: bool,
     /// The role that Terragrunt assumes before it starts Terraform.

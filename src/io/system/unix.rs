@@ -16,6 +16,9 @@ use super::linux::{acl, set_acl};
 /// The most open files that macOS grants, although it reports no limit.
 const OPEN_FILES_ON_MACOS: u64 = 10_240;
 
+/// Whether Terraform talks to its providers through socket files, and not through a TCP port.
+pub const PLUGINS_USE_SOCKET_FILES: bool = true;
+
 /// Takes the lock that Terraform takes, and says whether it was free. Terraform ignores `flock`,
 /// which `File::lock` uses. Closing any other handle to the file releases this lock.
 pub fn try_lock(file: &File) -> io::Result<bool> {
@@ -106,6 +109,11 @@ pub fn create_private_file(path: &Path) -> io::Result<File> {
         .create_new(true)
         .mode(0o600)
         .open(path)
+}
+
+/// Makes `link` a symbolic link to a folder.
+pub fn link_to_folder(folder: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(folder, link)
 }
 
 /// Makes a program the leader of a new process group, which then has the program's id.

@@ -6,6 +6,8 @@ use std::io;
 use std::path::Path;
 use std::process::Command;
 
+pub const PLUGINS_USE_SOCKET_FILES: bool = false;
+
 /// `LockFileEx`, as in Terraform.
 pub fn try_lock(file: &File) -> io::Result<bool> {
     match file.try_lock() {
@@ -63,6 +65,10 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
 
 pub fn create_private_file(path: &Path) -> io::Result<File> {
     File::create_new(path)
+}
+
+pub fn link_to_folder(folder: &Path, link: &Path) -> io::Result<()> {
+    std::os::windows::fs::symlink_dir(folder, link)
 }
 
 pub fn use_own_process_group(_: &mut Command) {}

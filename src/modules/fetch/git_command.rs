@@ -14,23 +14,9 @@ use std::{env, fmt, io};
 
 use tempfile::TempDir;
 
+use crate::io::git::REPOSITORY_VARIABLES;
 use crate::io::{interrupts, process, system, timeouts};
 use crate::value::limits::{MODULE_PACKED_BYTES, too_large};
-
-/// With these, git would work in the repository of a hook that started us.
-const REPOSITORY_VARIABLES: [&str; 11] = [
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_COMMON_DIR",
-    "GIT_INDEX_FILE",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_QUARANTINE_PATH",
-    "GIT_NAMESPACE",
-    "GIT_SHALLOW_FILE",
-    "GIT_GRAFT_FILE",
-    "GIT_PREFIX",
-];
 
 const SETTINGS: [&str; 7] = [
     "core.hooksPath=/dev/null",

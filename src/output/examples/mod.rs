@@ -9,6 +9,7 @@ mod lock;
 mod plugin;
 mod releases;
 mod state;
+mod verify;
 
 pub use self::example::{Example, Fixture, Repair};
 use crate::rules::Rule;
@@ -20,6 +21,7 @@ pub fn of(rule: &Rule) -> Option<&'static Example> {
         config::EXAMPLES,
         releases::EXAMPLES,
         plugin::EXAMPLES,
+        verify::EXAMPLES,
     ]
     .into_iter()
     .flatten()

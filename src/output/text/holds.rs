@@ -28,6 +28,12 @@ impl Page {
             ));
         }
 
+        if let Some(held) = held_repairs(report, HoldKind::Unverified) {
+            self.line(format!(
+                "{held} held because --verify did not confirm the result; each finding says why."
+            ));
+        }
+
         if let Some(held) = held_repairs(report, HoldKind::Pin) {
             self.line(match &report.move_pins_command {
                 Some(command) => format!(

@@ -44,10 +44,24 @@ pub fn totals(report: &Report) -> String {
     if report.baselined > 0 {
         sentence += &format!(" The baseline hides {} more.", report.baselined);
     }
-    if !report.roots.is_empty() {
-        sentence += " Provider schemas were not checked.";
-    }
-    sentence
+    sentence + &about_the_binary(&report.roots)
+}
+
+/// How many roots the real binary confirmed, or else that nothing was known of providers' schemas.
+fn about_the_binary(roots: &[RootVerdict]) -> String {
+    let Some(binary) = roots.iter().find_map(|root| root.binary.as_ref()) else {
+        let sentence = " Provider schemas were not checked.";
+        return if roots.is_empty() { "" } else { sentence }.to_owned();
+    };
+
+    let verified = roots
+        .iter()
+        .filter(|root| root.verified.is_some() && root.not_verified.is_none());
+    format!(
+        " {} of {} passed with {binary}.",
+        verified.count(),
+        count(roots.len(), "root")
+    )
 }
 
 impl Page {
@@ -106,17 +120,18 @@ impl Page {
     }
 
     fn roots_with(&mut self, status: Status, roots: &[RootVerdict], colour: Color, most: usize) {
-        let roots: Vec<&RootVerdict> = roots.iter().filter(|root| root.status == status).collect();
-        if roots.is_empty() {
-            return;
+        let mut by_standing: BTreeMap<_, Vec<&RootVerdict>> = BTreeMap::new();
+        for root in roots.iter().filter(|root| root.status == status) {
+            let verified = root.verified.filter(|_| status != Status::Blocked);
+            let key = (Reverse(verified), root.standing());
+            by_standing.entry(key).or_default().push(root);
         }
 
-        self.line(
-            format!("{}: {}", status.name(), count(roots.len(), "root"))
-                .bold()
-                .color(colour),
-        );
-        self.list("  ", &roots, most, |root| verdict_line(root));
+        for ((_, standing), roots) in by_standing {
+            let title = format!("{standing}: {}", count(roots.len(), "root"));
+            self.line(title.bold().color(colour));
+            self.list("  ", &roots, most, |root| verdict_line(root));
+        }
     }
 
     /// The lists above may be cut, so where the two verdicts differ they are also counted.

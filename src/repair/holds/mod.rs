@@ -12,6 +12,7 @@ mod pins;
 mod remote;
 mod review;
 mod sharing;
+pub mod unrehearsed;
 
 pub use self::advice::with_advice;
 pub use self::files::{has_other_names, why_not_writable};

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::ignored::IgnoredFiles;
 use super::old_code::OldCode;
-use super::{files, last_apply, no_change, pins, remote, sharing};
+use super::{files, last_apply, no_change, pins, remote, sharing, unrehearsed};
 use crate::config::declare;
 use crate::load::Session;
 use crate::model::Model;
@@ -89,6 +89,11 @@ impl Reviewer<'_> {
                     .find_map(|root| pins::hold_if_unclear(self.model, fix, root))
             })
             .or_else(|| roots.iter().find_map(|root| pins::hold(fix, root)))
+            .or_else(|| {
+                let policy = self.session.policy;
+                let mut paths = fix.steps.iter().map(Step::path);
+                paths.find_map(|path| unrehearsed::hold(policy, self.model, &self.users, path))
+            })
             .or_else(|| remote::hold_without_lock(self.session, &written))
     }
 

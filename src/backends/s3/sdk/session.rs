@@ -54,6 +54,10 @@ impl Sdk {
         )
     }
 
+    pub fn bytes(&self, location: &S3Location) -> Result<Vec<u8>> {
+        Ok(read::fetch(&self.object(location, &[])?)?.bytes)
+    }
+
     pub fn notes_for_plan(&self, location: &S3Location) -> Result<Vec<String>> {
         let object = self.object(location, &[])?;
         let account = object.account().map(|id| format!(", in the account {id}"));

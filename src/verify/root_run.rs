@@ -1,0 +1,340 @@
+//! Takes one root through the binary's commands, once for each of its states, and records the result.
+//!
+//! The copy is made once. Since its backend is the same in every environment, so is `validate`.
+
+use super::blame::Blame;
+use super::cases::{Case, cases_of, why_incomplete};
+use super::causes::Stop;
+use super::diagnostics::{Diagnostic, Validation};
+use super::file_copy::FileCopy;
+use super::init::{Init, Providers};
+use super::options::VerifyOptions;
+use super::places::Places;
+use super::providers::ProviderStore;
+use super::runner::Runner;
+use super::schemas::{self, Schemas};
+use super::scratch::{self, Scratch};
+use super::working_copy::WorkingCopy;
+use super::{plan, provider_blocks, state_check, unit, variables};
+use crate::load::{Overlay, Session};
+use crate::model::Model;
+use crate::model::root::Root;
+use crate::model::stored::StateFile;
+use crate::model::verification::{Depth, Obstacle, Refusal, Stage, Verification};
+use crate::state::rewrite::Rewrite;
+use crate::state::{self, versions};
+use crate::value::hash::Fingerprint;
+use crate::value::source::Encoding;
+
+/// What all the roots of a run share.
+#[derive(Clone, Copy)]
+pub struct Workshop<'a> {
+    pub options: &'a VerifyOptions,
+    pub scratch: &'a Scratch,
+    pub store: &'a ProviderStore<'a>,
+    pub session: &'a Session<'a>,
+    pub model: &'a Model,
+    pub overlay: &'a Overlay,
+}
+
+struct RootRun<'a> {
+    shop: Workshop<'a>,
+    root: &'a Root,
+    copy: WorkingCopy,
+    runner: Runner,
+    result: &'a mut Verification,
+    /// Why no plan would be the real one, whatever the state.
+    plan_obstacle: Option<Obstacle>,
+    has_own_providers: bool,
+    is_validated: bool,
+}
+
+pub fn verify(shop: Workshop, root: &Root, is_rehearsal: bool) -> Verification {
+    let mut result = Verification {
+        binary: shop.options.binary.release.clone(),
+        is_rehearsal,
+        passed: None,
+        refusals: Vec::new(),
+        obstacle: None,
+        planned: Vec::new(),
+    };
+
+    match RootRun::new(shop, root, &mut result) {
+        Ok(run) => run.all_cases(),
+        Err(obstacle) => result.obstacle = Some(obstacle),
+    }
+
+    if !shop.options.shows_details {
+        let of_refusals = result.refusals.iter_mut().map(|found| &mut found.detail);
+        let of_obstacle = result.obstacle.iter_mut().map(|found| &mut found.detail);
+        of_refusals.chain(of_obstacle).for_each(|text| *text = None);
+    }
+    result
+}
+
+impl<'a> RootRun<'a> {
+    fn new(
+        shop: Workshop<'a>,
+        root: &'a Root,
+        result: &'a mut Verification,
+    ) -> Result<Self, Obstacle> {
+        let options = shop.options;
+        if let Some(obstacle) = unit::obstacle(root).or_else(|| other_patch(options, root)) {
+            return Err(obstacle);
+        }
+
+        let files = FileCopy::new(shop.scratch, shop.session.options, shop.overlay)?;
+        let copy = WorkingCopy::make(root, files, options.depth)?;
+        let mut runner = Runner::new(
+            &options.binary.path,
+            shop.scratch,
+            copy.working_dir.clone(),
+            options.time_limit,
+        )?;
+
+        Ok(Self {
+            plan_obstacle: variables::set_inputs(&mut runner, shop.session, root),
+            shop,
+            root,
+            copy,
+            runner,
+            result,
+            has_own_providers: false,
+            is_validated: false,
+        })
+    }
+
+    fn all_cases(mut self) {
+        let mut passed = Some(self.shop.options.depth);
+
+        for case in cases_of(self.shop.model, self.shop.session.policy, self.root) {
+            let mut reached = None;
+            let is_for_all_cases = match self.run_case(&case, &mut reached) {
+                Ok(()) => false,
+                Err(stop) => self.record(stop, &case),
+            };
+
+            passed = passed.min(reached);
+            if is_for_all_cases {
+                break;
+            }
+        }
+
+        self.result.passed = passed.filter(|_| self.result.refusals.is_empty());
+        let _ = scratch::remove(&self.runner.own_dir);
+    }
+
+    fn run_case(&mut self, case: &Case, reached: &mut Option<Depth>) -> Result<(), Stop> {
+        let bytes = case.state.map(|file| self.bytes_of(file)).transpose()?;
+        self.copy.put_state(case.workspace, bytes.as_deref())?;
+        let versions = bytes.and_then(|bytes| versions::schema_versions(&bytes));
+        self.runner.set("TF_WORKSPACE", case.workspace);
+        self.put_var_files(case)?;
+
+        let providers = self.init(case)?;
+        self.validate()?;
+        if let (Some(file), Some(versions)) = (case.state, versions)
+            && state_check::stored_objects(file).next().is_some()
+        {
+            let schemas = self.schemas(&providers)?;
+            let misfits = state_check::compare(self.root, file, &versions, &schemas);
+            if !misfits.is_empty() {
+                self.result.refusals.extend(misfits);
+                return Ok(());
+            }
+        }
+        *reached = Some(Depth::Validate);
+
+        if self.shop.options.depth == Depth::Plan {
+            self.plan(case)?;
+            *reached = Some(Depth::Plan);
+        }
+        Ok(())
+    }
+
+    /// The state as it is stored, with the planned repair made.
+    fn bytes_of(&self, file: &StateFile) -> Result<Vec<u8>, Obstacle> {
+        let wanted = &file.snapshot.document;
+        let store = self.shop.session.store(&file.path, None);
+
+        let bytes = store.bytes().map_err(|error| unreadable(file, &error))?;
+        if Fingerprint::of(&bytes) != wanted.fingerprint {
+            let cause = format!("{} has changed since it was read", file.path);
+            return Err(Obstacle::new(cause, "run it again"));
+        }
+        if !self.shop.overlay.states.contains_key(&file.path) || wanted.encoding != Encoding::Utf8 {
+            return Ok(bytes);
+        }
+
+        let before = state::parse(&bytes);
+        let rewrite = Rewrite::new(&bytes, &before, wanted);
+        Ok(rewrite
+            .map_err(|error| unreadable(file, &error))?
+            .apply(bytes))
+    }
+
+    fn put_var_files(&mut self, case: &Case) -> Result<(), Obstacle> {
+        let session = self.shop.session;
+        let working_dir = &session.options.naming.working_dir;
+
+        let patterns = self.shop.options.var_files.iter();
+        let found: Vec<_> = patterns
+            .map(|pattern| pattern.find(self.root, case, working_dir))
+            .collect();
+        variables::put_files(&mut self.copy, session, &found)
+    }
+
+    fn init(&mut self, case: &Case) -> Result<Providers, Stop> {
+        let mut init = Init {
+            root: self.root,
+            state: case.state,
+            store: self.shop.store,
+            scratch: self.shop.scratch,
+            runner: &mut self.runner,
+        };
+
+        let providers = if self.has_own_providers {
+            init.run_plain_again()?
+        } else {
+            init.run()?
+        };
+        self.has_own_providers = matches!(providers, Providers::Own);
+        self.runner.use_plugin_tls(!providers.are_hashicorps());
+        Ok(providers)
+    }
+
+    fn validate(&mut self) -> Result<(), Stop> {
+        if self.is_validated {
+            return Ok(());
+        }
+
+        let mut errors = self.errors_of_validate()?;
+        if errors.is_empty() {
+            self.is_validated = true;
+            return Ok(());
+        }
+
+        if provider_blocks::empty_refused(&self.copy.working_dir, &self.copy.top, &errors)? {
+            let mut more = self.errors_of_validate().unwrap_or_default();
+            more.retain(|error| !error.block.starts_with("provider "));
+            errors.extend(more);
+        }
+        Err(Stop::Errors(Stage::Validate, errors))
+    }
+
+    fn errors_of_validate(&mut self) -> Result<Vec<Diagnostic>, Stop> {
+        // An error that only a test has stops neither `plan` nor `apply`.
+        let mut arguments = vec!["validate", "-json", "-no-color"];
+        let binary = &self.shop.options.binary.release;
+        if binary.is_from(binary.tool, 1, 6) {
+            arguments.push("-no-tests");
+        }
+
+        let output = self.runner.run(&arguments)?;
+        match output.json::<Validation>().map(Validation::errors) {
+            Some(errors) if errors.is_empty() == output.status.success() => Ok(errors),
+            _ => Err(Stop::of(Stage::Validate, &output)),
+        }
+    }
+
+    fn schemas(&mut self, providers: &Providers) -> Result<Schemas, Obstacle> {
+        let Providers::Shared(packages) = providers else {
+            return schemas::read(&mut self.runner, self.root.release.tool);
+        };
+
+        let mut all = Schemas::new();
+        for package in packages {
+            all.extend(self.shop.store.schemas(self.shop.scratch, package)?);
+        }
+        Ok(all)
+    }
+
+    /// A plan with no state in place of one that was not read would create everything, and prove nothing.
+    fn plan(&mut self, case: &Case) -> Result<(), Stop> {
+        if let Some(obstacle) = &self.plan_obstacle {
+            return Err(obstacle.clone().into());
+        }
+        let not_read = why_incomplete(self.shop.model, self.root);
+
+        if case.state.is_some() || not_read.is_none() {
+            let state = case.state.map(|file| &file.path);
+            let planned = plan::run(&mut self.runner, state)?;
+            self.result.planned.extend(planned);
+        }
+
+        match not_read {
+            None => Ok(()),
+            Some(why) => Err(Stop::Obstacle(Obstacle::new(
+                format!("a plan needs its state, which was not read: {why}"),
+                "have the state read, as with --remote, or use plain --verify",
+            ))),
+        }
+    }
+
+    /// Returns whether the root's other cases would end in the same way.
+    fn record(&mut self, stop: Stop, case: &Case) -> bool {
+        let (stage, errors) = match stop {
+            Stop::Errors(stage, errors) => (stage, errors),
+            Stop::Obstacle(obstacle) => {
+                self.result.obstacle.get_or_insert(obstacle);
+                return !self.is_validated;
+            }
+        };
+
+        let blame = Blame {
+            root: self.root,
+            copy: &self.copy,
+            places: Places {
+                session: self.shop.session,
+                overlay: self.shop.overlay,
+                root: self.root,
+                copy: &self.copy,
+            },
+        };
+
+        let mut is_about_state = false;
+        for error in &errors {
+            if let Some(obstacle) = blame.obstacle(stage, error) {
+                self.result.obstacle.get_or_insert(obstacle);
+                continue;
+            }
+
+            let refusal = blame.refusal(stage, error, case);
+            is_about_state |= refusal.state.is_some();
+            if !self.is_recorded(&refusal) {
+                self.result.refusals.push(refusal);
+            }
+        }
+        !self.is_validated && !is_about_state
+    }
+
+    fn is_recorded(&self, refusal: &Refusal) -> bool {
+        self.result.refusals.iter().any(|earlier| {
+            earlier.summary == refusal.summary
+                && earlier.location.to_string() == refusal.location.to_string()
+                && (&earlier.in_module, &earlier.provider, &earlier.state)
+                    == (&refusal.in_module, &refusal.provider, &refusal.state)
+        })
+    }
+}
+
+fn unreadable(file: &StateFile, error: &anyhow::Error) -> Obstacle {
+    let cause = format!("{} could not be copied: {error:#}", file.path);
+    Obstacle::new(cause, "run it again")
+}
+
+/// The binary may be an older or newer patch than the target, and a constraint can tell them apart.
+fn other_patch(options: &VerifyOptions, root: &Root) -> Option<Obstacle> {
+    let binary = &options.binary.release;
+    let terms = root.core_terms();
+    let is_excluded = terms
+        .iter()
+        .any(|term| !term.constraint.allows(&binary.version));
+
+    (is_excluded && !root.excludes_release()).then(|| {
+        Obstacle::new(
+            format!("its required_version allows the target, but not {binary}"),
+            "name a binary of exactly the target's version with --binary",
+        )
+    })
+}

@@ -1,0 +1,12 @@
+terraform {
+  required_providers {
+    random = {
+      source  = "hashicorp/random"
+      version = "2.3.0"
+    }
+  }
+}
+
+resource "random_password" "a" {
+  length = 12
+}
