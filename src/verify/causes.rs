@@ -55,6 +55,7 @@ const CREDENTIALS: KnownCause = KnownCause {
         "could not find default credentials",
         "could not read username",
         "expiredtoken",
+        "failed to refresh cached credentials",
         "host key verification failed",
         "invalidclienttokenid",
         "no valid credential",

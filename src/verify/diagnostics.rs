@@ -34,10 +34,17 @@ pub struct Place {
 pub fn from_text(printed: &str) -> Vec<Diagnostic> {
     let mut sections: Vec<Vec<&str>> = vec![Vec::new()];
     for line in printed.lines() {
-        if line.starts_with("Error: ") || line.starts_with("Warning: ") {
-            sections.push(Vec::new());
+        let is_first = sections.len() == 1;
+        let current = sections.last_mut().expect("there is one");
+
+        // Two empty lines stand between diagnostics. A detail may quote an error after one.
+        let is_start = (line.starts_with("Error: ") || line.starts_with("Warning: "))
+            && (is_first || current.ends_with(&["", ""]));
+        if is_start {
+            sections.push(vec![line]);
+        } else {
+            current.push(line);
         }
-        sections.last_mut().expect("there is one").push(line);
     }
 
     let mut errors: Vec<Diagnostic> = sections.iter().filter_map(|lines| error(lines)).collect();
@@ -206,6 +213,7 @@ Warning: Deprecated attribute
   on old.tf line 1:
    1: x
 
+
 Error: Invalid index
 
   on modules/a b/main.tf line 12, in locals:
@@ -216,12 +224,14 @@ Error: Invalid index
 The given key does not identify an element
 in this collection value.
 
+
 Error: reading the image
 
   with data.aws_ami.base,
   on main.tf line 3, in data "aws_ami" "base":
    3: data "aws_ami" "base" {
 
+Error: this is only a part of the detail
 "#;
 
     #[test]
