@@ -45,6 +45,14 @@ impl Loader<'_> {
         uses
     }
 
+    /// The templates that a module is known to read, whatever is in them.
+    pub fn template_paths(&self, module: &Module, top_dir: &FilePath) -> Vec<FilePath> {
+        let calls = module.files.iter().flat_map(|file| &file.template_calls);
+        calls
+            .filter_map(|call| self.template_path(call, module, top_dir))
+            .collect()
+    }
+
     fn template_path(
         &self,
         call: &TemplateCall,

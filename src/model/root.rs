@@ -142,12 +142,7 @@ impl Root {
 
         let mut paths: Vec<&FilePath> = modules.map(|module| &module.dir).collect();
         paths.extend(files.chain(&self.tree.tests).map(|file| &file.source.path));
-        let in_templates = self
-            .tree
-            .nodes
-            .iter()
-            .flat_map(|node| &node.template_features);
-        paths.extend(in_templates.map(|found| &found.span.source.path));
+        paths.extend(self.tree.nodes.iter().flat_map(|node| &node.templates));
         paths.extend(self.lock.iter().map(|lock| &lock.source.path));
         paths.extend(self.pins.iter().map(|pin| &pin.span.source.path));
         paths.extend(terragrunt_pins.map(|written| &written.span.source.path));

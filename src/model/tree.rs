@@ -54,15 +54,16 @@ pub struct ModuleNode {
     pub children: BTreeMap<String, usize>,
     /// Whether it is a copy of a remote module, installed or fetched, which the user cannot edit.
     pub is_remote: bool,
-    /// The uses of changed features in the files that its calls of `templatefile()` read.
+    /// The files that its calls of `templatefile()` are known to read.
+    pub templates: Vec<FilePath>,
+    /// The uses of changed features in those files.
     pub template_features: Vec<FeatureUse>,
 }
 
 impl ModuleNode {
-    /// Whether `path` is its folder, one of its files, or a template in which it uses a changed feature.
+    /// Whether `path` is its folder, one of its files, or one of its templates.
     pub fn contains(&self, path: &FilePath) -> bool {
-        let mut in_templates = self.template_features.iter();
-        self.module.contains(path) || in_templates.any(|found| found.span.source.path == *path)
+        self.module.contains(path) || self.templates.contains(path)
     }
 }
 

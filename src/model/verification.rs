@@ -49,6 +49,8 @@ pub struct Refusal {
     pub lines: Option<RangeInclusive<usize>>,
     /// Where it is in a module that `init` installed, if `location` is the call of that.
     pub in_module: Option<String>,
+    /// The workspace in which it came up first, unless that is `default`.
+    pub workspace: Option<String>,
     /// The provider that it is about, if it names one and no place.
     pub provider: Option<Provider>,
     /// The state with which it came up, unless the configuration alone causes it.

@@ -7,10 +7,13 @@ use super::diagnostics::Diagnostic;
 use super::places::Places;
 use super::working_copy::WorkingCopy;
 use super::{causes, summary};
+use crate::config::names::DEFAULT_WORKSPACE;
+use crate::io::files;
 use crate::model::finding::Location;
 use crate::model::root::Root;
 use crate::model::verification::{Obstacle, Refusal, Stage};
 use crate::value::addr::Provider;
+use crate::value::source::decode;
 
 pub struct Blame<'a> {
     pub root: &'a Root,
@@ -20,9 +23,10 @@ pub struct Blame<'a> {
 
 impl Blame<'_> {
     /// The obstacle that an error stands for, unless it is the root's fault.
-    pub fn obstacle(&self, stage: Stage, error: &Diagnostic) -> Option<Obstacle> {
+    pub fn obstacle(&self, stage: Stage, error: &Diagnostic, case: &Case) -> Option<Obstacle> {
         let of_copy = self
             .file_not_copied(error)
+            .or_else(|| self.needs_a_workspace(case, error))
             .or_else(|| needs_a_caller(self.root, error));
         match of_copy {
             Some(obstacle) => Some(causes::with_detail(obstacle, error)),
@@ -32,18 +36,33 @@ impl Blame<'_> {
 
     /// A unit's missing file may be one that Terragrunt generates, or that a hook writes.
     fn file_not_copied(&self, error: &Diagnostic) -> Option<Obstacle> {
-        let (_, rest) = error.detail.split_once("no file exists at ")?;
-        let named = Path::new(rest.split(';').next()?.trim_matches('"'));
+        let named = Path::new(missing_path(&error.detail)?);
 
         let is_really_missing = self.copy.real_dir.as_ref().is_some_and(|real_dir| {
-            let in_copy = named.strip_prefix(&self.copy.top);
-            let real = in_copy.map_or_else(|_| real_dir.join(named), |up| Path::new("/").join(up));
+            let real = match named.strip_prefix(&self.copy.top) {
+                Ok(inside) => Path::new("/").join(inside),
+                Err(_) => real_dir.join(named),
+            };
             !real.exists()
         });
         (!is_really_missing).then(|| {
             Obstacle::new(
                 "it reads a file that its copy does not have",
                 "run the binary in the root itself",
+            )
+        })
+    }
+
+    fn needs_a_workspace(&self, case: &Case, error: &Diagnostic) -> Option<Obstacle> {
+        let place = error.place.as_ref().filter(|_| case.is_workspace_guessed)?;
+        let bytes = files::read_text(&self.copy.working_dir.join(&place.file)).ok()?;
+        let text = decode(&bytes);
+        let line = text.lines().nth(place.line.checked_sub(1)?)?;
+
+        line.contains("terraform.workspace").then(|| {
+            Obstacle::new(
+                "it does not run in the workspace `default`, and no other is known",
+                "name one with --workspace, or have its states read, as with --remote",
             )
         })
     }
@@ -57,6 +76,7 @@ impl Blame<'_> {
             location: Location::from(&self.root.dir),
             lines: None,
             in_module: None,
+            workspace: Some(case.workspace.clone()).filter(|name| name != DEFAULT_WORKSPACE),
             provider: None,
             state: None,
             entries: Vec::new(),
@@ -93,6 +113,18 @@ impl Blame<'_> {
             names.iter().any(|name| words.contains(&name.as_str()))
         })
     }
+}
+
+/// The path that an error says is not there. `file()` has words of its own, and all else has Go's.
+fn missing_path(detail: &str) -> Option<&str> {
+    if let Some((_, rest)) = detail.split_once("no file exists at ") {
+        return Some(rest.split(';').next()?.trim_matches('"'));
+    }
+
+    let (before, _) = detail.split_once(": no such file or directory")?;
+    let (_, call) = before.rsplit_once(": ")?;
+    let (_, path) = call.split_once(' ')?;
+    Some(path)
 }
 
 /// For an error that names no file.

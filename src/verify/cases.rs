@@ -1,20 +1,25 @@
 //! The runs that one root needs: one for each state that was read, in each environment.
 
-use std::path::{Component, Path};
+use std::env;
 
+use super::file_copy::DATA_DIR;
 use crate::config::names::DEFAULT_WORKSPACE;
+use crate::io::files;
 use crate::model::Model;
 use crate::model::environment::Environment;
 use crate::model::policy::Policy;
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
+use crate::value::source::{Encoding, decode};
 
 pub struct Case<'a> {
     pub environment: Option<&'a Environment>,
     /// None if the root or the environment has no state yet, or if that was not read.
     pub state: Option<&'a StateFile>,
     /// It is safe as the name of a folder.
-    pub workspace: &'a str,
+    pub workspace: String,
+    /// Whether nothing shows that the root is ever run in that workspace.
+    pub is_workspace_guessed: bool,
 }
 
 pub fn cases_of<'a>(model: &'a Model, policy: &'a Policy, root: &'a Root) -> Vec<Case<'a>> {
@@ -24,24 +29,30 @@ pub fn cases_of<'a>(model: &'a Model, policy: &'a Policy, root: &'a Root) -> Vec
         states.retain(|file| file.in_scope);
     }
 
+    if states.iter().any(|file| !is_unused_default(file)) {
+        states.retain(|file| !is_unused_default(file) || root.environment_of(&file.path).is_some());
+    }
+
     let mut cases = Vec::new();
     for environment in root.environments.iter().filter(|_| root.in_scope) {
         let mut own = states.clone();
         own.retain(|file| environment.states.contains(&file.path));
 
         if own.is_empty() {
-            cases.push(Case::new(policy, Some(environment), None));
+            cases.push(Case::new(policy, root, Some(environment), None));
         }
         let own = own.into_iter();
-        cases.extend(own.map(|file| Case::new(policy, Some(environment), Some(file))));
+        cases.extend(own.map(|file| Case::new(policy, root, Some(environment), Some(file))));
     }
 
     states.retain(|file| !root.in_scope || root.environment_of(&file.path).is_none());
     let others = states.into_iter();
-    cases.extend(others.map(|file| Case::new(policy, root.environment_of(&file.path), Some(file))));
+    cases.extend(
+        others.map(|file| Case::new(policy, root, root.environment_of(&file.path), Some(file))),
+    );
 
     if cases.is_empty() {
-        cases.push(Case::new(policy, None, None));
+        cases.push(Case::new(policy, root, None, None));
     }
     cases
 }
@@ -52,24 +63,50 @@ pub fn why_incomplete<'a>(model: &Model, root: &'a Root) -> Option<&'a str> {
     root.state_not_read.as_deref().filter(|_| !is_given_a_state)
 }
 
+/// A root with named workspaces often has an empty state in `default`, and cannot run there.
+fn is_unused_default(file: &StateFile) -> bool {
+    file.workspace.as_deref() == Some(DEFAULT_WORKSPACE)
+        && file.snapshot.document.encoding == Encoding::Utf8
+        && file.state().is_some_and(|state| state.resources.is_empty())
+}
+
 impl<'a> Case<'a> {
     fn new(
-        policy: &'a Policy,
+        policy: &Policy,
+        root: &Root,
         environment: Option<&'a Environment>,
         state: Option<&'a StateFile>,
     ) -> Self {
-        let of_state = state.and_then(|file| file.workspace.as_deref());
-        let named = of_state.or(policy.workspace.as_deref());
+        let named = state
+            .and_then(|file| file.workspace.clone())
+            .or_else(|| policy.workspace.clone())
+            .or_else(|| selected_workspace(root))
+            .filter(|name| is_one_name(name));
 
         Self {
             environment,
             state,
-            workspace: named.filter(is_one_name).unwrap_or(DEFAULT_WORKSPACE),
+            is_workspace_guessed: named.is_none(),
+            workspace: named.unwrap_or_else(|| DEFAULT_WORKSPACE.to_owned()),
         }
     }
 }
 
-fn is_one_name(workspace: &&str) -> bool {
-    let parts: Vec<Component> = Path::new(workspace).components().collect();
-    matches!(parts[..], [Component::Normal(_)])
+/// The workspace in which the binary would run in the root itself, if one was selected.
+fn selected_workspace(root: &Root) -> Option<String> {
+    let from_variable = env::var("TF_WORKSPACE")
+        .ok()
+        .filter(|name| !name.is_empty());
+    from_variable.or_else(|| {
+        let record = root.dir.real().join(DATA_DIR).join("environment");
+        Some(decode(&files::read_text(&record).ok()?).trim().to_owned())
+    })
+}
+
+/// Whether the binary takes it for the name of a workspace, and it is that of one folder.
+fn is_one_name(workspace: &str) -> bool {
+    !matches!(workspace, "" | "." | "..")
+        && workspace
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_.~$&+=:@".contains(c))
 }

@@ -221,7 +221,8 @@ fn missing_variable(error: &Diagnostic) -> Option<Obstacle> {
         return None;
     }
 
-    let cause = match error.detail.split('"').nth(1) {
+    let in_summary = error.summary.split_once(" var.").map(|(_, name)| name);
+    let cause = match in_summary.or_else(|| error.detail.split('"').nth(1)) {
         Some(name) => format!("the variable `{name}` has no value"),
         None => "a variable has no value".to_owned(),
     };

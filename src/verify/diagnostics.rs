@@ -1,4 +1,4 @@
-//! Reads the binary's errors, from the text that `init` and `plan` print and from `validate -json`.
+//! Reads the binary's errors: from JSON where a command can print that, and otherwise from its text.
 //!
 //! A [`Diagnostic`] is the binary's own words, so it may quote a secret.
 
@@ -34,17 +34,10 @@ pub struct Place {
 pub fn from_text(printed: &str) -> Vec<Diagnostic> {
     let mut sections: Vec<Vec<&str>> = vec![Vec::new()];
     for line in printed.lines() {
-        let is_first = sections.len() == 1;
-        let current = sections.last_mut().expect("there is one");
-
-        // Two empty lines stand between diagnostics. A detail may quote an error after one.
-        let is_start = (line.starts_with("Error: ") || line.starts_with("Warning: "))
-            && (is_first || current.ends_with(&["", ""]));
-        if is_start {
-            sections.push(vec![line]);
-        } else {
-            current.push(line);
+        if line.starts_with("Error: ") || line.starts_with("Warning: ") {
+            sections.push(Vec::new());
         }
+        sections.last_mut().expect("there is one").push(line);
     }
 
     let mut errors: Vec<Diagnostic> = sections.iter().filter_map(|lines| error(lines)).collect();
@@ -157,6 +150,7 @@ struct JsonDiagnostic {
     summary: String,
     #[serde(default)]
     detail: String,
+    address: Option<String>,
     range: Option<JsonRange>,
     snippet: Option<JsonSnippet>,
 }
@@ -179,27 +173,51 @@ struct JsonPosition {
     column: usize,
 }
 
+/// One line of what `plan -json` prints.
+#[derive(Deserialize)]
+struct JsonMessage {
+    diagnostic: JsonDiagnostic,
+}
+
 impl Validation {
     pub fn errors(self) -> Vec<Diagnostic> {
         let diagnostics = self.diagnostics.into_iter();
-        diagnostics
-            .filter(|found| found.severity == "error")
-            .map(|found| Diagnostic {
-                summary: found.summary,
-                detail: on_one_line(&found.detail),
-                place: found.range.map(|range| Place {
-                    file: range.filename,
-                    line: range.start.line,
-                    last_line: range.end.line,
-                    column: Some(range.start.column),
-                }),
-                block: found
-                    .snippet
-                    .and_then(|shown| shown.context)
-                    .unwrap_or_default(),
-                is_from_provider: false,
-            })
-            .collect()
+        diagnostics.filter_map(JsonDiagnostic::into_error).collect()
+    }
+}
+
+/// The errors in what `plan -json` printed on stdout. In its text, a provider's detail can look like
+/// one more error.
+pub fn from_json_lines(printed: &str) -> Vec<Diagnostic> {
+    let messages = printed
+        .lines()
+        .filter_map(|line| serde_json::from_str::<JsonMessage>(line).ok());
+    messages
+        .filter_map(|message| message.diagnostic.into_error())
+        .collect()
+}
+
+impl JsonDiagnostic {
+    fn into_error(self) -> Option<Diagnostic> {
+        let context = self.snippet.and_then(|snippet| snippet.context);
+        let of_provider = self
+            .address
+            .as_deref()
+            .filter(|at| at.contains("provider["));
+
+        (self.severity == "error").then(|| Diagnostic {
+            summary: self.summary,
+            detail: on_one_line(&self.detail),
+            place: self.range.map(|range| Place {
+                file: range.filename,
+                line: range.start.line,
+                last_line: range.end.line,
+                column: Some(range.start.column),
+            }),
+            // A provider with no block has only its address.
+            block: context.unwrap_or_else(|| of_provider.map_or("", |_| "provider").to_owned()),
+            is_from_provider: self.address.is_some(),
+        })
     }
 }
 
@@ -231,7 +249,6 @@ Error: reading the image
   on main.tf line 3, in data "aws_ami" "base":
    3: data "aws_ami" "base" {
 
-Error: this is only a part of the detail
 "#;
 
     #[test]
@@ -249,6 +266,25 @@ Error: this is only a part of the detail
         );
         assert!(!first.is_from_provider && second.is_from_provider);
         assert_eq!(second.block, r#"data "aws_ami" "base""#);
+    }
+
+    #[test]
+    fn an_error_that_a_detail_quotes_is_not_a_second_one() {
+        let printed = concat!(
+            r#"{"type":"version"}"#,
+            "\n",
+            r#"{"diagnostic":{"severity":"error","summary":"No credentials","#,
+            r#""detail":"See the manual.\n\nError: none found","address":"provider[\"a/b\"]"}}"#,
+        );
+
+        let [error] = &from_json_lines(printed)[..] else {
+            panic!("there is one error");
+        };
+
+        assert_eq!(
+            (&*error.summary, &*error.block),
+            ("No credentials", "provider")
+        );
     }
 
     #[test]

@@ -54,7 +54,6 @@ pub struct CopiedText {
 /// Which of the folders below a folder are copied with it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Below {
-    None,
     /// All but those with configuration of their own, which are other roots or modules.
     Files,
     All,
@@ -96,7 +95,11 @@ impl<'a> FileCopy<'a> {
     }
 
     /// Copies whatever an absolute path with no `..` leads to, with the links on the way there.
-    pub fn add(&mut self, path: &Path, below: Below) -> Result<(), Obstacle> {
+    pub fn add(&mut self, path: &Path) -> Result<(), Obstacle> {
+        if path.starts_with(self.scratch.path()) {
+            return Ok(());
+        }
+
         let mut reached = PathBuf::new();
         for part in path.components() {
             reached.push(part);
@@ -110,8 +113,8 @@ impl<'a> FileCopy<'a> {
             if !self.origins.contains_key(&place) {
                 self.add_file(&reached, &place)?;
             }
-        } else if below == Below::None || self.copied_folders.insert(reached.clone()) {
-            self.add_folder(&reached, &place, below)?;
+        } else if self.copied_folders.insert(reached.clone()) {
+            self.add_folder(&reached, &place, Below::Files)?;
         }
         Ok(())
     }
@@ -125,8 +128,7 @@ impl<'a> FileCopy<'a> {
             let (path, copy) = (real.join(&name), place.join(&name));
 
             if !path.is_dir() {
-                let is_there = below == Below::None && self.origins.contains_key(&copy);
-                if !is_there && !is_file_left_out(&name) {
+                if !is_file_left_out(&name) {
                     self.add_file(&path, &copy)?;
                 }
             } else if self.is_folder_left_out(&path, below) {
@@ -216,8 +218,7 @@ impl<'a> FileCopy<'a> {
 
     fn is_folder_left_out(&self, path: &Path, below: Below) -> bool {
         let is_data_dir = self.options.data_dir.as_ref();
-        if below == Below::None
-            || path == self.scratch.path()
+        if path == self.scratch.path()
             || FOLDERS_LEFT_OUT.iter().any(|name| path.ends_with(name))
             || is_data_dir.is_some_and(|data_dir| path.ends_with(data_dir))
         {

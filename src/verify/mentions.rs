@@ -1,30 +1,31 @@
 //! Adds to a copy the files that its configuration mentions outside the folders of its modules.
 //!
-//! Only the binary can evaluate a path, so every string that is the relative path of something counts.
-//! What this misses makes the root "not verified", and never an error.
+//! Only the binary can evaluate a path. So every string counts as a pattern, in which an interpolation
+//! stands for any part of one name, and all that matches is copied.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::file_copy::{Below, FileCopy, is_state};
+use globset::GlobBuilder;
+
+use super::file_copy::{FileCopy, is_state};
 use crate::model::verification::{Depth, Obstacle};
-use crate::syntax::tokens::{Kind, Token, tokenize};
-use crate::value::path::normalize;
+use crate::syntax::tokens::{Kind, tokenize};
+use crate::value::limits::PACKAGE_FILES;
 use crate::value::source::decode;
 
 /// No path is longer than this on any system that we run on.
 const LONGEST_PATH: usize = 1024;
 
-/// A piece of a string that may be a path.
+/// A string that may be a relative path.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Mention {
-    /// With no `/` at its start.
-    path: String,
-    /// Whether it follows an interpolation, as in `"${local.top}/files"`.
+    /// With `*` for each interpolation.
+    pattern: String,
+    /// Whether it may count from a folder that another string names, as in `"${local.top}/files"` or
+    /// in the pattern of `fileset()`.
     is_continuation: bool,
-    /// Whether it is only the folder of a name that has an interpolation or a wildcard.
-    is_partial: bool,
 }
 
 struct Search<'a, 'b> {
@@ -69,18 +70,16 @@ impl Search<'_, '_> {
     /// A relative path counts from the working folder, and one after `path.module` from the module's.
     fn follow_from_module(&mut self, module_dir: &Path, mention: Mention) -> Result<(), Obstacle> {
         for base in BTreeSet::from([module_dir, self.working_dir]) {
-            let path = normalize(&base.join(&mention.path));
-            if !base.starts_with(&path) && !self.working_dir.starts_with(&path) {
-                self.add(&path)?;
-            } else if path != base {
-                if mention.is_partial {
-                    self.copy.add(&path, Below::None)?;
+            for path in matches(base, &mention.pattern) {
+                if !base.starts_with(&path) && !self.working_dir.starts_with(&path) {
+                    self.add(&path)?;
+                } else if path != base {
+                    self.folders_above.insert(path);
                 }
-                self.folders_above.insert(path);
             }
         }
 
-        if mention.is_continuation && !mention.path.contains("..") {
+        if mention.is_continuation && !mention.pattern.contains("..") {
             self.continuations.insert(mention);
         }
         Ok(())
@@ -90,7 +89,7 @@ impl Search<'_, '_> {
         let mut paths = BTreeSet::new();
         for base in self.folders_above.iter().filter(|up| up.parent().is_some()) {
             let continued = self.continuations.iter();
-            paths.extend(continued.map(|mention| normalize(&base.join(&mention.path))));
+            paths.extend(continued.flat_map(|mention| matches(base, &mention.pattern)));
         }
 
         paths.retain(|path| !self.working_dir.starts_with(path));
@@ -99,50 +98,77 @@ impl Search<'_, '_> {
 
     /// Another root's state is read only by a plan, through `terraform_remote_state`.
     fn add(&mut self, path: &Path) -> Result<(), Obstacle> {
-        let is_needed = self.depth == Depth::Plan || !is_state(&path.to_string_lossy());
-        if is_needed && path.exists() {
-            self.copy.add(path, Below::Files)?;
+        if self.depth == Depth::Plan || !is_state(&path.to_string_lossy()) {
+            self.copy.add(path)?;
         }
         Ok(())
     }
 }
 
-fn mentions_in(text: &str) -> BTreeSet<Mention> {
-    let tokens = tokenize(text);
-    let pieces = tokens.windows(3);
-    pieces
-        .filter_map(|piece| mention(&piece[0], &piece[1], &piece[2]))
+/// The paths that exist and that `pattern` can stand for. `..` is resolved before links are.
+fn matches(base: &Path, pattern: &str) -> BTreeSet<PathBuf> {
+    let mut reached = BTreeSet::from([base.to_owned()]);
+
+    for part in pattern.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        let folders = reached.iter();
+        reached = folders
+            .flat_map(|folder| step(folder, part))
+            .take(PACKAGE_FILES)
+            .collect();
+    }
+    reached.retain(|path| path.exists());
+    reached
+}
+
+fn step(folder: &Path, part: &str) -> Vec<PathBuf> {
+    if part == ".." {
+        return Vec::from_iter(folder.parent().map(Path::to_owned));
+    }
+    if !part.contains('*') {
+        return vec![folder.join(part)];
+    }
+
+    let (Ok(glob), Ok(entries)) = (GlobBuilder::new(part).build(), fs::read_dir(folder)) else {
+        return Vec::new();
+    };
+    let glob = glob.compile_matcher();
+    let names = entries.flatten().map(|entry| entry.file_name());
+    names
+        .filter(|name| glob.is_match(name) && !name.to_string_lossy().starts_with('.'))
+        .map(|name| folder.join(name))
         .collect()
 }
 
-fn mention(before: &Token, literal: &Token, after: &Token) -> Option<Mention> {
-    if literal.kind != Kind::Literal || literal.text.len() > LONGEST_PATH {
+fn mentions_in(text: &str) -> BTreeSet<Mention> {
+    let mut mentions = BTreeSet::new();
+    // An interpolation may hold strings of its own.
+    let mut open_strings: Vec<String> = Vec::new();
+
+    for token in tokenize(text) {
+        match (token.kind, open_strings.last_mut()) {
+            (Kind::OpenQuote | Kind::OpenHeredoc, _) => open_strings.push(String::new()),
+            (Kind::Literal, Some(string)) => string.push_str(token.text),
+            (Kind::OpenTemplate, Some(string)) if !string.ends_with('*') => string.push('*'),
+            (Kind::CloseHeredoc, _) => drop(open_strings.pop()),
+            (Kind::CloseQuote, _) => mentions.extend(open_strings.pop().and_then(mention)),
+            _ => {}
+        }
+    }
+    mentions
+}
+
+fn mention(string: String) -> Option<Mention> {
+    // An absolute path leads to the same file from the copy.
+    let pattern = string.strip_prefix("*/").unwrap_or(&string);
+    if pattern.len() > LONGEST_PATH || Path::new(pattern).has_root() {
         return None;
     }
 
-    // An absolute path leads to the same file from the copy.
-    let is_continuation = before.kind == Kind::CloseTemplate;
-    let text = match literal.text.strip_prefix('/') {
-        Some(rest) if is_continuation => rest,
-        None if before.kind == Kind::OpenQuote => literal.text,
-        _ => return None,
-    };
-
-    let (fixed, has_wildcard) = match text.split_once('*') {
-        Some((fixed, _)) => (fixed, true),
-        None => (text, false),
-    };
-    let is_partial = has_wildcard || after.kind == Kind::OpenTemplate;
-    let path = if is_partial {
-        fixed.rsplit_once('/')?.0
-    } else {
-        fixed
-    };
-
-    (!path.is_empty() && !Path::new(path).has_root()).then(|| Mention {
-        path: path.to_owned(),
-        is_continuation,
-        is_partial,
+    // Such as `"${a}-${b}"`, which would match most names and is hardly ever a path.
+    let is_vague = !pattern.contains(|c: char| c.is_alphanumeric()) && !pattern.contains("..");
+    (!is_vague).then(|| Mention {
+        pattern: pattern.to_owned(),
+        is_continuation: string.starts_with('*') || (string.contains('*') && string.contains('/')),
     })
 }
 
@@ -151,17 +177,24 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_path_is_cut_where_it_stops_being_fixed() {
+    fn an_interpolation_stands_for_any_name() {
         let text = r#"
             a = file("${path.module}/../shared/policy.json")
             b = fileset(path.module, "../configs/*.yaml")
-            c = "../envs/app-${var.name}.json"
+            c = "../envs/app-${lower("${var.name}")}.json"
             d = "/etc/hosts"
             e = "${local.host}//etc"
+            f = "${var.a}/${var.b}"
         "#;
 
-        let paths: Vec<String> = mentions_in(text).into_iter().map(|one| one.path).collect();
+        let found = mentions_in(text).into_iter();
+        let patterns: Vec<String> = found.map(|one| one.pattern).collect();
 
-        assert_eq!(paths, ["../configs", "../envs", "../shared/policy.json"]);
+        let expected = [
+            "../configs/*.yaml",
+            "../envs/app-*.json",
+            "../shared/policy.json",
+        ];
+        assert_eq!(patterns, expected);
     }
 }

@@ -4,9 +4,10 @@ use serde::Deserialize;
 
 use super::causes::Stop;
 use super::runner::Runner;
-use super::scratch;
+use super::{diagnostics, scratch};
 use crate::model::verification::{Action, Obstacle, PlannedAction, Stage};
 use crate::value::path::FilePath;
+use crate::value::release::Release;
 
 /// The path from the working folder.
 const PLAN_FILE: &str = ".terraform/verify.tfplan";
@@ -31,10 +32,19 @@ struct Change {
     actions: Vec<String>,
 }
 
-pub fn run(runner: &mut Runner, state: Option<&FilePath>) -> Result<Vec<PlannedAction>, Stop> {
+pub fn run(
+    runner: &mut Runner,
+    binary: &Release,
+    state: Option<&FilePath>,
+) -> Result<Vec<PlannedAction>, Stop> {
+    let format = if binary.version.major > 0 {
+        "-json"
+    } else {
+        "-no-color"
+    };
     let output = runner.run(&[
         "plan",
-        "-no-color",
+        format,
         "-input=false",
         "-refresh=false",
         "-lock=false",
@@ -47,7 +57,14 @@ pub fn run(runner: &mut Runner, state: Option<&FilePath>) -> Result<Vec<PlannedA
     match output.status.code() {
         Some(0) => return Ok(Vec::new()),
         Some(HAS_CHANGES) if has_plan => {}
-        _ => return Err(Stop::of(Stage::Plan, &output)),
+        _ => {
+            let errors = diagnostics::from_json_lines(&output.stdout()?);
+            return Err(if errors.is_empty() {
+                Stop::of(Stage::Plan, &output)
+            } else {
+                Stop::Errors(Stage::Plan, errors)
+            });
+        }
     }
 
     let output = runner.run(&["show", "-json", PLAN_FILE])?;

@@ -1,6 +1,9 @@
 //! Takes one root through the binary's commands, once for each of its states, and records the result.
 //!
-//! The copy is made once. Since its backend is the same in every environment, so is `validate`.
+//! The copy is made once, and each run puts its own state, workspace and variables into it.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
 
 use super::blame::Blame;
 use super::cases::{Case, cases_of, why_incomplete};
@@ -46,7 +49,15 @@ struct RootRun<'a> {
     /// Why no plan would be the real one, whatever the state.
     plan_obstacle: Option<Obstacle>,
     has_own_providers: bool,
-    is_validated: bool,
+    /// The settings with which `validate` has passed. It evaluates `terraform.workspace`, and some
+    /// releases let a variable choose a module.
+    validated: HashSet<Settings>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Settings {
+    workspace: String,
+    var_files: Vec<Option<PathBuf>>,
 }
 
 pub fn verify(shop: Workshop, root: &Root, is_rehearsal: bool) -> Verification {
@@ -100,7 +111,7 @@ impl<'a> RootRun<'a> {
             runner,
             result,
             has_own_providers: false,
-            is_validated: false,
+            validated: HashSet::new(),
         })
     }
 
@@ -126,13 +137,19 @@ impl<'a> RootRun<'a> {
 
     fn run_case(&mut self, case: &Case, reached: &mut Option<Depth>) -> Result<(), Stop> {
         let bytes = case.state.map(|file| self.bytes_of(file)).transpose()?;
-        self.copy.put_state(case.workspace, bytes.as_deref())?;
+        self.copy.put_state(&case.workspace, bytes.as_deref())?;
         let versions = bytes.and_then(|bytes| versions::schema_versions(&bytes));
-        self.runner.set("TF_WORKSPACE", case.workspace);
-        self.put_var_files(case)?;
+        self.runner.set("TF_WORKSPACE", &case.workspace);
+        let settings = Settings {
+            workspace: case.workspace.clone(),
+            var_files: self.put_var_files(case)?,
+        };
 
         let providers = self.init(case)?;
-        self.validate()?;
+        if !self.validated.contains(&settings) {
+            self.validate()?;
+            self.validated.insert(settings);
+        }
         if let (Some(file), Some(versions)) = (case.state, versions)
             && state_check::stored_objects(file).next().is_some()
         {
@@ -173,7 +190,7 @@ impl<'a> RootRun<'a> {
             .apply(bytes))
     }
 
-    fn put_var_files(&mut self, case: &Case) -> Result<(), Obstacle> {
+    fn put_var_files(&mut self, case: &Case) -> Result<Vec<Option<PathBuf>>, Obstacle> {
         let session = self.shop.session;
         let working_dir = &session.options.naming.working_dir;
 
@@ -181,7 +198,8 @@ impl<'a> RootRun<'a> {
         let found: Vec<_> = patterns
             .map(|pattern| pattern.find(self.root, case, working_dir))
             .collect();
-        variables::put_files(&mut self.copy, session, &found)
+        variables::put_files(&mut self.copy, session, &found)?;
+        Ok(found)
     }
 
     fn init(&mut self, case: &Case) -> Result<Providers, Stop> {
@@ -204,13 +222,8 @@ impl<'a> RootRun<'a> {
     }
 
     fn validate(&mut self) -> Result<(), Stop> {
-        if self.is_validated {
-            return Ok(());
-        }
-
         let mut errors = self.errors_of_validate()?;
         if errors.is_empty() {
-            self.is_validated = true;
             return Ok(());
         }
 
@@ -258,7 +271,7 @@ impl<'a> RootRun<'a> {
 
         if case.state.is_some() || not_read.is_none() {
             let state = case.state.map(|file| &file.path);
-            let planned = plan::run(&mut self.runner, state)?;
+            let planned = plan::run(&mut self.runner, &self.result.binary, state)?;
             self.result.planned.extend(planned);
         }
 
@@ -271,13 +284,13 @@ impl<'a> RootRun<'a> {
         }
     }
 
-    /// Returns whether the root's other cases would end in the same way.
+    /// Returns whether the root's other cases would end in the same way, or have lost their copy.
     fn record(&mut self, stop: Stop, case: &Case) -> bool {
         let (stage, errors) = match stop {
             Stop::Errors(stage, errors) => (stage, errors),
             Stop::Obstacle(obstacle) => {
                 self.result.obstacle.get_or_insert(obstacle);
-                return !self.is_validated;
+                return self.validated.is_empty();
             }
         };
 
@@ -292,30 +305,41 @@ impl<'a> RootRun<'a> {
             },
         };
 
-        let mut is_about_state = false;
+        let mut refusals = Vec::new();
+        let mut has_obstacle = false;
         for error in &errors {
-            if let Some(obstacle) = blame.obstacle(stage, error) {
-                self.result.obstacle.get_or_insert(obstacle);
-                continue;
+            match blame.obstacle(stage, error, case) {
+                Some(obstacle) => {
+                    self.result.obstacle.get_or_insert(obstacle);
+                    has_obstacle = true;
+                }
+                None => refusals.push(blame.refusal(stage, error, case)),
             }
+        }
 
-            let refusal = blame.refusal(stage, error, case);
-            is_about_state |= refusal.state.is_some();
-            if !self.is_recorded(&refusal) {
+        // What `init` lacks leads to further errors, which do not say so.
+        if has_obstacle && stage == Stage::Init {
+            refusals.clear();
+        }
+        let is_about_state = refusals.iter().any(|refusal| refusal.state.is_some());
+        for refusal in refusals {
+            let mut earlier = self.result.refusals.iter();
+            if !earlier.any(|earlier| is_same_cause(earlier, &refusal)) {
                 self.result.refusals.push(refusal);
             }
         }
-        !self.is_validated && !is_about_state
+        stage == Stage::Validate || (self.validated.is_empty() && !is_about_state)
     }
+}
 
-    fn is_recorded(&self, refusal: &Refusal) -> bool {
-        self.result.refusals.iter().any(|earlier| {
-            earlier.summary == refusal.summary
-                && earlier.location.to_string() == refusal.location.to_string()
-                && (&earlier.in_module, &earlier.provider, &earlier.state)
-                    == (&refusal.in_module, &refusal.provider, &refusal.state)
-        })
-    }
+/// Several errors at one character have one cause, and so have all that follow a wrong encoding.
+fn is_same_cause(a: &Refusal, b: &Refusal) -> bool {
+    let is_same_place =
+        a.location.position == b.location.position && (a.lines.is_some() || a.summary == b.summary);
+
+    a.location.path == b.location.path
+        && (is_same_place || a.summary == "Invalid character encoding")
+        && (&a.in_module, &a.provider, &a.state) == (&b.in_module, &b.provider, &b.state)
 }
 
 fn unreadable(file: &StateFile, error: &anyhow::Error) -> Obstacle {

@@ -47,12 +47,17 @@ const FIXED_VARIABLES: [(&str, &str); 4] = [
     ("TF_INPUT", "0"),
 ];
 
+/// The path of a socket may have 103 bytes on macOS, of which a provider takes up to 17.
+const LONGEST_SOCKET_FOLDER: usize = 86;
+
 pub struct Runner {
     program: PathBuf,
     pub working_dir: PathBuf,
     /// A folder for its outputs and its plugin cache.
     pub own_dir: PathBuf,
     variables: BTreeMap<OsString, OsString>,
+    /// Whether our folder can be its `TMPDIR`, in which providers make their sockets.
+    has_room_for_sockets: bool,
     time_limit: Duration,
     /// Only its own commands count, and not the wait for a provider that another root installs.
     time_used: Duration,
@@ -77,12 +82,15 @@ impl Runner {
             working_dir,
             own_dir: scratch.folder()?,
             variables: BTreeMap::new(),
+            has_room_for_sockets: scratch.path().as_os_str().len() <= LONGEST_SOCKET_FOLDER,
             time_limit,
             time_used: Duration::ZERO,
         };
 
-        for name in ["TMPDIR", "TMP", "TEMP"] {
-            runner.set(name, scratch.path());
+        if runner.has_room_for_sockets {
+            for name in ["TMPDIR", "TMP", "TEMP"] {
+                runner.set(name, scratch.path());
+            }
         }
         for name in CLI_CONFIG_VARIABLES {
             if let Some(path) = env::var_os(name).and_then(|path| path::absolute(path).ok()) {
@@ -112,7 +120,8 @@ impl Runner {
     /// Making keys for each start of a provider is half the work of `validate`. They protect nothing
     /// where the connection is a socket in our private folder, as it is for every provider in Go.
     pub fn use_plugin_tls(&mut self, is_needed: bool) {
-        let is_needed = is_needed || !system::PLUGINS_USE_SOCKET_FILES;
+        let is_needed =
+            is_needed || !system::PLUGINS_USE_SOCKET_FILES || !self.has_room_for_sockets;
         self.set("TF_DISABLE_PLUGIN_TLS", if is_needed { "" } else { "1" });
     }
 

@@ -120,6 +120,7 @@ fn refusal(file: &StateFile, first: &Resource, provider: Provider, summary: Stri
         location: Location::at(&file.path, position),
         lines: None,
         in_module: None,
+        workspace: None,
         provider: Some(provider),
         state: Some(file.path.clone()),
         entries: Vec::new(),

@@ -28,7 +28,7 @@ pub struct VarFile(pub String);
 impl VarFile {
     /// The file for one run: the one in the root's folder, or else the one in the working folder.
     pub(super) fn find(&self, root: &Root, case: &Case, working_dir: &Path) -> Option<PathBuf> {
-        let mut path = self.0.replace("{workspace}", case.workspace);
+        let mut path = self.0.replace("{workspace}", &case.workspace);
         if let Some(environment) = case.environment {
             let (folder, name) = environment
                 .name

@@ -98,18 +98,23 @@ fn add_modules(root: &Root, files: &mut FileCopy) -> Result<(), Obstacle> {
         let Some(dir) = node.module.dir.on_disk() else {
             continue;
         };
-        files.add(dir, Below::Files)?;
+        files.add(dir)?;
 
         // A call may reach its module through a link.
         let sources = node.module.calls.values().flat_map(|call| &call.source);
         for source in sources.filter(|source| source.starts_with('.')) {
-            files.add(&normalize(&dir.join(source)), Below::Files)?;
+            files.add(&normalize(&dir.join(source)))?;
         }
     }
 
-    let tests = root.tree.tests.iter();
-    for test in tests.filter_map(|test| test.source.path.on_disk()) {
-        files.add(test, Below::None)?;
+    let tests = root.tree.tests.iter().map(|test| &test.source.path);
+    let plugins = root
+        .vendored
+        .packages
+        .iter()
+        .map(|found| &found.package.path);
+    for path in tests.chain(plugins).filter_map(FilePath::on_disk) {
+        files.add(path)?;
     }
     Ok(())
 }

@@ -186,14 +186,18 @@ def test_the_copy_has_the_files_that_the_root_uses(box):
         'file("files/deep/d.txt")',
         'file("linked.txt")',
         'join("", fileset("../../many", "*.txt"))',
+        'filemd5("${path.module}/../../${local.name}/h.txt")',
+        'tostring(fileexists("../../${local.name}/i.txt"))',
+        'join("", fileset(local.top, "deep/*/*.txt"))',
         "module.m.text",
         "data.terraform_remote_state.r.outputs.a",
     ]
     remote = 'data "terraform_remote_state" "r" {\n backend = "local"\n config = { path = "../net/n.tfstate" }\n}\n'
-    main = 'locals { top = "${path.module}/../.." }\n' + call("./link/m") + remote
+    main = 'locals {\n top = "${path.module}/../.."\n name = lower("FN")\n}\n' + call("./link/m") + remote
     main += RESOURCE.replace("{}", f'{{\n triggers = {{ a = join("", [{", ".join(values)}]) }}\n}}')
     outputs = json.dumps({**json.loads(state()), "outputs": {"a": {"value": "1", "type": "string"}}})
     names = ["shared/a", "shared/b", "other/c", "envs/app/files/deep/d", "shared/e", "many/f", "lib/g"]
+    names += ["fn/h", "fn/i", "deep/er/j"]
     write(box.work, {f"{name}.txt": name for name in names})
     write(box.work, {"envs/app/main.tf": main, "envs/net/n.tfstate": outputs})
     write(box.work, {"lib/m/main.tf": 'output "text" { value = file("${path.module}/../g.txt") }\n'})
@@ -207,12 +211,39 @@ def test_the_copy_has_the_files_that_the_root_uses(box):
     assert verdicts(report) == {"envs/app": ("ready", "plan")} and "verify-plan-changes" not in rules(report)
 
 
-def test_a_file_that_was_not_copied_is_no_error_and_a_missing_one_is(box):
-    write(box.work, {"app/main.tf": 'output "a" { value = file(join("/", [".${"."}", "a.txt"])) }\n', "a.txt": ""})
+@pytest.mark.parametrize("function", ["file", "filemd5", "filebase64sha256"])
+def test_a_file_that_was_not_copied_is_no_error_and_a_missing_one_is(box, function):
+    value = f'{function}(join("/", ["..", "a.txt"]))'
+    write(box.work, {"app/main.tf": f'output "a" {{ value = {value} }}\n', "a.txt": ""})
     assert "does not have" in verify(box, "scan", "--verify=plan")["roots"][0]["not_verified"]
 
     (box.work / "a.txt").unlink()
     assert places(verify(box, "scan", "--verify=plan", ok=1)) == [("app/main.tf", 1)]
+
+
+@pytest.mark.parametrize("release", ["0.13.7", "1.15.5"])
+def test_a_root_that_needs_a_workspace(box, release):
+    main = 'locals { n = { prod = 1 } }\nresource "null_resource" "a" { count = local.n[terraform.workspace] }\n'
+    write(box.work, {"main.tf": main})
+    assert "workspace `default`" in verify(box, "scan", release=release)["roots"][0]["not_verified"]
+
+    write(box.work, {".terraform/environment": "prod"})
+    assert verdicts(verify(box, "scan", "--verify=plan", release=release)) == {".": ("ready", "plan")}
+
+
+@pytest.mark.parametrize("release", ["tofu@1.9.1", TOFU])
+def test_a_variable_that_init_needs(box, release):
+    write(box.work, {"app/main.tf": 'variable "kind" {}\n' + call("../modules/${var.kind}")})
+    write(box.work, {"modules/a/main.tf": RESOURCE, "app/a.tfvars": 'kind = "a"\n'})
+    assert "`kind` has no value" in verify(box, "scan", "app", release=release)["roots"][0]["not_verified"]
+
+    report = verify(box, "scan", "app", "--verify=plan", "--var-file", "a.tfvars", release=release)
+    assert verdicts(report) == {"app": ("ready", "plan")}
+
+
+def test_a_file_of_variables_that_does_not_parse_is_one_finding(box):
+    write(box.work, {"main.tf": 'variable "a" {}\n', "terraform.tfvars": 'a = "b"\n'.encode("utf-16")})
+    assert places(verify(box, "scan", "--verify=plan", ok=1)) == [("terraform.tfvars", 1)]
 
 
 def test_an_error_in_a_remote_module_points_at_its_call(box):

@@ -1,10 +1,13 @@
 """`fix --verify` writes only what the real binary has passed."""
 
+import shutil
+
 import pytest
 from remote_modules import call
-from sandbox import OLD, RESOURCE, TARGETS, rules, terraform_block, write
+from sandbox import OLD, REPOSITORY, RESOURCE, TARGETS, entry, rules, state, terraform_block, write
 from verifying import findings, offer, places, snapshot, verdicts, verify
 
+CASES = REPOSITORY / "testdata/fixes"
 # Version 3 of the random provider has no `b64`.
 USES_B64 = 'resource "random_id" "a" { byte_length = 4 }\noutput "a" { value = random_id.a.b64 }\n'
 OLD_LIST = 'output "list" { value = list(1) }\n'
@@ -114,3 +117,42 @@ def test_a_remote_state_is_rehearsed_before_it_is_locked(box, http):
     report = verify(box, "fix", "--remote", ok=1)
 
     assert len(findings(report)) == 1 and {request.method for request in http.requests} == {"GET"}
+
+
+@pytest.mark.parametrize("case", sorted(path.name for path in CASES.iterdir()))
+def test_the_inputs_that_once_broke_get_the_real_verdict_before_and_after(box, case):
+    """A root that needs its remote backend or Terragrunt is left out."""
+    shutil.copytree(CASES / case, box.work, dirs_exist_ok=True)
+
+    for command in ("scan", "fix"):
+        report = verify(box, command, "--verify=plan", "--move-pins", ok=None)
+        real = shutil.copytree(box.work, box.base / command)
+        for root in report["roots"]:
+            if root["state"] == "not-checked" or (real / root["path"] / "terragrunt.hcl").exists():
+                continue
+            steps = (box.terraform("1.15.5", step, cwd=real / root["path"], ok=None) for step in ("init", "plan"))
+            passes = all(step.returncode == 0 for step in steps)
+            assert passes == (root["verified"] == "plan"), f"{command}: {root}"
+            assert passes or root["status"] == "blocked" or "none of the mirrors" in root["not_verified"]
+
+
+def test_the_repair_of_a_template_is_rehearsed_by_every_root_that_reads_it(box):
+    reads = 'output "a" { value = templatefile("${path.module}/../t.tpl", {}) }\n'
+    write(box.work, {"t.tpl": "${jsonencode(list(1))}", "a/main.tf": reads})
+    write(box.work, {"b/main.tf": reads + 'resource "null_resource" "a" { colour = 1 }\n'})
+    assert verify(box, "fix", ok=1)["changes"] == []
+
+    write(box.work, {"b/main.tf": reads})
+    assert changed(verify(box, "fix")) == {"t.tpl"}
+
+
+def test_every_workspace_is_validated(box):
+    old = state(entry("provider.null"), writer="0.12.31")
+    main = 'locals { n = { dev = 1 } }\nresource "null_resource" "a" { count = local.n[terraform.workspace] }\n'
+    write(box.work, {"main.tf": main, "terraform.tfstate": state()})
+    write(box.work, {f"terraform.tfstate.d/{name}/terraform.tfstate": old for name in ("dev", "prod")})
+
+    report = verify(box, "fix", ok=1)
+
+    [finding] = findings(report)
+    assert report["changes"] == [] and finding["notes"][0].endswith("in the workspace prod")

@@ -127,6 +127,15 @@ def test_the_settings_file_cannot_turn_it_on(box):
     assert "verify" in box.run(DOCTOR, "scan", ok=2).stderr
 
 
+def test_a_long_temporary_folder_leaves_room_for_sockets(box, temporary):
+    long = temporary / ("a" * (84 - len(str(temporary))))
+    long.mkdir()
+    box.env["TMPDIR"] = str(long)
+    write(box.work, {"main.tf": RESOURCE})
+
+    assert verdicts(verify(box, "scan")) == {".": ("ready", "validate")}
+
+
 def hanging(box):
     """A binary whose `validate` starts a child and waits for it. The child's id goes to the file."""
     child = box.base / "child"

@@ -59,7 +59,10 @@ fn report(verification: &Verification, refusal: &Refusal) -> Finding {
     let mut finding = Finding::new(Severity::Error, location, message(verification, refusal));
     finding = match refusal.stage {
         Stage::Schemas => finding.note(format!("{binary} gave the provider's schema for {copy}")),
-        _ => finding.note(format!("{binary} said so of {copy}")),
+        _ => finding.note(match &refusal.workspace {
+            Some(name) => format!("{binary} said so of {copy}, in the workspace {name}"),
+            None => format!("{binary} said so of {copy}"),
+        }),
     };
     finding.notes.extend(refusal.detail.clone());
 
