@@ -205,15 +205,14 @@ pub fn judge_roots(model: &Model, policy: &Policy, findings: &[Finding]) -> Vec<
         .enumerate()
         .filter(|(_, root)| root.in_scope)
     {
-        // A real plan has seen whatever modules and files we could not read.
-        let mut configuration = match verification_of(model, root) {
-            Some(found) if found.passed == Some(Depth::Plan) => Vec::new(),
-            _ => configuration_not_seen(root),
-        };
+        let (mut configuration, mut state) = (Vec::new(), Vec::new());
+        if !was_planned(model, root) {
+            configuration = configuration_not_seen(root);
+            state.extend(model.unread_state(root).map(|_| STATE.to_owned()));
+        }
         if with_unknown_platforms.contains(&index) {
             configuration.push("platforms".into());
         }
-        let mut state = Vec::from_iter(model.unread_state(root).map(|_| STATE.to_owned()));
         if policy.is_narrowed {
             configuration.push(OTHER_RULES.into());
             state.push(OTHER_RULES.into());
@@ -236,6 +235,11 @@ pub fn judge_roots(model: &Model, policy: &Policy, findings: &[Finding]) -> Vec<
 
 fn verification_of<'a>(model: &'a Model, root: &Root) -> Option<&'a Verification> {
     model.verifications.get(&root.dir).map(AsRef::as_ref)
+}
+
+/// A real plan has seen whatever we could not read, such as a remote module or an encrypted state.
+fn was_planned(model: &Model, root: &Root) -> bool {
+    verification_of(model, root).is_some_and(|found| found.passed == Some(Depth::Plan))
 }
 
 /// The findings that bear on a verdict, under each root that they affect.
@@ -314,10 +318,11 @@ fn judge_environment(
     errors: &[&Finding],
     not_seen: &NotSeen,
 ) -> EnvironmentVerdict {
-    let is_read = environment.state_not_read.is_none()
-        && !model
-            .states_of(root)
-            .any(|file| file.is_opaque() && environment.states.contains(&file.path));
+    let has_opaque_state = model
+        .states_of(root)
+        .any(|file| file.is_opaque() && environment.states.contains(&file.path));
+    let is_read =
+        was_planned(model, root) || (environment.state_not_read.is_none() && !has_opaque_state);
 
     let is_blocked = errors.iter().any(|error| {
         if is_about_state(error) {

@@ -12,6 +12,7 @@ from .providers import PROVIDERS, Provider
 from .releases import SINCE_0_13
 
 HOSTS = ["registry.terraform.io", "registry.opentofu.org"]
+HAS_CHANGES = "there are changes"
 
 
 @dataclass
@@ -99,7 +100,7 @@ class Binaries:
 
 def complaint(result: Result) -> str:
     if result.returncode == 2:
-        return "there are changes"
+        return HAS_CHANGES
 
     words = " ".join((result.stderr or result.stdout).split())
     return words[max(words.find("Error"), 0) :][:240]

@@ -17,6 +17,7 @@ from .outcome import Outcome
 from .progress import omissions
 from .promise import Promise
 from .snapshot import Snapshot
+from .verification import disagreements
 
 
 @dataclass
@@ -64,6 +65,7 @@ class Trial:
                 for failure in (*promise.breaches(outcome), *omissions(outcome)):
                     self.fail(variant, failure)
 
+        self.verdict.failures.extend(disagreements(self.binaries, self.estate, before))
         self.count(outcomes)
         return self.verdict
 
