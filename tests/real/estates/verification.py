@@ -26,7 +26,8 @@ def disagreements(binaries: Binaries, estate: Estate, before: Snapshot) -> Itera
         for root in estate.roots:
             problem = binaries.plan(folder, root, estate.target).problem
             plans = problem is None or problem.endswith(HAS_CHANGES)
-            verdict = verdicts.get(root.folder)
+            # A state that is excluded is not read, so its root cannot be planned.
+            verdict = None if root.state in estate.excluded else verdicts.get(root.folder)
 
             if outcome.edited(root) and not plans:
                 yield f"`{command[0]} --verify=plan` edits {root.folder}, which then fails: {problem}"
