@@ -81,12 +81,7 @@ impl<'a> Reporter<'a> {
                 .extend(notes.into_iter().flatten().cloned());
         }
         report.failures.extend(planned.failures.iter().cloned());
-        report.held_roots = planned
-            .decisions
-            .failed_rehearsals
-            .keys()
-            .cloned()
-            .collect();
+        report.has_failed_rehearsal = !planned.decisions.failed_rehearsals.is_empty();
         report.changes = descriptions
             .into_iter()
             .map(|description| ReportedChange {
@@ -105,7 +100,7 @@ impl<'a> Reporter<'a> {
             changes: planned.changes,
             failures: planned.failures,
             notices: planned.notices,
-            held_roots: planned.held_roots,
+            has_failed_rehearsal: planned.has_failed_rehearsal,
             ..self.report(Stage::Applied, left, left)
         };
 
@@ -151,7 +146,7 @@ impl<'a> Reporter<'a> {
                 .collect(),
             lock_files: lock_files.len(),
             baselined: 0,
-            held_roots: Vec::new(),
+            has_failed_rehearsal: false,
             fix_command: policy.fix_command(&[]),
             move_pins_command: move_pins_command(model, policy),
         }

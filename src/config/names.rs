@@ -37,6 +37,9 @@ pub const TESTS: Endings = [
 
 pub const LOCK_FILE: &str = ".terraform.lock.hcl";
 pub const STATE_FILE: &str = "terraform.tfstate";
+/// The folder in which `init` works, and the one with the local states of named workspaces.
+pub const DATA_DIR: &str = ".terraform";
+pub const WORKSPACE_DIR: &str = "terraform.tfstate.d";
 /// How the files for `init -backend-config` are usually named.
 pub const BACKEND_FILE_ENDINGS: [&str; 2] = [".tfbackend", ".backend"];
 pub const DEFAULT_WORKSPACE: &str = "default";

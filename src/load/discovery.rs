@@ -13,7 +13,9 @@ use rayon::prelude::*;
 use super::inputs::Found;
 use super::loader::Loader;
 use crate::config::file::ConfigFile;
-use crate::config::names::{CONFIGURATION, LOCK_FILE, STACK_FILE, STATE_FILE, UNIT_FILES};
+use crate::config::names::{
+    CONFIGURATION, LOCK_FILE, STACK_FILE, STATE_FILE, UNIT_FILES, WORKSPACE_DIR,
+};
 use crate::config::terragrunt::Unit;
 use crate::io::disk::Folder;
 use crate::model::Model;
@@ -187,7 +189,7 @@ impl FolderSummary<'_> {
 
 /// Whether a folder holds something that running Terraform there leaves behind.
 fn has_run_files(folder: &Folder) -> bool {
-    [LOCK_FILE, STATE_FILE, "terraform.tfstate.d"]
+    [LOCK_FILE, STATE_FILE, WORKSPACE_DIR]
         .iter()
         .any(|name| folder.has(name))
 }

@@ -5,7 +5,7 @@
 
 use super::loader::Loader;
 use crate::config::backend::BackendConfig;
-use crate::config::names::{DEFAULT_WORKSPACE, STATE_FILE, TERRAGRUNT_CACHE};
+use crate::config::names::{DEFAULT_WORKSPACE, STATE_FILE, TERRAGRUNT_CACHE, WORKSPACE_DIR};
 use crate::config::terragrunt::Unit;
 use crate::io::disk::EntryKind;
 use crate::model::root::Root;
@@ -104,7 +104,7 @@ impl Loader<'_> {
         let workspace_dir = match local.and_then(|backend| backend.text("workspace_dir")) {
             Some(path) => disk.resolve(&dir.real().join(path)),
             None => folder
-                .entry("terraform.tfstate.d")
+                .entry(WORKSPACE_DIR)
                 .map(|entry| folder.path_of(entry)),
         };
         for workspace in workspace_dir.iter().flat_map(|dir| self.subfolders(dir)) {

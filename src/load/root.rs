@@ -8,7 +8,7 @@ use super::backend::{BackendSources, MissingFile};
 use super::loader::Loader;
 use super::versions::NamedTool;
 use crate::config::module::Module;
-use crate::config::names::{self, LOCK_FILE, STATE_FILE};
+use crate::config::names::{self, DATA_DIR, LOCK_FILE, STATE_FILE};
 use crate::config::terragrunt::Unit;
 use crate::io::disk::Folder;
 use crate::known::features::{self, Feature};
@@ -152,9 +152,7 @@ impl Loader<'_> {
         {
             return self.files.disk.resolve(&folder.path.real().join(path));
         }
-        folder
-            .has(".terraform")
-            .then(|| folder.path.join(".terraform"))
+        folder.has(DATA_DIR).then(|| folder.path.join(DATA_DIR))
     }
 
     fn read_in_data_dir(&self, folder: &Folder, name: &str) -> Option<Arc<Source>> {

@@ -10,17 +10,25 @@ use crate::config::features::{Evaluation, FeatureUse, TemplateBase, TemplateCall
 use crate::config::module::Module;
 use crate::value::path::FilePath;
 
+/// The files that a module is known to read as templates, and the uses of changed features in them.
+#[derive(Default)]
+pub struct Templates {
+    pub paths: Vec<FilePath>,
+    pub features: Vec<FeatureUse>,
+}
+
 impl Loader<'_> {
-    /// The uses of changed features in a module's templates. `top_dir` is the root module's folder.
-    pub fn template_features(&self, module: &Module, top_dir: &FilePath) -> Vec<FeatureUse> {
-        let mut uses = Vec::new();
+    /// `top_dir` is the root module's folder.
+    pub fn templates(&self, module: &Module, top_dir: &FilePath) -> Templates {
+        let mut templates = Templates::default();
         let mut seen = HashSet::new();
 
         for call in module.files.iter().flat_map(|file| &file.template_calls) {
-            let source = self
-                .template_path(call, module, top_dir)
-                .and_then(|path| self.files.read(&path));
-            let Some(source) = source else {
+            let Some(path) = self.template_path(call, module, top_dir) else {
+                continue;
+            };
+            templates.paths.push(path.clone());
+            let Some(source) = self.files.read(&path) else {
                 continue;
             };
 
@@ -36,21 +44,13 @@ impl Loader<'_> {
             }
 
             for found in self.shared.parsed.template(&source).iter() {
-                uses.push(FeatureUse {
+                templates.features.push(FeatureUse {
                     evaluation: found.evaluation.inside(&call.evaluation),
                     ..found.clone()
                 });
             }
         }
-        uses
-    }
-
-    /// The templates that a module is known to read, whatever is in them.
-    pub fn template_paths(&self, module: &Module, top_dir: &FilePath) -> Vec<FilePath> {
-        let calls = module.files.iter().flat_map(|file| &file.template_calls);
-        calls
-            .filter_map(|call| self.template_path(call, module, top_dir))
-            .collect()
+        templates
     }
 
     fn template_path(

@@ -80,14 +80,13 @@ impl TreeBuilder<'_> {
     fn add_node(&mut self, module: Arc<Module>, is_remote: bool, path: ModulePath) -> usize {
         let index = self.tree.nodes.len();
         let top = self.tree.nodes.first().map_or(&module, |top| &top.module);
-        let templates = self.loader.template_paths(&module, &top.dir);
-        let template_features = self.loader.template_features(&module, &top.dir);
+        let templates = self.loader.templates(&module, &top.dir);
 
         self.index_by_dir.insert(module.dir.clone(), index);
         self.tree.nodes.push(ModuleNode {
             module,
-            templates,
-            template_features,
+            templates: templates.paths,
+            template_features: templates.features,
             path,
             children: BTreeMap::new(),
             is_remote,

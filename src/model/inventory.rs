@@ -60,23 +60,12 @@ impl Model {
             .states_of(root)
             .filter(|file| every_workspace || file.workspace.as_deref() == Some(DEFAULT_WORKSPACE));
 
-        // Thousands of entries share a few provider strings.
-        let mut seen = HashSet::new();
-        let mut providers = BTreeSet::new();
-        for (_, field) in files.flat_map(StateFile::fields) {
-            if !seen.insert(field.value.text.as_str()) {
-                continue;
-            }
-            let provider = field
-                .reference()
-                .and_then(|reference| reference.provider(root.release.tool));
-            if let Some(provider) = provider
-                && !provider.is_builtin()
-            {
-                providers.insert(root.translate(provider));
-            }
-        }
-        providers
+        root.providers_in(files)
+    }
+
+    /// Whether a root is among the inputs, or has a state that is.
+    pub fn is_asked_about(&self, root: &Root) -> bool {
+        root.in_scope || self.states_of(root).any(|file| file.in_scope)
     }
 
     /// The providers that `init` would add to a lock file.

@@ -1,6 +1,6 @@
 //! A root: a folder in which Terraform is run, with its modules, backend, lock file and states.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use semver::Version;
@@ -8,6 +8,7 @@ use semver::Version;
 use super::destination::{Move, OfferedVersions};
 use super::environment::Environment;
 use super::plugins::{MirrorPackage, Vendored};
+use super::stored::StateFile;
 use super::tree::{Gap, GapKind, ModuleLookup, ModuleNode, ModuleTree, ProviderUse};
 use crate::config::backend::BackendConfig;
 use crate::config::file::WrittenConstraint;
@@ -276,6 +277,30 @@ impl Root {
         } else {
             provider
         }
+    }
+
+    /// The providers in some of its states, as its tool sees them. The built-in one is left out.
+    pub fn providers_in<'a>(
+        &self,
+        files: impl IntoIterator<Item = &'a StateFile>,
+    ) -> BTreeSet<Provider> {
+        // Thousands of entries share a few provider strings.
+        let mut seen = HashSet::new();
+        let mut providers = BTreeSet::new();
+        for (_, field) in files.into_iter().flat_map(StateFile::fields) {
+            if !seen.insert(field.value.text.as_str()) {
+                continue;
+            }
+            let provider = field
+                .reference()
+                .and_then(|reference| reference.provider(self.release.tool));
+            if let Some(provider) = provider
+                && !provider.is_builtin()
+            {
+                providers.insert(self.translate(provider));
+            }
+        }
+        providers
     }
 
     /// Whether Terragrunt's constraint, or some `required_version` that the release checks, excludes

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use crate::config::names::DATA_DIR;
 use crate::value::path::{FilePath, Storage, slashed};
 
 pub struct Scope {
@@ -72,7 +73,7 @@ impl Scope {
 fn is_users_own(below_input: &Path) -> bool {
     below_input
         .iter()
-        .all(|part| part != ".terraform" && part != ".git")
+        .all(|part| part != DATA_DIR && part != ".git")
 }
 
 impl Excludes {

@@ -155,7 +155,7 @@ impl RootVerdict {
     }
 
     /// As in "verified with Terraform 1.15.5". None if the binary was not run, or refused the root.
-    pub fn verification(&self) -> Option<String> {
+    fn verification(&self) -> Option<String> {
         let binary = self.binary.as_ref()?;
         match (self.verified, &self.not_verified) {
             (Some(_), None) => Some(format!("verified with {binary}")),

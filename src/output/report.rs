@@ -41,8 +41,8 @@ pub struct Report {
     pub lock_files: usize,
     /// How many findings the baseline hid.
     pub baselined: usize,
-    /// The roots whose repairs are held, because they did not pass `--verify`.
-    pub held_roots: Vec<FilePath>,
+    /// Whether the repairs of some root are held, because it did not pass `--verify`.
+    pub has_failed_rehearsal: bool,
     /// The command that carries out a plan.
     pub fix_command: String,
     /// The same with `--move-pins`. None if this run has that flag.
@@ -82,7 +82,7 @@ impl Report {
         let mut holds = self.outstanding().iter().flat_map(|finding| &finding.hold);
         let has_held_finding = holds.any(|hold| hold.kind == HoldKind::Unverified);
 
-        self.stage != Stage::Scanned && (has_held_finding || !self.held_roots.is_empty())
+        self.stage != Stage::Scanned && (has_held_finding || self.has_failed_rehearsal)
     }
 
     /// Whether the inputs held no root, state or lock file at all.

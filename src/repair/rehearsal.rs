@@ -64,10 +64,9 @@ impl Rehearsal<'_> {
 
     /// The roots that are among the inputs, or that have a state which is.
     pub fn asked_about(&self) -> Vec<&Root> {
-        let model = self.after;
-        let roots = model.roots.iter();
+        let roots = self.after.roots.iter();
         roots
-            .filter(|root| root.in_scope || model.states_of(root).any(|file| file.in_scope))
+            .filter(|root| self.after.is_asked_about(root))
             .collect()
     }
 

@@ -5,7 +5,6 @@ use std::path::Path;
 use super::cases::Case;
 use super::diagnostics::Diagnostic;
 use super::places::Places;
-use super::working_copy::WorkingCopy;
 use super::{causes, summary};
 use crate::config::names::DEFAULT_WORKSPACE;
 use crate::io::files;
@@ -16,8 +15,6 @@ use crate::value::addr::Provider;
 use crate::value::source::decode;
 
 pub struct Blame<'a> {
-    pub root: &'a Root,
-    pub copy: &'a WorkingCopy,
     pub places: Places<'a>,
 }
 
@@ -27,7 +24,7 @@ impl Blame<'_> {
         let of_copy = self
             .file_not_copied(error)
             .or_else(|| self.needs_a_workspace(case, error))
-            .or_else(|| needs_a_caller(self.root, error));
+            .or_else(|| needs_a_caller(self.places.root, error));
         match of_copy {
             Some(obstacle) => Some(causes::with_detail(obstacle, error)),
             None => causes::obstacle(stage, error),
@@ -38,8 +35,8 @@ impl Blame<'_> {
     fn file_not_copied(&self, error: &Diagnostic) -> Option<Obstacle> {
         let named = Path::new(missing_path(&error.detail)?);
 
-        let is_really_missing = self.copy.real_dir.as_ref().is_some_and(|real_dir| {
-            let real = match named.strip_prefix(&self.copy.top) {
+        let is_really_missing = self.places.copy.real_dir.as_ref().is_some_and(|real_dir| {
+            let real = match named.strip_prefix(&self.places.copy.top) {
                 Ok(inside) => Path::new("/").join(inside),
                 Err(_) => real_dir.join(named),
             };
@@ -55,7 +52,7 @@ impl Blame<'_> {
 
     fn needs_a_workspace(&self, case: &Case, error: &Diagnostic) -> Option<Obstacle> {
         let place = error.place.as_ref().filter(|_| case.is_workspace_guessed)?;
-        let bytes = files::read_text(&self.copy.working_dir.join(&place.file)).ok()?;
+        let bytes = files::read_text(&self.places.copy.working_dir.join(&place.file)).ok()?;
         let text = decode(&bytes);
         let line = text.lines().nth(place.line.checked_sub(1)?)?;
 
@@ -73,7 +70,7 @@ impl Blame<'_> {
             stage,
             summary: summary::without_values(&error.summary),
             detail: Some(causes::whole_text(error)),
-            location: Location::from(&self.root.dir),
+            location: Location::from(&self.places.root.dir),
             lines: None,
             in_module: None,
             workspace: Some(case.workspace.clone()).filter(|name| name != DEFAULT_WORKSPACE),
@@ -107,7 +104,7 @@ impl Blame<'_> {
             .split(|c: char| !c.is_alphanumeric() && !"/.-_".contains(c))
             .collect();
 
-        let mut needed = self.root.needs.keys();
+        let mut needed = self.places.root.needs.keys();
         needed.find(|provider| {
             let names = [provider.to_string(), provider.short()];
             names.iter().any(|name| words.contains(&name.as_str()))

@@ -2,8 +2,7 @@
 
 use std::env;
 
-use super::file_copy::DATA_DIR;
-use crate::config::names::DEFAULT_WORKSPACE;
+use crate::config::names::{DATA_DIR, DEFAULT_WORKSPACE};
 use crate::io::files;
 use crate::model::Model;
 use crate::model::environment::Environment;
@@ -24,8 +23,7 @@ pub struct Case<'a> {
 
 pub fn cases_of<'a>(model: &'a Model, policy: &'a Policy, root: &'a Root) -> Vec<Case<'a>> {
     let mut states: Vec<&StateFile> = model.states_of(root).collect();
-    // Where only a state was given, the root's own states are not what was asked about.
-    if !root.in_scope && states.iter().any(|file| file.in_scope) {
+    if is_given_only_a_state(model, root) {
         states.retain(|file| file.in_scope);
     }
 
@@ -59,8 +57,13 @@ pub fn cases_of<'a>(model: &'a Model, policy: &'a Policy, root: &'a Root) -> Vec
 
 /// Why the cases do not cover all the states that count, if they do not.
 pub fn why_incomplete<'a>(model: &Model, root: &'a Root) -> Option<&'a str> {
-    let is_given_a_state = !root.in_scope && model.states_of(root).any(|file| file.in_scope);
-    root.state_not_read.as_deref().filter(|_| !is_given_a_state)
+    let not_read = root.state_not_read.as_deref();
+    not_read.filter(|_| !is_given_only_a_state(model, root))
+}
+
+/// The root's other states are then not what was asked about.
+fn is_given_only_a_state(model: &Model, root: &Root) -> bool {
+    !root.in_scope && model.is_asked_about(root)
 }
 
 /// A root with named workspaces often has an empty state in `default`, and cannot run there.

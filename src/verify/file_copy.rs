@@ -12,7 +12,9 @@ use std::mem;
 use std::path::{Component, Path, PathBuf};
 
 use super::scratch::{self, Scratch};
-use crate::config::names::{self, CONFIGURATION, TERRAGRUNT_CACHE, TESTS, UNIT_FILES};
+use crate::config::names::{
+    self, CONFIGURATION, DATA_DIR, TERRAGRUNT_CACHE, TESTS, UNIT_FILES, WORKSPACE_DIR,
+};
 use crate::config::pins::VERSION_FILES;
 use crate::io::backup::IGNORED_FOLDER;
 use crate::io::system;
@@ -20,9 +22,6 @@ use crate::load::{LoadOptions, Overlay};
 use crate::model::verification::Obstacle;
 use crate::value::limits::{COPY_BYTES, PACKAGE_FILES, too_large};
 use crate::value::path::FilePath;
-
-pub const DATA_DIR: &str = ".terraform";
-pub const WORKSPACE_DIR: &str = "terraform.tfstate.d";
 
 const FOLDERS_LEFT_OUT: [&str; 5] = [
     ".git",

@@ -10,11 +10,12 @@ use std::io;
 use std::sync::Arc;
 
 use super::causes::Stop;
-use super::file_copy::DATA_DIR;
-use super::providers::{Choice, Installed, NotInstalled, ProviderStore, read_lock};
+use super::providers::{
+    Choice, INIT, Installed, NotInstalled, ProviderStore, plain_init, read_lock,
+};
 use super::runner::Runner;
 use super::scratch::{self, Scratch};
-use crate::config::names::LOCK_FILE;
+use crate::config::names::{DATA_DIR, LOCK_FILE};
 use crate::lockfile::change::NewEntry;
 use crate::lockfile::{self, LockFile};
 use crate::model::root::Root;
@@ -24,7 +25,6 @@ use crate::value::addr::{Provider, ProviderSource};
 use crate::value::constraint::{Constraint, Dialect};
 use crate::value::words::join;
 
-const INIT: [&str; 3] = ["init", "-no-color", "-input=false"];
 /// What `init` leaves in `.terraform` about providers.
 const INSTALLED_PROVIDERS: [&str; 3] = ["providers", "plugins", "plugin_path"];
 /// An `init` that fails on the configuration's providers may not yet name those of the state.
@@ -74,11 +74,7 @@ impl Init<'_> {
     /// For the second and later states of a root whose first needed a plain `init`.
     pub fn run_plain_again(&mut self) -> Result<Providers, Stop> {
         self.put_lock(self.lock().map(|lock| lock.source.bytes()))?;
-
-        let output = self.runner.run(&INIT)?;
-        if !output.status.success() {
-            return Err(Stop::of(Stage::Init, &output));
-        }
+        plain_init(self.runner)?;
         Ok(Providers::Own)
     }
 
@@ -132,11 +128,7 @@ impl Init<'_> {
 
     fn expected_choices(&self) -> Choices {
         let root = self.root;
-        let fields = self.state.into_iter().flat_map(StateFile::fields);
-        let in_state = fields
-            .filter_map(|(_, field)| field.reference()?.provider(root.release.tool))
-            .filter(|provider| !provider.is_builtin())
-            .map(|provider| root.translate(provider));
+        let in_state = root.providers_in(self.state);
 
         let mut choices = Choices::new();
         for provider in root.needs.keys().cloned().chain(in_state) {

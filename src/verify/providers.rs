@@ -12,12 +12,11 @@ use semver::Version;
 use serde_json::json;
 
 use super::causes::{self, Stop};
-use super::file_copy::DATA_DIR;
 use super::options::VerifyOptions;
 use super::runner::Runner;
 use super::schemas::{self, Schemas};
 use super::scratch::{self, Scratch};
-use crate::config::names::LOCK_FILE;
+use crate::config::names::{DATA_DIR, LOCK_FILE};
 use crate::lockfile::{self, LockEntry, LockFile};
 use crate::model::verification::{Obstacle, Stage};
 use crate::value::addr::Provider;
@@ -26,6 +25,8 @@ use crate::value::hash::PackageHash;
 use crate::value::memo::{Memo, locked};
 use crate::value::path::FilePath;
 use crate::value::source::Source;
+
+pub const INIT: [&str; 3] = ["init", "-no-color", "-input=false"];
 
 /// Which version of a provider a root would get.
 #[derive(Clone, PartialEq)]
@@ -132,10 +133,7 @@ impl<'a> ProviderStore<'a> {
         runner.set("TF_PLUGIN_CACHE_DIR", &cache);
         runner.set("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE", "true");
 
-        let output = runner.run(&["init", "-no-color", "-input=false"])?;
-        if !output.status.success() {
-            return Err(Stop::of(Stage::Init, &output));
-        }
+        plain_init(&mut runner)?;
         shelf.cache = Some(cache);
 
         let is_0_13 = self.options.binary.release.is_0_13();
@@ -191,6 +189,15 @@ impl From<Stop> for NotInstalled {
         };
         obstacle.map_or(Self::Refused, Self::Obstacle)
     }
+}
+
+/// Runs an `init` that installs from wherever the CLI configuration says.
+pub fn plain_init(runner: &mut Runner) -> Result<(), Stop> {
+    let output = runner.run(&INIT)?;
+    if !output.status.success() {
+        return Err(Stop::of(Stage::Init, &output));
+    }
+    Ok(())
 }
 
 /// A root that needs one provider.

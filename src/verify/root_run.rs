@@ -295,8 +295,6 @@ impl<'a> RootRun<'a> {
         };
 
         let blame = Blame {
-            root: self.root,
-            copy: &self.copy,
             places: Places {
                 session: self.shop.session,
                 overlay: self.shop.overlay,

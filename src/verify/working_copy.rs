@@ -6,10 +6,10 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::file_copy::{Below, DATA_DIR, FileCopy, WORKSPACE_DIR};
+use super::file_copy::{Below, FileCopy};
 use super::mentions::add_mentioned;
 use super::{scratch, unit};
-use crate::config::names::{DEFAULT_WORKSPACE, STATE_FILE};
+use crate::config::names::{DATA_DIR, DEFAULT_WORKSPACE, STATE_FILE, WORKSPACE_DIR};
 use crate::model::root::Root;
 use crate::model::verification::{Depth, Obstacle};
 use crate::value::path::{FilePath, normalize};

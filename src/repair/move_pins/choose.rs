@@ -41,7 +41,7 @@ pub fn choose(session: &Session, model: &Model, decisions: &mut Decisions) -> Ve
     let mut moves = Vec::new();
     while let Some(first) = waiting.pop_first() {
         let group = chooser.take_group(first, &mut waiting);
-        if group.iter().any(|root| chooser.was_asked_about(root)) {
+        if group.iter().any(|root| model.is_asked_about(root)) {
             moves.extend(chooser.move_group(&group, &mut decisions.unmoved));
         }
     }
@@ -71,10 +71,6 @@ impl<'a> Chooser<'a> {
             }
         }
         group
-    }
-
-    fn was_asked_about(&self, root: &Root) -> bool {
-        root.in_scope || self.model.states_of(root).any(|file| file.in_scope)
     }
 
     fn move_group(
