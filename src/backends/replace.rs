@@ -134,7 +134,7 @@ impl<'a> HeldState<'a> {
         backed_up?;
 
         let rewrite = rewrite?;
-        let new = rewrite.apply(original);
+        let new = rewrite.apply(original)?;
         let (digest, document) = side_by_side(
             || StateDigest::of(&new),
             || self.verify_and_begin_commit(&rewrite, &new, may_stop),

@@ -18,5 +18,7 @@ pub mod module;
 pub mod names;
 pub mod pins;
 pub mod pipeline;
+pub mod shape;
+pub mod template_provider;
 pub mod terragrunt;
 pub mod unreadable;

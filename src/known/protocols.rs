@@ -1,7 +1,6 @@
-//! The first version of each common provider that releases from Terraform 0.12 on can start.
+//! What the versions of some common providers can and cannot do with a release or a state.
 //!
-//! Older versions speak only version 4 of the plugin protocol. Each row comes from the provider's
-//! changelog, or is the first release whose source has version 5.
+//! Each row comes from the provider's changelog or its source.
 
 use semver::Version;
 
@@ -21,9 +20,23 @@ const FIRST_WITH_PROTOCOL_5: [(&str, Version); 11] = [
     ("tls", Version::new(2, 0, 0)),
 ];
 
+/// The providers that moved as a whole to the plugin framework, which reads no flat attributes.
+const FIRST_ON_FRAMEWORK: [(&str, Version); 2] = [
+    ("null", Version::new(3, 2, 0)),
+    ("random", Version::new(3, 4, 0)),
+];
+
+/// The first version that releases from Terraform 0.12 on can start. Older ones speak only version 4
+/// of the plugin protocol.
 pub fn first_usable_version(provider: &Provider) -> Option<Version> {
-    let (_, version) = FIRST_WITH_PROTOCOL_5
-        .into_iter()
-        .find(|(name, _)| *name == provider.name())?;
-    provider.is_hashicorps().then_some(version)
+    look_up(&FIRST_WITH_PROTOCOL_5, provider)
+}
+
+pub fn first_to_refuse_flat_attributes(provider: &Provider) -> Option<Version> {
+    look_up(&FIRST_ON_FRAMEWORK, provider)
+}
+
+fn look_up(table: &[(&str, Version)], provider: &Provider) -> Option<Version> {
+    let (_, version) = table.iter().find(|(name, _)| *name == provider.name())?;
+    provider.is_hashicorps().then(|| version.clone())
 }

@@ -3,7 +3,7 @@
 //! The result says which platforms each entry covers and what a repair may add, so that the rules
 //! need no I/O.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::slice;
 
 use rayon::prelude::*;
@@ -17,6 +17,7 @@ use crate::model::coverage::{EntryCoverage, assess};
 use crate::model::evidence::Hashes;
 use crate::model::lock::{Lock, UnaddableEntry};
 use crate::model::policy::Need;
+use crate::model::root::Root;
 use crate::providers::{HashQuery, RootFolders};
 use crate::value::addr::Provider;
 use crate::value::platform::Platform;
@@ -98,17 +99,10 @@ impl Loader<'_> {
         }
 
         // A module that was not read may forbid the version that would be chosen.
-        let need = if lock.exists {
-            Need::NewLockEntries
-        } else {
-            Need::NewLockFiles
-        };
-        let Some(root) =
-            root.filter(|root| self.policy.needs.contains(&need) && root.tree.is_complete())
-        else {
+        let Some(root) = root.filter(|root| root.tree.is_complete()) else {
             return entries;
         };
-        for provider in model.missing_providers(lock) {
+        for provider in self.providers_to_add(model, lock, root) {
             if let Some(version) = self.shared.providers.newest_version(
                 &provider,
                 &root.constraint(&provider),
@@ -126,6 +120,29 @@ impl Loader<'_> {
             }
         }
         entries
+    }
+
+    /// The providers for which a fix may add an entry.
+    fn providers_to_add(&self, model: &Model, lock: &Lock, root: &Root) -> BTreeSet<Provider> {
+        let need = if lock.exists {
+            Need::NewLockEntries
+        } else {
+            Need::NewLockFiles
+        };
+        let mut providers = BTreeSet::new();
+        if self.policy.needs.contains(&need) {
+            providers = model.missing_providers(lock);
+        }
+
+        let cloud_init = Provider::cloud_init(root.release.tool);
+        if self.policy.needs.contains(&Need::TemplateMigration)
+            && lock.exists
+            && lock.file.entry(&cloud_init).is_none()
+            && root.has_resource_type("template_cloudinit_config")
+        {
+            providers.insert(cloud_init);
+        }
+        providers
     }
 
     /// An entry with no h1 hash at all works nowhere, so it needs one even if no platform was named.

@@ -76,7 +76,8 @@ impl Loader<'_> {
         );
 
         model.locks = locks;
-        if self.policy.needs.contains(&Need::PackageHashes) {
+        let needs = &self.policy.needs;
+        if needs.contains(&Need::PackageHashes) || needs.contains(&Need::TemplateMigration) {
             for lock in &mut model.locks {
                 let root = lock.root.map(|index| &model.roots[index]);
                 lock.on_tofus_registry = self.on_tofus_registry(lock, root);

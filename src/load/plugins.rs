@@ -36,6 +36,9 @@ impl Loader<'_> {
         for provider in needed.cloned().collect::<Vec<_>>() {
             self.add_if_mirrored(root, provider);
         }
+        if self.policy.needs.contains(&Need::TemplateMigration) {
+            self.add_if_mirrored(root, Provider::cloud_init(root.release.tool));
+        }
 
         if let (Some(lock), Some(installed)) = (&root.lock, &folders.installed) {
             let installed = providers.index(installed);
@@ -214,7 +217,9 @@ impl OldPlugin {
 fn may_need_a_mirror(provider: &Provider) -> bool {
     let is_hashicorps =
         known::providers::named(provider.name()).is_some_and(|known| known.is_hashicorps());
-    !is_hashicorps || known::providers::archived(provider).is_some()
+    !is_hashicorps
+        || known::providers::archived(provider).is_some()
+        || known::protocols::first_to_refuse_flat_attributes(provider).is_some()
 }
 
 /// Terraform accepts `terraform-provider-TYPE` followed by nothing, `_` or `.`.

@@ -1,14 +1,18 @@
-//! Reads the files that a module hands to `templatefile()`.
+//! Reads the files that a module hands to `templatefile()`, or to the template provider.
 //!
 //! A configuration can name any path, so only a regular file inside the inputs is ever opened. A
 //! fetched module reaches nothing but its own package.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
 
 use super::loader::Loader;
 use crate::config::features::{Evaluation, FeatureUse, TemplateBase, TemplateCall};
 use crate::config::module::Module;
+use crate::config::template_provider;
+use crate::model::policy::Need;
 use crate::value::path::FilePath;
+use crate::value::source::Source;
 
 /// The files that a module is known to read as templates, and the uses of changed features in them.
 #[derive(Default)]
@@ -48,6 +52,27 @@ impl Loader<'_> {
                     evaluation: found.evaluation.inside(&call.evaluation),
                     ..found.clone()
                 });
+            }
+        }
+        templates
+    }
+
+    /// The files that the module's `template_file` blocks read, by the block's name.
+    pub fn provider_templates(
+        &self,
+        module: &Module,
+        top_dir: &FilePath,
+    ) -> BTreeMap<String, Arc<Source>> {
+        let mut templates = BTreeMap::new();
+        if !self.policy.needs.contains(&Need::TemplateMigration) {
+            return templates;
+        }
+
+        for (name, call) in template_provider::template_paths(module) {
+            if let Some(path) = self.template_path(&call, module, top_dir)
+                && let Some(source) = self.files.read(&path)
+            {
+                templates.insert(name, source);
             }
         }
         templates

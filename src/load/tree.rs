@@ -81,10 +81,12 @@ impl TreeBuilder<'_> {
         let index = self.tree.nodes.len();
         let top = self.tree.nodes.first().map_or(&module, |top| &top.module);
         let templates = self.loader.templates(&module, &top.dir);
+        let provider_templates = self.loader.provider_templates(&module, &top.dir);
 
         self.index_by_dir.insert(module.dir.clone(), index);
         self.tree.nodes.push(ModuleNode {
             module,
+            provider_templates,
             templates: templates.paths,
             template_features: templates.features,
             path,

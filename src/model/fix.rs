@@ -3,6 +3,7 @@
 //! A fix only describes changes; `repair` works out the bytes and writes them. Its steps belong
 //! together: they are checked against the inputs, merged and planned as one.
 
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::since::Since;
@@ -25,6 +26,18 @@ pub struct Fix {
     pub revives: Option<Revival>,
     /// Whether it changes what the code does. It then suits only the roots that have the finding.
     pub changes_meaning: bool,
+    /// Set if it takes whole roots off a provider.
+    pub migration: Option<Migration>,
+}
+
+/// A fix that changes the code, the states and the lock files of some roots together.
+///
+/// It must have every root that uses one of its files. It also rewrites the user's own strings, so
+/// its diff shows none of them.
+#[derive(Clone, Default)]
+pub struct Migration {
+    /// What to know before it is written.
+    pub notices: BTreeSet<&'static str>,
 }
 
 /// Where a call stands that may have been failing unnoticed.
@@ -77,6 +90,17 @@ pub enum StateEdit {
         /// Where the new address came from, in words that follow "from".
         basis: String,
     },
+    /// Turns format 3 into format 4. The same fix must give every entry a source address.
+    Convert {
+        /// The entries whose block has `count`, and whose one instance has no index yet.
+        counted: Vec<usize>,
+        /// The outputs that the configuration gives a tuple or an object.
+        structural_outputs: Vec<String>,
+    },
+    /// Gives these entries nested attributes in place of flat ones.
+    Unflatten(Vec<usize>),
+    /// Drops these entries, which must be data sources. The indexes are sorted.
+    DropData(Vec<usize>),
     /// Drops the entries that have no instances.
     Prune,
     /// Stores the state as UTF-8 with no byte order mark.
@@ -104,12 +128,30 @@ pub struct ExecuteBits {
 impl Fix {
     /// A fix of one step.
     pub fn of(step: Step, since: Since) -> Self {
+        Self::of_steps(vec![step], since)
+    }
+
+    pub fn of_steps(steps: Vec<Step>, since: Since) -> Self {
         Self {
-            steps: vec![step],
+            steps,
             since,
             revives: None,
             changes_meaning: false,
+            migration: None,
         }
+    }
+
+    /// Whether it converts a state of format 3.
+    pub fn converts_state(&self) -> bool {
+        self.steps.iter().any(|step| {
+            matches!(
+                step,
+                Step::State {
+                    edit: StateEdit::Convert { .. },
+                    ..
+                }
+            )
+        })
     }
 
     pub fn changing_meaning(self) -> Self {
@@ -131,22 +173,21 @@ impl Fix {
     /// Adds what the same fix does for another root, such as the step for that root's lock file.
     /// A step that both have, such as the edit of a shared module, is kept once.
     pub fn joined_with(mut self, other: Self) -> Self {
-        let own_steps = self.steps.len();
-        for step in other.steps {
-            if !self.steps[..own_steps]
-                .iter()
-                .any(|own| own.path() == step.path())
-            {
-                self.steps.push(step);
-            }
-        }
+        let own_paths: HashSet<&FilePath> = self.steps.iter().map(Step::path).collect();
+        let mut added = other.steps;
+        added.retain(|step| !own_paths.contains(step.path()));
+
+        self.steps.extend(added);
         self
     }
 
     /// A fix that changes one state.
     pub fn state(path: &FilePath, edit: StateEdit) -> Self {
         let since = match edit {
-            StateEdit::ReplaceProvider { .. } => Since::SOURCE_ADDRESSES,
+            StateEdit::ReplaceProvider { .. } | StateEdit::Convert { .. } => {
+                Since::SOURCE_ADDRESSES
+            }
+            StateEdit::Unflatten(_) | StateEdit::DropData(_) => Since::HCL_2,
             StateEdit::Prune | StateEdit::Reencode | StateEdit::Digest => Since::ALWAYS,
         };
         let path = path.clone();

@@ -62,6 +62,9 @@ pub enum Need {
     /// The hashes of all packages in `.terraform`, and not only of the small ones. It counts only
     /// if the rule was selected by its whole id.
     InstalledHashes,
+    /// What it takes to leave the template provider: its template files, and a lock entry for the
+    /// cloudinit provider. It counts only if the rule was selected by its whole id.
+    TemplateMigration,
     /// With `--online`, the published versions of each provider that is constrained and not locked.
     PublishedVersions,
     /// The jobs in CI pipeline files.
@@ -70,7 +73,10 @@ pub enum Need {
 
 impl Need {
     pub fn waits_to_be_chosen(self) -> bool {
-        matches!(self, Self::NewLockFiles | Self::InstalledHashes)
+        matches!(
+            self,
+            Self::NewLockFiles | Self::InstalledHashes | Self::TemplateMigration
+        )
     }
 }
 

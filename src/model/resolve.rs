@@ -261,8 +261,8 @@ pub fn unresolved<'a>(model: &Model, policy: &Policy, file: &'a StateFile) -> Ve
 pub enum WriteBlocker<'a> {
     /// The backend's digest is not that of the state, which may therefore not be the latest.
     DigestMismatch,
-    /// It has a format of Terraform 0.11 or older, which cannot hold a source address.
-    OldFormat,
+    /// It has this format of Terraform 0.11 or older, and no change is made but a conversion.
+    OldFormat(u64),
     /// This configuration file does not parse, and may hold a version constraint or a source.
     UnreadableFile(&'a Span),
     /// No address is known for this legacy name.
@@ -278,15 +278,25 @@ pub fn write_blocker<'a>(
     policy: &Policy,
     file: &StateFile,
 ) -> Option<WriteBlocker<'a>> {
+    match (conversion_blocker(model, policy, file), file.state()) {
+        (Some(WriteBlocker::DigestMismatch), _) => Some(WriteBlocker::DigestMismatch),
+        (_, Some(state)) if state.has_old_format() => Some(WriteBlocker::OldFormat(state.format)),
+        (blocker, _) => blocker,
+    }
+}
+
+/// The first reason apart from its format why a state may not be written.
+pub fn conversion_blocker<'a>(
+    model: &'a Model,
+    policy: &Policy,
+    file: &StateFile,
+) -> Option<WriteBlocker<'a>> {
     if file.snapshot.digest_mismatch().is_some() {
         return Some(WriteBlocker::DigestMismatch);
     }
 
     // The other reasons are about addresses, so they apply only to a state that could be read.
-    let state = file.state()?;
-    if state.has_old_format() {
-        return Some(WriteBlocker::OldFormat);
-    }
+    file.state()?;
 
     let root = model.root(file.root);
     if let Some(span) = root.and_then(unreadable_file_with_requirements) {

@@ -213,6 +213,14 @@ impl Root {
         !self.is_deployed() && folders_above.any(|name| name == "modules")
     }
 
+    /// Whether one of its modules has a resource or a data source of this type.
+    pub fn has_resource_type(&self, kind: &str) -> bool {
+        let modules = self.tree.nodes.iter().map(|node| &node.module);
+        modules
+            .flat_map(|module| module.resources.keys())
+            .any(|address| &*address.kind == kind)
+    }
+
     /// Each module that needs a provider, with what it says about it.
     pub fn uses<'a>(
         &'a self,

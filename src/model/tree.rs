@@ -14,7 +14,7 @@ use crate::config::unreadable::Unreadable;
 use crate::value::addr::{ModuleAddress, ModulePath, PackageAddress, Provider};
 use crate::value::path::FilePath;
 use crate::value::release::Tool;
-use crate::value::source::Span;
+use crate::value::source::{Source, Span};
 
 #[derive(Default)]
 pub struct ModuleTree {
@@ -58,6 +58,9 @@ pub struct ModuleNode {
     pub templates: Vec<FilePath>,
     /// The uses of changed features in those files.
     pub template_features: Vec<FeatureUse>,
+    /// The file that each of its `template_file` blocks reads, by the block's name. They are read
+    /// only for a migration away from that provider.
+    pub provider_templates: BTreeMap<String, Arc<Source>>,
 }
 
 impl ModuleNode {

@@ -148,6 +148,10 @@ impl Drafter<'_> {
         for fix in &round.fixes {
             let files = round.files_of(fix);
             self.plan.order.link(&files);
+            if let Some(migration) = &fix.migration {
+                self.plan.notices.extend(&migration.notices);
+                self.plan.migrated.extend(files.iter().cloned());
+            }
             for path in files {
                 self.plan.record_need(path, &fix.since);
             }
@@ -286,13 +290,25 @@ fn edit_snapshot(snapshot: &mut Snapshot, edit: &StateEdit) {
             }
         }
         (StateEdit::Prune, Content::State(state)) => state.drop_empty_entries(),
-        (StateEdit::ReplaceProvider { .. } | StateEdit::Prune, _) => {}
+        (
+            StateEdit::Convert {
+                counted,
+                structural_outputs,
+            },
+            Content::State(state),
+        ) => {
+            state.convert(counted, structural_outputs);
+        }
+        (StateEdit::DropData(entries), Content::State(state)) => state.drop_data(entries),
+        (StateEdit::Unflatten(entries), Content::State(state)) => state.unflatten(entries),
         (StateEdit::Reencode, _) => snapshot.document.encoding = Encoding::Utf8,
         (StateEdit::Digest, _) => {
             if let Some(digests) = snapshot.digest_mut() {
                 digests.stored = digests.computed;
             }
         }
+        // The other edits are of entries, which only a readable state has.
+        _ => {}
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! A plan holds no state's bytes, only the addresses that it should end up with.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use semver::Version;
@@ -25,6 +25,10 @@ pub struct Plan {
     pub order: WriteOrder,
     /// For each of them, the oldest release that accepts its changes.
     pub needs: BTreeMap<FilePath, Version>,
+    /// Those of them that a migration changes.
+    pub migrated: BTreeSet<FilePath>,
+    /// What the fixes say that the user should know first.
+    pub notices: BTreeSet<&'static str>,
 }
 
 pub enum PlannedChange {

@@ -27,7 +27,7 @@ pub struct Planned {
     /// The diagnosis once the plan is carried out. None if there was nothing to fix.
     pub after: Option<Diagnosis>,
     pub decisions: Decisions,
-    /// The pins that the plan leaves, and why.
+    /// What to know about the plan, such as the pins that it leaves.
     pub notices: Vec<String>,
     /// The states that would be written if only they could be locked.
     pub failures: Vec<Failure>,
@@ -94,6 +94,7 @@ pub fn make_plan(session: &Session, verifier: Option<&Verifier>) -> Planned {
         let result = &after.as_ref().unwrap_or(&before).model;
         let mut notices = move_pins::notices(result, &moved, &decisions);
         notices.extend(pipelines::notices(&plan, result, &moved));
+        notices.extend(plan.notices.iter().map(ToString::to_string));
         return Planned {
             failures,
             notes: notes_of_stores(session, &plan),

@@ -61,6 +61,7 @@ fn a_fix_that_overlaps_another_in_one_file_waits_in_all_its_files() {
         since: Since::ALWAYS,
         revives: None,
         changes_meaning: false,
+        migration: None,
     };
 
     assert_eq!(texts_after(&[first, second]), ["a = 2\n"]);
@@ -76,6 +77,7 @@ fn a_fix_that_breaks_the_syntax_of_one_file_is_left_out_of_all() {
         since: Since::ALWAYS,
         revives: None,
         changes_meaning: false,
+        migration: None,
     };
     let unrelated = Fix::of(replace(&c, "1", "2"), Since::ALWAYS);
 

@@ -39,6 +39,8 @@ pub(super) enum Check {
     /// Also called for a root that has no lock file yet.
     Lock(fn(&Context, &Lock) -> Vec<Finding>),
     Root(fn(&Context, &Root) -> Vec<Finding>),
+    /// Works out once what the findings of several roots have in common, and returns the check of one.
+    Prepared(for<'a> fn(&'a Context<'a>) -> RootCheck<'a>),
     /// Called for each module of each root, with that root's release.
     Module(fn(&Context, &Module, &Release) -> Vec<Finding>),
     /// Called for each root on which the real binary ran, whether or not it is among the inputs.
@@ -49,6 +51,8 @@ pub(super) enum Check {
         fn(&Context, Vec<Finding>) -> Finding,
     ),
 }
+
+pub(super) type RootCheck<'a> = Box<dyn Fn(&Root) -> Vec<Finding> + Sync + 'a>;
 
 /// All that a rule may know.
 pub struct Context<'a> {

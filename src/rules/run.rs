@@ -152,6 +152,7 @@ impl Runner<'_> {
                 })
                 .collect(),
             Check::Root(check) => self.of_each_root(|root| check(cx, root)),
+            Check::Prepared(prepare) => self.of_each_root(prepare(cx)),
             Check::Module(check) => self.of_each_root(|root| {
                 root.tree
                     .nodes

@@ -10,6 +10,7 @@ pub const RULES: &[Rule] = &[
     state::state_provider_config_missing::RULE,
     state::state_only_provider::RULE,
     state::state_old_format::RULE,
+    state::state_flat_attributes::RULE,
     state::state_encoding::RULE,
     state::state_damaged::RULE,
     state::state_encrypted::RULE,

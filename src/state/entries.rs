@@ -13,6 +13,7 @@ use serde_json::value::RawValue;
 
 use super::cursor::{Cursor, position_of};
 use super::damage::Damage;
+use super::flat::Attributes;
 use super::json::{self, FieldName, GoStruct, RawField};
 use super::resources::{AbsResourceAddr, ProviderField, ProviderText, Resource};
 use super::sensitive;
@@ -104,6 +105,8 @@ impl<'a> ResourceList<'a> {
 
         self.resources.push(Resource {
             index: self.resources.len(),
+            attributes: entry.attributes(&address.resource.kind),
+            lacks_index: entry.lacks_index(),
             address: Arc::new(address),
             instances: entry.instances.len(),
             providers,
@@ -125,7 +128,7 @@ impl<'a> ResourceList<'a> {
     ) -> Result<(), String> {
         let address = address.to_string();
         for instance in instances {
-            let index_key = instance.index_key.map_or("null", RawValue::get);
+            let index_key = instance.index_text();
             let deposed = string_field(instance.deposed)?;
             let identity = [&address, index_key, &deposed].join("\0");
 
@@ -222,6 +225,18 @@ impl RawResource<'_> {
         })
     }
 
+    fn attributes(&self, resource_type: &str) -> Attributes {
+        let flat = self.instances.iter().filter_map(RawInstance::flat_text);
+        flat.map(|json| Attributes::of_flat_text(resource_type, json))
+            .max()
+            .unwrap_or(Attributes::Nested)
+    }
+
+    fn lacks_index(&self) -> bool {
+        let keys = self.instances.iter().map(RawInstance::index_text);
+        keys.clone().any(|key| key == "null") && keys.into_iter().all(|key| key != "0")
+    }
+
     /// Where to report the entry as a whole: at its type, else at its name, else at the start of
     /// the file.
     fn offset(&self, buffer: &[u8]) -> usize {
@@ -262,7 +277,7 @@ impl<'a> Deserialize<'a> for RawResource<'a> {
     }
 }
 
-/// An entry of a resource's `instances`, without its attributes.
+/// An entry of a resource's `instances`, without its nested attributes.
 #[derive(Default)]
 struct RawInstance<'a> {
     index_key: RawField<'a>,
@@ -270,6 +285,20 @@ struct RawInstance<'a> {
     sensitive_attributes: RawField<'a>,
     /// Only OpenTofu's provider `for_each` writes this.
     provider: RawField<'a>,
+    has_attributes: bool,
+    attributes_flat: RawField<'a>,
+}
+
+impl RawInstance<'_> {
+    fn index_text(&self) -> &str {
+        self.index_key.map_or("null", RawValue::get)
+    }
+
+    /// The JSON of its flat attributes. Terraform reads those only if there are no nested ones.
+    fn flat_text(&self) -> Option<&str> {
+        let flat = self.attributes_flat.filter(|_| !self.has_attributes)?;
+        Some(flat.get())
+    }
 }
 
 impl<'a> GoStruct<'a> for RawInstance<'a> {
@@ -286,7 +315,10 @@ impl<'a> GoStruct<'a> for RawInstance<'a> {
             self.sensitive_attributes = Some(object.next_value()?);
         } else if name.is("provider") {
             self.provider = Some(object.next_value()?);
+        } else if name.is("attributes_flat") {
+            self.attributes_flat = object.next_value()?;
         } else {
+            self.has_attributes |= name.is("attributes");
             json::skip(object)?;
         }
         Ok(())

@@ -69,6 +69,57 @@ impl<'a, T: GoStruct<'a>> Visitor<'a> for GoStructVisitor<T> {
     }
 }
 
+/// One key of an object and its value, both as they are written.
+#[derive(Clone, Copy)]
+pub struct Member<'a> {
+    pub key: &'a RawValue,
+    pub value: &'a RawValue,
+}
+
+impl Member<'_> {
+    /// The key without its quotes and escapes, if those are valid.
+    pub fn name(&self) -> Option<String> {
+        string(Some(self.key))
+    }
+}
+
+/// All the members of an object in the order of the file, including those with a repeated key.
+#[derive(Default)]
+pub struct Members<'a>(pub Vec<Member<'a>>);
+
+impl<'a> Members<'a> {
+    /// The member that Go would read into the field `name`.
+    pub fn get(&self, name: &str) -> Option<Member<'a>> {
+        let mut members = self.0.iter().copied();
+        members.rfind(|member| {
+            member
+                .name()
+                .is_some_and(|key| key.eq_ignore_ascii_case(name))
+        })
+    }
+}
+
+impl<'a> Deserialize<'a> for Members<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'a> Visitor<'a> for Members<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(mut self, mut object: A) -> Result<Self, A::Error> {
+        while let Some((key, value)) = object.next_entry()? {
+            self.0.push(Member { key, value });
+        }
+        Ok(self)
+    }
+}
+
 /// The text of a string field. As in Go, `null` and an absent field read as the empty string. A
 /// value of any other type gives `None`.
 pub fn string(field: RawField) -> Option<String> {

@@ -116,9 +116,14 @@ fn classify(
     })?;
     let writer = read_writer(bytes, header)?;
     let serial = read_serial(bytes, header)?;
-    let resources = match format {
-        4 => format_4_resources?,
-        _ => old_format::resources(bytes)?,
+    let (resources, obstacles) = if format == 4 {
+        (format_4_resources?, Vec::new())
+    } else {
+        let old = old_format::read(bytes, format).map_err(|damage| Damage {
+            resembles_state,
+            ..damage
+        })?;
+        (old.resources, old.obstacles)
     };
 
     // Up to 0.8 a real state could hold `backend` as well, but a cached backend never has
@@ -142,6 +147,8 @@ fn classify(
         serial,
         resources,
         checked_kinds: CheckedKinds::read(header.check_results),
+        obstacles,
+        structural_outputs: Vec::new(),
         header_ranges: HeaderRanges {
             version: json::range(bytes, version),
             terraform_version: header.terraform_version.map(|raw| json::range(bytes, raw)),

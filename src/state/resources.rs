@@ -10,8 +10,9 @@ use std::sync::Arc;
 use semver::Version;
 
 use super::checks::CheckedKinds;
+use super::flat::Attributes;
 use super::provider_ref::{self, Invalid, ProviderRef};
-use crate::value::addr::{ModulePath, ResourceAddr};
+use crate::value::addr::{Mode, ModulePath, ResourceAddr};
 use crate::value::source::Position;
 
 #[derive(Clone, Debug)]
@@ -21,9 +22,13 @@ pub struct State {
     /// The `terraform_version` field: the release that last wrote the state.
     pub writer: Option<Version>,
     pub serial: u64,
-    /// The entries of `resources`, in the order of the file.
+    /// The entries of `resources`, in the order of the file. Those of an old format are sorted.
     pub resources: Vec<Resource>,
     pub checked_kinds: CheckedKinds,
+    /// What keeps a state of an old format from being converted.
+    pub obstacles: Vec<Obstacle>,
+    /// The outputs that a conversion is to give a tuple or an object type, and not a list or a map.
+    pub(super) structural_outputs: Vec<String>,
     pub(super) header_ranges: HeaderRanges,
 }
 
@@ -46,16 +51,34 @@ impl State {
     /// Replaces the provider string `from` with `to` in the resource that has this
     /// [`Resource::index`]. Does nothing if that resource has been dropped.
     pub fn replace_provider(&mut self, index: usize, from: &str, to: &Arc<ProviderText>) {
-        let Ok(found) = self
-            .resources
-            .binary_search_by_key(&index, |resource| resource.index)
-        else {
+        let Some(resource) = self.resource_mut(index) else {
             return;
         };
 
-        for field in &mut self.resources[found].providers {
+        for field in &mut resource.providers {
             if field.value.text == from {
                 field.value = Arc::clone(to);
+            }
+        }
+    }
+
+    /// Makes it a state of format 4. The resources in `counted` get the index 0 where they have none.
+    pub fn convert(&mut self, counted: &[usize], structural_outputs: &[String]) {
+        self.format = 4;
+        self.structural_outputs = structural_outputs.to_vec();
+
+        for &index in counted {
+            if let Some(resource) = self.resource_mut(index) {
+                resource.lacks_index = false;
+            }
+        }
+    }
+
+    /// Gives nested attributes to the resources that have these indexes.
+    pub fn unflatten(&mut self, indexes: &[usize]) {
+        for &index in indexes {
+            if let Some(resource) = self.resource_mut(index) {
+                resource.attributes = Attributes::Nested;
             }
         }
     }
@@ -64,6 +87,33 @@ impl State {
     pub fn drop_empty_entries(&mut self) {
         self.resources.retain(|resource| resource.instances > 0);
     }
+
+    /// Drops the data sources that have these indexes, which must be sorted.
+    pub fn drop_data(&mut self, indexes: &[usize]) {
+        self.resources.retain(|resource| {
+            resource.address.resource.mode != Mode::Data
+                || indexes.binary_search(&resource.index).is_err()
+        });
+    }
+
+    fn resource_mut(&mut self, index: usize) -> Option<&mut Resource> {
+        let found = self
+            .resources
+            .binary_search_by_key(&index, |resource| resource.index);
+        Some(&mut self.resources[found.ok()?])
+    }
+}
+
+/// Something in an old state that a later release would refuse, lose or destroy.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// The resource at this address has both an instance with no index and one with the index 0.
+    WithAndWithoutIndex(String),
+    /// The name of this resource or module is no identifier.
+    InvalidName(String),
+    /// This instance has two entries.
+    Repeated(String),
+    NotUtf8,
 }
 
 /// Where the values of the top-level fields are. An absent field has no range.
@@ -86,10 +136,13 @@ pub struct Resource {
     pub providers: Vec<ProviderField>,
     /// The names of the attributes that are marked sensitive, as a whole, in all its instances.
     pub sensitive_attributes: Vec<String>,
+    pub attributes: Attributes,
+    /// Whether it has an instance with no index, and none with the index 0.
+    pub lacks_index: bool,
 }
 
 /// The address of a resource, together with the module instance that it is in.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AbsResourceAddr {
     /// The module as it is written, with instance keys. It is empty for the root module.
     pub module: Box<str>,
@@ -118,7 +171,7 @@ pub struct ProviderField {
     pub position: Position,
     /// Whether it belongs to one instance rather than to the whole resource.
     pub on_instance: bool,
-    /// The JSON value with its quotes, or `None` if the field is absent.
+    /// The JSON value with its quotes, or `None` if the field is absent or the format is an old one.
     pub(super) range: Option<Range<usize>>,
 }
 
@@ -126,6 +179,12 @@ impl ProviderField {
     /// What the string means, if it parses.
     pub fn reference(&self) -> Option<&ProviderRef> {
         self.value.parsed.as_ref().ok()
+    }
+
+    /// Whether the string parses, and is not a legacy address.
+    pub(super) fn has_source_address(&self) -> bool {
+        self.reference()
+            .is_some_and(|reference| reference.legacy_name().is_none())
     }
 }
 

@@ -1,8 +1,8 @@
 //! Rewrites a state into its wanted form by changing as few bytes as possible.
 //!
-//! The state is edited inside its own buffer and never serialised again, so attributes, field
-//! order and white space stay exactly as they were. The result is always UTF-8 with no byte order
-//! mark.
+//! A format 4 state is edited inside its own buffer and never serialised again, so attributes, field
+//! order and white space stay exactly as they were. Only a format 3 state is written anew. The
+//! result is always UTF-8 with no byte order mark.
 
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -12,10 +12,10 @@ use serde_json::value::RawValue;
 
 use super::difference::{Difference, ProviderChange};
 use super::document::{Content, StateDocument};
-use super::json;
 use super::parse::{decode, parse};
 use super::resources::{ProviderField, Resource, State};
 use super::top_level::TopLevel;
+use super::{json, old_format, unflatten};
 use crate::value::edit::{self, Edit, KeptRange};
 use crate::value::hash::Fingerprint;
 use crate::value::source::{BYTE_ORDER_MARK, Encoding};
@@ -23,14 +23,62 @@ use crate::value::source::{BYTE_ORDER_MARK, Encoding};
 /// `serial` and `terraform_version`.
 const EDITED_HEADER_FIELDS: usize = 2;
 
-/// The edits that take one state to its wanted form.
+/// What takes one state to its wanted form.
 pub struct Rewrite<'a> {
     before: &'a StateDocument,
     wanted: &'a StateDocument,
+    method: Method<'a>,
+}
+
+enum Method<'a> {
+    Splice(Splice),
+    Convert {
+        before: &'a State,
+        wanted: &'a State,
+    },
+}
+
+struct Splice {
     edits: Vec<Edit>,
     /// The bytes outside the edits, and their fingerprint before any was made.
     kept: Vec<KeptRange>,
     kept_fingerprint: Fingerprint,
+}
+
+impl Splice {
+    fn new(bytes: &[u8], edits: Vec<Edit>) -> Self {
+        let kept = edit::kept_ranges(bytes.len(), &edits);
+        let kept_bytes = kept.iter().map(|range| &bytes[range.before.clone()]);
+
+        Self {
+            kept_fingerprint: Fingerprint::of_parts(kept_bytes),
+            edits,
+            kept,
+        }
+    }
+
+    fn keeps_other_bytes(&self, edited: &[u8]) -> bool {
+        let kept = self.kept.iter().map(|range| &edited[range.after()]);
+        Fingerprint::of_parts(kept) == self.kept_fingerprint
+    }
+}
+
+impl<'a> Method<'a> {
+    fn between(bytes: &[u8], before: &'a State, wanted: &'a State) -> Result<Self> {
+        let difference = Difference::between(before, wanted);
+        ensure!(
+            difference
+                .serial
+                .is_none_or(|serial| serial > before.serial),
+            "its serial cannot be raised any further"
+        );
+
+        if difference.converts && before.format == 3 && before.obstacles.is_empty() {
+            return Ok(Self::Convert { before, wanted });
+        }
+        let edits = edits(bytes, before, &difference)?;
+        Ok(Self::Splice(Splice::new(bytes, edits)))
+    }
 }
 
 impl<'a> Rewrite<'a> {
@@ -44,28 +92,20 @@ impl<'a> Rewrite<'a> {
         let bytes = decode(bytes).bytes;
 
         // An encrypted state has no model, and only its encoding changes.
-        let edits = match (before.state(), wanted.state()) {
-            (Some(before), Some(wanted)) => {
-                edits(&bytes, before, &Difference::between(before, wanted))?
-            }
-            _ => Vec::new(),
+        let method = match (before.state(), wanted.state()) {
+            (Some(before), Some(wanted)) => Method::between(&bytes, before, wanted)?,
+            _ => Method::Splice(Splice::new(&bytes, Vec::new())),
         };
-        let kept = edit::kept_ranges(bytes.len(), &edits);
-
         Ok(Self {
             before,
             wanted,
-            kept_fingerprint: Fingerprint::of_parts(
-                kept.iter().map(|range| &bytes[range.before.clone()]),
-            ),
-            edits,
-            kept,
+            method,
         })
     }
 
     /// Takes the same bytes as [`Self::new`]. The result may not replace a state until [`Self::verify`]
     /// has passed on it.
-    pub fn apply(&self, mut bytes: Vec<u8>) -> Vec<u8> {
+    pub fn apply(&self, mut bytes: Vec<u8>) -> Result<Vec<u8>> {
         match self.before.encoding {
             Encoding::Utf8 => {}
             Encoding::Utf8Bom => {
@@ -74,18 +114,24 @@ impl<'a> Rewrite<'a> {
             Encoding::Utf16 => bytes = decode(&bytes).bytes.into_owned(),
         }
 
-        edit::splice(&mut bytes, &self.edits);
-        bytes
+        match &self.method {
+            Method::Splice(splice) => {
+                edit::splice(&mut bytes, &splice.edits);
+                Ok(bytes)
+            }
+            Method::Convert { before, wanted } => old_format::convert(&bytes, before, wanted),
+        }
     }
 
     /// Checks that every byte outside the edits is still the same. It then parses the bytes afresh, and
     /// returns the result if it is exactly the wanted state.
     pub fn verify(&self, bytes: &[u8]) -> Result<StateDocument> {
-        let kept = self.kept.iter().map(|range| &bytes[range.after()]);
-        ensure!(
-            Fingerprint::of_parts(kept) == self.kept_fingerprint,
-            "the rewrite would have changed other bytes, which is a bug in terraform-doctor"
-        );
+        if let Method::Splice(splice) = &self.method {
+            ensure!(
+                splice.keeps_other_bytes(bytes),
+                "the rewrite would have changed other bytes, which is a bug in terraform-doctor"
+            );
+        }
 
         let document = parse(bytes);
         let is_as_intended = match (self.before.state(), self.wanted.state()) {
@@ -108,7 +154,7 @@ fn has_intended_header(found: &State, before: &State, wanted: &State) -> bool {
     let serial = difference.serial.unwrap_or(before.serial);
     let writer = difference.writer.as_ref().or(before.writer.as_ref());
 
-    found.serial == serial && found.writer.as_ref() == writer
+    found.format == wanted.format && found.serial == serial && found.writer.as_ref() == writer
 }
 
 fn has_same_resources(found: &State, wanted: &State) -> bool {
@@ -117,8 +163,15 @@ fn has_same_resources(found: &State, wanted: &State) -> bool {
     }
 
     let mut pairs = found.resources.iter().zip(&wanted.resources);
-    pairs.all(|(a, b)| a.address == b.address && a.instances == b.instances)
+    pairs.all(|(a, b)| has_same_instances(a, b))
         && provider_strings(found).eq(provider_strings(wanted))
+}
+
+fn has_same_instances(a: &Resource, b: &Resource) -> bool {
+    a.address == b.address
+        && a.instances == b.instances
+        && a.attributes == b.attributes
+        && a.lacks_index == b.lacks_index
 }
 
 fn provider_strings(state: &State) -> impl Iterator<Item = &str> {
@@ -132,15 +185,11 @@ fn edits(bytes: &[u8], before: &State, difference: &Difference) -> Result<Vec<Ed
     };
     ensure!(
         before.format == 4,
-        "format {} cannot hold provider source addresses",
+        "format {} cannot be edited",
         before.format
     );
-    ensure!(
-        serial > before.serial,
-        "its serial cannot be raised any further"
-    );
 
-    let mut edits = remove_resources(bytes, &difference.dropped)?;
+    let mut edits = edit_whole_entries(bytes, difference)?;
     edits.reserve_exact(difference.moved.len() + EDITED_HEADER_FIELDS);
     for ProviderChange { resource, old, new } in &difference.moved {
         edits.push(replace_provider(resource, old, new)?);
@@ -160,11 +209,9 @@ fn edits(bytes: &[u8], before: &State, difference: &Difference) -> Result<Vec<Ed
 }
 
 fn replace_provider(resource: &Resource, old: &ProviderField, new: &ProviderField) -> Result<Edit> {
-    let is_usable = new
-        .reference()
-        .is_some_and(|reference| reference.legacy_name().is_none());
-
-    if is_usable && let Some(range) = &old.range {
+    if new.has_source_address()
+        && let Some(range) = &old.range
+    {
         let json_text = serde_json::to_string(&new.value.text)?;
         return Ok(Edit::replace(range.clone(), json_text));
     }
@@ -186,20 +233,33 @@ fn set_header_field(state: &State, name: &str, old: Option<Range<usize>>, new: S
     }
 }
 
-/// Cuts entries out of `resources`, each with one of the commas beside it.
-fn remove_resources(bytes: &[u8], dropped: &[&Resource]) -> Result<Vec<Edit>> {
-    if dropped.is_empty() {
+/// The edits that drop entries or unflatten them.
+fn edit_whole_entries(bytes: &[u8], difference: &Difference) -> Result<Vec<Edit>> {
+    if difference.dropped.is_empty() && difference.unflattened.is_empty() {
         return Ok(Vec::new());
     }
     let entries = raw_entries(bytes).context("it holds bytes that are not UTF-8")?;
 
+    let mut edits = remove_resources(bytes, &entries, &difference.dropped);
+    for resource in &difference.unflattened {
+        let address = &resource.address;
+        edits.extend(
+            unflatten::edits(bytes, entries[resource.index], &address.resource.kind)
+                .with_context(|| format!("{address} cannot be unflattened"))?,
+        );
+    }
+    Ok(edits)
+}
+
+/// Cuts entries out of `resources`, each with one of the commas beside it.
+fn remove_resources(bytes: &[u8], entries: &[&RawValue], dropped: &[&Resource]) -> Vec<Edit> {
     // If nothing is left, the white space between the brackets goes too.
     if dropped.len() == entries.len() {
         let start = json::range(bytes, entries[0]).start;
         let end = json::range(bytes, entries[entries.len() - 1]).end;
         let after_bracket = bytes[..start].trim_ascii_end().len();
         let closing_bracket = bytes.len() - bytes[end..].trim_ascii_start().len();
-        return Ok(vec![Edit::delete(after_bracket..closing_bracket)]);
+        return vec![Edit::delete(after_bracket..closing_bracket)];
     }
 
     let mut edits = Vec::new();
@@ -214,11 +274,11 @@ fn remove_resources(bytes: &[u8], dropped: &[&Resource]) -> Result<Vec<Edit>> {
         };
         edits.push(Edit::delete(range));
     }
-    Ok(edits)
+    edits
 }
 
-/// The whole text of each entry of `resources`. The model does not keep these ranges, because only
-/// dropping an entry needs them. Unlike parsing, this fails if an attribute is not valid UTF-8.
+/// The whole text of each entry of `resources`. The model does not keep these ranges, because few
+/// repairs need them. Unlike parsing, this fails if an attribute is not valid UTF-8.
 fn raw_entries(bytes: &[u8]) -> Option<Vec<&RawValue>> {
     let top_level = TopLevel::read(bytes, PhantomData::<Option<Vec<&RawValue>>>).ok()?;
     top_level.resources.flatten()
@@ -258,7 +318,7 @@ mod tests {
         };
 
         let rewrite = Rewrite::new(bytes, &before, &wanted).unwrap();
-        let result = rewrite.apply(bytes.to_vec());
+        let result = rewrite.apply(bytes.to_vec()).unwrap();
         rewrite.verify(&result).unwrap();
         result
     }
@@ -295,8 +355,7 @@ mod tests {
         assert!(rewrite.verify(&other).is_err());
 
         // Even if all its bytes counted as edited, it would not be the wanted state.
-        rewrite.kept.clear();
-        rewrite.kept_fingerprint = Fingerprint::of_parts([]);
+        rewrite.method = Method::Splice(Splice::new(&[], Vec::new()));
         assert!(rewrite.verify(SAMPLE).is_ok() && rewrite.verify(&other).is_err());
     }
 

@@ -184,10 +184,9 @@ impl<'a> RootRun<'a> {
         }
 
         let before = state::parse(&bytes);
-        let rewrite = Rewrite::new(&bytes, &before, wanted);
-        Ok(rewrite
-            .map_err(|error| unreadable(file, &error))?
-            .apply(bytes))
+        Rewrite::new(&bytes, &before, wanted)
+            .and_then(|rewrite| rewrite.apply(bytes))
+            .map_err(|error| unreadable(file, &error))
     }
 
     fn put_var_files(&mut self, case: &Case) -> Result<Vec<Option<PathBuf>>, Obstacle> {

@@ -30,6 +30,7 @@ macro_rules! test_each_rule {
             state_provider_config_missing,
             state_only_provider,
             state_old_format,
+            state_flat_attributes,
             state_encoding,
             state_damaged,
             state_encrypted,

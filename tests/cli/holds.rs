@@ -152,7 +152,9 @@ fn code_for_0_11_is_edited_only_if_it_is_unpinned_and_the_rule_is_chosen() {
 
     project.write("pin.tf", "");
     assert_held(&project, "", "`0.12upgrade`");
-    assert!(project.run("scan").stdout.ends_with("4. Scan again.\n"));
+    let report = project.run("scan").stdout;
+    let last_line = report.lines().last().unwrap();
+    assert!(last_line.contains("4. Scan again."), "{report}");
 
     project.run("fix --yes --select removed-syntax").exits(0);
     assert!(project.read("main.tf").contains("tags = {"));

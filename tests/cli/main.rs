@@ -19,6 +19,7 @@ mod holds;
 mod modules;
 mod move_pins;
 mod moves;
+mod old_states;
 mod releases;
 mod reports;
 #[cfg(unix)]
@@ -28,5 +29,6 @@ mod secrets;
 mod settings;
 mod states;
 mod support;
+mod template_provider;
 #[cfg(unix)]
 mod writing;

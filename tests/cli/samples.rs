@@ -5,6 +5,7 @@ use crate::support::{Project, names_in};
 const LEGACY: &str = "error state-legacy-provider";
 const ONLY_EMPTY: &str = "warning state-only-provider";
 const ENCRYPTED: &str = "warning state-encrypted";
+const FLAT: &str = "warning state-flat-attributes";
 const OLD_FORMAT: &str = "warning state-old-format";
 
 /// Each state, with its findings in alphabetical order.
@@ -20,7 +21,8 @@ const STATES: &[(&str, &[&str])] = &[
     ("tofu-1.11.5-encrypted.tfstate", &[ENCRYPTED]),
     ("tofu-1.11.5-provider-for-each.tfstate", &[]),
     ("v3-0.11.14.tfstate", &[LEGACY, OLD_FORMAT]),
-    ("v3-after-replace-provider-1.15.5.tfstate", &[]),
+    ("v3-after-replace-provider-1.15.5.tfstate", &[FLAT]),
+    ("v3-unusual.tfstate", &[LEGACY, OLD_FORMAT]),
     ("v4-0.12.31.tfstate", &[LEGACY, LEGACY, ONLY_EMPTY]),
     ("v4-0.13.7-after-apply.tfstate", &[]),
     (
@@ -68,9 +70,7 @@ fn each_state_gets_its_findings_and_is_repaired() {
         findings.sort();
         assert_eq!(findings, *expected, "{name}");
 
-        // A state in an old format is never written, so its error remains.
-        let code = if expected.contains(&OLD_FORMAT) { 1 } else { 0 };
-        project.run(&format!("fix --yes {name}")).exits(code);
+        project.run(&format!("fix --yes {name}")).exits(0);
     }
 }
 

@@ -24,7 +24,7 @@ pub enum TemplateBase {
 
 impl TemplateCall {
     /// Reads a path such as `"a.tpl"`, `"${path.module}/a.tpl"` or `"${path.root}/a.tpl"`.
-    pub(super) fn read(path: &Expression, evaluation: Evaluation) -> Option<Self> {
+    pub fn read(path: &Expression, evaluation: Evaluation) -> Option<Self> {
         if let Some(path) = path.as_str() {
             return Some(Self {
                 base: TemplateBase::Root,

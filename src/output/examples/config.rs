@@ -84,10 +84,10 @@ pub const EXAMPLES: &[Example] = &[
     Example {
         rule: "provider-archived",
         problem: "This data source belongs to the archived provider `hashicorp/template`.",
-        input: fixture!("provider-archived/example", ["main.tf"]),
-        repair: Repair::ByHand(&[]),
-        solution: "Call the built-in function `templatefile()`, which needs no provider.",
-        repaired: fixture!("provider-archived/example-repaired", ["main.tf"]),
+        input: fixture!("provider-archived/example", ["args", "main.tf", "motd.tpl"]),
+        repair: Repair::Fix,
+        solution: "A local value calls the built-in function `templatefile()`, which needs no provider.",
+        repaired: fixture!("provider-archived/example-repaired", ["args", "main.tf"]),
     },
     Example {
         rule: "pin-root-unbounded",

@@ -79,10 +79,24 @@ pub const EXAMPLES: &[Example] = &[
         rule: "state-old-format",
         problem: "Terraform 0.11.14 wrote this state in format 3.",
         input: fixture!("state-old-format/example", ["terraform.tfstate"]),
-        repair: Repair::ByHand(&[]),
-        solution: "Run `terraform apply` with 0.12.31 and then with 0.13.7. Terraform itself \
-            converts the state to format 4.",
+        repair: Repair::Fix,
+        solution: "The state gets format 4, a source address and nested attributes.",
         repaired: fixture!("state-old-format/example-repaired", ["terraform.tfstate"]),
+    },
+    Example {
+        rule: "state-flat-attributes",
+        problem: "`state replace-provider` converted this state from format 3, and left its \
+            attributes flat.",
+        input: fixture!(
+            "state-flat-attributes/fires",
+            ["main.tf", "terraform.tfstate"]
+        ),
+        repair: Repair::Fix,
+        solution: "`attributes` takes the place of `attributes_flat`.",
+        repaired: fixture!(
+            "state-flat-attributes/example-repaired",
+            ["terraform.tfstate"]
+        ),
     },
     Example {
         rule: "state-encoding",

@@ -10,8 +10,8 @@ use crate::value::words::{count, printable};
 const STEPS_FROM_0_11: [&str; 4] = [
     "Apply with Terraform 0.11.15, and run `terraform 0.12checklist`.",
     "Run `terraform init` and `terraform 0.12upgrade` with 0.12.31, in each root and module.",
-    "Change the pins to 0.12.31, and apply with that release.",
-    "Scan again.",
+    "Change the pins to 0.12.31, or to the release that you are moving to.",
+    "Scan again. `fix` can then convert the state, as an apply with 0.12.31 would.",
 ];
 
 impl Page {

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::model::finding::AffectedResource;
+use crate::state::Resource;
 use crate::value::path::FilePath;
 use crate::value::source::Encoding;
 
@@ -25,6 +26,21 @@ pub struct Hunk {
     pub added: Vec<String>,
     /// The state entries that it applies to.
     pub resources: Vec<AffectedResource>,
+}
+
+impl Hunk {
+    /// A change that is the same for each of some state entries, unless there are none.
+    pub fn of_entries(heading: &str, resources: &[&Resource]) -> Option<Self> {
+        (!resources.is_empty()).then(|| Self {
+            heading: heading.to_owned(),
+            resources: resources
+                .iter()
+                .copied()
+                .map(AffectedResource::of)
+                .collect(),
+            ..Self::default()
+        })
+    }
 }
 
 impl Description {

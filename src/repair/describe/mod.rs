@@ -3,6 +3,7 @@
 //! A state's diff shows addresses only. A configuration's has no context lines, and masks every
 //! literal that the change leaves alone.
 
+mod conversion;
 mod description;
 mod plan;
 mod state;

@@ -42,6 +42,9 @@ pub fn describe(cx: &Context, plan: &Plan) -> Vec<Description> {
             PlannedChange::Text(change) if templates.contains(path) => {
                 text::describe_template(change)
             }
+            PlannedChange::Text(change) if plan.migrated.contains(path) => {
+                text::describe_migration(change)
+            }
             PlannedChange::Text(change) => text::describe_configuration(change),
             PlannedChange::MakeExecutable(bits) => describe_executable(path, *bits),
         })

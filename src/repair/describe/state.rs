@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::conversion;
 use super::description::{Description, Hunk};
 use crate::model::finding::AffectedResource;
 use crate::model::stored::StateFile;
@@ -12,7 +13,7 @@ use crate::rules::Context;
 use crate::rules::state::commands::replace_provider;
 use crate::rules::state::unbounded;
 use crate::state::difference::{Difference, ProviderChange};
-use crate::state::{ProviderField, State};
+use crate::state::{ProviderField, Resource, State};
 use crate::value::release::Tool;
 
 /// The entries that get one provider string in place of another.
@@ -42,11 +43,15 @@ pub fn describe(cx: &Context, file: &StateFile, change: &StateChange) -> Descrip
     let difference = Difference::between(before, after);
     let moves = group_moves(&difference);
 
-    match replace_provider_commands(cx, file, after, &moves) {
-        Ok(commands) => description.commands = commands,
-        Err(why) => description.notes.push(format!(
-            "`state replace-provider` cannot do the same: {why}"
-        )),
+    if difference.converts {
+        conversion::add_notes(&mut description, cx.model.root(file.root), after);
+    } else {
+        match replace_provider_commands(cx, file, after, &moves) {
+            Ok(commands) => description.commands = commands,
+            Err(why) => description.notes.push(format!(
+                "`state replace-provider` cannot do the same: {why}"
+            )),
+        }
     }
 
     description.notes.extend(version_warnings(cx, file, &moves));
@@ -54,18 +59,8 @@ pub fn describe(cx: &Context, file: &StateFile, change: &StateChange) -> Descrip
     description
         .hunks
         .extend(moves.into_iter().map(|moved| move_hunk(moved, change)));
-    if !difference.dropped.is_empty() {
-        description.hunks.push(Hunk {
-            heading: "entries with no instances are dropped".into(),
-            resources: difference
-                .dropped
-                .iter()
-                .copied()
-                .map(AffectedResource::of)
-                .collect(),
-            ..Hunk::default()
-        });
-    }
+    conversion::add_hunks(&mut description, &difference);
+    describe_dropped(&mut description, &difference);
 
     if let Some(serial) = difference.serial {
         description
@@ -76,6 +71,24 @@ pub fn describe(cx: &Context, file: &StateFile, change: &StateChange) -> Descrip
         description.notes.push(format!("terraform_version becomes {writer}, so that 0.12 refuses the file and cannot misread it"));
     }
     description
+}
+
+fn describe_dropped(description: &mut Description, difference: &Difference) {
+    let dropped = difference.dropped.iter();
+    let (empty, data): (Vec<&Resource>, Vec<&Resource>) =
+        dropped.partition(|resource| resource.instances == 0);
+
+    for (heading, resources) in [
+        ("entries with no instances are dropped", empty),
+        (
+            "the results of data sources that are gone are dropped",
+            data,
+        ),
+    ] {
+        description
+            .hunks
+            .extend(Hunk::of_entries(heading, &resources));
+    }
 }
 
 fn describe_digest(description: &mut Description, change: &StateChange) {

@@ -16,30 +16,45 @@ use crate::value::constraint::{Constraint, Dialect};
 use crate::value::source::Source;
 
 pub fn describe_configuration(change: &TextChange) -> Description {
-    describe_with(change, lex)
+    describe_with(change, lex, Shown::Changed)
+}
+
+/// A migration cuts up and joins the user's own strings, so a literal that changes may be a secret.
+pub fn describe_migration(change: &TextChange) -> Description {
+    describe_with(change, lex, Shown::ProviderAddresses)
 }
 
 pub fn describe_template(change: &TextChange) -> Description {
-    describe_with(change, lex_template)
+    describe_with(change, lex_template, Shown::Changed)
 }
 
 pub fn describe_lock_file(change: &TextChange) -> Description {
     // With no literals or comments known, nothing is masked.
-    describe_with(change, |_| Lexed::default())
+    describe_with(change, |_| Lexed::default(), Shown::Changed)
 }
 
-fn describe_with(change: &TextChange, lex: fn(&str) -> Lexed) -> Description {
+fn describe_with(change: &TextChange, lex: fn(&str) -> Lexed, shown: Shown) -> Description {
     let [before, after] = [&change.before, &change.after].map(|source| Side {
         source,
         lexed: lex(&source.text),
+        shown,
     });
     describe(&before, &after)
+}
+
+/// Which literals are shown, apart from version constraints.
+#[derive(Clone, Copy)]
+enum Shown {
+    /// Those that the change adds or removes.
+    Changed,
+    ProviderAddresses,
 }
 
 /// The file before the change, or after it.
 struct Side<'a> {
     source: &'a Source,
     lexed: Lexed,
+    shown: Shown,
 }
 
 /// For each literal, how many more times it stands in the file after the change than before.
@@ -96,14 +111,19 @@ impl<'a> Side<'a> {
             .collect()
     }
 
-    /// A literal is shown if the change adds or removes it, or if it is a version constraint, which
-    /// a fix may move.
+    /// A version constraint is always shown, since a fix may move it.
     fn may_show(&self, range: &Range<usize>, balance: &LiteralBalance) -> bool {
         let literal = &self.source.text[range.clone()];
         let text_before = self.source.text[..range.start].trim_end_matches(['"', '=', ' ']);
         let is_version = text_before.ends_with("version")
             && Constraint::parse(literal, Dialect::Provider).is_ok();
 
-        balance[literal] != 0 || is_version
+        is_version
+            || match self.shown {
+                Shown::Changed => balance[literal] != 0,
+                Shown::ProviderAddresses => {
+                    ["hashicorp/template", "hashicorp/cloudinit"].contains(&literal)
+                }
+            }
     }
 }

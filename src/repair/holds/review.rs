@@ -48,6 +48,13 @@ pub fn review(session: &Session, model: &Model, decisions: &Decisions, findings:
     });
 
     hold_states_whole(findings);
+
+    // A conversion takes a state straight to the target, past the releases that would convert it.
+    for finding in findings {
+        if finding.offered_fix().is_some_and(Fix::converts_state) {
+            finding.stops.clear();
+        }
+    }
 }
 
 struct Reviewer<'a> {
@@ -76,6 +83,7 @@ impl Reviewer<'_> {
             .or_else(|| sharing::hold(fix, &written, &roots))
             .or_else(|| sharing::hold_for_unknown_source(fix, &self.unknown_sources))
             .or_else(|| sharing::hold_for_other_roots(finding, fix, &roots))
+            .or_else(|| sharing::hold_for_roots_outside(fix, &roots))
             .or_else(|| last_apply::hold(self.model, fix, &roots))
             .or_else(|| {
                 roots

@@ -58,6 +58,16 @@ pub fn hold_for_other_roots(finding: &Finding, fix: &Fix, roots: &[&Root]) -> Op
     Some(Hold::because(reason).at(&other.dir))
 }
 
+/// A hold if a migration reaches a root that its rule did not see.
+pub fn hold_for_roots_outside(fix: &Fix, roots: &[&Root]) -> Option<Hold> {
+    fix.migration.as_ref()?;
+
+    let outside = roots.iter().find(|root| !root.in_scope)?;
+    let reason = "a root outside the inputs uses a file that it must change, and that root's state \
+        and lock file cannot follow; add that root";
+    Some(Hold::because(reason).at(&outside.dir))
+}
+
 /// A hold if one of the files is Terragrunt's own, or one that it replaces.
 fn overwritten(root: &Root, written: &[FilePath]) -> Option<Hold> {
     const REASON: &str = "Terragrunt writes a file that it must change";

@@ -33,6 +33,7 @@ mod s3_values;
 pub mod sensitive_exposed;
 mod sensitivity;
 mod template_edits;
+mod template_migration;
 pub mod unsupported_feature;
 pub mod version_drift;
 mod wording;

@@ -60,10 +60,8 @@ pub fn fix(
         edits: vec![Edit::delete(written.removal)],
     };
 
-    Some(Fix {
-        steps: vec![declare, delete],
-        since: Since::PROVIDER_OBJECTS,
-        revives: None,
-        changes_meaning: false,
-    })
+    Some(Fix::of_steps(
+        vec![declare, delete],
+        Since::PROVIDER_OBJECTS,
+    ))
 }

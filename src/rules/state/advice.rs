@@ -64,10 +64,12 @@ pub fn hold_for(blocker: &WriteBlocker) -> Hold {
         WriteBlocker::DigestMismatch => {
             Hold::because("the state may not be the latest; settle its digest mismatch first")
         }
-        WriteBlocker::OldFormat => Hold::new(
+        WriteBlocker::OldFormat(3) => Hold::because(
+            "the state has format 3, and must be converted first; see state-old-format",
+        ),
+        WriteBlocker::OldFormat(format) => Hold::new(
             HoldKind::Terraform011,
-            "this format is never rewritten; apply with 0.12.31 and 0.13.7, or let Terraform \
-             convert it",
+            format!("format {format} is never rewritten; Terraform 0.11 turns it into format 3"),
         ),
         WriteBlocker::UnreadableFile(span) => Hold::because(format!(
             "{} may hold a pin or a source; make it readable first",

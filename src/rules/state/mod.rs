@@ -1,19 +1,23 @@
 //! Rules about states: their provider addresses, their format and the place where they are stored.
 //!
-//! `advice`, `commands`, `grouping`, `new_address`, `provider_move`, `sources` and `unbounded` hold
-//! what several rules share. Each other file is one rule.
+//! Each file whose name is a rule's id is that rule. The others hold what several rules share.
 
-mod advice;
+pub mod advice;
 pub mod commands;
+mod conversion;
+mod flat_entries;
 mod grouping;
+mod legacy_entries;
 mod new_address;
-mod orphans;
+pub mod orphans;
+mod output_types;
 pub mod provider_move;
 pub mod s3_digest_mismatch;
 pub mod sources;
 pub mod state_damaged;
 pub mod state_encoding;
 pub mod state_encrypted;
+pub mod state_flat_attributes;
 pub mod state_invalid_provider;
 pub mod state_legacy_provider;
 pub mod state_locked;

@@ -44,7 +44,7 @@ fn first_hold(cx: &Context, file: &StateFile, hold: Hold) -> Hold {
 }
 
 /// The steps in other files without which the state must not get the address.
-fn steps_before(
+pub fn steps_before(
     cx: &Context,
     file: &StateFile,
     entries: &[StateEntry],

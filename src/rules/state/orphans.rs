@@ -19,7 +19,8 @@ pub fn is_orphan(root: &Root, resource: &Resource) -> bool {
         && !is_moved_or_removed(root, &path, address)
 }
 
-fn has_no_block(root: &Root, path: &ModulePath, address: &ResourceAddr) -> bool {
+/// Whether the configuration certainly has no block for a resource.
+pub fn has_no_block(root: &Root, path: &ModulePath, address: &ResourceAddr) -> bool {
     match root.tree.find(path) {
         ModuleLookup::Found(node) => {
             let module = &root.tree.nodes[node].module;
@@ -32,7 +33,7 @@ fn has_no_block(root: &Root, path: &ModulePath, address: &ResourceAddr) -> bool 
 
 /// Whether a `moved` or `removed` block covers the resource. Such a block may stand in the
 /// resource's own module or in any module above it, and names the resource from there.
-fn is_moved_or_removed(root: &Root, path: &ModulePath, address: &ResourceAddr) -> bool {
+pub fn is_moved_or_removed(root: &Root, path: &ModulePath, address: &ResourceAddr) -> bool {
     for depth in 0..=path.0.len() {
         let (calls_above, calls_below) = path.0.split_at(depth);
         let Some(module) = root.module_at(&ModulePath(calls_above.to_vec())) else {

@@ -68,12 +68,7 @@ pub fn fix(cx: &Context, root: &Root, requested: &Move) -> Result<Fix, Hold> {
     let mut all = steps.locks;
     all.extend(steps.sources.into_values().flatten());
     all.extend(steps.states);
-    Ok(Fix {
-        steps: all,
-        since: Since::SOURCE_ADDRESSES,
-        revives: None,
-        changes_meaning: false,
-    })
+    Ok(Fix::of_steps(all, Since::SOURCE_ADDRESSES))
 }
 
 /// Whether a move has more to change than states: a module, or a locked version to carry over.

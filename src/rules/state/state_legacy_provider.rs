@@ -1,16 +1,13 @@
 //! Reports state entries that name their provider by type alone, as Terraform 0.12 did.
 //!
-//! There is one finding for each legacy name and the address that it resolves to. The same name
-//! can resolve to different addresses in different modules. [`resolve::legacy_name`] chooses the
-//! address, and a name that it cannot resolve gets suggestions but no fix.
-
-use std::collections::BTreeMap;
+//! There is one finding for each legacy name and the address that it resolves to. A name that
+//! cannot be resolved gets suggestions but no fix. In a state of format 3, the fix is its conversion.
 
 use super::grouping::{self, StateEntry};
-use super::{commands, new_address, orphans, unbounded};
+use super::{conversion, legacy_entries, new_address, orphans, unbounded};
 use crate::known;
 use crate::model::finding::{Finding, Location, RuleId, Severity};
-use crate::model::resolve::{self, ResolvedProvider};
+use crate::model::resolve::ResolvedProvider;
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
@@ -50,60 +47,28 @@ pub const RULE: Rule = Rule {
     check: Check::State(check),
 };
 
-/// What the entries of one finding have in common.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct LegacyProvider<'a> {
-    name: &'a str,
-    /// The address that should replace the name, if one is known.
-    resolved: Option<ResolvedProvider>,
-}
-
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
     let release = cx.release_of(file);
+    let legacy_entries = legacy_entries::of(cx, file);
+    let conversion = conversion::of(cx, file, &legacy_entries);
     let mut findings = Vec::new();
 
-    for (legacy, mut entries) in legacy_entries(cx, file, release.tool) {
-        grouping::sort_in_file_order(&mut entries);
+    for (legacy, entries) in &legacy_entries {
+        let finding = report(cx, file, &release, legacy.name, entries);
+        let Some(to) = &legacy.resolved else {
+            findings.push(with_suggestions(cx, file, finding, legacy.name));
+            continue;
+        };
 
-        let finding = report(cx, file, &release, legacy.name, &entries);
-        findings.push(match &legacy.resolved {
-            Some(to) => with_new_address(cx, file, finding, &entries, to),
-            None => with_suggestions(cx, file, finding, legacy.name),
+        let finding = with_new_address(cx, file, finding, entries, to);
+        findings.push(match conversion.clone() {
+            Some(Ok(fix)) => finding.fix(fix),
+            Some(Err(hold)) => finding.hold(hold),
+            None => new_address::offer(cx, file, finding, entries, to),
         });
     }
 
     findings
-}
-
-/// The entries that `tool` reads as having a legacy provider.
-fn legacy_entries<'a>(
-    cx: &Context,
-    file: &'a StateFile,
-    tool: Tool,
-) -> BTreeMap<LegacyProvider<'a>, Vec<StateEntry<'a>>> {
-    let root = cx.model.root(file.root);
-    let mut by_provider: BTreeMap<LegacyProvider, Vec<StateEntry>> = BTreeMap::new();
-
-    for group in grouping::by_provider_string(file) {
-        let Some(reference) = group.field.reference() else {
-            continue;
-        };
-        let Some(name) = reference.legacy_name() else {
-            continue;
-        };
-        // Terraform does not even parse OpenTofu's spelling. `state-invalid-provider` reports it.
-        if tool == Tool::Terraform && reference.host() == Some(Tool::Tofu.registry()) {
-            continue;
-        }
-
-        let resolved = resolve::legacy_name(cx.model, cx.policy, root, &reference.module, name);
-        by_provider
-            .entry(LegacyProvider { name, resolved })
-            .or_default()
-            .extend(group.entries);
-    }
-
-    by_provider
 }
 
 /// The part of a finding that does not depend on whether a new address is known.
@@ -176,7 +141,7 @@ fn names_terraform_registry(entry: &StateEntry) -> bool {
     entry.field.reference().and_then(ProviderRef::host) == Some(Tool::Terraform.registry())
 }
 
-/// Adds the new address, and the fix that writes it.
+/// Adds the new address, and what to know before it is written.
 fn with_new_address(
     cx: &Context,
     file: &StateFile,
@@ -192,16 +157,8 @@ fn with_new_address(
     if let Some(from) = entries[0].field.reference() {
         let warning = unbounded::warning(cx.model.root(file.root), from, &to.provider);
         finding.notes.extend(warning);
-
-        // We never rewrite an old format, but Terraform converts it while it replaces a provider.
-        if file.state().is_some_and(|state| state.has_old_format())
-            && let Ok(command) = commands::replace_provider(cx, file, from, &to.provider)
-        {
-            finding = finding.command(command);
-        }
     }
-
-    new_address::offer(cx, file, finding, entries, to)
+    finding
 }
 
 /// Asks the user for the address of `name`, and lists those that it might be.

@@ -43,6 +43,11 @@ impl Provider {
         }
     }
 
+    /// The provider that took over `template_cloudinit_config`.
+    pub fn cloud_init(tool: Tool) -> Self {
+        Self::implied("cloudinit", tool)
+    }
+
     pub fn host(&self) -> &str {
         &self.host
     }
@@ -58,6 +63,11 @@ impl Provider {
     /// Whether it is `hashicorp/NAME` on the registry of either tool.
     pub fn is_hashicorps(&self) -> bool {
         self.is_public() && self.namespace() == "hashicorp"
+    }
+
+    /// Whether it is the archived `hashicorp/template`.
+    pub fn is_template(&self) -> bool {
+        self.is_hashicorps() && self.name() == "template"
     }
 
     pub fn is_builtin(&self) -> bool {

@@ -1,3 +1,7 @@
+locals {
+  motd = templatefile("motd.tpl", { team = "ops" })
+}
+
 output "motd" {
-  value = templatefile("motd.tpl", { team = "ops" })
+  value = local.motd
 }

@@ -1,0 +1,1 @@
+This machine belongs to ${team}.
