@@ -18,6 +18,7 @@ TARGETS = ["0.13.7", *MODERN]
 # For the tests of what each release accepts.
 RELEASES = ["0.13.7", "1.3.9", "1.5.7", "1.9.8", "1.15.5", "tofu@1.9.1", TOFU]
 PROVIDERS = {"null": "2.1.2", "random": "2.3.0", "template": "2.2.0"}
+CURRENT_PROVIDERS = {"null": "3.3.0", "random": "3.9.0", "cloudinit": "2.4.0"}
 CLOSED_PORT = "http://127.0.0.1:9"
 
 LOCK = ".terraform.lock.hcl"
@@ -68,10 +69,10 @@ def write(folder: Path, files: Files) -> Path:
     return folder
 
 
-def stock(mirror: Path, address: str, version: str, provider: str) -> Path:
-    """Puts a working provider into an unpacked mirror."""
+def stock(mirror: Path, address: str, version: str, provider: str, build: str | None = None) -> Path:
+    """Puts a working provider into an unpacked mirror. `build` is the version that really runs."""
     name = f"{address}/{version}/linux_amd64/terraform-provider-{address.split('/')[-1]}_v{version}"
-    write(mirror, {name: launcher(provider)})
+    write(mirror, {name: launcher(provider, build)})
     (mirror / name).chmod(0o755)
     return mirror / name
 
@@ -172,13 +173,22 @@ class Sandbox:
         self.terraform(target, "init", *init, cwd=cwd)
         self.terraform(target, "plan", "-detailed-exitcode", cwd=cwd)
 
+    def stock_current_providers(self) -> None:
+        for provider, version in CURRENT_PROVIDERS.items():
+            for host in ("registry.terraform.io", "registry.opentofu.org"):
+                stock(self.mirror, f"{host}/hashicorp/{provider}", version, provider, build=version)
+
+    def init_before_0_13(self, release: str, cwd: str | Path = ".", **versions: str) -> None:
+        """These releases know no mirrors. `versions` replace those in `PROVIDERS`."""
+        plugins = self.base / f"plugins-{release}"
+        for provider, version in (PROVIDERS | versions).items():
+            write(plugins, {f"terraform-provider-{provider}_v{version}": launcher(provider, version)})
+            (plugins / f"terraform-provider-{provider}_v{version}").chmod(0o755)
+        self.terraform(release, "init", f"-plugin-dir={plugins}", "-get-plugins=false", cwd=cwd)
+
     def apply_with_0_12(self, workspaces: tuple[str, ...] = (), cwd: str | Path = ".") -> None:
         """Applies in `default` and each other workspace, and leaves no `.terraform` behind."""
-        plugins = self.base / "plugins-0.12"
-        for provider, version in PROVIDERS.items():
-            write(plugins, {f"terraform-provider-{provider}_v{version}": launcher(provider)})
-            (plugins / f"terraform-provider-{provider}_v{version}").chmod(0o755)
-        self.terraform("0.12.31", "init", f"-plugin-dir={plugins}", "-get-plugins=false", cwd=cwd)
+        self.init_before_0_13("0.12.31", cwd)
         for workspace in (None, *workspaces):
             if workspace:
                 self.terraform("0.12.31", "workspace", "new", workspace, cwd=cwd)

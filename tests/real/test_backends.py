@@ -49,6 +49,23 @@ def test_a_state_from_0_12_plans_nothing_after_its_repair(box, service, target):
         box.plans_nothing(target)
 
 
+def test_a_state_from_0_11_plans_nothing_after_its_conversion(box, service):
+    write(box.base, {"old/main.tf": RESOURCE})
+    box.init_before_0_13("0.11.14", box.base / "old")
+    box.terraform("0.11.14", "apply", "-auto-approve", cwd=box.base / "old")
+    original = (box.base / "old/terraform.tfstate").read_bytes()
+    service.put(original)
+    write(box.work, {"main.tf": service.block() + RESOURCE, "pin.tf": 'terraform { required_version = ">= 0.13" }\n'})
+    box.stock_current_providers()
+
+    [change] = box.doctor("fix", "--yes", "--remote")["changes"]
+
+    assert Path(change["backup"]).read_bytes() == original
+    assert (json.loads(service.get())["version"], service.is_locked()) == (4, False)
+    select_workspace(box, service.workspaces[0])
+    box.plans_nothing("1.15.5")
+
+
 @pytest.mark.parametrize("kind", ["azurerm", "http", "remote"])
 def test_0_12_itself_writes_where_we_read(box, request, kind):
     service = request.getfixturevalue(kind)

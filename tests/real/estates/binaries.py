@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sandbox import Result, Sandbox, binary, launcher, tool, write
 
-from .estate import Root
+from .estate import UPGRADE_FILE, Root
 from .providers import PROVIDERS, Provider
-from .releases import SINCE_0_13
+from .releases import SINCE_0_13, V0_11
 
 HOSTS = ["registry.terraform.io", "registry.opentofu.org"]
 HAS_CHANGES = "there are changes"
@@ -35,6 +35,7 @@ class Binaries:
         for provider in PROVIDERS:
             self.publish(provider, provider.old, [self.mirror, self.earlier_mirror])
             self.publish(provider, provider.new, [self.mirror])
+        self.publish_template()
         self.use_mirror(self.mirror)
 
         # Terragrunt passes `-no-color` on by itself. The last line only saves time.
@@ -45,8 +46,15 @@ class Binaries:
     def publish(self, provider: Provider, version: str, mirrors: list[Path]) -> None:
         name = f"terraform-provider-{provider.name}_v{version}"
         script = f'#!/bin/sh\necho "{provider.name} {version}" >>"{self.log}"\n{self.start_null}'
-        packages = [mirror / host / provider.source / version / "linux_amd64" for mirror in mirrors for host in HOSTS]
+        self.put(name, script, f"{provider.source}/{version}", mirrors)
 
+    def publish_template(self) -> None:
+        """It is the real one, and is not logged, since a root may rightly stop running it."""
+        mirrors = [self.mirror, self.earlier_mirror]
+        self.put("terraform-provider-template_v2.2.0", launcher("template"), "hashicorp/template/2.2.0", mirrors)
+
+    def put(self, name: str, script: str, release: str, mirrors: list[Path]) -> None:
+        packages = [mirror / host / release / "linux_amd64" for mirror in mirrors for host in HOSTS]
         for folder in [self.all_plugins, *packages]:
             (write(folder, {name: script}) / name).chmod(0o755)
 
@@ -55,9 +63,19 @@ class Binaries:
 
     def apply(self, folder: Path, root: Root) -> Run:
         """A root that keeps its lock file is applied before the new providers come out, so the file holds it back."""
+        if root.has_state_of_0_11:
+            return self.apply_before_upgrade(folder, root)
+
         self.use_mirror(self.earlier_mirror if root.keeps_lock_file else self.mirror)
         run = self.init_and(["apply", "-auto-approve"], folder, root, root.release)
         self.use_mirror(self.mirror)
+        return run
+
+    def apply_before_upgrade(self, folder: Path, root: Root) -> Run:
+        pin = folder / root.folder / UPGRADE_FILE
+        hidden = pin.rename(pin.with_suffix(".later"))
+        run = self.init_and(["apply", "-auto-approve"], folder, root, V0_11)
+        hidden.rename(pin)
         return run
 
     def plan(self, folder: Path, root: Root, release: str) -> Run:

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 VERSION_FILES = (".terraform-version", ".opentofu-version", ".tool-versions")
+# The one file of a root with a state of 0.11 that came after its last apply.
+UPGRADE_FILE = "upgrade.tf"
 
 
 @dataclass
@@ -34,6 +36,8 @@ class Root:
     # Whether a pin allows no minor release but its own. A floor, or `~> 1.5`, does not.
     is_pinned: bool = False
     has_version_file: bool = False
+    # Whether it has moved to its release without an apply, so that its state still has format 3.
+    has_state_of_0_11: bool = False
 
     @property
     def uses_terragrunt(self) -> bool:
@@ -59,6 +63,7 @@ class Estate:
     read_only: list[str] = field(default_factory=list)
     excluded: list[str] = field(default_factory=list)
     input: str = "."
+    has_templates: bool = False
     # Whatever may rightly make `fix` hold a repair, apart from pins.
     obstacles: set[str] = field(default_factory=set)
 

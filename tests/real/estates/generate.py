@@ -9,6 +9,7 @@ from .providers import add_providers
 from .releases import NEWEST, V0_11, V0_12, V0_13, V1_5, WITH_LOCK_FILE, numbers, same_tool
 from .render import disturb, render_module, render_unit
 from .syntax import add_snippets, pick
+from .templates import add_template
 
 # The old releases accept the most that needs repair.
 WEIGHTS = {V0_11: 3, V0_12: 7, V0_13: 4, V1_5: 2, NEWEST: 2, TOFU: 2}
@@ -60,20 +61,30 @@ def new_root(dice: Dice, estate: Estate, name: str, release: str) -> Root:
     if uses_terragrunt:
         estate.obstacles.add("Terragrunt")
 
-    code = new_module(dice, estate, f"modules/{name}" if uses_terragrunt else f"envs/{name}", frozenset({release}))
-    return Root(f"envs/{name}", release, code, keeps_lock_file=release in WITH_LOCK_FILE and dice.chance(0.6))
+    has_state_of_0_11 = release == V0_12 and not uses_terragrunt and dice.chance(0.35)
+    releases = frozenset({release, V0_11} if has_state_of_0_11 else {release})
+
+    code = new_module(dice, estate, f"modules/{name}" if uses_terragrunt else f"envs/{name}", releases)
+    keeps_lock_file = release in WITH_LOCK_FILE and dice.chance(0.6)
+    return Root(f"envs/{name}", release, code, keeps_lock_file=keeps_lock_file, has_state_of_0_11=has_state_of_0_11)
 
 
 def new_module(dice: Dice, estate: Estate, folder: str, releases: frozenset[str]) -> Module:
     module = Module(folder, releases)
     add_providers(dice, estate, module)
     add_snippets(dice, estate, module)
+    if dice.chance(0.2):
+        add_template(dice, estate, module)
     return module
+
+
+def releases_of(roots: list[Root]) -> frozenset[str]:
+    return frozenset(release for root in roots for release in root.code.releases)
 
 
 def share_module(dice: Dice, estate: Estate) -> Module:
     callers = [estate.roots[0], *(root for root in estate.roots[1:] if dice.chance(0.8))]
-    module = new_module(dice, estate, "modules/shared", frozenset(root.release for root in callers))
+    module = new_module(dice, estate, "modules/shared", releases_of(callers))
     pin_module(dice, module, callers)
 
     for root in callers:
@@ -89,7 +100,7 @@ def link_file(dice: Dice, estate: Estate) -> None:
     if not roots:
         return
 
-    snippet = pick(dice, estate, frozenset(root.release for root in roots))
+    snippet = pick(dice, estate, releases_of(roots))
     path = f"{dice.choice(['common', roots[0].folder])}/linked.tf"
     estate.files[path] = disturb(dice, snippet.text.replace("NAME", "linked"))
     estate.links = {link: path for root in roots if (link := f"{root.folder}/linked.tf") != path}

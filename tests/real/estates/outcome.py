@@ -16,12 +16,17 @@ class Outcome:
     before: Snapshot
     after: Snapshot
     report: dict[str, Any]
+    # Whether only the migration from the template provider was asked for.
+    leaves_templates: bool = False
 
     def changed_paths(self) -> list[str]:
         return self.before.differences(self.after)
 
     def edited(self, root: Root) -> bool:
         return any(map(root.reads, self.changed_paths()))
+
+    def converted(self, root: Root) -> bool:
+        return root.has_state_of_0_11 and root.state in self.changed_paths()
 
     def moved(self, root: Root) -> bool:
         return have_moved(self.before, self.after, root)

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from sandbox import TOFU
 
 from .dice import Dice
-from .estate import VERSION_FILES, Estate, Module, Root
+from .estate import UPGRADE_FILE, VERSION_FILES, Estate, Module, Root
 from .releases import numbers, version
 from .snapshot import Snapshot
 
@@ -26,7 +26,11 @@ def loose_constraint(dice: Dice, release: str) -> str:
 
 
 def pin_root(dice: Dice, estate: Estate, root: Root) -> None:
-    if dice.chance(0.4):
+    if root.has_state_of_0_11:
+        root.is_pinned |= dice.chance(0.3)
+        constraint = tight_constraint(dice, root.release) if root.is_pinned else ">= 0.12"
+        root.code.add(UPGRADE_FILE, f'terraform {{\n  required_version = "{constraint}"\n}}\n')
+    elif dice.chance(0.4):
         root.code.required_version = tight_constraint(dice, root.release)
         root.is_pinned = True
     elif dice.chance(0.25):

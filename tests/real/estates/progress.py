@@ -18,11 +18,16 @@ OLD_SYNTAX = {
     "a version in a provider block": r'^provider "\w+" \{[^}]*^\s*version\s*=',
 }
 LEGACY_PROVIDER = r'"provider": "(module\.\w+\.)?provider\.'
+# A state may still list a data source that is gone among the `dependencies` of a resource, which does no harm.
+TEMPLATE_PROVIDER = re.compile(r'(hashicorp/|provider\.)template|"template(_file)?"|\.text\.|\btemplate\s*=')
 
 
 def omissions(outcome: Outcome) -> Iterator[str]:
     roots = outcome.estate.roots
     if outcome.estate.obstacles:
+        return
+    if outcome.leaves_templates:
+        yield from templates_left(outcome)
         return
     if not outcome.moves_pins and any(may_be_kept_on_0_12(outcome, root) for root in roots):
         return
@@ -32,6 +37,18 @@ def omissions(outcome: Outcome) -> Iterator[str]:
             yield f"{root.folder} ({root.release}) was not moved, though nothing is in the way"
         elif left := next(leftovers(outcome, root), None):
             yield f"{root.folder} ({root.release}) still has {left}, though nothing is in the way"
+
+
+def templates_left(outcome: Outcome) -> Iterator[str]:
+    """A state of 0.11 must be converted first, and `~> 0.12.0` does not promise the functions of 0.12.2."""
+    roots = outcome.estate.roots
+    if any(root.has_state_of_0_11 or may_be_kept_on_0_12(outcome, root) for root in roots):
+        return
+
+    for root in roots:
+        for path in outcome.after.paths_of(root):
+            if path.endswith((".tf", ".tfstate", ".hcl")) and TEMPLATE_PROVIDER.search(outcome.after.text(path)):
+                yield f"{root.folder} ({root.release}) still has the template provider in {path}"
 
 
 def may_be_kept_on_0_12(outcome: Outcome, root: Root) -> bool:

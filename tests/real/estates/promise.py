@@ -3,6 +3,7 @@
 - A pinned root works on the release that it was applied with.
 - So does an unpinned root, with two exceptions. If its 0.12 state was repaired, it works on 0.13 or the target. If the
   target is of the other tool, it may work on that instead. An unpinned 0.11 root is not edited.
+- A root that only leaves the template provider works on the release that it was applied with.
 - With `--move-pins`, a root whose pins moved works on the target.
 
 To work is to pass `init` and plan no change, with the same versions of the providers.
@@ -94,7 +95,7 @@ def promised_releases(outcome: Outcome, root: Root) -> list[str]:
 
     if outcome.moves_pins and outcome.moved(root):
         return [target]
-    if root.is_pinned:
+    if root.is_pinned or outcome.leaves_templates:
         return [root.release]
     if root.release == V0_12 and root.state in outcome.changed_paths():
         return [target, V0_13]

@@ -38,7 +38,8 @@ PLAIN_STYLES = {
 AWKWARD_STYLES = {
     "aliases": ALL,
     "json": ALL,
-    "overridden block": ALL,
+    # 0.11 and 0.12 choose different versions here, so a root that went from one to the other has no single answer.
+    "overridden block": SINCE_0_12,
     "block and floor": SINCE_0_12,
     "overridden requirement": SINCE_0_13,
 }

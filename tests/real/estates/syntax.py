@@ -110,6 +110,7 @@ BLOCK_FOR_ARGUMENT = """
 
 SNIPPETS = [
     Snippet(ALL, interpolated('"nothing old"')),
+    Snippet(ALL, 'resource "null_resource" "NAME" {\n  count = 1\n}\n'),
     Snippet(BEFORE_0_15, variable('"string"', '"a"')),
     Snippet(BEFORE_0_15, variable('"list"', '["a", "b"]', " # in order")),
     Snippet(BEFORE_0_15, variable('"map"', "{}")),

@@ -35,6 +35,7 @@ class Variant:
     name: str
     target: str | None = None
     moves_pins: bool = False
+    leaves_templates: bool = False
 
     def arguments(self, estate: Estate) -> list[str]:
         arguments = ["fix", "--yes", estate.input, *(f"--exclude=/{path}" for path in estate.excluded)]
@@ -42,6 +43,8 @@ class Variant:
             arguments += ["--target", self.target]
         if self.moves_pins:
             arguments.append("--move-pins")
+        if self.leaves_templates:
+            arguments.append("--select=provider-archived")
         return arguments
 
 
@@ -58,8 +61,8 @@ class Trial:
         before = Snapshot.of_folder(applied)
         before.restore(self.box.work / "before")
 
-        outcomes, target = [], self.estate.target
-        for variant in (Variant("plain"), Variant("target", target), Variant("move-pins", target, moves_pins=True)):
+        outcomes = []
+        for variant in self.variants():
             if outcome := self.fix(before, variant):
                 outcomes.append(outcome)
                 for failure in (*promise.breaches(outcome), *omissions(outcome)):
@@ -68,6 +71,13 @@ class Trial:
         self.verdict.failures.extend(disagreements(self.binaries, self.estate, before))
         self.count(outcomes)
         return self.verdict
+
+    def variants(self) -> list[Variant]:
+        target = self.estate.target
+        variants = [Variant("plain"), Variant("target", target), Variant("move-pins", target, moves_pins=True)]
+        if self.estate.has_templates:
+            variants.append(Variant("templates", leaves_templates=True))
+        return variants
 
     def apply(self, folder: Path) -> dict[str, set[str]]:
         """Applies every root, and returns the providers that each has run."""
@@ -103,7 +113,8 @@ class Trial:
         if paths := after.differences(Snapshot.of_folder(again)):
             self.fail(variant, f"a second run changes {', '.join(paths)}")
 
-        return Outcome(self.estate, variant.target, variant.moves_pins, before, after, json.loads(result.stdout))
+        report = json.loads(result.stdout)
+        return Outcome(self.estate, variant.target, variant.moves_pins, before, after, report, variant.leaves_templates)
 
     def fail(self, variant: Variant, failure: str) -> None:
         self.verdict.failures.append(f"`{' '.join(variant.arguments(self.estate))}`: {failure}")
@@ -114,9 +125,12 @@ class Trial:
                 applied=1,
                 edited=int(any(outcome.edited(root) for outcome in outcomes)),
                 held=int(any(outcome.held(root) for outcome in outcomes)),
+                converted=int(any(outcome.converted(root) for outcome in outcomes)),
+                migrated=int(any(outcome.leaves_templates and outcome.edited(root) for outcome in outcomes)),
                 moved=int(any(outcome.moved(root) for outcome in outcomes)),
             )
 
 
 def describe(roots: Counter[str]) -> str:
-    return f"{roots['applied']} roots: {roots['edited']} edited, {roots['held']} held, {roots['moved']} moved"
+    counts = [f"{roots[name]} {name}" for name in ("edited", "held", "moved", "converted")]
+    return f"{roots['applied']} roots: {', '.join(counts)}, {roots['migrated']} with templates rewritten"
