@@ -22,6 +22,24 @@ def state(path: Path, megabytes: int) -> None:
         file.write("\n  ]\n}\n")
 
 
+def old_state(path: Path, megabytes: int) -> None:
+    """The same resources as 0.11 writes them, in format 3."""
+    attributes = {"id": "sg-0123456789abcdef0", "ingress.#": "18", "tags.%": "12"}
+    for n in range(18):
+        rule = {"cidr_blocks.#": "1", "cidr_blocks.0": f"10.{n}.0.0/16", "from_port": str(n), "protocol": "tcp"}
+        attributes |= {f"ingress.{1_000_000_000 + n}.{name}": value for name, value in rule.items()}
+    attributes |= {f"tags.tag{n}": f"value {n}" for n in range(12)}
+
+    primary = {"id": attributes["id"], "attributes": attributes, "meta": {"schema_version": "1"}, "tainted": False}
+    entry = {"type": "aws_security_group", "primary": primary, "deposed": [], "provider": "provider.aws"}
+    entry_size = len(textwrap.indent(json.dumps(entry, indent=4), " " * 16))
+    resources = {f"aws_security_group.r{n:06}": entry for n in range(megabytes * 1_000_000 // entry_size)}
+
+    header = {"version": 3, "terraform_version": "0.11.14", "serial": 1, "lineage": "l"}
+    with path.open("w") as file:
+        json.dump({**header, "modules": [{"path": ["root"], "outputs": {}, "resources": resources}]}, file, indent=4)
+
+
 SERVICE = """\
 # The queue, its access policy and the secret that hands both to the application.
 module "queue_N" {

@@ -76,6 +76,10 @@ def state(box: Sandbox) -> None:
     move = ["state", "replace-provider", "-auto-approve", "registry.terraform.io/-/aws", "hashicorp/aws"]
     compare("Terraform to ours", measure(box, "state replace-provider", TERRAFORM, *move, before=restore), ours)
     compare("ours to the floor", ours, floor)
+
+    inputs.old_state(box.base / "original", 80)
+    converted = measure(box, "fix, 80 MB in format 3", DOCTOR, "fix", "--yes", runs=7, before=restore)
+    compare("format 3 to format 4", converted, ours)
     compare("ten times the size", repair(box, 800, 3)[0], ours)
 
 
