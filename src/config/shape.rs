@@ -12,6 +12,8 @@ pub enum Shape {
     Structural,
     /// That of the local value with this name.
     OfLocal(String),
+    /// That of the input variable with this name.
+    OfVariable(String),
     /// That of an output of a called module.
     OfOutput {
         call: String,
@@ -53,6 +55,7 @@ impl Shape {
 
         let after_resource = match names {
             ["local", name] if is_only_names => return Self::OfLocal(name.to_string()),
+            ["var", name] if is_only_names => return Self::OfVariable(name.to_string()),
             ["module", call, name] if is_only_names => {
                 return Self::OfOutput {
                     call: call.to_string(),

@@ -36,6 +36,12 @@ KEYED = block(
     'for_each = { p = "q", r = "s" }', 'template = "$${k}:$${v}"', "vars     = { k = each.key, v = each.value }"
 )
 SECRET = 'variable "secret" {\n  default   = "s"\n  sensitive = true\n}\n\n'
+PASSWORDS = 'resource "random_password" "p" {\n  count  = 1\n  length = 4\n}\n\n'
+RENDERS_INPUT = (
+    'variable "input" {}\n\n'
+    + block('template = "a$${x}"', "vars     = { x = var.input }")
+    + 'output "text" {\n  value = data.template_file.a.rendered\n}\n'
+)
 COMMENTED = """\
 # Above the block.
 data "template_file" "a" {
@@ -151,12 +157,37 @@ LEFT = {
     "sensitive in the caller": Case(
         SECRET + 'module "m" {\n  source = "./m"\n  input  = var.secret\n}\n\n',
         "module.m.text",
-        {
-            "m/main.tf": 'variable "input" {}\n\n'
-            + block('template = "a$${x}"', "vars     = { x = var.input }")
-            + 'output "text" {\n  value = data.template_file.a.rendered\n}\n'
-        },
+        {"m/main.tf": RENDERS_INPUT},
         "var.secret may be sensitive",
+    ),
+    "sensitive in for_each": Case(
+        SECRET + block("for_each = { p = var.secret }", 'template = "a$${x}"', "vars     = { x = each.value }"),
+        'data.template_file.a["p"].rendered',
+        left="var.secret may be sensitive",
+    ),
+    "sensitive in the caller's for_each": Case(
+        SECRET + 'module "m" {\n  source   = "./m"\n  for_each = { p = var.secret }\n  input    = each.value\n}\n\n',
+        'module.m["p"].text',
+        {"m/main.tf": RENDERS_INPUT},
+        "var.secret may be sensitive",
+    ),
+    "sensitive after a loop": inline(
+        '"a$${x}"', '{ x = join(",", [for p in random_password.p : p.result]) }', "may be sensitive", PASSWORDS
+    ),
+    "sensitive after a call": inline('"a$${x}"', "{ x = one(random_password.p).result }", "sensitive", PASSWORDS),
+    "sensitive through a whole resource": inline(
+        '"a$${x}"',
+        "{ x = [for found in null_resource.b : found.triggers.a][0] }",
+        "var.secret may be sensitive",
+        SECRET + 'resource "null_resource" "b" {\n  count    = 1\n  triggers = { a = var.secret }\n}\n\n',
+    ),
+    "a value that differs each time": Case(
+        block('template = "$${x} $${x}"', "vars     = { x = uuid() }"), '"unused"', left="another value"
+    ),
+    "empty content type": Case(
+        block("part {", '  content      = "a"', '  content_type = ""', "}", kind="template_cloudinit_config"),
+        "data.template_cloudinit_config.a.rendered",
+        left="`content_type`",
     ),
     "depends_on": Case(block('template   = "a"', "depends_on = []"), left="`depends_on`"),
     "provider": Case(block("provider = template", 'template = "a"'), left="`provider`"),

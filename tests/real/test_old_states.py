@@ -77,6 +77,12 @@ output "map" {
 output "tuple" {
   value = ["a", "b"]
 }
+variable "untyped" {
+  default = ["a", "b"]
+}
+output "variable" {
+  value = "${var.untyped}"
+}
 output "splat" {
   value = "${null_resource.many.*.id}"
 }

@@ -14,7 +14,8 @@ use super::rendering::{Rendering, Repetition};
 use crate::config::file::{ConfigFile, ResourceBlock};
 use crate::config::module::Module;
 use crate::config::names::is_identifier_char;
-use crate::syntax::view::SyntaxTree;
+use crate::syntax::eval::Value;
+use crate::syntax::view::{Expr, SyntaxTree};
 use crate::syntax::{comments, range_of};
 use crate::value::addr::{Mode, Provider, ResourceAddr};
 use crate::value::release::Tool;
@@ -135,6 +136,7 @@ fn read_form(file: &Body, found: &ResourceBlock) -> Result<Form, Reason> {
     if &*found.address.kind == TEMPLATE_CLOUD_INIT {
         let arguments = ["count", "for_each", "gzip", "base64_encode"];
         check_contents(&block.body, &arguments, &["part", "dynamic"])?;
+        check_content_types(&block.body)?;
         return Ok(Form::CloudInit(range_of(&block.labels[0])));
     }
 
@@ -144,6 +146,23 @@ fn read_form(file: &Body, found: &ResourceBlock) -> Result<Form, Reason> {
         range: range_of(block),
         rendering: Rendering::read(&found.span.source, &block.body)?,
     })
+}
+
+/// The template provider took an empty `content_type` for the default, and cloudinit refuses one.
+fn check_content_types(body: &Body) -> Result<(), Reason> {
+    if let Some(argument) = body.get_attribute("content_type") {
+        let is_accepted = match Expr::Native(&argument.value).constant() {
+            Value::String(text) => !text.is_empty(),
+            other => other == Value::Null,
+        };
+        if !is_accepted {
+            return Err(
+                "the `content_type` of a part may be empty, which cloudinit refuses".into(),
+            );
+        }
+    }
+    body.blocks()
+        .try_for_each(|block| check_content_types(&block.body))
 }
 
 /// Anything else, such as `depends_on`, has no counterpart or may change when the block is read.

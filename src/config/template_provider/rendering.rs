@@ -11,6 +11,7 @@ use hcl::edit::structure::Body;
 use hcl::edit::template::Element;
 
 use super::placeholders::{self, Placeholder, Reason, is_identifier};
+use super::references::code_tokens;
 use crate::config::features::{Evaluation, TemplateCall};
 use crate::config::module::Module;
 use crate::syntax::range_of;
@@ -19,6 +20,8 @@ use crate::value::source::Source;
 
 /// `range()` refuses to make a longer list.
 const LONGEST_RANGE: usize = 1024;
+/// Each call of these gives another result.
+const IMPURE_FUNCTIONS: [&str; 3] = ["bcrypt", "timestamp", "uuid"];
 
 pub struct Rendering {
     pub repetition: Repetition,
@@ -109,6 +112,12 @@ impl Rendering {
                     "its template does not use {name}, which may be there to set an order"
                 ));
             }
+            let mut uses = placeholders.iter().filter(|found| found.name == *name);
+            if differs_each_time(&source.text[value.clone()]) && uses.nth(1).is_some() {
+                return Err(format!(
+                    "its template uses {name} twice, and each use would get another value"
+                ));
+            }
             if used.contains(&**name) && source.text[value.clone()].contains('\n') {
                 return Err(format!(
                     "the value of {name} takes several lines, and would not fit into a string"
@@ -117,6 +126,12 @@ impl Rendering {
         }
         Ok(())
     }
+}
+
+fn differs_each_time(code: &str) -> bool {
+    let tokens = code_tokens(code);
+    let mut pairs = tokens.array_windows();
+    pairs.any(|[name, open]| open.is("(") && IMPURE_FUNCTIONS.contains(&name.text))
 }
 
 /// The files that the `template_file` blocks of a module read, by the block's name.

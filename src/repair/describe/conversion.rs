@@ -8,8 +8,8 @@ use crate::state::{Attributes, Resource, State};
 use crate::value::addr::Mode;
 use crate::value::words::count;
 
-const APPLY_FIRST: &str = "apply once before you remove any resource: until then the state does not record the order in \
-    which to destroy them";
+const APPLY_FIRST: &str = "read the first plan, since newer providers may replace what 0.11 made; then apply once before you \
+    remove any resource, since until then the state does not record the order in which to destroy them";
 
 pub fn add_hunks(description: &mut Description, difference: &Difference) {
     for (heading, resources) in [

@@ -7,10 +7,11 @@
 use std::collections::HashSet;
 
 use crate::config::index::{BlockAddress, Flow, FlowReference, Reference, Usage};
+use crate::known;
 use crate::model::Model;
 use crate::model::root::Root;
 use crate::rules::config::sensitivity::Tracer;
-use crate::syntax::tokens::tokenize;
+use crate::syntax::tokens::{Token, tokenize};
 use crate::value::addr::ResourceAddr;
 
 /// How the attributes end that providers nearly always mark, and of which the table has only a few.
@@ -25,17 +26,20 @@ const SECRET_ENDINGS: [&str; 8] = [
     "token",
 ];
 
-/// One argument of a block in a module of the root's tree. A local value has the one called `value`.
+const MARKED_VALUE: &str = "the result of `sensitive()`";
+
+/// An argument of a block in a module of the root's tree. A local value has the one called `value`.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Value {
     node: usize,
     block: BlockAddress,
-    argument: String,
+    /// None stands for all its arguments.
+    argument: Option<String>,
 }
 
 impl Value {
     fn new(node: usize, block: BlockAddress, argument: &str) -> Self {
-        let argument = argument.to_owned();
+        let argument = Some(argument.to_owned());
         Self {
             node,
             block,
@@ -44,11 +48,10 @@ impl Value {
     }
 
     fn holds(&self, reference: &Reference) -> bool {
-        let argument = reference
-            .argument
-            .first()
-            .filter(|_| !matches!(self.block, BlockAddress::Local(_)));
-        reference.from == self.block && argument.is_none_or(|name| *name == self.argument)
+        let is_local = matches!(self.block, BlockAddress::Local(_));
+        let is_in_argument =
+            self.argument.is_none() || reference.argument.first() == self.argument.as_ref();
+        reference.from == self.block && (is_local || is_in_argument)
     }
 }
 
@@ -60,41 +63,98 @@ pub fn sensitive_input(
     block: &ResourceAddr,
 ) -> Option<String> {
     let block = BlockAddress::Resource(block.clone());
-    let mut waiting = vec![
-        Value::new(node, block.clone(), "vars"),
-        Value::new(node, block, "count"),
-    ];
+    let mut search = Search {
+        model,
+        root,
+        waiting: vec![
+            Value::new(node, block.clone(), "vars"),
+            Value::new(node, block, "count"),
+        ],
+        whole_resource: None,
+        secret_attribute: None,
+    };
+
     let mut seen = HashSet::new();
-
-    while let Some(value) = waiting.pop() {
-        if !seen.insert(value.clone()) {
-            continue;
-        }
-
-        let index = root.tree.nodes[value.node].module.index();
-        let written = index.argument(&value.block, &value.argument);
-        if written.is_some_and(|argument| calls_sensitive(argument.span.text())) {
-            return Some("a call of `sensitive()`".to_owned());
-        }
-
-        for reference in index
-            .references()
-            .filter(|reference| value.holds(reference))
+    while let Some(value) = search.waiting.pop() {
+        if seen.insert(value.clone())
+            && let Some(origin) = search.visit(&value)
         {
-            if is_unmarked(reference) {
-                continue;
-            }
-            if let Some(origin) = origin(model, root, value.node, reference) {
-                return Some(origin);
-            }
-            waiting.extend(sources(root, value.node, reference));
+            return Some(origin);
         }
     }
-    None
+
+    let (resource, attribute) = search.whole_resource.zip(search.secret_attribute)?;
+    Some(format!("the {attribute} of {resource}"))
 }
 
-fn calls_sensitive(code: &str) -> bool {
-    let tokens = tokenize(code);
+struct Search<'a> {
+    model: &'a Model,
+    root: &'a Root,
+    waiting: Vec<Value>,
+    /// A resource that was handed on whole, as to a loop. Any attribute of it may be read later.
+    whole_resource: Option<ResourceAddr>,
+    /// An attribute with the name of a secret, which was read of anything at all.
+    secret_attribute: Option<String>,
+}
+
+impl Search<'_> {
+    /// What is sensitive in the value itself. What it is computed from is left for later.
+    fn visit(&mut self, value: &Value) -> Option<String> {
+        let index = self.root.tree.nodes[value.node].module.index();
+        let argument = value.argument.as_deref();
+        let written = argument.and_then(|name| index.argument(&value.block, name));
+        let tokens = tokenize(written.map_or("", |argument| argument.span.text()));
+
+        if calls_sensitive(&tokens) {
+            return Some(MARKED_VALUE.to_owned());
+        }
+        if tokens.iter().any(|token| token.text.contains("each")) {
+            let collection = Value::new(value.node, value.block.clone(), "for_each");
+            self.waiting.push(collection);
+        }
+        if let Some([_, name]) = tokens
+            .array_windows()
+            .find(|[dot, name]| dot.is(".") && is_secret(name.text))
+        {
+            self.secret_attribute = Some(name.text.to_owned());
+        }
+
+        let mut references = index
+            .references()
+            .filter(|reference| value.holds(reference) && !is_unmarked(reference));
+        references.find_map(|reference| self.follow(value.node, reference))
+    }
+
+    fn follow(&mut self, node: usize, reference: &Reference) -> Option<String> {
+        if let Some(origin) = origin(self.model, self.root, node, reference) {
+            return Some(origin);
+        }
+
+        let module = &self.root.tree.nodes[node].module;
+        if let BlockAddress::Resource(address) = &reference.to
+            && reference.attributes.is_empty()
+            && let Some(block) = module.resources.get(address)
+        {
+            let provider = module.provider(block.local_name(), self.root.release.tool);
+            let known = provider.as_ref().and_then(known::sensitive::of);
+            if let Some(attribute) = known.and_then(|known| known.in_resource(address).pop()) {
+                return Some(format!("{address}.{attribute}"));
+            }
+            self.whole_resource = Some(address.clone());
+        }
+
+        self.waiting.extend(sources(self.root, node, reference));
+        None
+    }
+}
+
+fn is_secret(attribute: &str) -> bool {
+    SECRET_ENDINGS
+        .iter()
+        .any(|ending| attribute.ends_with(ending))
+}
+
+fn calls_sensitive(tokens: &[Token]) -> bool {
     tokens
         .array_windows()
         .any(|[name, open]| name.is("sensitive") && open.is("("))
@@ -112,9 +172,7 @@ fn origin(model: &Model, root: &Root, node: usize, reference: &Reference) -> Opt
             .module
             .resources
             .contains_key(resource)
-        && SECRET_ENDINGS
-            .iter()
-            .any(|ending| attribute.ends_with(ending))
+        && is_secret(attribute)
     {
         return Some(format!("{resource}.{attribute}"));
     }
@@ -126,7 +184,8 @@ fn origin(model: &Model, root: &Root, node: usize, reference: &Reference) -> Opt
             attributes: reference.attributes.clone(),
             is_indexed,
         });
-        Some(Tracer::trace(model, root, node, &flow)?.origin)
+        let origin = Tracer::trace(model, root, node, &flow)?.origin;
+        Some(origin.replace("sensitive()", MARKED_VALUE))
     })
 }
 
@@ -161,10 +220,11 @@ fn sources(root: &Root, node: usize, reference: &Reference) -> Vec<Value> {
                 .collect()
         }
         // A resource hands on the mark of a value that it was given.
-        BlockAddress::Resource(_) => {
-            let attribute = reference.attributes.first();
-            Vec::from_iter(attribute.map(|name| Value::new(node, reference.to.clone(), name)))
-        }
+        BlockAddress::Resource(_) => vec![Value {
+            node,
+            block: reference.to.clone(),
+            argument: reference.attributes.first().cloned(),
+        }],
         _ => Vec::new(),
     }
 }
