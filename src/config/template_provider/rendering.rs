@@ -11,10 +11,10 @@ use hcl::edit::structure::Body;
 use hcl::edit::template::Element;
 
 use super::placeholders::{self, Placeholder, Reason, is_identifier};
-use super::references::code_tokens;
 use crate::config::features::{Evaluation, TemplateCall};
 use crate::config::module::Module;
 use crate::syntax::range_of;
+use crate::syntax::tokens::tokenize;
 use crate::syntax::view::{self, Expr, SyntaxTree};
 use crate::value::source::Source;
 
@@ -129,7 +129,7 @@ impl Rendering {
 }
 
 fn differs_each_time(code: &str) -> bool {
-    let tokens = code_tokens(code);
+    let tokens = tokenize(code);
     let mut pairs = tokens.array_windows();
     pairs.any(|[name, open]| open.is("(") && IMPURE_FUNCTIONS.contains(&name.text))
 }
