@@ -12,7 +12,7 @@ use crate::backends::{RemoteUrl, s3};
 use crate::known::backends::READ_IN_PLACE;
 use crate::model::verification::Depth;
 use crate::output::Format;
-use crate::value::addr::Mapping;
+use crate::value::addr::{Mapping, ProviderSource};
 use crate::value::platform::Platform;
 use crate::value::release::Target;
 use crate::value::shell::Shell;
@@ -40,7 +40,7 @@ pub enum Command {
     /// Say what will break and why; writes nothing
     #[command(after_help = "\
 Examples:
-  terraform-doctor scan --target tofu --format github
+  terraform-doctor scan --changed-since origin/main --format github
   terraform-doctor scan --platform linux_amd64,darwin_arm64 --online
   terraform-doctor scan --remote envs/
   terraform-doctor scan --verify --binary ~/bin/terraform-1.15
@@ -58,6 +58,7 @@ Examples:
   terraform-doctor fix --target 1.15 --move-pins
   terraform-doctor fix --verify=plan --var-file prod.tfvars
   terraform-doctor fix --map foo=acme/foo
+  terraform-doctor fix --upgrade --online
   terraform-doctor fix --platform linux_amd64,windows_amd64 --online --yes
   terraform-doctor fix downloaded.tfstate --config-dir envs/prod --workspace staging
   terraform-doctor fix --remote --select s3-digest-mismatch envs/prod")]
@@ -98,8 +99,10 @@ pub enum DigestFormat {
     Json,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Default, ValueEnum, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum FailOn {
+    #[default]
     Error,
     Warning,
     Never,
@@ -169,6 +172,12 @@ pub struct CheckArgs {
     /// Leave out paths, as a .gitignore line would
     #[arg(long, value_name = "GLOB")]
     pub exclude: Vec<String>,
+    /// Check only what the changes since this git commit, branch or tag can affect, uncommitted ones included
+    #[arg(long, value_name = "REF")]
+    pub changed_since: Option<String>,
+    /// Check only what the staged changes can affect; a file among the inputs counts as one more change
+    #[arg(long, conflicts_with = "changed_since")]
+    pub staged: bool,
     /// The files in each root that describe its environments, such as '*.tfbackend'
     #[arg(long, value_name = "GLOB")]
     pub environments: Vec<String>,
@@ -178,6 +187,9 @@ pub struct CheckArgs {
     /// Also move required_version and version files to the target, with the repairs that they hold
     #[arg(long)]
     pub move_pins: bool,
+    /// Also move the lock entries that break a constraint, or those of the named providers, to the newest allowed version
+    #[arg(long, value_name = "PROVIDER", num_args = 0..=1, require_equals = true, value_delimiter = ',')]
+    pub upgrade: Option<Vec<ProviderSource>>,
     /// Also read the states that the scanned backends point to, or only those of some kinds
     #[arg(
         long,
@@ -227,18 +239,24 @@ pub struct ReportArgs {
         help = "The form of the report"
     )]
     pub format: Format,
-    /// The least severity that gives exit status 1
-    #[arg(long, value_enum, value_name = "LEVEL", default_value = "error")]
-    pub fail_on: FailOn,
+    /// The least severity that gives exit status 1 [default: error]
+    #[arg(long, value_enum, value_name = "LEVEL")]
+    pub fail_on: Option<FailOn>,
     /// Show long lists whole
     #[arg(long, short, visible_alias = "verbose", short_alias = 'v')]
     pub all: bool,
     /// Leave out the findings that this file records
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
+    /// Do not use the baseline that the settings file names
+    #[arg(long, conflicts_with = "baseline")]
+    pub no_baseline: bool,
     /// Record the current findings in this file
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["changed_since", "staged"])]
     pub write_baseline: Option<PathBuf>,
+    /// Remove the entries of the baseline that match no finding, and accept nothing new
+    #[arg(long, conflicts_with_all = ["write_baseline", "no_baseline"])]
+    pub prune_baseline: bool,
 }
 
 #[derive(Args, Default)]

@@ -12,7 +12,7 @@ use colored::{Color, Colorize};
 use crate::io::progress;
 use crate::io::system::enable_colour;
 use crate::model::Failure;
-use crate::value::words::{join, printable};
+use crate::value::words::{join, printable, without_line_command};
 
 #[derive(Clone, Copy)]
 pub enum Stream {
@@ -84,13 +84,8 @@ fn inert_lines(message: &str) -> String {
     join(message.lines().map(inert_line), "\n    ")
 }
 
-/// GitHub Actions takes a line that starts with `::` for a command, even if it is indented.
 fn inert_line(line: &str) -> String {
-    let line = printable(line);
-    match line.strip_prefix("::") {
-        Some(rest) => format!(": :{rest}"),
-        None => line.into_owned(),
-    }
+    without_line_command(&printable(line)).into_owned()
 }
 
 pub fn can_ask() -> bool {

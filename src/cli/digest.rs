@@ -47,6 +47,7 @@ pub fn digest(arguments: &DigestArgs) -> Result<Exit> {
         inputs: slice::from_ref(&arguments.input),
         check: &CheckArgs::default(),
         verify: &VerifyArgs::default(),
+        report: None,
         lookup: &LookupArgs::default(),
         state: &arguments.state,
         write: &WriteArgs::default(),

@@ -4,6 +4,7 @@
 //! calling the layers below, in that order.
 
 mod arguments;
+mod baseline;
 mod console;
 mod digest;
 mod exit;

@@ -2,34 +2,34 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 
 use super::arguments::{FailOn, RunArgs};
+use super::baseline::BaselineRun;
 use super::console::{self, Stream};
 use super::exit::Exit;
-use super::settings::{Baseline, Settings, SettingsArgs};
+use super::settings::{Settings, SettingsArgs};
+use crate::io::git;
+use crate::load::Input;
 use crate::model::finding::Severity;
 use crate::model::policy::Policy;
 use crate::model::verdict::judge_roots;
 use crate::model::{Failure, Model};
-use crate::output::{self, Format, Report, ReportedChange, Stage, coverage_table};
+use crate::output::{self, Format, Places, Report, ReportedChange, Stage, coverage_table};
 use crate::repair::{Diagnosis, Outcome, Planned, describe, with_advice};
 use crate::rules::Context;
-use crate::value::path::slashed;
+use crate::value::path::FilePath;
 
 pub struct Reporter<'a> {
     pub arguments: &'a RunArgs,
     pub settings: Settings,
-    baseline: Option<Baseline>,
+    baseline: BaselineRun<'a>,
 }
 
 impl<'a> Reporter<'a> {
     pub fn new(arguments: &'a RunArgs) -> Result<Self> {
         let settings = Settings::new(&SettingsArgs::from(arguments))?;
-        let baseline = match &arguments.report.baseline {
-            Some(path) => Some(Baseline::read(path).with_context(|| slashed(path))?),
-            None => None,
-        };
+        let baseline = BaselineRun::new(&arguments.report, &settings)?;
         Ok(Self {
             arguments,
             settings,
@@ -145,11 +145,31 @@ impl<'a> Reporter<'a> {
                 .map(|file| file.path.clone())
                 .collect(),
             lock_files: lock_files.len(),
+            places: self.places(model),
+            narrowed_to: self.narrowed_to(model),
             baselined: 0,
+            unused_entries: None,
             has_failed_rehearsal: false,
             fix_command: policy.fix_command(&[]),
             move_pins_command: move_pins_command(model, policy),
         }
+    }
+
+    /// Inputs that hold nothing at all are still a mistake, except to a hook, which runs for every commit.
+    fn narrowed_to(&self, model: &Model) -> Option<String> {
+        let has_inputs = model.has_unaffected_inputs || !model.roots.is_empty();
+        let narrowed_to = self.settings.narrowed_to.clone();
+        narrowed_to.filter(|_| has_inputs || self.arguments.check.staged)
+    }
+
+    /// The repository is that of the first input on disk, or else that of the working folder.
+    fn places(&self, model: &Model) -> Places {
+        let options = &self.settings.options;
+        let working_dir = &options.naming.working_dir;
+        let first_input = options.inputs.iter().find_map(Input::on_disk);
+        let start = first_input.map_or(working_dir.as_path(), FilePath::real);
+
+        Places::new(model, working_dir, git::work_tree_of(start))
     }
 
     /// Every release that some root, state or lock file was judged against.
@@ -180,7 +200,7 @@ impl<'a> Reporter<'a> {
 
     /// A gate that is pointed at the wrong folder must not pass.
     fn fail_if_nothing_was_found(&self, report: &mut Report) {
-        if !report.checked_nothing() || !report.failures.is_empty() {
+        if !report.found_nothing() || !report.failures.is_empty() {
             return;
         }
 
@@ -193,10 +213,10 @@ impl<'a> Reporter<'a> {
 
     /// Applies the baseline, prints the report and gives the exit status.
     pub fn finish(&self, mut report: Report, stream: Stream) -> Result<Exit> {
-        self.apply_baseline(&mut report)?;
+        self.baseline.apply(&self.settings.policy, &mut report)?;
 
         // A program still needs its document, but a person is better served by the failure alone.
-        let has_nothing_to_show = report.checked_nothing() && report.changes.is_empty();
+        let has_nothing_to_show = report.found_nothing() && report.changes.is_empty();
         if !(has_nothing_to_show && self.is_text()) {
             let options = &self.arguments.report;
             stream.choose_colour();
@@ -209,26 +229,7 @@ impl<'a> Reporter<'a> {
         for failure in &report.failures {
             console::failure(failure);
         }
-        Ok(exit_status(&report, self.arguments.report.fail_on))
-    }
-
-    /// With `--write-baseline`, the new baseline applies at once, so that the run passes.
-    fn apply_baseline(&self, report: &mut Report) -> Result<()> {
-        let written = match &self.arguments.report.write_baseline {
-            Some(path) => {
-                Some(Baseline::write(path, &report.findings).with_context(|| slashed(path))?)
-            }
-            None => None,
-        };
-        let Some(baseline) = written.as_ref().or(self.baseline.as_ref()) else {
-            return Ok(());
-        };
-
-        report.baselined = baseline.remove_known(&mut report.findings);
-        if let Some(remaining) = &mut report.remaining {
-            baseline.remove_known(remaining);
-        }
-        Ok(())
+        Ok(exit_status(&report, self.settings.fail_on))
     }
 }
 

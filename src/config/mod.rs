@@ -15,6 +15,7 @@ pub mod file;
 pub mod index;
 mod json_templates;
 pub mod module;
+pub mod named_paths;
 pub mod names;
 pub mod pins;
 pub mod pipeline;

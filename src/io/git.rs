@@ -35,7 +35,7 @@ struct IndexEntry {
     object_id: String,
 }
 
-fn git(folder: &Path) -> Command {
+pub(super) fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
     command
         .current_dir(folder)

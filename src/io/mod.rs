@@ -10,6 +10,7 @@ pub mod cache;
 pub mod disk;
 pub mod files;
 pub mod git;
+pub mod git_changes;
 pub mod http;
 pub mod in_place;
 pub mod interrupts;

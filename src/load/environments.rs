@@ -64,7 +64,7 @@ impl Loader<'_> {
         }
     }
 
-    fn flag_files(&self) -> impl Iterator<Item = &Path> {
+    pub fn flag_files(&self) -> impl Iterator<Item = &Path> {
         self.options
             .backend_config
             .iter()
@@ -139,6 +139,11 @@ impl Loader<'_> {
 
     /// The patterns on the command line that match no file of any root, and so may be misspelt.
     pub fn idle_patterns(&self, roots: &[Root]) -> Vec<&str> {
+        // The roots that a change affects may be any few.
+        if self.options.changes.is_some() {
+            return Vec::new();
+        }
+
         let patterns = self.options.environments.iter();
         patterns
             .filter(|pattern| {

@@ -23,19 +23,30 @@ use crate::value::addr::Provider;
 use crate::value::platform::Platform;
 
 /// One provider version to find hashes for.
-struct EntryToCheck {
+pub struct EntryToCheck {
     /// The index of its lock file in the model.
-    lock: usize,
-    provider: Provider,
-    version: Version,
+    pub lock: usize,
+    pub provider: Provider,
+    pub version: Version,
     recorded: Hashes,
-    platforms: Vec<Platform>,
+    pub platforms: Vec<Platform>,
     folders: RootFolders,
     /// Whether the lock file does not have it yet.
     is_new: bool,
 }
 
 impl EntryToCheck {
+    /// The entry to write for a version that `root` has not locked yet. None unless the hashes of all
+    /// its platforms were found.
+    pub fn to_new_entry(&self, root: &Root, coverage: &EntryCoverage) -> Option<NewEntry> {
+        (coverage.covered_after_repair == self.platforms).then(|| NewEntry {
+            provider: self.provider.clone(),
+            version: self.version.clone(),
+            constraints: root.constraint(&self.provider).to_string(),
+            hashes: coverage.additions.clone(),
+        })
+    }
+
     fn query<'a>(&'a self, platforms: &'a [Platform]) -> HashQuery<'a> {
         HashQuery {
             provider: &self.provider,
@@ -48,29 +59,52 @@ impl EntryToCheck {
 
 impl Loader<'_> {
     pub fn add_coverage(&self, model: &mut Model) {
-        let checked = if self.shared.providers.may_connect() {
-            self.shared.download_pool.run(|| self.check_all(model))
-        } else {
-            self.check_all(model)
-        };
+        let checked = self.looking_up(|| {
+            let locks = model.locks.par_iter().enumerate();
+            let entries =
+                locks.flat_map_iter(|(index, lock)| self.entries_to_check(model, index, lock));
+            self.check_all(entries.collect())
+        });
 
         for (entry, coverage) in checked {
             record(model, entry, coverage);
         }
     }
 
-    fn check_all(&self, model: &Model) -> Vec<(EntryToCheck, EntryCoverage)> {
-        let entries: Vec<EntryToCheck> = model
-            .locks
-            .par_iter()
-            .enumerate()
-            .flat_map_iter(|(index, lock)| self.entries_to_check(model, index, lock))
-            .collect();
+    /// Runs `work` with more threads if its look-ups may have to wait for a server.
+    pub fn looking_up<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        if self.shared.providers.may_connect() {
+            self.shared.download_pool.run(work)
+        } else {
+            work()
+        }
+    }
+
+    pub fn check_all(&self, entries: Vec<EntryToCheck>) -> Vec<(EntryToCheck, EntryCoverage)> {
         self.prefetch(&entries);
 
         let coverages: Vec<EntryCoverage> =
             entries.par_iter().map(|entry| self.check(entry)).collect();
         entries.into_iter().zip(coverages).collect()
+    }
+
+    /// A version that the lock file with this index does not have yet.
+    pub fn new_entry_to_check(
+        &self,
+        lock: usize,
+        provider: Provider,
+        version: Version,
+        folders: &RootFolders,
+    ) -> EntryToCheck {
+        EntryToCheck {
+            lock,
+            provider,
+            version,
+            recorded: Hashes::new(),
+            platforms: self.policy.platforms_to_lock(),
+            folders: folders.clone(),
+            is_new: true,
+        }
     }
 
     fn entries_to_check(&self, model: &Model, index: usize, lock: &Lock) -> Vec<EntryToCheck> {
@@ -86,6 +120,7 @@ impl Loader<'_> {
             .entries
             .iter()
             .filter(|entry| !lock.is_on_wrong_registry(entry, root))
+            .filter(|entry| !lock.moves_to_another_version(&entry.provider))
         {
             entries.push(EntryToCheck {
                 lock: index,
@@ -108,15 +143,7 @@ impl Loader<'_> {
                 &root.constraint(&provider),
                 &folders,
             ) {
-                entries.push(EntryToCheck {
-                    lock: index,
-                    provider,
-                    version,
-                    recorded: Hashes::new(),
-                    platforms: self.policy.platforms_to_lock(),
-                    folders: folders.clone(),
-                    is_new: true,
-                });
+                entries.push(self.new_entry_to_check(index, provider, version, &folders));
             }
         }
         entries
@@ -193,27 +220,16 @@ impl Loader<'_> {
 }
 
 fn record(model: &mut Model, entry: EntryToCheck, coverage: EntryCoverage) {
-    let EntryToCheck {
-        provider, version, ..
-    } = entry;
     let lock = &mut model.locks[entry.lock];
+    let root = lock.root.map(|index| &model.roots[index]);
 
     if !entry.is_new {
-        lock.coverage.insert(provider, coverage);
-    } else if coverage.covered_after_repair == entry.platforms {
-        let constraints = lock
-            .root
-            .map(|root| model.roots[root].constraint(&provider).to_string())
-            .unwrap_or_default();
-        let new = NewEntry {
-            provider: provider.clone(),
-            version,
-            constraints,
-            hashes: coverage.additions,
-        };
-        lock.addable.insert(provider, new);
+        lock.coverage.insert(entry.provider, coverage);
+    } else if let Some(new) = root.and_then(|root| entry.to_new_entry(root, &coverage)) {
+        lock.addable.insert(entry.provider, new);
     } else {
+        let version = entry.version;
         lock.not_addable
-            .insert(provider, UnaddableEntry { version, coverage });
+            .insert(entry.provider, UnaddableEntry { version, coverage });
     }
 }

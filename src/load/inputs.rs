@@ -6,10 +6,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::Read;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, ensure};
 
+use super::affected::Affected;
 use super::loader::{InputKind, Loader};
 use super::options::Input;
 use super::state_reader::Expectation;
@@ -31,13 +32,27 @@ const HEAD_BYTES: usize = 1 << 16;
 pub struct Found {
     /// In order of path.
     pub folders: Vec<Arc<Folder>>,
+    /// The folders of the inputs that are left out, because no change affects them.
+    pub unaffected: Vec<Arc<Folder>>,
     pub states: BTreeMap<FilePath, Expectation>,
     pub locks: BTreeSet<FilePath>,
     pub urls: Vec<RemoteUrl>,
 }
 
+impl Found {
+    pub fn has_unaffected_inputs(&self) -> bool {
+        self.unaffected.iter().any(|folder| {
+            let mut names = folder.entries.iter().map(FolderEntry::text);
+            folder.has_configuration()
+                || folder.unit_file().is_some()
+                || names.any(|name| kind_by_name(&name).is_some())
+        })
+    }
+}
+
 impl Loader<'_> {
-    pub fn find_inputs(&self) -> Found {
+    /// `affected` is where a narrowed run keeps what its changes affect. A plan must not alter that.
+    pub fn find_inputs(&self, affected: &OnceLock<Affected>) -> Found {
         let mut found = Found::default();
         for input in &self.options.inputs {
             match input {
@@ -56,11 +71,22 @@ impl Loader<'_> {
         found.folders.sort_by(|a, b| a.path.cmp(&b.path));
         found.folders.dedup_by(|a, b| a.path == b.path);
 
+        let walked = found.folders.clone();
+        let changes = self.options.changes.as_ref();
+        let affected =
+            changes.map(|changes| affected.get_or_init(|| Affected::find(self, changes, &walked)));
+        if let Some(affected) = affected {
+            (found.folders, found.unaffected) = walked
+                .iter()
+                .cloned()
+                .partition(|folder| affected.has_folder(folder));
+        }
+
         // Links come last, so that a file which is also reached through one goes by its own name.
         for kind in [EntryKind::File, EntryKind::Link] {
-            for folder in found.folders.clone() {
+            for folder in &walked {
                 for entry in folder.entries.iter().filter(|entry| entry.kind == kind) {
-                    self.add_listed_file(&mut found, &folder, entry);
+                    self.add_listed_file(&mut found, folder, entry, affected);
                 }
             }
         }
@@ -87,7 +113,13 @@ impl Loader<'_> {
         }
     }
 
-    fn add_listed_file(&self, found: &mut Found, folder: &Folder, entry: &FolderEntry) {
+    fn add_listed_file(
+        &self,
+        found: &mut Found,
+        folder: &Folder,
+        entry: &FolderEntry,
+        affected: Option<&Affected>,
+    ) {
         let Some(kind) = kind_by_name(&entry.text()) else {
             return;
         };
@@ -100,6 +132,11 @@ impl Loader<'_> {
         }
 
         let path = folder.path_of(entry);
+        if affected
+            .is_some_and(|affected| !affected.has_folder(folder) && !affected.has_file(&path))
+        {
+            return;
+        }
         match kind {
             InputKind::State => {
                 found.states.entry(path).or_insert(Expectation::Likely);

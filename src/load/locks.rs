@@ -77,6 +77,9 @@ impl Loader<'_> {
 
         model.locks = locks;
         let needs = &self.policy.needs;
+        if needs.contains(&Need::Upgrades) {
+            self.add_upgrades(model);
+        }
         if needs.contains(&Need::PackageHashes) || needs.contains(&Need::TemplateMigration) {
             for lock in &mut model.locks {
                 let root = lock.root.map(|index| &model.roots[index]);
@@ -139,6 +142,7 @@ impl Loader<'_> {
             coverage: BTreeMap::new(),
             addable: BTreeMap::new(),
             not_addable: BTreeMap::new(),
+            upgrades: BTreeMap::new(),
             on_tofus_registry: BTreeMap::new(),
         }
     }

@@ -7,8 +7,10 @@
 //!
 //! Loading writes nothing to the inputs. One bad file is recorded as a failure and stops nothing else.
 
+mod affected;
 mod availability;
 mod backend;
+mod changes;
 mod destinations;
 mod discovery;
 mod environment_patterns;
@@ -40,10 +42,12 @@ mod tree_cycles;
 mod unit_copy;
 mod unit_module;
 mod unnamed_environments;
+mod upgrades;
 mod variant;
 mod versions;
 mod walk;
 
+pub use self::changes::Changes;
 pub use self::environment_patterns::EnvironmentPattern;
 pub use self::files::Overlay;
 pub use self::options::{BackendFlag, Input, LoadOptions};

@@ -129,7 +129,7 @@ impl<'a> Modules<'a> {
     }
 
     /// Tests lie beside the configuration, or in `tests`.
-    fn test_folders(&self, dir: &FilePath) -> Vec<Arc<Folder>> {
+    pub fn test_folders(&self, dir: &FilePath) -> Vec<Arc<Folder>> {
         let folder = self.files.folder(dir);
         if folder.has("tests") {
             vec![

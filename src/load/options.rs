@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::changes::Changes;
 use super::environment_patterns::EnvironmentPattern;
 use crate::backends::{BackendOptions, Origin, RemoteUrl};
 use crate::io::naming::Naming;
@@ -21,6 +22,8 @@ pub struct LoadOptions {
     pub backend_config: Vec<BackendFlag>,
     /// From `--environments`, or else from the settings file.
     pub environments: Vec<EnvironmentPattern>,
+    /// If this is set, only what these changes can affect is taken from the input folders.
+    pub changes: Option<Changes>,
     /// How many remote states may be worked on at once.
     pub parallelism: usize,
     /// `TF_DATA_DIR`, which takes the place of `.terraform`.

@@ -6,10 +6,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::changes::Changes;
 use super::inputs::Found;
 use super::loader::Loader;
 use super::options::Input;
-use crate::config::pipeline;
+use crate::config::pipeline::{self, Job};
 use crate::io::disk::{EntryKind, Folder};
 use crate::io::git;
 use crate::model::Model;
@@ -23,7 +24,8 @@ impl Loader<'_> {
             return;
         }
 
-        for (path, repository) in self.pipeline_files(found) {
+        let folders = [found.folders.as_slice(), &found.unaffected].concat();
+        for (path, repository) in self.pipeline_files(&folders) {
             let Some(source) = self.files.read(&path) else {
                 continue;
             };
@@ -36,10 +38,29 @@ impl Loader<'_> {
         }
     }
 
+    /// The jobs in those pipeline files of `folders` that have changed.
+    pub fn changed_jobs(&self, changes: &Changes, folders: &[Arc<Folder>]) -> Vec<Arc<Job>> {
+        if !self.policy.needs.contains(&Need::Pipelines) {
+            return Vec::new();
+        }
+
+        let files = self.pipeline_files(folders).into_iter();
+        files
+            .filter(|(path, _)| changes.cover(path.real()))
+            .filter_map(|(path, repository)| {
+                self.shared
+                    .parsed
+                    .pipeline(&self.files.read(&path)?, &repository)
+                    .ok()
+            })
+            .flatten()
+            .collect()
+    }
+
     /// Each pipeline file, with the top of the repository that its jobs work in.
-    fn pipeline_files(&self, found: &Found) -> BTreeMap<FilePath, PathBuf> {
+    fn pipeline_files(&self, folders: &[Arc<Folder>]) -> BTreeMap<FilePath, PathBuf> {
         let mut files = BTreeMap::new();
-        for folder in found.folders.iter().chain(&self.usual_pipeline_folders()) {
+        for folder in folders.iter().chain(&self.usual_pipeline_folders()) {
             for entry in &folder.entries {
                 // Of `.yml` and `.yaml`. This spares building a path for every other file.
                 if entry.kind == EntryKind::Folder

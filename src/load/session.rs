@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use super::affected::Affected;
 use super::files::Overlay;
 use super::loader::{Loader, Shared};
 use super::options::LoadOptions;
@@ -26,6 +27,7 @@ pub struct Session<'a> {
     shared: Shared,
     config_dir_root: OnceLock<Root>,
     neighbours: OnceLock<Vec<FilePath>>,
+    affected: OnceLock<Affected>,
 }
 
 impl<'a> Session<'a> {
@@ -36,6 +38,7 @@ impl<'a> Session<'a> {
             shared: Shared::new(options),
             config_dir_root: OnceLock::new(),
             neighbours: OnceLock::new(),
+            affected: OnceLock::new(),
         }
     }
 
@@ -48,9 +51,10 @@ impl<'a> Session<'a> {
     }
 
     fn load_with(&self, loader: &Loader) -> Model {
-        let found = loader.find_inputs();
+        let found = loader.find_inputs(&self.affected);
 
         let mut model = Model::default();
+        model.has_unaffected_inputs = found.has_unaffected_inputs();
         loader.add_roots(&mut model, &found);
         loader.add_states(&mut model, &found);
         loader.add_destinations(&mut model);
@@ -119,7 +123,7 @@ impl<'a> Session<'a> {
         self.shared
             .with_loader(self.options, self.policy, &Overlay::default(), |loader| {
                 let mut model = Model::default();
-                loader.add_roots(&mut model, &loader.find_inputs());
+                loader.add_roots(&mut model, &loader.find_inputs(&self.affected));
                 if let Some(dir) = &self.options.config_dir {
                     loader.root_for_context(&mut model, dir);
                 }

@@ -21,6 +21,8 @@ pub enum LockChange {
     /// The empty string removes the argument.
     SetConstraints(Provider, String),
     Add(NewEntry),
+    /// Takes the place of the entry for the same provider.
+    Replace(NewEntry),
     Remove(Provider),
 }
 
@@ -56,6 +58,13 @@ fn edits_for(file: &LockFile, change: &LockChange) -> Option<Vec<Edit>> {
         LockChange::Remove(provider) => {
             let entry = file.entry(provider)?;
             Some(vec![edits::remove_entry(source, entry)])
+        }
+        LockChange::Replace(new) => {
+            let block = file.entry(&new.provider)?.layout.block.clone();
+            Some(vec![Edit::replace(
+                block,
+                render::block(new, source.newline()),
+            )])
         }
         LockChange::Add(new) => match file.entry(&new.provider) {
             Some(_) => None,

@@ -4,6 +4,7 @@
 //! secret: its place says how much of the line a report may show.
 
 use std::fmt::{self, Display};
+use std::mem;
 
 use semver::Version;
 use serde::{Deserialize, Serialize};
@@ -85,6 +86,15 @@ impl Display for Related {
     }
 }
 
+/// What a finding knows if it stands for a cause that many roots share.
+#[derive(Clone)]
+pub struct Summary {
+    /// Makes the message from the number of roots.
+    pub headline: fn(usize) -> String,
+    /// For each related place, the root that it is about.
+    pub root_of_each_place: Vec<FilePath>,
+}
+
 #[derive(Clone)]
 pub struct Finding {
     pub rule: RuleId,
@@ -111,6 +121,7 @@ pub struct Finding {
     /// The states that it was found in.
     pub states: Vec<FilePath>,
     pub remote: Option<Box<InRemoteModule>>,
+    pub summary: Option<Box<Summary>>,
     pub stops: Vec<UpgradeStop>,
     pub fix: Option<Fix>,
     /// Why the repair is not made. A finding may have one without a `fix`, if none could be put together.
@@ -141,6 +152,7 @@ impl Finding {
             roots: Vec::new(),
             states: Vec::new(),
             remote: None,
+            summary: None,
             stops: Vec::new(),
             fix: None,
             hold: None,
@@ -226,6 +238,21 @@ impl Finding {
         }
     }
 
+    /// A summary without the roots that `is_dropped` picks, or None if no root is left.
+    pub fn without_roots(mut self, is_dropped: impl Fn(&FilePath) -> bool) -> Option<Self> {
+        let summary = self.summary.as_mut()?;
+        let places = mem::take(&mut self.related).into_iter();
+        (self.related, summary.root_of_each_place) = places
+            .zip(mem::take(&mut summary.root_of_each_place))
+            .filter(|(_, root)| !is_dropped(root))
+            .unzip();
+
+        self.roots.retain(|root| !is_dropped(root));
+        self.message = (summary.headline)(self.roots.len());
+        self.location = self.related.first()?.location.clone();
+        Some(self)
+    }
+
     /// Its fix, unless that is held.
     pub fn offered_fix(&self) -> Option<&Fix> {
         if self.hold.is_some() {
@@ -259,11 +286,9 @@ impl Finding {
             .as_ref()
             .map(Platform::to_string)
             .unwrap_or_default();
-        let code = match &self.origin().excerpt {
-            Excerpt::Code(span) if self.provider.is_none() => {
-                span.text().split_whitespace().collect()
-            }
-            _ => String::new(),
+        let code = match self.provider {
+            Some(_) => String::new(),
+            None => self.origin().code_without_spaces(),
         };
         format!("{provider}\n{platform}\n{code}")
     }

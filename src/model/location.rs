@@ -61,6 +61,14 @@ impl Location {
         }
     }
 
+    /// The code that it points at, if that may be shown.
+    pub fn code_without_spaces(&self) -> String {
+        match &self.excerpt {
+            Excerpt::Code(span) => span.text().split_whitespace().collect(),
+            _ => String::new(),
+        }
+    }
+
     /// The place of a span, with nothing of its line shown.
     pub fn unquoted(span: &Span) -> Self {
         Self {

@@ -11,6 +11,7 @@ use super::coverage::EntryCoverage;
 use super::destination::OfferedVersions;
 use super::finding::Location;
 use super::root::Root;
+use super::upgrade::Upgrade;
 use crate::lockfile::change::{LockChange, NewEntry};
 use crate::lockfile::{LockEntry, LockFile};
 use crate::value::addr::Provider;
@@ -33,6 +34,9 @@ pub struct Lock {
     pub addable: BTreeMap<Provider, NewEntry>,
     /// The needed providers for which no entry could be made.
     pub not_addable: BTreeMap<Provider, UnaddableEntry>,
+    /// Where `--upgrade` takes each entry that it would move. One that can move has no `coverage`,
+    /// so that no hash of the old version is fetched or added.
+    pub upgrades: BTreeMap<Provider, Upgrade>,
     /// What OpenTofu finds for each entry that is on the wrong registry, by its new address.
     pub on_tofus_registry: BTreeMap<Provider, OfferedVersions>,
 }
@@ -54,6 +58,10 @@ pub struct AssessedRelease<'a> {
 }
 
 impl Lock {
+    pub fn moves_to_another_version(&self, provider: &Provider) -> bool {
+        self.upgrades.get(provider).is_some_and(Result::is_ok)
+    }
+
     /// The entries that were compared with their sources, in the order of the file.
     pub fn assessed(&self) -> impl Iterator<Item = (&LockEntry, &EntryCoverage)> {
         self.file

@@ -27,6 +27,7 @@ pub mod scope;
 pub mod since;
 pub mod stored;
 pub mod tree;
+pub mod upgrade;
 pub mod verdict;
 pub mod verification;
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::finding::{RuleId, Severity};
 use super::scope::Scope;
+use super::upgrade::Upgrades;
 use super::verification::Depth;
 use crate::value::addr::Mapping;
 use crate::value::platform::Platform;
@@ -21,6 +22,7 @@ pub struct Policy {
     pub prune_empty: bool,
     /// Whether a plan also takes the roots' pins to the target.
     pub move_pins: bool,
+    pub upgrades: Upgrades,
     /// False with `--out`, which leaves the input as it is.
     pub writes_in_place: bool,
     pub online: bool,
@@ -69,6 +71,8 @@ pub enum Need {
     PublishedVersions,
     /// The jobs in CI pipeline files.
     Pipelines,
+    /// The entries that `--upgrade` would write. That flag selects the rules which need them.
+    Upgrades,
 }
 
 impl Need {

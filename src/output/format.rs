@@ -13,7 +13,7 @@ pub enum Format {
     Github,
     /// A GitLab code quality report
     Gitlab,
-    /// A row for each root, for a job summary or a comment
+    /// The findings and the roots that need attention, for a job summary or a comment
     Markdown,
 }
 
@@ -23,7 +23,7 @@ pub fn render(report: &Report, format: Format, all: bool) -> String {
         Format::Text => text::render(report, all),
         Format::Json => json::render(report),
         Format::Sarif => sarif::render(report),
-        Format::Github => github::render(report),
+        Format::Github => github::render(report, all),
         Format::Gitlab => gitlab::render(report),
         Format::Markdown => markdown::render(report, all),
     }

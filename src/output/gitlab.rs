@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::fingerprint;
 use super::json_text::to_json;
+use super::places::Places;
 use super::report::Report;
 use crate::model::finding::{Finding, Severity};
 
@@ -11,14 +12,14 @@ pub fn render(report: &Report) -> String {
     let issues: Vec<Value> = report
         .findings
         .iter()
-        .zip(fingerprint::all(&report.findings))
-        .map(|(finding, fingerprint)| issue(finding, &fingerprint))
+        .zip(fingerprint::all(report))
+        .map(|(finding, fingerprint)| issue(finding, &fingerprint, &report.places))
         .collect();
 
     to_json(&issues)
 }
 
-fn issue(finding: &Finding, fingerprint: &str) -> Value {
+fn issue(finding: &Finding, fingerprint: &str, places: &Places) -> Value {
     let severity = match finding.severity {
         Severity::Error => "critical",
         Severity::Warning => "minor",
@@ -26,11 +27,11 @@ fn issue(finding: &Finding, fingerprint: &str) -> Value {
     };
 
     // GitLab requires a line, even for a finding about a whole file.
-    let location = &finding.location;
+    let location = places.of(finding, &finding.location);
     let line = location.position.map_or(1, |position| position.line);
 
     json!({
-        "description": finding.full_text(),
+        "description": places.text_of(finding),
         "check_name": finding.rule,
         "fingerprint": fingerprint,
         "severity": severity,

@@ -93,6 +93,8 @@ struct JsonSummary {
     warnings: usize,
     notes: usize,
     baselined: usize,
+    unused_baseline_entries: usize,
+    narrowed: bool,
 }
 
 pub fn render(report: &Report) -> String {
@@ -115,6 +117,11 @@ pub fn render(report: &Report) -> String {
             warnings: tally(&report.findings, Severity::Warning),
             notes: tally(&report.findings, Severity::Note),
             baselined: report.baselined,
+            unused_baseline_entries: report
+                .unused_entries
+                .as_ref()
+                .map_or(0, |unused| unused.count),
+            narrowed: report.narrowed_to.is_some(),
         },
     })
 }

@@ -2,21 +2,21 @@
 
 use serde::Serialize;
 
-use crate::value::words::is_unprintable;
+use crate::value::words::{is_unprintable, opens_log_command};
 
 /// Indented JSON with a final newline. JSON itself only escapes the ASCII control characters; the
-/// others that a terminal acts on are escaped here.
+/// others that a terminal or a CI system acts on are escaped here.
 pub fn to_json(value: &impl Serialize) -> String {
     let text = serde_json::to_string_pretty(value)
         .expect("reports hold only strings, numbers and lists")
         + "\n";
-    if !text.contains(needs_escape) {
+    if !text.contains(needs_escape) && !text.contains("##") {
         return text;
     }
 
     let mut escaped = String::with_capacity(text.len());
-    for c in text.chars() {
-        if needs_escape(c) {
+    for (offset, c) in text.char_indices() {
+        if needs_escape(c) || opens_log_command(&text[..offset], c) {
             escaped += &format!("\\u{:04x}", u32::from(c));
         } else {
             escaped.push(c);

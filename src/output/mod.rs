@@ -5,6 +5,7 @@
 
 mod coverage;
 mod examples;
+mod finding_text;
 mod fingerprint;
 mod format;
 mod github;
@@ -13,6 +14,7 @@ mod json;
 mod json_text;
 pub mod manual;
 mod markdown;
+mod places;
 mod report;
 mod sarif;
 pub mod text;
@@ -20,4 +22,5 @@ pub mod text;
 pub use self::coverage::coverage_table;
 pub use self::format::{Format, render};
 pub use self::json_text::to_json;
-pub use self::report::{Report, ReportedChange, Stage};
+pub use self::places::Places;
+pub use self::report::{Report, ReportedChange, Stage, UnusedEntries};

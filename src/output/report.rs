@@ -1,18 +1,17 @@
 //! All that a run has to say, in no particular format.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::coverage::CoverageRow;
+use super::places::Places;
 use crate::model::Failure;
-use crate::model::finding::{Finding, Severity};
+use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::hold::HoldKind;
 use crate::model::verdict::RootVerdict;
 use crate::repair::{Description, Written};
 use crate::value::path::FilePath;
-use crate::value::words::{join, printable};
-
-/// How many related places a format with a single text field lists.
-const MOST_RELATED: usize = 5;
+use crate::value::words::join;
 
 /// How far the run went.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,14 +38,24 @@ pub struct Report {
     pub states: BTreeSet<FilePath>,
     /// How many lock files were checked.
     pub lock_files: usize,
+    pub places: Places,
     /// How many findings the baseline hid.
     pub baselined: usize,
+    pub unused_entries: Option<UnusedEntries>,
+    /// The changes that decided what was checked, as in "the changes since main".
+    pub narrowed_to: Option<String>,
     /// Whether the repairs of some root are held, because it did not pass `--verify`.
     pub has_failed_rehearsal: bool,
     /// The command that carries out a plan.
     pub fix_command: String,
     /// The same with `--move-pins`. None if this run has that flag.
     pub move_pins_command: Option<String>,
+}
+
+/// The entries of the baseline that match no finding.
+pub struct UnusedEntries {
+    pub count: usize,
+    pub prune_command: String,
 }
 
 pub struct ReportedChange {
@@ -59,6 +68,26 @@ impl Report {
     /// The findings that a plan would leave, or else all of them.
     pub fn outstanding(&self) -> &[Finding] {
         self.remaining.as_ref().unwrap_or(&self.findings)
+    }
+
+    /// The findings that have this severity. A rule's second finding comes after the first of every
+    /// other rule, so that a list which is cut still shows each kind.
+    pub fn for_review(&self, severity: Severity) -> Vec<&Finding> {
+        let mut seen: BTreeMap<RuleId, usize> = BTreeMap::new();
+        let mut ranked = Vec::new();
+
+        for finding in self
+            .findings
+            .iter()
+            .filter(|finding| finding.severity == severity)
+        {
+            let earlier = seen.entry(finding.rule).or_default();
+            ranked.push((*earlier, finding));
+            *earlier += 1;
+        }
+
+        ranked.sort_by_key(|(earlier, _)| *earlier);
+        ranked.into_iter().map(|(_, finding)| finding).collect()
     }
 
     /// How many states have an error that no change was planned for.
@@ -86,8 +115,11 @@ impl Report {
     }
 
     /// Whether the inputs held no root, state or lock file at all.
-    pub fn checked_nothing(&self) -> bool {
-        self.roots.is_empty() && self.states.is_empty() && self.lock_files == 0
+    pub fn found_nothing(&self) -> bool {
+        self.roots.is_empty()
+            && self.states.is_empty()
+            && self.lock_files == 0
+            && self.narrowed_to.is_none()
     }
 }
 
@@ -99,31 +131,19 @@ pub fn tally(findings: &[Finding], severity: Severity) -> usize {
         .count()
 }
 
-impl Finding {
-    /// The next step, with each command on a line of its own.
-    pub fn next_step(&self) -> String {
-        join([&self.help].into_iter().chain(&self.commands), "\n")
+/// How many of the findings each rule has, as in "12 lock-file-missing, 1 version-drift".
+pub fn tally_by_rule(findings: &[&Finding]) -> String {
+    let mut by_rule: BTreeMap<RuleId, usize> = BTreeMap::new();
+    for finding in findings {
+        *by_rule.entry(finding.rule).or_default() += 1;
     }
 
-    /// The message and all that goes with it, for formats that have one text field.
-    pub fn full_text(&self) -> String {
-        let mut lines = vec![self.message.clone(), self.label.clone()];
-        lines.extend(
-            self.related
-                .iter()
-                .take(MOST_RELATED)
-                .map(ToString::to_string),
-        );
-        lines.extend(self.notes.iter().cloned());
-        lines.push(self.help.clone());
-        lines.extend(self.commands.iter().cloned());
-
-        join(
-            lines
-                .iter()
-                .filter(|line| !line.is_empty())
-                .map(|line| printable(line)),
-            "\n",
-        )
-    }
+    let mut counts = Vec::from_iter(by_rule);
+    counts.sort_by_key(|(_, findings)| Reverse(*findings));
+    join(
+        counts
+            .iter()
+            .map(|(rule, findings)| format!("{findings} {rule}")),
+        ", ",
+    )
 }

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::fingerprint;
 use super::json_text::to_json;
+use super::places::Places;
 use super::report::Report;
 use crate::model::Failure;
 use crate::model::finding::{Finding, Location};
@@ -54,8 +55,8 @@ pub fn render(report: &Report) -> String {
     run["results"] = report
         .findings
         .iter()
-        .zip(fingerprint::all(&report.findings))
-        .map(|(finding, fingerprint)| result(finding, &fingerprint))
+        .zip(fingerprint::all(report))
+        .map(|(finding, fingerprint)| result(finding, &fingerprint, &report.places))
         .collect();
 
     let mut log = json!({
@@ -83,21 +84,25 @@ fn notification(failure: &Failure) -> Value {
     json!({ "level": "error", "message": message(&text) })
 }
 
-fn result(finding: &Finding, fingerprint: &str) -> Value {
+fn result(finding: &Finding, fingerprint: &str, places: &Places) -> Value {
     let related: Vec<Value> = finding
         .related
         .iter()
         .take(MAX_RELATED_LOCATIONS)
         .enumerate()
-        .map(|(id, related)| related_location(id, &related.location, &related.message))
+        .map(|(id, related)| {
+            let location = places.of(finding, &related.location);
+            related_location(id, &location, &related.message)
+        })
         .collect();
+    let location = places.of(finding, &finding.location);
 
     json!({
         "ruleId": finding.rule,
         "ruleIndex": RULES.iter().position(|rule| rule.id == finding.rule),
         "level": finding.severity,
-        "message": message(&finding.full_text()),
-        "locations": [{ "physicalLocation": physical_location(&finding.location) }],
+        "message": message(&places.text_of(finding)),
+        "locations": [{ "physicalLocation": physical_location(&location) }],
         "relatedLocations": related,
         "partialFingerprints": { "terraformDoctor/v1": fingerprint },
     })
@@ -130,22 +135,19 @@ fn message(text: &str) -> Value {
     json!({ "text": escaped })
 }
 
-/// A path, as the report shows it, in the form of a URI reference.
+/// A path in the form of a URI reference. GitHub refuses a whole log for one URI with a scheme such
+/// as `s3`, so the address of a remote state that has no backend block is escaped like a file's name.
 fn uri(path: &FilePath) -> String {
     let shown = path.shown();
 
     match path.storage() {
-        // A remote path is shown as a URL already.
-        Storage::Remote { .. } => utf8_percent_encode(shown, ESCAPED_IN_ABSOLUTE_URI).to_string(),
         Storage::Disk(_) if Path::new(shown).is_absolute() => {
             // On Windows an absolute path starts with a drive, and not with a slash.
             let from_root = shown.strip_prefix('/').unwrap_or(shown);
             let escaped = utf8_percent_encode(from_root, ESCAPED_IN_ABSOLUTE_URI);
             format!("file:///{escaped}")
         }
-        Storage::Disk(_) | Storage::Stdin | Storage::Fetched { .. } | Storage::Generated { .. } => {
-            utf8_percent_encode(shown, ESCAPED_IN_RELATIVE_URI).to_string()
-        }
+        _ => utf8_percent_encode(shown, ESCAPED_IN_RELATIVE_URI).to_string(),
     }
 }
 
@@ -162,10 +164,10 @@ mod tests {
     }
 
     #[test]
-    fn a_remote_path_keeps_its_scheme_and_its_colons() {
+    fn a_remote_path_has_no_scheme() {
         let path = FilePath::remote("s3://bucket/env:/a b?".to_owned(), None);
 
-        assert_eq!(uri(&path), "s3://bucket/env:/a%20b%3F");
+        assert_eq!(uri(&path), "s3%3A//bucket/env%3A/a%20b%3F");
     }
 
     #[test]

@@ -116,6 +116,14 @@ impl ProviderLookup {
             .collect()
     }
 
+    /// Whether a mirror or the registry can say which versions there are today. The cache cannot.
+    pub fn has_current_versions(&self, provider: &Provider, root: &RootFolders) -> bool {
+        let search = self.search_path(provider, root);
+        let mut in_folders = search.folders.iter().flat_map(|index| index.of(provider));
+
+        search.may_ask_registry || !search.network_mirrors.is_empty() || in_folders.next().is_some()
+    }
+
     /// The version that `init` would choose: the highest that any source has and `allowed` allows.
     /// Returns `None` if a source did not answer, because that source might have a higher one.
     pub fn newest_version(

@@ -69,7 +69,7 @@ impl Trial<'_> {
     fn check_root(&self, before: &Side, after: &Side, decisions: &mut Decisions) {
         let dir = after.root.dir.clone();
         let harm = added_error(before, after)
-            .or_else(|| changed_version(before.root, after.root))
+            .or_else(|| changed_version(self.policy, before.root, after.root))
             .or_else(|| moved_without_state(before.root, after.root));
 
         if self.moved.contains(&dir) {
@@ -190,14 +190,16 @@ fn added_error(before: &Side, after: &Side) -> Option<Hold> {
     Some(Hold::because(reason).at(&after.root.dir))
 }
 
-/// A hold if `init` could choose another version of a provider that the root keeps.
-fn changed_version(before: &Root, after: &Root) -> Option<Hold> {
+/// A hold if `init` could choose another version of a provider that the root keeps, unless the
+/// user asked for that.
+fn changed_version(policy: &Policy, before: &Root, after: &Root) -> Option<Hold> {
     let mut kept = before
         .needs
         .keys()
         .filter(|provider| after.needs.contains_key(provider));
     let changed = kept.find(|provider| {
-        loses_constraint(before, after, provider) || loses_lock(before, after, provider)
+        loses_constraint(before, after, provider)
+            || (loses_lock(before, after, provider) && !policy.upgrades.names(provider))
     })?;
 
     let reason = format!("after the repairs, `init` could choose another version of {changed}");

@@ -4,7 +4,7 @@
 //! location of the summary.
 
 use crate::model::Model;
-use crate::model::finding::{Finding, Location, Severity};
+use crate::model::finding::{Finding, Location, Severity, Summary};
 use crate::model::root::Root;
 
 /// One line of a summary. It names the root, unless its location already shows which root it is.
@@ -21,15 +21,24 @@ pub fn part(root: &Root, location: Location, reason: &str) -> Finding {
 }
 
 /// One finding that lists all the `parts`, at the location of the first. There must be at least
-/// one. `message` makes the headline from the number of roots.
-pub fn join(parts: Vec<Finding>, message: impl Fn(usize) -> String) -> Finding {
-    let mut roots: Vec<_> = parts.iter().flat_map(|part| part.roots.clone()).collect();
+/// one. `headline` makes the message from the number of roots.
+pub fn join(parts: Vec<Finding>, headline: fn(usize) -> String) -> Finding {
+    let root_of_each_place: Vec<_> = parts.iter().map(|part| part.roots[0].clone()).collect();
+    let mut roots = root_of_each_place.clone();
     roots.sort();
     roots.dedup();
 
     let first = &parts[0];
-    let mut summary = Finding::new(first.severity, first.location.clone(), message(roots.len()));
+    let mut summary = Finding::new(
+        first.severity,
+        first.location.clone(),
+        headline(roots.len()),
+    );
     summary.roots = roots;
+    summary.summary = Some(Box::new(Summary {
+        headline,
+        root_of_each_place,
+    }));
 
     for part in parts {
         summary = summary.related(part.location, part.message);

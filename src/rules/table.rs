@@ -27,6 +27,7 @@ pub const RULES: &[Rule] = &[
     lock::lock_platform_unavailable::RULE,
     lock::lock_hash_mismatch::RULE,
     lock::lock_version_mismatch::RULE,
+    lock::lock_version_outdated::RULE,
     lock::lock_entry_missing::RULE,
     lock::lock_entry_unused::RULE,
     lock::lock_file_missing::RULE,

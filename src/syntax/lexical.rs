@@ -7,12 +7,9 @@ use std::ops::Range;
 
 use super::tokens::{Kind, Token, tokenize, tokenize_template};
 
-/// From this length on, a number may be a PIN or an account, and counts as a literal.
-const SECRET_DIGITS: usize = 6;
-
 #[derive(Default)]
 pub struct Lexed {
-    /// Text inside quotes or a heredoc, between any interpolations, and long numbers. None spans two lines.
+    /// Text inside quotes or a heredoc, between any interpolations, and numbers. None spans two lines.
     pub literals: Vec<Range<usize>>,
     /// Comments with their delimiters. A `/* ... */` comment may span lines.
     pub comments: Vec<Range<usize>>,
@@ -30,8 +27,7 @@ pub fn lex_template(text: &str) -> Lexed {
 fn gather(tokens: Vec<Token>) -> Lexed {
     let mut lexed = Lexed::default();
     for token in tokens {
-        let is_long_number = token.kind == Kind::Number && token.range().len() >= SECRET_DIGITS;
-        if token.kind == Kind::Literal || is_long_number {
+        if matches!(token.kind, Kind::Literal | Kind::Number) {
             lexed.literals.push(token.range());
         } else if token.is_comment() {
             lexed.comments.push(token.range());
@@ -60,7 +56,10 @@ c = 1 /* d */"#;
 
         let lexed = lex(text);
 
-        assert_eq!(cut(text, lexed.literals), ["x\\\"", "y", "$${z}", " # h "]);
+        assert_eq!(
+            cut(text, lexed.literals),
+            ["x\\\"", "y", "$${z}", " # h ", "1"]
+        );
         assert_eq!(cut(text, lexed.comments), ["# c", "/* d */"]);
     }
 

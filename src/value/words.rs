@@ -45,21 +45,41 @@ pub fn is_unprintable(c: char) -> bool {
 }
 
 /// Text that is safe to print on one line: unprintable characters become escapes such as `\n` and
-/// `\u{1b}`.
+/// `\u{1b}`, and so does the bracket that would start a command of a CI system.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unprintable) {
+    if !text.contains(is_unprintable) && !text.contains("##") {
         return text.into();
     }
 
     let mut escaped = String::new();
-    for c in text.chars() {
+    for (offset, c) in text.char_indices() {
         if is_unprintable(c) {
             escaped.extend(c.escape_default());
+        } else if opens_log_command(&text[..offset], c) {
+            escaped.extend(c.escape_unicode());
         } else {
             escaped.push(c);
         }
     }
     escaped.into()
+}
+
+/// Azure Pipelines, GitHub Actions and TeamCity obey `##vso[`, `##[` and `##teamcity[` anywhere in
+/// a line of their log.
+pub fn opens_log_command(before: &str, c: char) -> bool {
+    c == '['
+        && before
+            .trim_end_matches(|c: char| c.is_ascii_alphabetic())
+            .ends_with("##")
+}
+
+/// GitHub Actions also takes a line that starts with `::` for a command, even if it is indented.
+pub fn without_line_command(line: &str) -> Cow<'_, str> {
+    if line.trim_start().starts_with("::") {
+        line.replacen("::", ": :", 1).into()
+    } else {
+        line.into()
+    }
 }
 
 /// `; did you mean ...?` if one of `known` is close to `typed`, else nothing.
@@ -88,6 +108,16 @@ mod tests {
     #[test]
     fn control_characters_become_escapes() {
         assert_eq!(printable("a\n\x1b[2J\u{202e}é"), r"a\n\u{1b}[2J\u{202e}é");
+    }
+
+    #[test]
+    fn commands_of_ci_systems_become_text() {
+        assert_eq!(
+            printable("a/##vso[b] ##[c] #d[0]"),
+            r"a/##vso\u{5b}b] ##\u{5b}c] #d[0]"
+        );
+        assert_eq!(without_line_command("  ::warning::x"), "  : :warning::x");
+        assert_eq!(without_line_command("a::b"), "a::b");
     }
 
     #[test]

@@ -80,6 +80,11 @@ impl<'a> Verifier<'a> {
         model: &Model,
         roots: &[&Root],
     ) -> Vec<Failure> {
+        // The roots that a change affects may be any few.
+        if session.options.changes.is_some() {
+            return Vec::new();
+        }
+
         let working_dir = &session.options.naming.working_dir;
         let mut unused = self.options.var_files.clone();
 

@@ -94,6 +94,9 @@ fn the_settings_file_in_the_reference_is_valid() {
     let settings = block_after("docs/reference.md", "## Settings file", "toml");
     let project = Project::new(&[(".terraform-doctor.toml", &settings), ("main.tf", "")]);
 
+    project
+        .run("scan --write-baseline .terraform-doctor-baseline.json")
+        .exits(0);
     project.run("scan").exits(0);
 }
 

@@ -47,6 +47,7 @@ macro_rules! test_each_rule {
             lock_platform_unavailable,
             lock_hash_mismatch,
             lock_version_mismatch,
+            lock_version_outdated,
             lock_entry_missing,
             lock_entry_unused,
             lock_file_missing,

@@ -61,7 +61,10 @@ mod hostile_names {
             && line.contains(r"file=a\n%3A%3Aerror%3A%3Ax")
             && line.contains("%2C%250A");
 
-        line.trim_start().starts_with("::") && !is_escaped_annotation
+        let is_own_notice =
+            format == "github" && line.starts_with("::notice title=terraform-doctor::");
+
+        line.trim_start().starts_with("::") && !is_escaped_annotation && !is_own_notice
     }
 
     #[test]

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::process::Command;
 
 use crate::support::{LEGACY_STATE, Project, STATE_FILE, items, repaired_state};
 
@@ -19,12 +18,6 @@ fn requires(constraint: &str) -> String {
 
 fn state_written_by(version: &str) -> String {
     format!(r#"{{"version": 4, "terraform_version": "{version}", "serial": 1, "resources": []}}"#)
-}
-
-fn git_init(project: &Project) {
-    let mut git = Command::new("git");
-    let status = git.args(["init", "-q"]).arg(project.folder()).status();
-    assert!(status.unwrap().success());
 }
 
 /// Asserts that `fix` writes nothing, offers nothing, and holds a repair for this reason.
@@ -122,7 +115,7 @@ fn a_root_outside_the_inputs_holds_an_edit_to_the_module_that_it_calls() {
     ]);
     assert_held(&project, "--exclude app", "only Terraform 0.11");
 
-    git_init(&project);
+    project.git("init --quiet");
     assert_held(&project, "m", "only Terraform 0.11");
 }
 
@@ -197,7 +190,7 @@ fn a_call_in_try_is_rewritten_only_if_it_worked_at_the_last_apply() {
 fn a_constraint_does_not_leave_a_file_that_another_root_links_to() {
     let project = Project::new(&[("a/providers.tf", PROVIDER_WITH_VERSION), ("b/main.tf", "")]);
     symlink("../a/providers.tf", project.path("b/providers.tf")).unwrap();
-    git_init(&project);
+    project.git("init --quiet");
 
     assert_held(&project, "a", "another module links");
 }
@@ -235,7 +228,7 @@ fn a_declaration_does_not_go_only_into_a_file_that_git_ignores() {
         ("local.tf", EMPTY_TERRAFORM_BLOCK),
         (".gitignore", "local.tf\n"),
     ]);
-    git_init(&project);
+    project.git("init --quiet");
 
     assert_held(&project, "", "git ignores");
 }
@@ -244,7 +237,7 @@ fn a_declaration_does_not_go_only_into_a_file_that_git_ignores() {
 fn a_comment_does_not_leave_a_file_that_git_ignores() {
     let commented = PROVIDER_WITH_VERSION.replace("\"\n}", "\" # hunter2\n}");
     let project = Project::new(&[("secrets.tf", &commented), (".gitignore", "secrets.tf\n")]);
-    git_init(&project);
+    project.git("init --quiet");
 
     assert_held(&project, "", "move a comment");
 }

@@ -2,6 +2,8 @@
 //! the tests that do.
 
 mod architecture;
+mod baselines;
+mod changes;
 mod commands;
 mod docs;
 #[cfg(unix)]
@@ -22,6 +24,7 @@ mod moves;
 mod old_states;
 mod releases;
 mod reports;
+mod review;
 #[cfg(unix)]
 mod rules;
 mod samples;

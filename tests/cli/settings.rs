@@ -1,6 +1,6 @@
-//! The settings file, ignore comments and baselines.
+//! The settings file, ignore comments and excludes.
 
-use crate::support::{LEGACY_STATE, Project, Run, items};
+use crate::support::{LEGACY_STATE, Project, items};
 
 const SETTINGS_FILE: &str = ".terraform-doctor.toml";
 
@@ -96,55 +96,6 @@ locals {
         .map(|finding| finding["line"].as_u64().unwrap())
         .collect();
     assert_eq!(reported_lines, [3, 6, 13]);
-}
-
-/// A project with one finding, which `baseline.json` records.
-fn project_with_baseline() -> Project {
-    let project = Project::new(&[("app/main.tf", CALLS_LIST)]);
-    project.run("scan --write-baseline baseline.json").exits(0);
-    project
-}
-
-#[test]
-fn a_baseline_survives_moved_lines_and_another_working_folder() {
-    let project = project_with_baseline();
-    project.write("app/main.tf", format!("\n\n{CALLS_LIST}"));
-
-    let mut command = project.command("scan --baseline ../baseline.json");
-    command.current_dir(project.path("app"));
-
-    Run::of(&mut command).exits(0);
-}
-
-#[test]
-fn a_baseline_does_not_hide_one_more_finding_of_the_same_kind() {
-    let project = project_with_baseline();
-    let second_call = CALLS_LIST.replace("a =", "b =");
-    project.write("app/main.tf", format!("{CALLS_LIST}{second_call}"));
-
-    assert_eq!(
-        project.findings("scan --baseline baseline.json"),
-        ["error removed-syntax"]
-    );
-}
-
-#[test]
-fn a_baseline_is_not_written_over_another_kind_of_file() {
-    Project::new(&[("app/main.tf", CALLS_LIST)])
-        .run("scan --write-baseline app/main.tf")
-        .fails_with("left alone");
-}
-
-/// `testdata/stored` holds files in each format version that users may have. None may be edited.
-#[test]
-fn stored_files_still_open() {
-    let project = Project::empty();
-    project.copy_testdata("stored/v1", "");
-
-    let report = project.json("scan --baseline baseline.json");
-
-    assert_eq!(report["summary"]["baselined"], 3, "{report:#}");
-    assert_eq!(report["summary"]["errors"], 0, "{report:#}");
 }
 
 #[test]

@@ -106,6 +106,10 @@ impl Project {
         fs::write(path, bytes).unwrap();
     }
 
+    pub fn remove(&self, name: &str) {
+        fs::remove_file(self.path(name)).unwrap();
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }
@@ -113,6 +117,18 @@ impl Project {
     /// Copies a folder of `testdata` to a path in the project.
     pub fn copy_testdata(&self, from: &str, to: &str) {
         copy_tree(&testdata(from), &self.path(to));
+    }
+
+    /// Runs git in the working folder. `arguments` is split at white space, with no quoting.
+    #[track_caller]
+    pub fn git(&self, arguments: &str) {
+        let mut git = Command::new("git");
+        git.args(["-c", "user.name=test", "-c", "user.email=test@example.test"])
+            .args(arguments.split_whitespace())
+            .current_dir(self.folder())
+            .env("HOME", self.home.path())
+            .env("XDG_CONFIG_HOME", self.home.path());
+        assert!(git.status().unwrap().success(), "git {arguments}");
     }
 
     /// The binary, ready to start. `arguments` is split at white space, with no quoting.

@@ -4,28 +4,9 @@ import shutil
 import time
 
 import pytest
-from locks import DEMO, MAIN, NAMED, PLATFORMS, lock_text
+from locks import DEMO, MAIN, NAMED, PLATFORMS, lock_text, use_source, works_read_only
 from registry import pack
 from sandbox import DOCTOR, LOCK, MODERN, TOFU, launcher, rules, stock, terraform_block, write
-
-
-def use_source(box, registry, source):
-    """Makes Terraform install from `source`. Returns its options for `providers lock`, and ours."""
-    if source == "registry":
-        return [], ["--online"]
-    if source == "network":
-        url = f"https://{registry.host}/mirror/"
-        box.install_from(f'network_mirror {{ url = "{url}" }}', registry.host_blocks())
-        return [f"-net-mirror={url}"], ["--mirror", url]
-    folder = registry.export(box.base / source, "example.test", packed=source == "packed")
-    box.install_from(f'filesystem_mirror {{ path = "{folder}" }}', registry.host_blocks())
-    return [f"-fs-mirror={folder}"], ["--mirror", str(folder)]
-
-
-def works_read_only(box, target):
-    shutil.rmtree(box.work / ".terraform", ignore_errors=True)
-    init = box.terraform(target, "init", "-lockfile=readonly", ok=None)
-    return init.returncode == 0 and box.terraform(target, "plan", ok=None).returncode == 0
 
 
 @pytest.mark.parametrize("target", MODERN)

@@ -2,13 +2,17 @@
 
 use std::path::PathBuf;
 
-use crate::cli::arguments::{CheckArgs, LookupArgs, RunArgs, StateArgs, VerifyArgs, WriteArgs};
+use crate::cli::arguments::{
+    CheckArgs, LookupArgs, ReportArgs, RunArgs, StateArgs, VerifyArgs, WriteArgs,
+};
 
 /// `scan`, `plan` and `fix` have all of these. `digest` fills in defaults for those that it lacks.
+#[derive(Clone, Copy)]
 pub struct SettingsArgs<'a> {
     pub inputs: &'a [PathBuf],
     pub check: &'a CheckArgs,
     pub verify: &'a VerifyArgs,
+    pub report: Option<&'a ReportArgs>,
     pub lookup: &'a LookupArgs,
     pub state: &'a StateArgs,
     pub write: &'a WriteArgs,
@@ -20,15 +24,16 @@ impl<'a> From<&'a RunArgs> for SettingsArgs<'a> {
             inputs,
             check,
             verify,
+            report,
             lookup,
             state,
             write,
-            ..
         } = arguments;
         Self {
             inputs,
             check,
             verify,
+            report: Some(report),
             lookup,
             state,
             write,

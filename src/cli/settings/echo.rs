@@ -37,6 +37,7 @@ pub fn echo_arguments(arguments: &SettingsArgs, target: Option<&Release>) -> Vec
         lookup,
         state,
         write,
+        ..
     } = arguments;
     let mut words = Words(inputs.iter().map(|input| input_word(input)).collect());
 
@@ -53,6 +54,7 @@ pub fn echo_arguments(arguments: &SettingsArgs, target: Option<&Release>) -> Vec
     words.list("--ignore", &check.ignore);
     words.each("--exclude", &check.exclude);
     words.each("--environments", &check.environments);
+    words.each("--changed-since", &check.changed_since);
 
     words.each(
         "--mirror",
@@ -79,11 +81,8 @@ pub fn echo_arguments(arguments: &SettingsArgs, target: Option<&Release>) -> Vec
 
     words.switch("--prune-empty", check.prune_empty);
     words.switch("--move-pins", check.move_pins);
-    match check.remote.as_deref() {
-        None => {}
-        Some([]) => words.switch("--remote", true),
-        Some(kinds) => words.switch(&format!("--remote={}", join(kinds, ",")), true),
-    }
+    words.optional_list("--upgrade", check.upgrade.as_deref());
+    words.optional_list("--remote", check.remote.as_deref());
     match verify.verify {
         None => {}
         Some(Depth::Validate) => words.switch("--verify", true),
@@ -116,6 +115,15 @@ impl Words {
     fn list(&mut self, flag: &str, values: &[impl Display]) {
         if !values.is_empty() {
             self.each(flag, [join(values, ",")]);
+        }
+    }
+
+    /// Adds a flag that may stand alone, or have its values after `=`.
+    fn optional_list(&mut self, flag: &str, values: Option<&[impl Display]>) {
+        match values {
+            None => {}
+            Some([]) => self.0.push(flag.to_owned()),
+            Some(values) => self.0.push(format!("{flag}={}", join(values, ","))),
         }
     }
 

@@ -9,18 +9,19 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Error, Result, anyhow, bail};
 use serde::Deserialize;
 
-use crate::cli::arguments::LockfileMode;
+use crate::cli::arguments::{FailOn, LockfileMode};
 use crate::io::files;
 use crate::model::finding::{RuleId, Severity};
 use crate::rules::{self, RULES};
 use crate::value::addr::Mapping;
+use crate::value::path::normalize;
 use crate::value::platform::Platform;
 use crate::value::release::Target;
 use crate::value::source::decode;
 use crate::value::words::did_you_mean;
 
 pub const NAME: &str = ".terraform-doctor.toml";
-const KEYS: [&str; 7] = [
+const KEYS: [&str; 9] = [
     "target",
     "platforms",
     "lockfile",
@@ -28,6 +29,8 @@ const KEYS: [&str; 7] = [
     "excludes",
     "environments",
     "severity",
+    "baseline",
+    "fail_on",
 ];
 
 /// The file as TOML has it, before its values are checked.
@@ -41,6 +44,8 @@ struct RawSettings {
     excludes: Vec<String>,
     environments: Option<Patterns>,
     severity: BTreeMap<String, String>,
+    baseline: Option<PathBuf>,
+    fail_on: Option<FailOn>,
 }
 
 #[derive(Deserialize)]
@@ -64,6 +69,9 @@ pub struct SettingsFile {
     pub excludes: Vec<String>,
     pub environments: Vec<String>,
     pub levels: BTreeMap<RuleId, RuleLevel>,
+    /// An absolute path.
+    pub baseline: Option<PathBuf>,
+    pub fail_on: Option<FailOn>,
 }
 
 /// A value in the `[severity]` table.
@@ -97,8 +105,11 @@ pub fn read(path: &Path) -> Result<SettingsFile> {
         .map(|(from, to)| format!("{from}={to}").parse())
         .collect();
 
+    let folder = path.parent().unwrap_or(path);
     Ok(SettingsFile {
-        folder: path.parent().unwrap_or(path).to_owned(),
+        folder: folder.to_owned(),
+        baseline: raw.baseline.map(|file| normalize(&folder.join(file))),
+        fail_on: raw.fail_on,
         target: target.map_err(Error::msg).context("target")?,
         platforms: platforms.map_err(Error::msg).context("platforms")?,
         lockfile: raw.lockfile,

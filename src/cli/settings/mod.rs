@@ -1,7 +1,7 @@
 //! Checks the arguments and joins them with the settings file, before any work starts. Flags win.
 
 mod args;
-mod baseline;
+mod changes;
 mod echo;
 mod file;
 mod maps;
@@ -11,5 +11,4 @@ mod resolved;
 mod verify;
 
 pub use self::args::SettingsArgs;
-pub use self::baseline::Baseline;
 pub use self::resolved::Settings;

@@ -84,6 +84,7 @@ pub fn load_options(arguments: &SettingsArgs) -> Result<LoadOptions> {
             .map(|text| backend_flag(text))
             .collect(),
         environments: Vec::new(),
+        changes: None,
         parallelism: state.parallelism.into(),
         data_dir: env::var_os("TF_DATA_DIR")
             .filter(|dir| !dir.is_empty())

@@ -12,6 +12,7 @@ use crate::load::{Input, LoadOptions};
 use crate::model::finding::RuleId;
 use crate::model::policy::{Need, Policy, RemoteKinds, RuleSetting};
 use crate::model::scope::{Excludes, Scope};
+use crate::model::upgrade::Upgrades;
 use crate::rules::{RULES, Rule, ignore};
 use crate::value::addr::{MapFrom, Mapping};
 use crate::value::release::{Release, Tool};
@@ -57,6 +58,11 @@ pub fn policy(
         readonly: check.lockfile.or(file.lockfile) == Some(LockfileMode::Readonly),
         prune_empty: check.prune_empty,
         move_pins: check.move_pins,
+        upgrades: match check.upgrade.as_deref() {
+            None => Upgrades::None,
+            Some([]) => Upgrades::Refused,
+            Some(providers) => Upgrades::Named(providers.to_vec()),
+        },
         writes_in_place: arguments.write.out.is_none(),
         online: arguments.lookup.online,
         verify: arguments.verify.verify,
@@ -133,9 +139,11 @@ fn selected_rules(check: &CheckArgs, file: &SettingsFile) -> Result<BTreeMap<Rul
 fn rule_setting(rule: &Rule, check: &CheckArgs, file: &SettingsFile) -> Option<RuleSetting> {
     let id = rule.id;
 
-    // `--verify` selects the rules that report its results.
+    // `--verify` selects the rules that report its results, and `--upgrade` those that make its changes.
+    let is_selected_by_flag =
+        rule.needs_binary() || (check.upgrade.is_some() && rule.needs.contains(&Need::Upgrades));
     let is_selected =
-        check.select.is_empty() || rule.needs_binary() || any_matches(&check.select, id);
+        check.select.is_empty() || is_selected_by_flag || any_matches(&check.select, id);
     if !is_selected || any_matches(&check.ignore, id) {
         return None;
     }

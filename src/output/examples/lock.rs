@@ -100,17 +100,32 @@ pub const EXAMPLES: &[Example] = &[
     },
     Example {
         rule: "lock-version-mismatch",
-        problem: "The constraint was raised to `~> 1.0`, but the lock file still holds 0.9.0.",
+        problem: "The constraint was raised to `~> 1.0`, but the lock file still holds 0.9.0. \
+            `../mirror` has version 1.0.0.",
         input: fixture!(
             "lock-version-mismatch/example",
-            ["main.tf", ".terraform.lock.hcl"]
+            ["args", "main.tf", ".terraform.lock.hcl"]
         ),
-        repair: Repair::ByHand(&["terraform init -upgrade"]),
-        solution: "Let Terraform choose a version that the constraint allows, and commit the lock \
-            file.",
+        repair: Repair::Fix,
+        solution: "The entry moves to the newest version that the constraint allows.",
         repaired: fixture!(
             "lock-version-mismatch/example-repaired",
-            [".terraform.lock.hcl"]
+            ["args", ".terraform.lock.hcl"]
+        ),
+    },
+    Example {
+        rule: "lock-version-outdated",
+        problem: "The constraint allows the locked version 0.9.0, and also 1.0.0, which \
+            `../mirror` has.",
+        input: fixture!(
+            "lock-version-outdated/fires",
+            ["args", "main.tf", ".terraform.lock.hcl"]
+        ),
+        repair: Repair::Fix,
+        solution: "The entry moves to 1.0.0.",
+        repaired: fixture!(
+            "lock-version-outdated/example-repaired",
+            ["args", ".terraform.lock.hcl"]
         ),
     },
     Example {

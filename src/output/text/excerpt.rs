@@ -265,7 +265,7 @@ mod tests {
         let mut excerpts = ExcerptRenderer::default();
 
         for (text, masked) in [
-            ("a = 1 # secret", "a = 1 …"),
+            ("a = b # secret", "a = b …"),
             ("a = \"secret\"", "a = \"…\""),
         ] {
             let span = Source::of("a.tf", text).span(0..1);

@@ -242,8 +242,7 @@ impl Page {
     /// each of its roots, has listed them already.
     fn affected_roots(&mut self, gutter: &Gutter, finding: &Finding) {
         let roots = &finding.roots;
-        let is_summary = finding.remote.is_none() && finding.related.len() >= roots.len();
-        if roots.len() <= 1 || is_summary {
+        if roots.len() <= 1 || finding.summary.is_some() {
             return;
         }
 

@@ -1,9 +1,9 @@
 //! The text that is being built, and the lists in it, which are cut short unless `--all` is given.
 
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 
 use crate::model::finding::AffectedResource;
-use crate::value::words::{count, printable};
+use crate::value::words::{count, printable, without_line_command};
 
 /// How many items of an ordinary list are shown without `--all`.
 pub const SHOWN: usize = 5;
@@ -24,9 +24,10 @@ impl Page {
         }
     }
 
-    /// Adds a line as it is. The caller makes the user's text in it printable.
+    /// Adds a line. The caller makes the user's text in it printable.
     pub fn line(&mut self, line: impl Display) {
-        writeln!(self.text, "{line}").expect("writing to a string cannot fail");
+        self.text += &without_line_command(&line.to_string());
+        self.text.push('\n');
     }
 
     /// How many of `length` items to show, if `most` are usual. One more is shown too, since that

@@ -180,6 +180,10 @@ impl Page {
         };
         self.line(totals(report).color(totals_colour).bold());
 
+        if let Some(changes) = &report.narrowed_to {
+            let changes = printable(changes);
+            self.line(format_args!("Only what {changes} can affect was checked."));
+        }
         if let Some(sentence) = about_repairs(report) {
             self.line(sentence);
         }

@@ -3,12 +3,16 @@
 //! A line of configuration may hold a secret beside the part that changes, so its comments and the
 //! literals that the change is not about are masked. A lock file holds no secrets.
 
+use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
+use semver::Version;
 use similar::{DiffTag, TextDiff};
 
 use super::description::{Description, Hunk};
+use crate::lockfile::{self, LockEntry};
 use crate::repair::plan::TextChange;
 use crate::syntax::lexical::{Lexed, lex, lex_template};
 use crate::syntax::mask;
@@ -30,7 +34,35 @@ pub fn describe_template(change: &TextChange) -> Description {
 
 pub fn describe_lock_file(change: &TextChange) -> Description {
     // With no literals or comments known, nothing is masked.
-    describe_with(change, |_| Lexed::default(), Shown::Changed)
+    let mut description = describe_with(change, |_| Lexed::default(), Shown::Changed);
+
+    let after = lockfile::parse(Arc::clone(&change.after));
+    for old in &lockfile::parse(Arc::clone(&change.before)).entries {
+        let new = after.entry(&old.provider);
+        description
+            .notes
+            .extend(new.and_then(|new| about_version(old, &new.version)));
+    }
+    description
+}
+
+fn about_version(old: &LockEntry, new: &Version) -> Option<String> {
+    let warning = match new.cmp(&old.version) {
+        Ordering::Equal => return None,
+        Ordering::Less => {
+            "; that is an older version, which may be unable to read what the newer one wrote into the state"
+        }
+        Ordering::Greater if new.major != old.version.major => {
+            "; that crosses a major version, so read its upgrade guide and the next plan"
+        }
+        Ordering::Greater => "",
+    };
+
+    let provider = old.provider.short();
+    Some(format!(
+        "{provider} moves from {} to {new}{warning}",
+        old.version
+    ))
 }
 
 fn describe_with(change: &TextChange, lex: fn(&str) -> Lexed, shown: Shown) -> Description {

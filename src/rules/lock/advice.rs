@@ -9,6 +9,7 @@ use crate::model::fix::{Fix, Step};
 use crate::model::hold::Hold;
 use crate::model::lock::Lock;
 use crate::model::since::Since;
+use crate::model::upgrade::Upgrade;
 use crate::rules::Context;
 use crate::rules::command::Invocation;
 use crate::value::release::Tool;
@@ -79,6 +80,23 @@ fn adds_tofu_entry(lock: &Lock, changes: &[LockChange]) -> bool {
         && changes.iter().any(|change| {
             matches!(change, LockChange::Add(new) if new.provider.host() == Tool::Tofu.registry())
         })
+}
+
+/// Gives `finding` the fix that moves an entry to another version and touches no other, or its hold.
+pub fn offer_upgrade(lock: &Lock, upgrade: &Upgrade, finding: Finding) -> Finding {
+    let new = match upgrade {
+        Ok(new) => new,
+        Err(reason) => return finding.hold(Hold::because(reason)),
+    };
+
+    let step = Step::Lock {
+        source: Arc::clone(&lock.file.source),
+        tool: lock.release.tool,
+        changes: vec![LockChange::Replace(new.clone())],
+    };
+    finding
+        .help(format!("lock version {}", new.version))
+        .fix(Fix::of(step, Since::ALWAYS))
 }
 
 /// Gives `finding` the fix that adds every hash that may be added to the lock file.

@@ -1,30 +1,32 @@
 //! Reports a locked version that the constraints of the root and its modules do not allow.
 //!
-//! There is no fix, because choosing another version of a provider is the user's decision.
+//! Choosing another version of a provider is the user's decision, so the fix waits for `--upgrade`.
 
-use semver::Version;
-
+use super::advice;
 use crate::lockfile::LockEntry;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::model::root::Root;
+use crate::model::upgrade::{Upgrades, init_accepts};
 use crate::rules::{Check, Context, Rule, command, quotes};
 use crate::value::addr::Provider;
-use crate::value::constraint::Constraint;
-use crate::value::release::{Release, Tool};
+use crate::value::release::Tool;
 
 pub const RULE: Rule = Rule {
     id: RuleId("lock-version-mismatch"),
     severity: Severity::Error,
-    fix: "no",
+    fix: "with --upgrade, and a mirror or --online",
     summary: "The locked version breaks a constraint",
     explanation: "The lock file, `.terraform.lock.hcl`, records one version of each provider. \
         The root, or a module that it calls directly or indirectly, has a version constraint \
         that does not allow the recorded version. `init` fails until it is run with `-upgrade`, \
         which picks the versions anew.\n\n\
-        There is no fix, because terraform-doctor never changes a locked version.",
-    needs: &[Need::PackageHashes],
+        `fix --upgrade` moves only the entries that break a constraint, each to the newest \
+        version that is allowed, and leaves every other provider where it is. It needs a mirror \
+        or `--online`, and all the root's modules must have been read. Without that flag, no \
+        locked version ever changes.",
+    needs: &[Need::PackageHashes, Need::Upgrades],
     check: Check::Lock(check),
 };
 
@@ -43,7 +45,7 @@ fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {
 fn check_entry(cx: &Context, lock: &Lock, root: &Root, entry: &LockEntry) -> Option<Finding> {
     let provider = provider_locked_by(entry, lock, root);
     let constraint = root.constraint(&provider);
-    if init_accepts(&entry.version, &constraint, &lock.release) {
+    if init_accepts(entry, &constraint, &lock.release) {
         return None;
     }
 
@@ -61,8 +63,7 @@ fn check_entry(cx: &Context, lock: &Lock, root: &Root, entry: &LockEntry) -> Opt
     let mut finding = Finding::new(Severity::Error, &entry.version_span, message)
         .provider(&entry.provider)
         .note(quotes::no_matching_version(root.release.tool))
-        .help("relax the constraint, or choose new versions")
-        .command(command::in_root(cx, root, &["init", "-upgrade"]));
+        .help("relax the constraint, or choose a new version");
 
     for term in root.terms(&provider) {
         if !term.constraint.allows(&entry.version) {
@@ -70,7 +71,17 @@ fn check_entry(cx: &Context, lock: &Lock, root: &Root, entry: &LockEntry) -> Opt
             finding = finding.related(term.span, requirement);
         }
     }
-    Some(finding)
+
+    if let Some(upgrade) = lock.upgrades.get(&entry.provider) {
+        finding = advice::offer_upgrade(lock, upgrade, finding);
+    } else if matches!(cx.policy.upgrades, Upgrades::None) && provider == entry.provider {
+        let online = (!cx.policy.online).then_some("--online");
+        let flags = Vec::from_iter(["--upgrade"].into_iter().chain(online));
+        finding = finding
+            .help("relax the constraint, or move this entry alone, or choose all versions anew")
+            .command(cx.policy.fix_command(&flags));
+    }
+    Some(finding.command(command::in_root(cx, root, &["init", "-upgrade"])))
 }
 
 /// The provider that `init` will hold to the entry's version.
@@ -85,13 +96,4 @@ fn provider_locked_by(entry: &LockEntry, lock: &Lock, root: &Root) -> Provider {
         }
     }
     entry.provider.clone()
-}
-
-fn init_accepts(version: &Version, constraint: &Constraint, release: &Release) -> bool {
-    if constraint.is_empty() || constraint.allows(version) {
-        return true;
-    }
-
-    // Before Terraform 1.9, a constraint that names a prerelease overrode all the others.
-    !release.is_from(Tool::Terraform, 1, 9) && constraint.allows_before_1_9(version)
 }

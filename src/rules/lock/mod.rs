@@ -14,5 +14,6 @@ pub mod lock_platform_missing;
 pub mod lock_platform_unavailable;
 pub mod lock_platform_unknown;
 pub mod lock_version_mismatch;
+pub mod lock_version_outdated;
 pub mod lock_weak_hashes;
 pub mod lock_wrong_registry;

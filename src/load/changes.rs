@@ -1,0 +1,43 @@
+//! The files that have changed, for a run that checks only what they can affect.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::value::path::normalize;
+
+/// Absolute paths, which need not exist any longer. One may be a link to a folder, or a submodule.
+#[derive(Clone)]
+pub struct Changes(HashSet<PathBuf>);
+
+impl Changes {
+    pub fn new(paths: HashSet<PathBuf>) -> Self {
+        Self(paths)
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().map(PathBuf::as_path)
+    }
+
+    pub fn add(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
+        self.0.extend(paths);
+    }
+
+    /// Whether the path has changed, or something that it lies in.
+    pub fn cover(&self, path: &Path) -> bool {
+        path.ancestors().any(|part| self.0.contains(part))
+    }
+
+    /// The same, but a link also counts if what it leads to has changed or is gone.
+    pub fn reach(&self, path: &Path) -> bool {
+        if self.cover(path) {
+            return true;
+        }
+        let Ok(written) = fs::read_link(path) else {
+            return false;
+        };
+
+        self.cover(&normalize(&path.with_file_name(written)))
+            || dunce::canonicalize(path).is_ok_and(|target| self.cover(&target))
+    }
+}
