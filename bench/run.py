@@ -19,6 +19,7 @@ sys.path.insert(0, str(REPOSITORY / "tests/real"))
 os.environ.setdefault("TERRAFORM_DOCTOR", str(REPOSITORY / "target/release/terraform-doctor"))
 
 import inputs  # noqa: E402
+from pull_request import commit, start_pull_request  # noqa: E402
 from registry import Identity, Registry  # noqa: E402
 from remote_modules import Repository, count_git_fetches  # noqa: E402
 from sandbox import DOCTOR, Sandbox, binary, tool, write  # noqa: E402
@@ -90,6 +91,14 @@ def scan(box: Sandbox) -> None:
     tflint = [tool("tflint-0.62.1/bin", "tflint"), "--recursive", "--only=terraform_required_version"]
     compare("tflint to ours", measure(box, "tflint, one rule", *tflint, "--call-module-type=none"), ours)
     compare("ours to the floor", ours, floor)
+
+    start_pull_request(box)
+    commit(box, {"namespaces/team-7/resources/more.tf": "# a comment\n"})
+    narrowed = ["scan", "--changed-since", "origin/main"]
+    assert len(box.doctor(*narrowed)["roots"]) == 1
+    compare("a full scan to that", ours, measure(box, "scan, one changed root", DOCTOR, *narrowed, runs=15))
+    box.run("rm", "-r", ".git", "envs", "namespaces/team-7/resources/more.tf")
+
     size = inputs.roots(box.work, 14670)
     compare("ten times the size", measure(box, f"scan, 14,670 roots, {size}", DOCTOR, "scan", runs=3), ours)
 

@@ -24,6 +24,10 @@ mod value;
 mod verify;
 
 use std::process::ExitCode;
+use std::{panic, thread};
+
+/// The limits on nesting count on this much. Windows gives its first thread only 1 MiB.
+const STACK_BYTES: usize = 8 << 20;
 
 /// Parsing is mostly small allocations on many threads, and a state is one huge one. Both are much
 /// quicker with this than with glibc's allocator.
@@ -31,5 +35,15 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    cli::run().into()
+    if io::system::HAS_LARGE_FIRST_STACK {
+        return cli::run().into();
+    }
+
+    let worker = thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(cli::run);
+    let ended = worker.expect("the first thread can be started").join();
+    ended
+        .unwrap_or_else(|panic| panic::resume_unwind(panic))
+        .into()
 }

@@ -237,7 +237,7 @@ impl LockedFile<'_> {
     fn check_names(&self) -> Result<()> {
         ensure!(system::is_at(&self.file, self.path.real())?, CHANGED);
         ensure!(
-            !system::has_other_names(&self.file.metadata()?),
+            !system::has_other_names(self.path.real()),
             "it has other hard links, which a repair would change too; turn them into copies or symbolic \
              links, or give --out"
         );

@@ -8,6 +8,7 @@ use std::time::Duration;
 use clap::builder::PossibleValuesParser;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum, ValueHint};
 
+use super::report_file::ReportFile;
 use crate::backends::{RemoteUrl, s3};
 use crate::known::backends::READ_IN_PLACE;
 use crate::model::verification::Depth;
@@ -239,6 +240,9 @@ pub struct ReportArgs {
         help = "The form of the report"
     )]
     pub format: Format,
+    /// Also write the report to a file in another format, such as markdown=summary.md
+    #[arg(long = "report", value_name = "FORMAT=FILE")]
+    pub more_reports: Vec<ReportFile>,
     /// The least severity that gives exit status 1 [default: error]
     #[arg(long, value_enum, value_name = "LEVEL")]
     pub fail_on: Option<FailOn>,

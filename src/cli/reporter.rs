@@ -19,6 +19,7 @@ use crate::output::{self, Format, Places, Report, ReportedChange, Stage, coverag
 use crate::repair::{Diagnosis, Outcome, Planned, describe, with_advice};
 use crate::rules::Context;
 use crate::value::path::FilePath;
+use crate::value::release::Release;
 
 pub struct Reporter<'a> {
     pub arguments: &'a RunArgs,
@@ -42,9 +43,12 @@ impl<'a> Reporter<'a> {
     }
 
     pub fn scanned(&self, now: &Diagnosis) -> Report {
-        let mut report = self.report(Stage::Scanned, now, now);
+        self.report(Stage::Scanned, now, now)
+    }
+
+    pub fn finish_scan(&self, mut report: Report) -> Result<Exit> {
         self.fail_if_nothing_was_found(&mut report);
-        report
+        self.finish(report, Stream::Stdout)
     }
 
     pub fn planned(&self, planned: &Planned) -> Report {
@@ -157,7 +161,7 @@ impl<'a> Reporter<'a> {
 
     /// Inputs that hold nothing at all are still a mistake, except to a hook, which runs for every commit.
     fn narrowed_to(&self, model: &Model) -> Option<String> {
-        let has_inputs = model.has_unaffected_inputs || !model.roots.is_empty();
+        let has_inputs = model.has_left_out_inputs || !model.roots.is_empty();
         let narrowed_to = self.settings.narrowed_to.clone();
         narrowed_to.filter(|_| has_inputs || self.arguments.check.staged)
     }
@@ -173,7 +177,7 @@ impl<'a> Reporter<'a> {
     }
 
     /// Every release that some root, state or lock file was judged against.
-    fn targets(&self, model: &Model) -> Vec<String> {
+    fn targets(&self, model: &Model) -> BTreeSet<Release> {
         let cx = Context {
             model,
             policy: &self.settings.policy,
@@ -194,8 +198,7 @@ impl<'a> Reporter<'a> {
                 .map(|file| cx.release_of(file)),
         );
         releases.extend(model.locks.iter().map(|lock| lock.release.clone()));
-
-        releases.iter().map(ToString::to_string).collect()
+        releases
     }
 
     /// A gate that is pointed at the wrong folder must not pass.
@@ -228,6 +231,9 @@ impl<'a> Reporter<'a> {
         }
         for failure in &report.failures {
             console::failure(failure);
+        }
+        for file in &self.arguments.report.more_reports {
+            file.write(&report, self.arguments.report.all)?;
         }
         Ok(exit_status(&report, self.settings.fail_on))
     }

@@ -138,6 +138,11 @@ impl Disk {
         })
     }
 
+    /// Lets go of every text that has been read. The listings stay.
+    pub fn forget_texts(&self) {
+        self.texts.clear();
+    }
+
     /// Makes the next read of a file, and the next listing of its folder, go to the disk again.
     pub fn forget(&self, path: &FilePath) {
         self.texts.forget(path);
@@ -250,6 +255,11 @@ impl Folder {
 
     pub fn has_configuration(&self) -> bool {
         self.files(&names::CONFIGURATION).next().is_some()
+    }
+
+    /// Whether it has configuration, or a file that Terragrunt starts from.
+    pub fn has_code(&self) -> bool {
+        self.has_configuration() || self.unit_file().is_some() || self.has(names::STACK_FILE)
     }
 
     /// Whether it has configuration that only OpenTofu reads.

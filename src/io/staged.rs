@@ -69,13 +69,12 @@ impl Staged {
     /// Takes the place of the file at `path` in one step.
     pub fn replace(&self, path: &Path) -> io::Result<()> {
         interrupts::uninterrupted(|| match &self.folder {
-            // The standard rename, unlike tempfile's, can replace a file that is open on Windows.
-            Some(folder) => fs::rename(folder.file(), path),
+            Some(folder) => system::rename_over(&folder.file(), path),
             // Only a rename replaces a file, and only a file with a name can be renamed.
             None => {
                 let folder = TemporaryFolder::beside(path)?;
                 system::give_name(&self.file, &folder.file())?;
-                fs::rename(folder.file(), path)
+                system::rename_over(&folder.file(), path)
             }
         })?;
         system::sync_folder(folder_of(path));

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::value::path::normalize;
 
 /// Absolute paths, which need not exist any longer. One may be a link to a folder, or a submodule.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Changes(HashSet<PathBuf>);
 
 impl Changes {

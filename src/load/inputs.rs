@@ -6,13 +6,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::Read;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use super::affected::Affected;
 use super::loader::{InputKind, Loader};
 use super::options::Input;
+use super::selection::Selection;
 use super::state_reader::Expectation;
 use super::walk::walk;
 use crate::backends::{Origin, RemoteUrl};
@@ -32,61 +32,57 @@ const HEAD_BYTES: usize = 1 << 16;
 pub struct Found {
     /// In order of path.
     pub folders: Vec<Arc<Folder>>,
-    /// The folders of the inputs that are left out, because no change affects them.
-    pub unaffected: Vec<Arc<Folder>>,
+    /// The folders of the inputs that this loading does not take.
+    pub left_out: Vec<Arc<Folder>>,
     pub states: BTreeMap<FilePath, Expectation>,
     pub locks: BTreeSet<FilePath>,
     pub urls: Vec<RemoteUrl>,
 }
 
 impl Found {
-    pub fn has_unaffected_inputs(&self) -> bool {
-        self.unaffected.iter().any(|folder| {
+    /// Whether something that could have been checked lies in a folder that was left out.
+    pub fn has_left_out_inputs(&self) -> bool {
+        self.left_out.iter().any(|folder| {
             let mut names = folder.entries.iter().map(FolderEntry::text);
-            folder.has_configuration()
-                || folder.unit_file().is_some()
-                || names.any(|name| kind_by_name(&name).is_some())
+            folder.has_code() || names.any(|name| kind_by_name(&name).is_some())
         })
     }
 }
 
 impl Loader<'_> {
-    /// `affected` is where a narrowed run keeps what its changes affect. A plan must not alter that.
-    pub fn find_inputs(&self, affected: &OnceLock<Affected>) -> Found {
+    /// All the folders of the inputs, in order of path.
+    pub fn walk_inputs(&self) -> Vec<Arc<Folder>> {
+        let inputs = self.options.inputs.iter().filter_map(Input::folder);
+        let mut folders: Vec<_> = inputs
+            .flat_map(|path| walk(self.files, &self.policy.scope, path))
+            .collect();
+
+        // One input may lie inside another.
+        folders.sort_by(|a, b| a.path.cmp(&b.path));
+        folders.dedup_by(|a, b| a.path == b.path);
+        folders
+    }
+
+    pub fn find_inputs(&self, walked: &[Arc<Folder>], selection: Selection) -> Found {
         let mut found = Found::default();
         for input in &self.options.inputs {
             match input {
-                Input::Folder(path) => {
-                    found
-                        .folders
-                        .extend(walk(self.files, &self.policy.scope, path))
-                }
+                Input::Folder(_) => {}
                 Input::File(path) => self.add_named_file(&mut found, path),
                 Input::Stdin(_) => self.add_named_file(&mut found, &FilePath::stdin()),
                 Input::Remote(url) => found.urls.push(url.clone()),
             }
         }
-
-        // One input may lie inside another.
-        found.folders.sort_by(|a, b| a.path.cmp(&b.path));
-        found.folders.dedup_by(|a, b| a.path == b.path);
-
-        let walked = found.folders.clone();
-        let changes = self.options.changes.as_ref();
-        let affected =
-            changes.map(|changes| affected.get_or_init(|| Affected::find(self, changes, &walked)));
-        if let Some(affected) = affected {
-            (found.folders, found.unaffected) = walked
-                .iter()
-                .cloned()
-                .partition(|folder| affected.has_folder(folder));
-        }
+        (found.folders, found.left_out) = walked
+            .iter()
+            .cloned()
+            .partition(|folder| selection.has_folder(folder));
 
         // Links come last, so that a file which is also reached through one goes by its own name.
         for kind in [EntryKind::File, EntryKind::Link] {
-            for folder in &walked {
+            for folder in walked {
                 for entry in folder.entries.iter().filter(|entry| entry.kind == kind) {
-                    self.add_listed_file(&mut found, folder, entry, affected);
+                    self.add_listed_file(&mut found, folder, entry, selection);
                 }
             }
         }
@@ -118,7 +114,7 @@ impl Loader<'_> {
         found: &mut Found,
         folder: &Folder,
         entry: &FolderEntry,
-        affected: Option<&Affected>,
+        selection: Selection,
     ) {
         let Some(kind) = kind_by_name(&entry.text()) else {
             return;
@@ -132,9 +128,7 @@ impl Loader<'_> {
         }
 
         let path = folder.path_of(entry);
-        if affected
-            .is_some_and(|affected| !affected.has_folder(folder) && !affected.has_file(&path))
-        {
+        if !selection.has_file(folder, &path) {
             return;
         }
         match kind {

@@ -7,7 +7,6 @@
 //!
 //! Loading writes nothing to the inputs. One bad file is recorded as a failure and stops nothing else.
 
-mod affected;
 mod availability;
 mod backend;
 mod changes;
@@ -30,10 +29,12 @@ mod pipelines;
 mod plugins;
 mod remote;
 mod root;
+mod selection;
 mod session;
 mod state_outcome;
 mod state_reader;
 mod states;
+mod survey;
 mod templates;
 #[cfg(test)]
 mod tests;

@@ -24,7 +24,7 @@ impl Loader<'_> {
             return;
         }
 
-        let folders = [found.folders.as_slice(), &found.unaffected].concat();
+        let folders = [found.folders.as_slice(), &found.left_out].concat();
         for (path, repository) in self.pipeline_files(&folders) {
             let Some(source) = self.files.read(&path) else {
                 continue;

@@ -1,13 +1,15 @@
 //! One run's access to its inputs: it loads the model, and hands out the stores that a repair writes to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use super::affected::Affected;
 use super::files::Overlay;
+use super::inputs::Found;
 use super::loader::{Loader, Shared};
 use super::options::LoadOptions;
+use super::selection::Selection;
+use super::survey::{Affected, Part};
 use super::variant::Variant;
 use crate::backends::{Backends, ConfiguredBackend, Destination, RemoteStore, Store};
 use crate::model::Model;
@@ -27,6 +29,7 @@ pub struct Session<'a> {
     shared: Shared,
     config_dir_root: OnceLock<Root>,
     neighbours: OnceLock<Vec<FilePath>>,
+    /// What the changes of a narrowed run affect. A plan must not alter that.
     affected: OnceLock<Affected>,
 }
 
@@ -46,15 +49,51 @@ impl<'a> Session<'a> {
     pub fn load(&self, overlay: &Overlay) -> Model {
         self.shared
             .with_loader(self.options, self.policy, overlay, |loader| {
-                self.load_with(loader)
+                self.load_with(loader, self.find_inputs(loader))
             })
     }
 
-    fn load_with(&self, loader: &Loader) -> Model {
-        let found = loader.find_inputs(&self.affected);
+    /// The parts of a very large input, which share nothing. None if it must be loaded whole.
+    pub fn parts(&self) -> Option<Vec<Part>> {
+        self.shared
+            .with_loader(self.options, self.policy, &Overlay::default(), |loader| {
+                Part::cut(loader, &loader.walk_inputs())
+            })
+    }
 
+    /// The model of one part. What was read for earlier parts is forgotten first. `claimed` gathers
+    /// the states and lock files of all parts, so that the last one takes only those that are left.
+    pub fn load_part(&self, part: &Part, claimed: &mut HashSet<FilePath>) -> Model {
+        self.shared.parsed.forget_configuration();
+        self.shared.disk.forget_texts();
+
+        let model =
+            self.shared
+                .with_loader(self.options, self.policy, &Overlay::default(), |loader| {
+                    let selection = Selection::Part { part, claimed };
+                    self.load_with(loader, loader.find_inputs(&loader.walk_inputs(), selection))
+                });
+
+        claimed.extend(model.states.iter().map(|file| file.path.clone()));
+        claimed.extend(model.locks.iter().map(|lock| lock.file.source.path.clone()));
+        model
+    }
+
+    fn find_inputs(&self, loader: &Loader) -> Found {
+        let walked = loader.walk_inputs();
+        let selection = match &self.options.changes {
+            Some(changes) => Selection::Affected(
+                self.affected
+                    .get_or_init(|| Affected::find(loader, changes, &walked)),
+            ),
+            None => Selection::Everything,
+        };
+        loader.find_inputs(&walked, selection)
+    }
+
+    fn load_with(&self, loader: &Loader, found: Found) -> Model {
         let mut model = Model::default();
-        model.has_unaffected_inputs = found.has_unaffected_inputs();
+        model.has_left_out_inputs = found.has_left_out_inputs();
         loader.add_roots(&mut model, &found);
         loader.add_states(&mut model, &found);
         loader.add_destinations(&mut model);
@@ -123,7 +162,7 @@ impl<'a> Session<'a> {
         self.shared
             .with_loader(self.options, self.policy, &Overlay::default(), |loader| {
                 let mut model = Model::default();
-                loader.add_roots(&mut model, &loader.find_inputs(&self.affected));
+                loader.add_roots(&mut model, &self.find_inputs(loader));
                 if let Some(dir) = &self.options.config_dir {
                     loader.root_for_context(&mut model, dir);
                 }

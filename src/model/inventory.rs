@@ -32,8 +32,8 @@ pub struct Model {
     pub legacy_addresses: HashMap<String, Provider>,
     /// With `--verify`, what the real binary said about each root, by the root's folder.
     pub verifications: HashMap<FilePath, Arc<Verification>>,
-    /// Whether the input folders hold something that was left out because no change affects it.
-    pub has_unaffected_inputs: bool,
+    /// Whether the input folders hold something that was left out, as when no change affects it.
+    pub has_left_out_inputs: bool,
     pub failures: Vec<Failure>,
     /// Things worth saying that are neither findings nor failures.
     pub notices: Vec<String>,

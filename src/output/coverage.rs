@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use semver::Version;
+
 use crate::model::Model;
 use crate::model::coverage::PlatformCoverage;
 use crate::value::platform::Platform;
@@ -10,17 +12,28 @@ use crate::value::platform::Platform;
 pub const COVERED: &str = "ok";
 
 pub struct CoverageRow {
-    /// The provider and its version.
-    pub release: String,
+    provider: String,
+    version: Version,
     /// A word for each platform that the user named.
     pub cells: BTreeMap<Platform, &'static str>,
     /// How many lock files say exactly this.
     pub lock_files: usize,
 }
 
+impl CoverageRow {
+    /// The provider and its version.
+    pub fn release(&self) -> String {
+        format!("{} {}", self.provider, self.version)
+    }
+
+    fn subject(&self) -> impl Ord {
+        (&self.provider, &self.version, &self.cells)
+    }
+}
+
 /// It is empty if no platform was named.
 pub fn coverage_table(model: &Model) -> Vec<CoverageRow> {
-    let mut counts = BTreeMap::new();
+    let mut rows = Vec::new();
     for (entry, coverage) in model.locks.iter().flat_map(|lock| lock.assessed()) {
         let cells: BTreeMap<Platform, &str> = coverage
             .by_platform
@@ -28,20 +41,28 @@ pub fn coverage_table(model: &Model) -> Vec<CoverageRow> {
             .map(|(platform, coverage)| (platform.clone(), word(coverage)))
             .collect();
         if !cells.is_empty() {
-            *counts
-                .entry((entry.provider.short(), &entry.version, cells))
-                .or_default() += 1;
+            rows.push(CoverageRow {
+                provider: entry.provider.short(),
+                version: entry.version.clone(),
+                cells,
+                lock_files: 1,
+            });
         }
     }
+    join_rows(rows)
+}
 
-    counts
-        .into_iter()
-        .map(|((name, version, cells), lock_files)| CoverageRow {
-            release: format!("{name} {version}"),
-            cells,
-            lock_files,
-        })
-        .collect()
+/// Sorts the rows, and makes one of those that say the same.
+pub fn join_rows(mut rows: Vec<CoverageRow>) -> Vec<CoverageRow> {
+    rows.sort_by(|a, b| a.subject().cmp(&b.subject()));
+    rows.dedup_by(|later, kept| {
+        let is_same = later.subject() == kept.subject();
+        if is_same {
+            kept.lock_files += later.lock_files;
+        }
+        is_same
+    });
+    rows
 }
 
 fn word(coverage: &PlatformCoverage) -> &'static str {

@@ -10,6 +10,7 @@ mod fingerprint;
 mod format;
 mod github;
 mod gitlab;
+mod joining;
 mod json;
 mod json_text;
 pub mod manual;

@@ -11,6 +11,7 @@ use crate::model::hold::HoldKind;
 use crate::model::verdict::RootVerdict;
 use crate::repair::{Description, Written};
 use crate::value::path::FilePath;
+use crate::value::release::Release;
 use crate::value::words::join;
 
 /// How far the run went.
@@ -33,7 +34,7 @@ pub struct Report {
     pub roots: Vec<RootVerdict>,
     pub coverage: Vec<CoverageRow>,
     /// The releases that were judged against.
-    pub targets: Vec<String>,
+    pub targets: BTreeSet<Release>,
     /// The states that were checked.
     pub states: BTreeSet<FilePath>,
     /// How many lock files were checked.

@@ -21,7 +21,10 @@ pub struct Diagnosis {
 impl Diagnosis {
     /// Judges the inputs as they are, and reads nothing else. A plan may therefore hold more.
     pub fn of(session: &Session) -> Self {
-        let model = session.load(&Overlay::default());
+        Self::of_model(session, session.load(&Overlay::default()))
+    }
+
+    pub fn of_model(session: &Session, model: Model) -> Self {
         let mut findings = rules::run(&model, session.policy);
 
         holds::review(session, &model, &Decisions::default(), &mut findings);

@@ -46,6 +46,23 @@ pub fn join(parts: Vec<Finding>, headline: fn(usize) -> String) -> Finding {
     summary
 }
 
+/// One summary of two that have no root in common. The advice is that of the first.
+pub fn add_up(mut first: Finding, second: Finding) -> Finding {
+    first.roots.extend(second.roots);
+    first.related.extend(second.related);
+    for note in second.notes {
+        if !first.notes.contains(&note) {
+            first.notes.push(note);
+        }
+    }
+
+    if let Some((summary, other)) = first.summary.as_mut().zip(second.summary) {
+        summary.root_of_each_place.extend(other.root_of_each_place);
+        first.message = (summary.headline)(first.roots.len());
+    }
+    first
+}
+
 /// The roots of a summary that [`join`] made, in the order of the model.
 pub fn affected_roots<'a>(model: &'a Model, summary: &Finding) -> Vec<&'a Root> {
     model

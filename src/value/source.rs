@@ -13,6 +13,8 @@ use super::path::FilePath;
 
 pub const BYTE_ORDER_MARK: &str = "\u{feff}";
 
+const SMALL_FILE_BYTES: usize = 4096;
+
 /// What decoding puts in place of bytes that are not valid.
 const REPLACEMENT_CHARACTER: &str = "\u{fffd}";
 
@@ -133,21 +135,23 @@ impl Source {
         text
     }
 
-    fn line_starts(&self) -> &[usize] {
-        self.line_starts.get_or_init(|| {
-            let newlines = memchr::memchr_iter(b'\n', self.text.as_bytes());
-            let mut starts = vec![0];
-            starts.extend(newlines.map(|newline| newline + 1));
-            starts
-        })
+    /// For a small file they are worked out each time, since keeping them would take a third more memory.
+    fn line_starts(&self) -> Cow<'_, [usize]> {
+        if self.text.len() < SMALL_FILE_BYTES {
+            return find_line_starts(&self.text).into();
+        }
+        self.line_starts
+            .get_or_init(|| find_line_starts(&self.text))
+            .into()
     }
 
     /// The position of the character that holds `offset`, or of the end of the text.
     pub fn position(&self, offset: usize) -> Position {
         let offset = self.text.floor_char_boundary(offset);
-        let line = self.line_starts().partition_point(|&start| start <= offset);
+        let line_starts = self.line_starts();
+        let line = line_starts.partition_point(|&start| start <= offset);
 
-        let line_start = self.line_starts()[line - 1];
+        let line_start = line_starts[line - 1];
         let column = self.text[line_start..offset].chars().count() + 1;
         Position { line, column }
     }
@@ -204,6 +208,13 @@ impl Source {
             range: start..end,
         }
     }
+}
+
+fn find_line_starts(text: &str) -> Vec<usize> {
+    let newlines = memchr::memchr_iter(b'\n', text.as_bytes());
+    let mut starts = vec![0];
+    starts.extend(newlines.map(|newline| newline + 1));
+    starts
 }
 
 /// For each U+FFFD in the decoded text, the stored bytes that it stands for. Those are invalid

@@ -60,7 +60,7 @@ fn the_page_on_gating_shows_a_real_scan() {
         ),
     ]);
 
-    let run = project.run("scan --target 1.15").exits(1);
+    let run = project.run("scan --target 1.15 --shell sh").exits(1);
 
     assert_quotes("docs/gate.md", "scan --target 1.15", &run.stdout);
     project.run("scan --target 0.14").exits(0);

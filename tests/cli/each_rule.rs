@@ -5,7 +5,6 @@
 
 use std::fs::{self, File};
 
-use rustix::fs::{FlockOperation, fcntl_lock};
 use serde_json::{Value, json};
 
 use crate::support::{Project, STATE_FILE, items, text};
@@ -72,6 +71,8 @@ macro_rules! test_each_rule {
             sensitive_exposed,
             removed_block_destroys,
             cloudinit_double_encoding,
+            // Windows has no execute bit.
+            #[cfg(unix)]
             plugin_not_executable,
             plugin_layout,
             plugin_not_installed,
@@ -81,8 +82,9 @@ macro_rules! test_each_rule {
             verify_plan_changes,
         );
     };
-    ($check:ident: $($rule:ident,)+) => {
+    ($check:ident: $($(#[$condition:meta])? $rule:ident,)+) => {
         $(
+            $(#[$condition])?
             #[test]
             fn $rule() {
                 $check(&stringify!($rule).replace('_', "-"));
@@ -135,7 +137,7 @@ impl Case {
 
         // A lock belongs to a running process, so no fixture can hold one by itself.
         let state_lock = if name == "state-locked/fires" {
-            Some(lock_state(&project))
+            Some(project.lock_as_terraform(STATE_FILE))
         } else {
             None
         };
@@ -150,7 +152,7 @@ impl Case {
 
     /// The text report of `scan` or `plan`.
     pub fn output(&self, command: &str) -> String {
-        let arguments = format!("{command} {}", self.arguments);
+        let arguments = format!("{command} {} --shell sh", self.arguments);
         self.project.run(&arguments).stdout
     }
 
@@ -173,12 +175,4 @@ impl Case {
 
         changes.to_vec()
     }
-}
-
-/// Takes the lock that Terraform's local backend takes.
-fn lock_state(project: &Project) -> File {
-    let path = project.path(STATE_FILE);
-    let file = File::options().write(true).open(path).unwrap();
-    fcntl_lock(&file, FlockOperation::NonBlockingLockExclusive).unwrap();
-    file
 }

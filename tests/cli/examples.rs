@@ -6,7 +6,6 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -120,9 +119,20 @@ fn files_below(folder: &Path) -> BTreeMap<String, FileContent> {
 }
 
 fn read_content(path: &Path) -> FileContent {
-    let mode = fs::metadata(path).unwrap().permissions().mode();
     FileContent {
         text: fs::read_to_string(path).unwrap(),
-        is_executable: mode & 0o100 != 0,
+        is_executable: is_executable(path),
     }
+}
+
+#[cfg(unix)]
+fn is_executable(path: &Path) -> bool {
+    use std::os::unix::fs::PermissionsExt;
+
+    fs::metadata(path).unwrap().permissions().mode() & 0o100 != 0
+}
+
+#[cfg(windows)]
+fn is_executable(_: &Path) -> bool {
+    false
 }

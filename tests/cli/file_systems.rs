@@ -50,18 +50,6 @@ fn a_linked_folder_does_not_lead_a_fix_outside() {
     assert_eq!(project.read(outside), LEGACY_STATE);
 }
 
-#[test]
-fn a_state_with_another_hard_link_is_held() {
-    let project = Project::new(&[("other", LEGACY_STATE), ("app/main.tf", "")]);
-    fs::hard_link(project.path("other"), project.path("app/terraform.tfstate")).unwrap();
-
-    let run = project.run("fix --yes app --select state-legacy").exits(1);
-
-    assert!(run.stdout.contains("other hard links"), "{}", run.stdout);
-    assert_eq!(project.read("other"), LEGACY_STATE);
-    assert_eq!(project.read("app/terraform.tfstate"), LEGACY_STATE);
-}
-
 #[cfg(target_os = "linux")]
 #[test]
 fn loops_fifos_and_names_that_are_not_utf_8() {

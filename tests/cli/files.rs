@@ -189,3 +189,23 @@ fn exponentially_many_paths_and_deep_nesting_end_quickly() {
         assert!(report.contains(expected), "{expected}");
     }
 }
+
+#[test]
+fn a_path_may_be_typed_in_the_way_of_the_system() {
+    let call = "module \"m\" {\n  source = \"../../modules/m\"\n}\n";
+    let project = Project::new(&[
+        ("envs/prod/main.tf", call),
+        ("envs/old/main.tf", ""),
+        ("modules/m/main.tf", "locals {\n  a = list(1)\n}\n"),
+    ]);
+    let native = "scan ./envs/ --exclude envs/old".replace('/', std::path::MAIN_SEPARATOR_STR);
+
+    let report = project.json(&native);
+
+    assert_eq!(report["findings"][0]["path"], "modules/m/main.tf");
+    assert_eq!(
+        report["findings"][0]["roots"],
+        serde_json::json!(["envs/prod"])
+    );
+    assert_eq!(report["summary"]["roots"], 1);
+}

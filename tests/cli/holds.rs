@@ -1,7 +1,6 @@
 //! Repairs that the planner holds, whichever rule offers them.
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
 
 use crate::support::{LEGACY_STATE, Project, STATE_FILE, items, repaired_state};
 
@@ -40,16 +39,14 @@ fn a_fix_is_held_whole_if_one_of_its_files_may_not_be_written() {
     ]);
     assert_held(&project, "--exclude versions.tf", "is excluded");
 
-    let read_only = fs::Permissions::from_mode(0o444);
-    fs::set_permissions(project.path("versions.tf"), read_only).unwrap();
+    project.make_read_only("versions.tf");
     assert_held(&project, "", "is read-only");
 }
 
 #[test]
 fn a_read_only_state_can_still_be_repaired_into_another_file() {
     let project = Project::new(&[("old.tfstate", LEGACY_STATE)]);
-    let read_only = fs::Permissions::from_mode(0o444);
-    fs::set_permissions(project.path("old.tfstate"), read_only).unwrap();
+    project.make_read_only("old.tfstate");
 
     assert_held(&project, "--prune-empty", "is read-only");
     project.run("fix old.tfstate --out new.tfstate").exits(0);
@@ -115,7 +112,7 @@ fn a_root_outside_the_inputs_holds_an_edit_to_the_module_that_it_calls() {
     ]);
     assert_held(&project, "--exclude app", "only Terraform 0.11");
 
-    project.git("init --quiet");
+    fs::create_dir(project.path(".git")).unwrap();
     assert_held(&project, "m", "only Terraform 0.11");
 }
 
@@ -186,11 +183,12 @@ fn a_call_in_try_is_rewritten_only_if_it_worked_at_the_last_apply() {
     assert!(project.read("main.tf").contains("try(tomap("));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_constraint_does_not_leave_a_file_that_another_root_links_to() {
     let project = Project::new(&[("a/providers.tf", PROVIDER_WITH_VERSION), ("b/main.tf", "")]);
-    symlink("../a/providers.tf", project.path("b/providers.tf")).unwrap();
-    project.git("init --quiet");
+    std::os::unix::fs::symlink("../a/providers.tf", project.path("b/providers.tf")).unwrap();
+    fs::create_dir(project.path(".git")).unwrap();
 
     assert_held(&project, "a", "another module links");
 }
@@ -222,7 +220,7 @@ fn nothing_is_declared_where_terragrunt_may_generate_a_second_block() {
 }
 
 #[test]
-fn a_declaration_does_not_go_only_into_a_file_that_git_ignores() {
+fn with_git_a_declaration_does_not_go_only_into_an_ignored_file() {
     let project = Project::new(&[
         ("main.tf", PROVIDER_WITH_VERSION),
         ("local.tf", EMPTY_TERRAFORM_BLOCK),
@@ -234,7 +232,7 @@ fn a_declaration_does_not_go_only_into_a_file_that_git_ignores() {
 }
 
 #[test]
-fn a_comment_does_not_leave_a_file_that_git_ignores() {
+fn with_git_a_comment_does_not_leave_an_ignored_file() {
     let commented = PROVIDER_WITH_VERSION.replace("\"\n}", "\" # hunter2\n}");
     let project = Project::new(&[("secrets.tf", &commented), (".gitignore", "secrets.tf\n")]);
     project.git("init --quiet");

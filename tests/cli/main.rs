@@ -2,22 +2,21 @@
 //! the tests that do.
 
 mod architecture;
+mod backups_with_git;
 mod baselines;
-mod changes;
+mod changes_with_git;
 mod commands;
 mod docs;
-#[cfg(unix)]
 mod each_rule;
 mod edits;
 mod environments;
-#[cfg(unix)]
 mod examples;
 #[cfg(unix)]
 mod file_systems;
 mod files;
 mod formats;
-#[cfg(unix)]
 mod holds;
+mod large_inputs;
 mod modules;
 mod move_pins;
 mod moves;
@@ -25,7 +24,6 @@ mod old_states;
 mod releases;
 mod reports;
 mod review;
-#[cfg(unix)]
 mod rules;
 mod samples;
 mod secrets;
@@ -33,5 +31,4 @@ mod settings;
 mod states;
 mod support;
 mod template_provider;
-#[cfg(unix)]
 mod writing;

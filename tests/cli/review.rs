@@ -160,3 +160,24 @@ fn numbers_are_masked_like_strings() {
         );
     }
 }
+
+#[test]
+fn one_run_writes_several_formats() {
+    let project = Project::new(&[("main.tf", REMOVED_CALL)]);
+
+    let mut command = project.command("scan --report markdown=a.md --report text=b.txt");
+    let run = Run::of(command.env("CLICOLOR_FORCE", "1")).exits(1);
+
+    assert!(run.stdout.contains('\u{1b}'));
+    assert_eq!(
+        project.read("a.md"),
+        project.run("scan --format markdown").stdout
+    );
+    assert_eq!(project.read("b.txt"), project.run("scan").stdout);
+    project
+        .run("scan --report a.md")
+        .fails_with("then `=` and a file");
+    project
+        .run("scan --report json=gone/a.json")
+        .fails_with("gone/a.json: no such file");
+}

@@ -3,7 +3,7 @@
 //! The binary gets an empty environment and a home folder of its own, so no test sees the
 //! developer's CLI configuration, caches or credentials.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -106,6 +106,23 @@ impl Project {
         fs::write(path, bytes).unwrap();
     }
 
+    pub fn make_read_only(&self, name: &str) {
+        let mut permissions = fs::metadata(self.path(name)).unwrap().permissions();
+        permissions.set_readonly(true);
+        fs::set_permissions(self.path(name), permissions).unwrap();
+    }
+
+    /// Takes the lock that Terraform's local backend takes. It lasts until the file is dropped.
+    pub fn lock_as_terraform(&self, name: &str) -> File {
+        let file = File::options().write(true).open(self.path(name)).unwrap();
+        #[cfg(unix)]
+        rustix::fs::fcntl_lock(&file, rustix::fs::FlockOperation::NonBlockingLockExclusive)
+            .unwrap();
+        #[cfg(windows)]
+        file.try_lock().unwrap();
+        file
+    }
+
     pub fn remove(&self, name: &str) {
         fs::remove_file(self.path(name)).unwrap();
     }
@@ -119,16 +136,21 @@ impl Project {
         copy_tree(&testdata(from), &self.path(to));
     }
 
-    /// Runs git in the working folder. `arguments` is split at white space, with no quoting.
+    /// What git prints in the working folder. `arguments` is split at white space, with no quoting.
+    ///
+    /// A test that calls this has `with_git` in its name or that of its module, for `.ci/windows`.
     #[track_caller]
-    pub fn git(&self, arguments: &str) {
+    pub fn git(&self, arguments: &str) -> String {
         let mut git = Command::new("git");
         git.args(["-c", "user.name=test", "-c", "user.email=test@example.test"])
             .args(arguments.split_whitespace())
             .current_dir(self.folder())
             .env("HOME", self.home.path())
             .env("XDG_CONFIG_HOME", self.home.path());
-        assert!(git.status().unwrap().success(), "git {arguments}");
+
+        let output = git.output().unwrap();
+        assert!(output.status.success(), "git {arguments}: {output:?}");
+        String::from_utf8(output.stdout).unwrap()
     }
 
     /// The binary, ready to start. `arguments` is split at white space, with no quoting.

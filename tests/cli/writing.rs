@@ -1,107 +1,11 @@
-//! What a write leaves for git to add, and for those who have the file open.
+//! Writing to a file that is open, locked, read-only or has another name.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::{PermissionsExt, symlink};
-use std::process::Command;
 
-use crate::support::{
-    LEGACY_STATE, Project, Run, STATE_FILE, items, names_in, repaired_state, text,
-};
+use crate::support::{LEGACY_STATE, Project, STATE_FILE, names_in, repaired_state};
 
-const SECRET: &str = "locals {\n  passwords = list(\"hunter2\")\n}\n";
-const IGNORED_FOLDER: &str = ".terraform-doctor-backups";
-
-fn git(project: &Project, arguments: &str) -> String {
-    let output = Command::new("git")
-        .args(arguments.split_whitespace())
-        .current_dir(project.folder())
-        .env_clear()
-        .output()
-        .unwrap();
-    assert!(output.status.success(), "{output:?}");
-    String::from_utf8(output.stdout).unwrap()
-}
-
-fn work_tree(files: &[(&str, &str)]) -> Project {
-    let project = Project::new(files);
-    git(&project, "init");
-    project
-}
-
-fn added_by_git(project: &Project) -> String {
-    git(project, "add -A");
-    git(project, "ls-files")
-}
-
-/// Repairs the project, and returns the backups that the report names.
-fn backups_of_a_fix(project: &Project) -> Vec<String> {
-    items(&project.json("fix --yes")["changes"])
-        .iter()
-        .map(|change| text(&change["backup"]).to_owned())
-        .collect()
-}
-
-#[test]
-fn git_adds_no_backup_of_a_file_that_it_ignores() {
-    let rules = "secrets.tf\n*.tfstate\n";
-    let project = work_tree(&[
-        (".gitignore", rules),
-        ("app/secrets.tf", SECRET),
-        ("old.tfstate", LEGACY_STATE),
-    ]);
-
-    let backups = backups_of_a_fix(&project);
-
-    assert!(backups[0].starts_with("app/.terraform-doctor-backups/secrets.tf."));
-    assert!(backups[1].starts_with(".terraform-doctor-backups/old.tfstate."));
-    assert_eq!(project.read(&backups[0]), SECRET);
-    assert_eq!(project.read(&backups[1]), LEGACY_STATE);
-    assert_eq!(added_by_git(&project), ".gitignore\n");
-    assert_eq!(project.read(".gitignore"), rules);
-
-    project.write("app/secrets.tf", SECRET);
-    assert_ne!(backups_of_a_fix(&project)[0], backups[0]);
-    assert_eq!(added_by_git(&project), ".gitignore\n");
-}
-
-#[test]
-fn a_backup_stays_beside_its_file_where_that_is_safe() {
-    let project = work_tree(&[
-        (".gitignore", "*.tfstate\n*.tfstate.*\n"),
-        ("app/main.tf", SECRET),
-        ("old.tfstate", LEGACY_STATE),
-    ]);
-
-    let backups = backups_of_a_fix(&project);
-
-    assert!(backups[0].starts_with("app/main.tf."));
-    assert!(backups[1].starts_with("old.tfstate."));
-}
-
-#[test]
-fn without_an_answer_from_git_every_file_may_be_a_secret() {
-    let project = work_tree(&[(".gitignore", "secrets.tf\n"), ("secrets.tf", SECRET)]);
-
-    Run::of(project.command("fix --yes").env("PATH", project.folder())).exits(0);
-
-    assert_eq!(names_in(&project.path(IGNORED_FOLDER)).len(), 2);
-    assert_eq!(added_by_git(&project), ".gitignore\n");
-}
-
-#[test]
-fn a_backup_folder_that_would_not_hide_the_backup_stops_the_repair() {
-    let files = [(".gitignore", "*.tfstate\n"), ("old.tfstate", LEGACY_STATE)];
-    let edited = work_tree(&files);
-    edited.write(".terraform-doctor-backups/.gitignore", "*\n!*.backup\n");
-    let linked = work_tree(&files);
-    symlink(".", linked.path(IGNORED_FOLDER)).unwrap();
-
-    for project in [edited, linked] {
-        project.run("fix --yes").fails_with(IGNORED_FOLDER);
-        assert_eq!(project.read("old.tfstate"), LEGACY_STATE);
-    }
-}
+const CALLS_LIST: &str = "locals {\n  a = list(1)\n}\n";
 
 #[test]
 fn whoever_has_a_state_open_reads_the_whole_repair() {
@@ -116,12 +20,12 @@ fn whoever_has_a_state_open_reads_the_whole_repair() {
 #[test]
 fn a_read_only_file_is_never_replaced() {
     let project = Project::new(&[
-        ("app/main.tf", SECRET),
+        ("app/main.tf", CALLS_LIST),
         ("old.tfstate", LEGACY_STATE),
         ("out", "kept"),
     ]);
     for name in ["app/main.tf", "old.tfstate", "out"] {
-        fs::set_permissions(project.path(name), Permissions::from_mode(0o444)).unwrap();
+        project.make_read_only(name);
     }
 
     project.run("fix --yes");
@@ -129,8 +33,68 @@ fn a_read_only_file_is_never_replaced() {
         .run("fix --yes old.tfstate --out out")
         .fails_with("read-only");
 
-    assert_eq!(project.read("app/main.tf"), SECRET);
+    assert_eq!(project.read("app/main.tf"), CALLS_LIST);
     assert_eq!(project.read("old.tfstate"), LEGACY_STATE);
     assert_eq!(project.read("out"), "kept");
     assert_eq!(names_in(&project.folder()), ["app", "old.tfstate", "out"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_an_editor_has_open_is_replaced_and_no_temporary_file_stays() {
+    let project = Project::new(&[("main.tf", CALLS_LIST)]);
+    let _editor = File::open(project.path("main.tf")).unwrap();
+
+    project.run("fix --yes --no-backup").exits(0);
+
+    assert!(project.read("main.tf").contains("tolist"));
+    assert_eq!(names_in(&project.folder()), ["main.tf"]);
+}
+
+#[cfg(windows)]
+#[test]
+fn a_file_that_an_editor_keeps_from_being_replaced_is_named_and_left_whole() {
+    use std::os::windows::fs::OpenOptionsExt;
+
+    const SHARE_READ_AND_WRITE: u32 = 3;
+
+    let project = Project::new(&[("main.tf", CALLS_LIST)]);
+    let editor = File::options()
+        .read(true)
+        .share_mode(SHARE_READ_AND_WRITE)
+        .open(project.path("main.tf"));
+
+    project
+        .run("fix --yes")
+        .fails_with("another program has it open");
+    assert_eq!(project.read("main.tf"), CALLS_LIST);
+    assert_eq!(names_in(&project.folder()), ["main.tf"]);
+
+    drop(editor.unwrap());
+    project.run("fix --yes").exits(0);
+}
+
+#[test]
+fn a_state_that_terraform_has_locked_is_written_only_afterwards() {
+    let project = Project::new(&[(STATE_FILE, LEGACY_STATE)]);
+    let lock = project.lock_as_terraform(STATE_FILE);
+
+    project.run("fix --yes").fails_with("locked by");
+    drop(lock);
+    assert_eq!(project.read(STATE_FILE), LEGACY_STATE);
+
+    project.run("fix --yes").exits(0);
+    assert_eq!(project.read(STATE_FILE), repaired_state());
+}
+
+#[test]
+fn a_state_with_another_hard_link_is_held() {
+    let project = Project::new(&[("other", LEGACY_STATE), ("app/main.tf", "")]);
+    fs::hard_link(project.path("other"), project.path("app/terraform.tfstate")).unwrap();
+
+    let run = project.run("fix --yes app --select state-legacy").exits(1);
+
+    assert!(run.stdout.contains("other hard links"), "{}", run.stdout);
+    assert_eq!(project.read("other"), LEGACY_STATE);
+    assert_eq!(project.read("app/terraform.tfstate"), LEGACY_STATE);
 }

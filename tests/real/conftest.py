@@ -7,6 +7,7 @@ from aws import Moto, Proxy, point_at
 from estates.trial import describe
 from locks import MAIN
 from registry import Identity, Registry
+from release import Release
 from sandbox import Sandbox, launcher, write
 from services.azure import Azure, Azurite
 from services.gcs import Gcs
@@ -28,6 +29,12 @@ def pytest_terminal_summary(terminalreporter):
 @pytest.fixture
 def box(tmp_path):
     return Sandbox(tmp_path)
+
+
+@pytest.fixture
+def release(tmp_path_factory):
+    with closing(Release(tmp_path_factory.mktemp("release"))) as release:
+        yield release
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""What CI systems take in: SARIF, the recipes in the manual, and the pre-commit hook."""
+"""What CI systems take in: SARIF, the recipes in the manual, and the pre-commit hooks."""
 
 import json
 import re
@@ -6,7 +6,10 @@ import shutil
 
 import jsonschema
 import pytest
-from sandbox import DOCTOR, REPOSITORY, TOOLS, write
+import yaml
+from pull_request import BROKEN, commit, git, start_pull_request, take_the_binary_off_the_path
+from release import ARCHIVE, VERSION, WHEELS
+from sandbox import DOCTOR, OLD, REPOSITORY, TOOLS, write
 
 
 def test_sarif_of_every_fixture_fits_the_published_schema(box):
@@ -19,6 +22,27 @@ def test_sarif_of_every_fixture_fits_the_published_schema(box):
     assert len({str(result["partialFingerprints"]) for result in results}) == len(results)
 
 
+def test_a_finding_in_a_remote_state_stands_at_its_backend_block(box, service):
+    write(box.work, {"app/main.tf": service.block(), ".git/HEAD": ""})
+    service.put(OLD)
+
+    reports = ["--report", "sarif=../a.sarif", "--report", "gitlab=../a.json"]
+    annotations = box.run(DOCTOR, "scan", "--remote", "--format", "github", *reports, cwd="app", ok=1).stdout
+
+    assert set(re.findall(r"file=([^,]*),line=2,", annotations)) == {"app/main.tf"}
+    assert re.search(r"title=state-legacy-provider::in \w+://", annotations)
+    assert set(re.findall(r'"uri": "(.*)"', (box.work / "a.sarif").read_text())) <= {"app/main.tf", "app"}
+    assert {issue["location"]["path"] for issue in json.loads((box.work / "a.json").read_text())} <= {
+        "app/main.tf",
+        "app",
+    }
+
+
+def recipe(heading, language="yaml"):
+    page = (REPOSITORY / "docs/ci.md").read_text()
+    return re.search(rf"# {heading}\n.*?```{language}\n(.*?)```", page, re.DOTALL)[1]
+
+
 @pytest.mark.parametrize(
     ("heading", "schema"),
     [
@@ -28,24 +52,75 @@ def test_sarif_of_every_fixture_fits_the_published_schema(box):
         ("Azure Pipelines", "azure-pipelines"),
     ],
 )
-def test_a_recipe_fits_its_schema_and_its_commands_run(box, heading, schema):
-    page = (REPOSITORY / "docs/gate.md").read_text()
-    recipe = re.search(rf"### {heading}\n.*?```yaml\n(.*?)```", page, re.DOTALL)[1]
-    write(box.work, {"recipe.yml": recipe, "main.tf": "locals {}\n"})
+def test_a_recipe_fits_its_schema_and_names_this_version(box, heading, schema):
+    write(box.work, {"recipe.yml": recipe(heading)})
+
     box.run("check-jsonschema", "--builtin-schema", schema, "recipe.yml")
-    box.env["GITHUB_STEP_SUMMARY"] = "summary.md"
-    commands = re.findall(r"terraform-doctor scan .*", recipe)
-    assert commands and box.shell("\n".join(commands))
+    assert f"v{VERSION}\n" in recipe(heading)
 
 
-def test_the_pre_commit_hook(box):
-    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.test"]
-    hooks = write(box.base / "hooks", {".pre-commit-hooks.yaml": (REPOSITORY / ".pre-commit-hooks.yaml").read_text()})
-    write(box.work, {"main.tf": "locals {\n  a = list(1)\n}\n"})
-    for folder in (hooks, box.work):
-        for command in (["init", "--quiet"], ["add", "."], ["commit", "--quiet", "--message", "start"]):
-            box.run(*git, *command, cwd=folder)
-    hook = ["pre-commit", "try-repo", hooks, "terraform-doctor-system", "--all-files"]
-    assert "error[removed-syntax]" in box.run(*hook, ok=1).stdout
-    box.doctor("fix", "--yes")
-    assert "Passed" in box.run(*hook).stdout
+SCRIPTS = {
+    "GitLab CI": lambda file: file["terraform-doctor"]["script"],
+    "Bitbucket Pipelines": lambda file: file["pipelines"]["pull-requests"]["**"][0]["step"]["script"],
+    "Azure Pipelines": lambda file: [file["steps"][-1]["bash"]],
+}
+
+
+@pytest.mark.parametrize("heading", SCRIPTS)
+def test_a_recipe_installs_a_release_and_fails_only_for_new_errors(box, release, heading):
+    script = "\n".join(SCRIPTS[heading](yaml.safe_load(recipe(heading)))).replace("https://github.com", release.url)
+    start_pull_request(box, {".terraform-doctor.toml": recipe("Recipes for CI and pre-commit", "toml")})
+    box.doctor("scan", "--write-baseline", ".terraform-doctor-baseline.json")
+    commit(box, {})
+    git(box, "update-ref", "refs/remotes/origin/main", "HEAD")
+
+    base = git(box, "rev-parse", "HEAD").strip()
+    box.env |= {"CI_MERGE_REQUEST_DIFF_BASE_SHA": base, "BITBUCKET_PR_DESTINATION_COMMIT": base[:12]}
+    box.env |= {"SYSTEM_PULLREQUEST_TARGETBRANCH": "refs/heads/main", "PIPELINE_WORKSPACE": str(box.base)}
+    take_the_binary_off_the_path(box)
+
+    commit(box, {"envs/theirs/more.tf": "# a comment\n"})
+    assert "Checked 1 root" in box.shell(script).stdout
+
+    write(box.work, {"envs/ours/main.tf": BROKEN})
+    assert "envs/ours/main.tf:2" in box.shell(script, ok=1).stdout
+
+    (release.files / ARCHIVE).write_bytes(b"something else")
+    assert "FAILED" in box.shell(script, ok=1).stdout
+
+
+def system_hook(box):
+    (box.base / "hooks").mkdir()
+    git(box, "init", "--quiet", cwd="../hooks")
+    commit(box, {".pre-commit-hooks.yaml": (REPOSITORY / ".pre-commit-hooks.yaml").read_text()}, cwd="../hooks")
+
+    revision = git(box, "rev-parse", "HEAD", cwd="../hooks").strip()
+    return recipe("Build from source").replace("GIT-URL", str(box.base / "hooks")).replace("COMMIT", revision)
+
+
+def wheel_hook(box):
+    assert list(WHEELS.glob(f"terraform_doctor-{VERSION}-*.whl")), "run `maturin build`"
+    take_the_binary_off_the_path(box)
+    # pip reads "0" as a wish for no isolated build, which would download setuptools.
+    box.env |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(WHEELS), "PIP_NO_BUILD_ISOLATION": "0"}
+    box.env["VIRTUALENV_NO_PERIODIC_UPDATE"] = "1"
+    return recipe("pre-commit")
+
+
+@pytest.mark.parametrize("hook", [system_hook, wheel_hook])
+def test_a_hook_checks_the_roots_that_a_commit_can_affect(box, hook):
+    module = {"envs/ours/call.tf": 'module "m" {\n  source = "../../m"\n}\n', "m/main.tf": ""}
+    start_pull_request(box, {".pre-commit-config.yaml": hook(box), **module})
+    box.run("pre-commit", "install")
+
+    assert "Passed" in commit(box, {"envs/ours/main.tf": "# a comment\n"})
+
+    write(box.work, {"m/main.tf": BROKEN})
+    refusal = git(box, "commit", "--all", "--message", "change", ok=1)
+    assert "m/main.tf:2" in refusal and "theirs" not in refusal
+
+    git(box, "rm", "--quiet", "--force", "m/main.tf")
+    assert "module-call-invalid" in git(box, "commit", "--message", "change", ok=1)
+
+    git(box, "reset", "--quiet", "--hard")
+    assert "envs/theirs/main.tf:2" in box.run("pre-commit", "run", "--all-files", ok=1).stdout

@@ -16,6 +16,9 @@ use super::linux::{acl, set_acl};
 /// The most open files that macOS grants, although it reports no limit.
 const OPEN_FILES_ON_MACOS: u64 = 10_240;
 
+/// Whether the first thread has the usual stack of 8 MiB.
+pub const HAS_LARGE_FIRST_STACK: bool = true;
+
 /// Whether Terraform talks to its providers through socket files, and not through a TCP port.
 pub const PLUGINS_USE_SOCKET_FILES: bool = true;
 
@@ -41,9 +44,14 @@ pub fn is_at(file: &File, path: &Path) -> io::Result<bool> {
     Ok((open.dev(), open.ino()) == (named.dev(), named.ino()))
 }
 
-/// Whether the file has more than one hard link.
-pub fn has_other_names(metadata: &Metadata) -> bool {
-    metadata.nlink() > 1
+/// Puts the file `new` in the place of `old`, in one step.
+pub fn rename_over(new: &Path, old: &Path) -> io::Result<()> {
+    fs::rename(new, old)
+}
+
+/// Whether the file has more than one hard link. It is not opened, so a lock on it stays.
+pub fn has_other_names(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|metadata| metadata.nlink() > 1)
 }
 
 /// Gives `file` the owner and group in `like`, or as much of that as this user may give.

@@ -1,10 +1,23 @@
-//! File locks on Windows. `unix.rs` has the same functions and says what each is for; those about
-//! owners and modes have nothing to do here.
+//! File locks, links and processes on Windows. `unix.rs` has the same functions and says what each is for.
+//!
+//! Those about owners and modes do nothing here: a new file gets the access list of its folder, so a
+//! "private" one is only as private as that.
 
 use std::fs::{self, File, Metadata, TryLockError};
-use std::io;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::process::Command;
+use std::thread;
+use std::time::Duration;
+
+use winapi_util::Handle;
+use winapi_util::file::information;
+
+const SHARING_VIOLATION: i32 = 32;
+const RENAME_ATTEMPTS: usize = 20;
+const RENAME_PAUSE: Duration = Duration::from_millis(50);
+
+pub const HAS_LARGE_FIRST_STACK: bool = false;
 
 pub const PLUGINS_USE_SOCKET_FILES: bool = false;
 
@@ -27,15 +40,35 @@ pub fn is_locked(file: &File) -> bool {
     }
 }
 
-/// The standard library offers no file identity here, so size and time stand in for it.
 pub fn is_at(file: &File, path: &Path) -> io::Result<bool> {
-    let open = file.metadata()?;
-    let named = fs::metadata(path)?;
-    Ok(open.len() == named.len() && open.modified()? == named.modified()?)
+    let [open, named] = [
+        information(file)?,
+        information(Handle::from_path_any(path)?)?,
+    ]
+    .map(|found| (found.volume_serial_number(), found.file_index()));
+    Ok(open == named)
 }
 
-pub fn has_other_names(_: &Metadata) -> bool {
-    false
+/// Windows does not replace a file that is open. A virus scanner or an indexer soon lets go of it.
+pub fn rename_over(new: &Path, old: &Path) -> io::Result<()> {
+    for _ in 0..RENAME_ATTEMPTS {
+        match fs::rename(new, old) {
+            Err(error) if is_in_use(&error) => thread::sleep(RENAME_PAUSE),
+            other => return other,
+        }
+    }
+    Err(io::Error::other(
+        "it was not replaced, because another program has it open or you may not delete it; close that and run fix again",
+    ))
+}
+
+fn is_in_use(error: &io::Error) -> bool {
+    error.kind() == ErrorKind::PermissionDenied || error.raw_os_error() == Some(SHARING_VIOLATION)
+}
+
+pub fn has_other_names(path: &Path) -> bool {
+    let found = Handle::from_path_any(path).and_then(information);
+    found.is_ok_and(|found| found.number_of_links() > 1)
 }
 
 /// A new file inherits its folder's access list.

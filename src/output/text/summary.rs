@@ -71,7 +71,7 @@ impl Page {
         };
         let width = rows
             .iter()
-            .map(|row| row.release.chars().count())
+            .map(|row| row.release().chars().count())
             .max()
             .unwrap_or(0);
 
@@ -98,7 +98,7 @@ impl Page {
                 .map(|(platform, word)| cell(word, platform));
             format!(
                 "{:width$}  {}  {}",
-                row.release,
+                row.release(),
                 join(cells, "  "),
                 row.lock_files
             )

@@ -44,8 +44,7 @@ pub fn why_out_of_reach(session: &Session, users: &Users, path: &FilePath) -> Op
 
 /// Whether a state that is to be written in place has more than one hard link.
 pub fn has_other_names(session: &Session, path: &FilePath) -> bool {
-    let metadata = path.on_disk().and_then(|real| real.metadata().ok());
-    session.policy.writes_in_place && metadata.is_some_and(|file| system::has_other_names(&file))
+    session.policy.writes_in_place && path.on_disk().is_some_and(system::has_other_names)
 }
 
 /// Whether the file lies in the folder of a module that `init` installed for the root.

@@ -7,8 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::direct::{DirectEffects, changed_links};
-use super::uses::{UseFinder, Uses};
-use crate::config::names::STACK_FILE;
+use super::examine::{Examined, examine};
 use crate::io::disk::Folder;
 use crate::load::changes::Changes;
 use crate::load::loader::Loader;
@@ -18,13 +17,6 @@ pub struct Affected {
     /// With each folder come all that call it, so roots can be told from modules among these alone.
     folders: HashSet<PathBuf>,
     changes: Changes,
-}
-
-/// A folder with configuration or a unit.
-struct Examined {
-    folder: Arc<Folder>,
-    uses: Uses,
-    is_affected_directly: bool,
 }
 
 impl Affected {
@@ -38,13 +30,14 @@ impl Affected {
         changes.add(links);
 
         let direct = DirectEffects::new(loader, &changes, loader.changed_jobs(&changes, walked));
-        let examined = examine(loader, &UseFinder::new(loader, &changes), &direct, walked);
+        let examined = examine(loader, &changes, walked);
 
         let mut first: Vec<&Path> = direct.owners.iter().copied().collect();
         first.extend(direct.bases_of(examined.iter().flat_map(|found| &found.uses.written)));
-        for found in examined.iter().filter(|found| found.is_affected_directly) {
-            first.push(found.folder.path.real());
-        }
+        let reached = examined
+            .par_iter()
+            .filter(|found| direct.reach(&found.folder, &found.uses));
+        first.par_extend(reached.map(|found| found.folder.path.real()));
 
         let folders = with_their_users(first, &examined);
         Self { folders, changes }
@@ -60,49 +53,11 @@ impl Affected {
     }
 }
 
-/// Examines the walked folders, and then the modules outside the inputs that they lead to.
-fn examine(
-    loader: &Loader,
-    finder: &UseFinder,
-    direct: &DirectEffects,
-    walked: &[Arc<Folder>],
-) -> Vec<Examined> {
-    let mut seen: HashSet<FilePath> = walked.iter().map(|folder| folder.path.clone()).collect();
-    let mut examined = Vec::new();
-    let mut waiting = walked.to_vec();
-
-    while !waiting.is_empty() {
-        let wave: Vec<Examined> = waiting
-            .into_par_iter()
-            .filter(|folder| {
-                folder.has_configuration() || folder.unit_file().is_some() || folder.has(STACK_FILE)
-            })
-            .map(|folder| {
-                let uses = finder.of(&folder);
-                Examined {
-                    is_affected_directly: direct.reach(&folder, &uses),
-                    folder,
-                    uses,
-                }
-            })
-            .collect();
-
-        waiting = wave
-            .iter()
-            .flat_map(|found| &found.uses.modules)
-            .filter(|module| seen.insert((*module).clone()))
-            .filter_map(|module| loader.files.disk.folder(module).ok())
-            .collect();
-        examined.extend(wave);
-    }
-    examined
-}
-
 fn with_their_users<'a>(mut waiting: Vec<&'a Path>, examined: &'a [Examined]) -> HashSet<PathBuf> {
     let mut users: HashMap<&Path, Vec<&Path>> = HashMap::new();
     let mut users_of_trees: HashMap<&Path, Vec<&Path>> = HashMap::new();
 
-    for Examined { folder, uses, .. } in examined {
+    for Examined { folder, uses } in examined {
         let named = uses.paths.iter().map(PathBuf::as_path);
         for used in named.chain(uses.modules.iter().map(FilePath::real)) {
             users.entry(used).or_default().push(folder.path.real());

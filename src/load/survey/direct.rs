@@ -176,5 +176,5 @@ fn owners<'p>(loader: &Loader, path: &'p Path) -> Vec<&'p Path> {
 fn may_be_run(loader: &Loader, dir: &Path) -> bool {
     let disk = loader.files.disk;
     let listed = disk.folder(&disk.name(dir));
-    listed.is_ok_and(|folder| folder.has_configuration() || folder.unit_file().is_some())
+    listed.is_ok_and(|folder| folder.has_code())
 }
