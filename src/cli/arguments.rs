@@ -11,6 +11,7 @@ use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum, ValueHint};
 use super::report_file::ReportFile;
 use crate::backends::{RemoteUrl, s3};
 use crate::known::backends::READ_IN_PLACE;
+use crate::model::upgrade::Upgrades;
 use crate::model::verification::Depth;
 use crate::output::Format;
 use crate::value::addr::{Mapping, ProviderSource};
@@ -189,8 +190,16 @@ pub struct CheckArgs {
     #[arg(long)]
     pub move_pins: bool,
     /// Also move the lock entries that break a constraint, or those of the named providers, to the newest allowed version
-    #[arg(long, value_name = "PROVIDER", num_args = 0..=1, require_equals = true, value_delimiter = ',')]
-    pub upgrade: Option<Vec<ProviderSource>>,
+    #[arg(
+        long,
+        value_name = "PROVIDER",
+        num_args = 0..=1,
+        require_equals = true,
+        value_delimiter = ',',
+        default_missing_value = NO_PROVIDER,
+        value_parser = upgraded_provider
+    )]
+    pub upgrade: Vec<Option<ProviderSource>>,
     /// Also read the states that the scanned backends point to, or only those of some kinds
     #[arg(
         long,
@@ -201,6 +210,22 @@ pub struct CheckArgs {
         value_parser = PossibleValuesParser::new(READ_IN_PLACE)
     )]
     pub remote: Option<Vec<String>>,
+}
+
+/// The value that `--upgrade` gets where it stands alone, so that it counts beside `--upgrade=NAME`.
+const NO_PROVIDER: &str = "(none)";
+
+fn upgraded_provider(text: &str) -> Result<Option<ProviderSource>, String> {
+    (text != NO_PROVIDER).then(|| text.parse()).transpose()
+}
+
+impl CheckArgs {
+    pub fn upgrades(&self) -> Upgrades {
+        Upgrades {
+            of_refused: self.upgrade.iter().any(Option::is_none),
+            named: self.upgrade.iter().flatten().cloned().collect(),
+        }
+    }
 }
 
 #[derive(Args, Default)]

@@ -11,7 +11,6 @@ use super::exit::Exit;
 use super::reporter::Reporter;
 use crate::load::{LoadOptions, Session};
 use crate::model::policy::{Policy, RemoteKinds};
-use crate::model::upgrade::Upgrades;
 use crate::output::Report;
 use crate::repair::{Diagnosis, make_plan};
 
@@ -60,7 +59,7 @@ fn has_independent_roots(options: &LoadOptions, policy: &Policy) -> bool {
             .all(|pattern| pattern.typed.is_none())
         && policy.verify.is_none()
         && matches!(policy.remote, RemoteKinds::None)
-        && !matches!(policy.upgrades, Upgrades::Named(_))
+        && policy.upgrades.named.is_empty()
 }
 
 pub fn plan(arguments: &RunArgs) -> Result<Exit> {

@@ -10,7 +10,7 @@ use crate::model::Model;
 use crate::model::coverage::EntryCoverage;
 use crate::model::lock::Lock;
 use crate::model::root::Root;
-use crate::model::upgrade::{Upgrade, Upgrades, init_accepts};
+use crate::model::upgrade::{Upgrade, init_accepts};
 use crate::providers::RootFolders;
 use crate::value::addr::Provider;
 use crate::value::words::and;
@@ -25,7 +25,7 @@ struct Stuck {
 
 impl Loader<'_> {
     pub fn add_upgrades(&self, model: &mut Model) {
-        if matches!(self.policy.upgrades, Upgrades::None) {
+        if self.policy.upgrades.is_empty() {
             return;
         }
 
@@ -64,9 +64,7 @@ impl Loader<'_> {
 
     /// A provider that no lock file has is most likely misspelt.
     fn about_unlocked_names(&self, model: &Model) -> Vec<String> {
-        let Upgrades::Named(sources) = &self.policy.upgrades else {
-            return Vec::new();
-        };
+        let sources = &self.policy.upgrades.named;
         let entries = model.locks.iter().flat_map(|lock| &lock.file.entries);
 
         sources

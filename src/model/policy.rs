@@ -39,6 +39,8 @@ pub struct Policy {
     /// What those rules need, all together.
     pub needs: BTreeSet<Need>,
     pub scope: Scope,
+    /// Whether `--exclude` leaves out more than the settings file does.
+    pub has_exclude_flag: bool,
     /// This run's inputs and options, with which a printed command repeats it.
     pub echoed_arguments: Vec<String>,
 }

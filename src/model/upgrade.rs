@@ -7,26 +7,26 @@ use crate::value::constraint::Constraint;
 use crate::value::release::{Release, Tool};
 
 /// The lock entries whose version may change.
-pub enum Upgrades {
-    None,
-    /// Those that break a constraint.
-    Refused,
-    /// Those of these providers, whether or not they break one.
-    Named(Vec<ProviderSource>),
+pub struct Upgrades {
+    /// Whether those that break a constraint do.
+    pub of_refused: bool,
+    /// The entries of these providers do, whether or not they break one.
+    pub named: Vec<ProviderSource>,
 }
 
 impl Upgrades {
+    pub fn is_empty(&self) -> bool {
+        !self.of_refused && self.named.is_empty()
+    }
+
     pub fn names(&self, provider: &Provider) -> bool {
-        matches!(self, Self::Named(sources) if sources.iter().any(|source| source.names(provider)))
+        self.named.iter().any(|source| source.names(provider))
     }
 
     /// Whether an entry is to move, given all the constraints on its provider.
     pub fn include(&self, entry: &LockEntry, constraint: &Constraint, release: &Release) -> bool {
-        match self {
-            Self::None => false,
-            Self::Refused => !init_accepts(entry, constraint, release),
-            Self::Named(_) => self.names(&entry.provider),
-        }
+        self.names(&entry.provider)
+            || (self.of_refused && !init_accepts(entry, constraint, release))
     }
 }
 

@@ -142,6 +142,11 @@ impl RootVerdict {
         self.not_seen.iter().any(|part| part == OTHER_RULES)
     }
 
+    /// Whether something of the root itself was not seen, whichever rules ran.
+    pub fn has_unseen_parts(&self) -> bool {
+        !self.not_seen.is_empty() && self.not_seen != [OTHER_RULES]
+    }
+
     /// What blocks it, or else what was not seen, or else what its being ready depends on.
     pub fn reason(&self) -> String {
         match self.status {

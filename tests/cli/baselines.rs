@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Project, Run, items};
+use crate::support::{LEGACY_STATE, Project, Run, items};
 
 const CALLS_LIST: &str = "locals {\n  a = list(1)\n}\n";
 const UNREAD_STATE: &str = "terraform {\n  backend \"s3\" {}\n}\n";
@@ -167,6 +167,58 @@ fn what_a_run_did_not_look_at_is_not_pruned() {
     project.write("a/main.tf", "");
     project.run("scan --prune-baseline . missing").exits(2);
     assert_eq!(entries(&project).len(), 1);
+}
+
+#[test]
+fn what_lies_behind_something_unread_is_not_pruned() {
+    let unreadable = format!("{CALLS_LIST}}}}} {{\n");
+    for (path, sound, unread) in [
+        ("a/main.tf", CALLS_LIST, &*unreadable),
+        ("a/terraform.tfstate", LEGACY_STATE, "{ \"version\": 4,"),
+        ("a/backend.tf", "", UNREAD_STATE),
+    ] {
+        let project = Project::new(&[
+            SETTINGS,
+            ("a/main.tf", ""),
+            ("a/terraform.tfstate", LEGACY_STATE),
+            ("b/main.tf", CALLS_LIST),
+        ]);
+        project.write(path, sound);
+        accept_all(&project);
+        let mut of_a = entries(&project);
+        of_a.retain(|entry| entry["path"] != "b/main.tf");
+
+        project.write(path, unread);
+        project.write("b/main.tf", "");
+        project.run("scan --prune-baseline");
+
+        assert_eq!(entries(&project), of_a, "{path}");
+    }
+}
+
+#[test]
+fn an_entry_in_a_shared_module_is_pruned_only_by_a_run_over_every_root() {
+    let call = "module \"m\" {\n  source = \"../m\"\n}\n";
+    let project = Project::new(&[
+        SETTINGS,
+        ("a/main.tf", call),
+        ("b/main.tf", call),
+        ("m/main.tf", CALLS_LIST),
+    ]);
+    accept_all(&project);
+    project.write("m/main.tf", "");
+
+    for (options, left) in [
+        ("a m", 1),
+        ("--exclude b", 1),
+        ("--workspace default", 1),
+        ("", 0),
+    ] {
+        project
+            .run(&format!("scan --prune-baseline {options}"))
+            .exits(0);
+        assert_eq!(entries(&project).len(), left, "{options}");
+    }
 }
 
 #[test]

@@ -78,6 +78,16 @@ def test_an_allowed_entry_moves_only_if_it_is_named(box, locked):
     assert report["changes"] == [] and "is in no lock file" in report["notices"][0]
 
 
+def test_the_flag_alone_counts_beside_a_named_provider(box, locked):
+    write(box.work, {"main.tf": main("~> 2.0")})
+
+    box.doctor("fix", "--yes", "--upgrade", f"--upgrade={OTHER}", "--online", *PLATFORMS)
+
+    after = entries(box.work / LOCK)
+    assert '"2.1.0"' in after[DEMO] and '"1.1.0"' in after[OTHER]
+    assert works_read_only(box, "1.15.5")
+
+
 def test_many_roots_need_one_download_for_each_package(box, registry, locked):
     for number in range(5):
         write(box.work, {f"{number}/main.tf": main("~> 1.0"), f"{number}/{LOCK}": locked})

@@ -5,45 +5,63 @@ use std::path::Path;
 
 use super::file::Baseline;
 use super::key::Key;
+use crate::model::finding::Finding;
 use crate::model::policy::{Policy, RemoteKinds};
 use crate::model::scope::PathKind;
 use crate::output::Report;
 use crate::rules;
-use crate::value::path::normalize;
+use crate::value::path::{FilePath, normalize};
+
+/// The rules that report something as unread or unknown. If the baseline does not accept such a
+/// finding, the run that wrote it saw more than this one does.
+const BLIND_SPOTS: [&str; 11] = [
+    "config-unreadable",
+    "lock-invalid",
+    "lock-merge-conflict",
+    "lock-platform-unknown",
+    "module-not-read",
+    "state-damaged",
+    "state-encoding",
+    "state-encrypted",
+    "state-not-read",
+    "state-old-format",
+    "verify-incomplete",
+];
 
 /// What a run has looked at.
 pub struct Sight<'a> {
     policy: &'a Policy,
     /// The baseline's folder.
     folder: &'a Path,
-    /// The folders of the roots that were checked, if a change decided which those are.
-    changed_roots: Option<HashSet<&'a Path>>,
-    is_incomplete: bool,
-    /// Whether the inputs hold every file and folder that the baseline names.
-    sees_all_entries: bool,
+    extent: Extent<'a>,
+}
+
+enum Extent<'a> {
+    /// All that the baseline can have an entry for.
+    Everything,
+    /// These roots, each with no blind spot, and the files that are gone. A finding elsewhere, as in
+    /// a shared module, may come from any other root.
+    Roots(HashSet<&'a Path>),
+    Nothing,
 }
 
 impl<'a> Sight<'a> {
+    /// `report` holds only the findings that the baseline does not accept.
     pub fn of(policy: &'a Policy, report: &'a Report, baseline: &'a Baseline) -> Self {
-        let roots = report.roots.iter().map(|root| root.path.real());
-        let mut sight = Self {
+        Self {
             policy,
             folder: &baseline.folder,
-            changed_roots: report.narrowed_to.is_some().then(|| roots.collect()),
-            is_incomplete: !report.failures.is_empty(),
-            sees_all_entries: false,
-        };
-
-        let paths = baseline.counts.keys().map(|key| &key.path);
-        sight.sees_all_entries = paths
-            .filter(|path| !path.contains("//"))
-            .all(|path| sight.is_among_inputs(&normalize(&baseline.folder.join(path))));
-        sight
+            extent: extent(policy, report, &baseline.folder),
+        }
     }
 
     /// Whether the run would have found what the entry records, were it still there.
     pub fn covers(&self, key: &Key) -> bool {
-        !self.is_incomplete && self.has_run(&key.rule) && self.has_seen(&key.path)
+        self.has_run(&key.rule) && self.has_seen(&key.path)
+    }
+
+    pub fn has_seen_every_root(&self) -> bool {
+        matches!(self.extent, Extent::Everything)
     }
 
     fn has_run(&self, id: &str) -> bool {
@@ -64,27 +82,65 @@ impl<'a> Sight<'a> {
         }
     }
 
-    /// A finding in a shared module may come from a root that a change does not affect.
     fn has_seen_on_disk(&self, path: &Path) -> bool {
-        let is_in_changed_root = self.changed_roots.as_ref().is_none_or(|roots| {
-            let mut file_and_folder = path.ancestors().take(if path.is_dir() { 1 } else { 2 });
-            file_and_folder.any(|folder| roots.contains(folder))
-        });
+        let scope = &self.policy.scope;
+        let is_in_scope = scope.inputs.iter().any(|input| path.starts_with(input))
+            && !scope.is_excluded_on_disk(path, PathKind::Folder);
 
-        is_in_changed_root
-            && self.is_among_inputs(path)
-            && !self
-                .policy
-                .scope
-                .is_excluded_on_disk(path, PathKind::Folder)
+        is_in_scope
+            && match &self.extent {
+                Extent::Everything => true,
+                Extent::Roots(roots) => {
+                    let mut itself_and_its_folder =
+                        path.ancestors().take(if path.is_dir() { 1 } else { 2 });
+                    itself_and_its_folder.any(|folder| roots.contains(folder)) || !path.exists()
+                }
+                Extent::Nothing => false,
+            }
+    }
+}
+
+fn extent<'a>(policy: &Policy, report: &'a Report, baseline_folder: &Path) -> Extent<'a> {
+    // The states of other workspaces also decide what a lock file needs.
+    if !report.failures.is_empty() || policy.workspace.is_some() {
+        return Extent::Nothing;
     }
 
-    pub fn has_seen_every_root(&self) -> bool {
-        !self.is_incomplete && self.changed_roots.is_none() && self.sees_all_entries
+    let findings = report.findings.iter();
+    let blind_spots: Vec<&Finding> = findings
+        .filter(|finding| BLIND_SPOTS.contains(&finding.rule.0))
+        .collect();
+    let mut in_doubt: HashSet<&FilePath> = blind_spots
+        .iter()
+        .flat_map(|finding| &finding.roots)
+        .collect();
+
+    // `--select` leaves out the rules that would have told.
+    let roots = report.roots.iter();
+    let with_unseen_parts = roots.filter(|root| policy.is_narrowed && root.has_unseen_parts());
+    in_doubt.extend(with_unseen_parts.map(|root| &root.path));
+
+    let has_every_root = report.narrowed_to.is_none()
+        && !policy.has_exclude_flag
+        && (policy.scope.inputs.iter())
+            .any(|input| baseline_folder.starts_with(input) || input.join(".git").exists());
+    if has_every_root && blind_spots.is_empty() && in_doubt.is_empty() {
+        return Extent::Everything;
     }
 
-    fn is_among_inputs(&self, path: &Path) -> bool {
-        let mut inputs = self.policy.scope.inputs.iter();
-        inputs.any(|input| path.starts_with(input))
+    let roots = report.roots.iter().map(|root| &root.path);
+    let clear = roots.filter(|root| !in_doubt.contains(root));
+    Extent::Roots(clear.map(FilePath::real).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_blind_spot_is_a_rule() {
+        for id in BLIND_SPOTS {
+            assert!(rules::named(id).is_some(), "{id}");
+        }
     }
 }

@@ -81,7 +81,11 @@ pub fn echo_arguments(arguments: &SettingsArgs, target: Option<&Release>) -> Vec
 
     words.switch("--prune-empty", check.prune_empty);
     words.switch("--move-pins", check.move_pins);
-    words.optional_list("--upgrade", check.upgrade.as_deref());
+    let upgrades = check.upgrades();
+    words.switch("--upgrade", upgrades.of_refused);
+    if !upgrades.named.is_empty() {
+        words.optional_list("--upgrade", Some(&upgrades.named));
+    }
     words.optional_list("--remote", check.remote.as_deref());
     match verify.verify {
         None => {}

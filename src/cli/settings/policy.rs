@@ -12,7 +12,6 @@ use crate::load::{Input, LoadOptions};
 use crate::model::finding::RuleId;
 use crate::model::policy::{Need, Policy, RemoteKinds, RuleSetting};
 use crate::model::scope::{Excludes, Scope};
-use crate::model::upgrade::Upgrades;
 use crate::rules::{RULES, Rule, ignore};
 use crate::value::addr::{MapFrom, Mapping};
 use crate::value::release::{Release, Tool};
@@ -58,11 +57,7 @@ pub fn policy(
         readonly: check.lockfile.or(file.lockfile) == Some(LockfileMode::Readonly),
         prune_empty: check.prune_empty,
         move_pins: check.move_pins,
-        upgrades: match check.upgrade.as_deref() {
-            None => Upgrades::None,
-            Some([]) => Upgrades::Refused,
-            Some(providers) => Upgrades::Named(providers.to_vec()),
-        },
+        upgrades: check.upgrades(),
         writes_in_place: arguments.write.out.is_none(),
         online: arguments.lookup.online,
         verify: arguments.verify.verify,
@@ -77,6 +72,7 @@ pub fn policy(
         needs,
         rules,
         scope,
+        has_exclude_flag: !check.exclude.is_empty(),
     })
 }
 
@@ -141,7 +137,7 @@ fn rule_setting(rule: &Rule, check: &CheckArgs, file: &SettingsFile) -> Option<R
 
     // `--verify` selects the rules that report its results, and `--upgrade` those that make its changes.
     let is_selected_by_flag =
-        rule.needs_binary() || (check.upgrade.is_some() && rule.needs.contains(&Need::Upgrades));
+        rule.needs_binary() || (!check.upgrade.is_empty() && rule.needs.contains(&Need::Upgrades));
     let is_selected =
         check.select.is_empty() || is_selected_by_flag || any_matches(&check.select, id);
     if !is_selected || any_matches(&check.ignore, id) {

@@ -8,7 +8,7 @@ use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::model::root::Root;
-use crate::model::upgrade::{Upgrades, init_accepts};
+use crate::model::upgrade::init_accepts;
 use crate::rules::{Check, Context, Rule, command, quotes};
 use crate::value::addr::Provider;
 use crate::value::release::Tool;
@@ -74,7 +74,7 @@ fn check_entry(cx: &Context, lock: &Lock, root: &Root, entry: &LockEntry) -> Opt
 
     if let Some(upgrade) = lock.upgrades.get(&entry.provider) {
         finding = advice::offer_upgrade(lock, upgrade, finding);
-    } else if matches!(cx.policy.upgrades, Upgrades::None) && provider == entry.provider {
+    } else if cx.policy.upgrades.is_empty() && provider == entry.provider {
         let online = (!cx.policy.online).then_some("--online");
         let flags = Vec::from_iter(["--upgrade"].into_iter().chain(online));
         finding = finding
