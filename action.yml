@@ -10,9 +10,9 @@ inputs:
     default: ""
   changed-since:
     description: >-
-      Check only the roots that the changes since this commit can affect. In a pull request the default is its base
-      branch, which needs a checkout with `fetch-depth: 0`. The empty string checks every root.
-    default: ${{ github.base_ref && format('origin/{0}', github.base_ref) || '' }}
+      Check only the roots that the changes since this commit can affect. For the `pull_request` event the default is
+      the base branch, which needs a checkout with `fetch-depth: 0`. The empty string checks every root.
+    default: ${{ github.event_name == 'pull_request' && format('origin/{0}', github.base_ref) || '' }}
   working-directory:
     description: The folder in which the scan runs.
     default: .

@@ -2,6 +2,7 @@
 //!
 //! Git is kept from writing its index, from fetching, and from running a filter that the repository names.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -11,7 +12,16 @@ use bstr::ByteSlice;
 use super::git::git;
 use crate::value::parallel::side_by_side;
 
-const NAMES_ONLY: [&str; 3] = ["--name-only", "--no-renames", "-z"];
+/// A submodule that points to another commit counts, even if `.gitmodules` says to ignore it.
+const NAMES_ONLY: [&str; 4] = [
+    "--name-only",
+    "--no-renames",
+    "--ignore-submodules=dirty",
+    "-z",
+];
+
+/// The commit that is being merged.
+const OTHER_SIDE: &str = "MERGE_HEAD";
 
 const DEEPEN: &str = "this clone is shallow; run `git fetch --unshallow`, or check out with `fetch-depth: 0` in GitHub \
     Actions, `GIT_DEPTH: 0` in GitLab, `depth: full` in Bitbucket or `fetchDepth: 0` in Azure Pipelines";
@@ -27,12 +37,26 @@ pub fn since(top: &Path, reference: &str) -> Result<Vec<PathBuf>> {
     Ok([committed?, uncommitted?].concat())
 }
 
-/// What the next commit would change.
+/// What the next commit would change. In a merge, that is what differs from both sides.
 pub fn staged(top: &Path) -> Result<Vec<PathBuf>> {
+    let mut changed = staged_against(top, None)?;
+
+    if is_commit(top, OTHER_SIDE)? {
+        let not_from_other_side: HashSet<PathBuf> =
+            HashSet::from_iter(staged_against(top, Some(OTHER_SIDE))?);
+        changed.retain(|path| not_from_other_side.contains(path));
+    }
+    Ok(changed)
+}
+
+/// With no commit, git takes `HEAD`, or an empty tree before the first commit.
+fn staged_against(top: &Path, commit: Option<&str>) -> Result<Vec<PathBuf>> {
     let names = answer(
         offline_git(top)
             .args(["diff", "--cached", "--no-ext-diff"])
-            .args(NAMES_ONLY),
+            .args(NAMES_ONLY)
+            .args(commit)
+            .arg("--"),
     )?;
     Ok(paths(top, &names, 0))
 }

@@ -14,6 +14,7 @@ pub mod git_changes;
 pub mod http;
 pub mod in_place;
 pub mod interrupts;
+pub mod links;
 pub mod naming;
 pub mod pool;
 pub mod process;

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::io::links::through_links;
 use crate::value::path::normalize;
 
 /// Absolute paths, which need not exist any longer. One may be a link to a folder, or a submodule.
@@ -37,7 +38,6 @@ impl Changes {
             return false;
         };
 
-        self.cover(&normalize(&path.with_file_name(written)))
-            || dunce::canonicalize(path).is_ok_and(|target| self.cover(&target))
+        self.cover(&normalize(&path.with_file_name(written))) || self.cover(&through_links(path))
     }
 }

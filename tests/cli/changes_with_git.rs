@@ -93,6 +93,60 @@ fn a_root_is_affected_through_its_files_its_modules_and_their_templates() {
 }
 
 #[test]
+fn a_computed_source_and_one_in_json_are_followed() {
+    let from_local = format!(
+        "locals {{\n  m = \"../lib\"\n}}\n{}",
+        calls("${local.m}/net")
+    );
+    let from_default = format!(
+        "variable \"m\" {{\n  default = \"net\"\n}}\n{}",
+        calls("../lib/${var.m}")
+    );
+    let json = r#"{"locals": {"a": "${templatefile(\"a.tpl\", {})}"}, "module": {"m": {"source": "..\/lib\/net"}}}"#;
+    let project = repository(&[
+        ("a/main.tf", &from_local),
+        ("b/main.tf", &from_default),
+        ("c/main.tf.json", json),
+        ("c/a.tpl", ""),
+        ("lib/net/main.tf", ""),
+        ("lib/other/main.tf", ""),
+    ]);
+
+    assert_affects(
+        &project,
+        "--target tofu",
+        &[
+            ("lib/net/main.tf", &["a", "b", "c"]),
+            ("lib/other/main.tf", &["lib/other"]),
+            ("c/a.tpl", &["c"]),
+        ],
+    );
+}
+
+#[test]
+fn files_that_lie_beside_a_root_affect_it() {
+    let renders = "locals {\n  a = templatefile(\"../shared/a.tpl\", {})\n}\n";
+    let backend =
+        "terraform {\n  backend \"local\" {\n    workspace_dir = \"../workspaces\"\n  }\n}\n";
+    let project = repository(&[
+        ("envs/a/main.tf", &calls("../../modules/m")),
+        ("envs/b/main.tf", backend),
+        ("envs/shared/a.tpl", ""),
+        ("envs/workspaces/dev/terraform.tfstate", LEGACY_STATE),
+        ("modules/m/main.tf", renders),
+    ]);
+
+    assert_affects(
+        &project,
+        "",
+        &[
+            ("envs/shared/a.tpl", &["envs/a"]),
+            ("envs/workspaces/dev/terraform.tfstate", &["envs/b"]),
+        ],
+    );
+}
+
+#[test]
 fn a_module_outside_the_inputs_counts() {
     let both: &[&str] = &["envs/a", "envs/b"];
     assert_affects(
@@ -208,6 +262,10 @@ fn a_root_is_affected_through_links_to_files_and_to_folders() {
         ],
     );
 
+    project.git("rm --quiet -r library");
+    assert_eq!(roots(&project, "--changed-since main"), ["b"]);
+    discard_changes(&project);
+
     project.remove("b/linked");
     assert_eq!(roots(&project, "--changed-since main"), ["b"]);
 }
@@ -304,6 +362,42 @@ fn staged_takes_the_index_and_the_files_that_are_named() {
         report.contains("`terraform-doctor fix --staged`"),
         "{report}"
     );
+}
+
+#[test]
+fn staged_leaves_out_what_a_merge_only_takes_over() {
+    let project = repository(&[("a/main.tf", ""), ("b/main.tf", ""), ("c/main.tf", "")]);
+    for (branch, path) in [("main", "a/main.tf"), ("topic", "b/main.tf")] {
+        project.git(&format!("switch --quiet {branch}"));
+        project.write(path, BROKEN);
+        commit(&project);
+    }
+
+    project.git("merge --quiet --no-commit main");
+    project.write("c/main.tf", BROKEN);
+    project.git("add c");
+
+    assert_eq!(roots(&project, "--staged"), ["c"]);
+}
+
+#[test]
+fn a_submodule_that_points_to_another_commit_affects_its_callers() {
+    let ignored = "[submodule \"lib\"]\n  path = lib\n  url = ./lib\n  ignore = all\n";
+    let project = repository(&[
+        ("a/main.tf", &calls("../lib")),
+        ("b/main.tf", ""),
+        (".gitmodules", ignored),
+    ]);
+
+    project.git(&format!(
+        "update-index --add --cacheinfo 160000,{},lib",
+        "1".repeat(40)
+    ));
+    assert_eq!(roots(&project, "--staged"), ["a"]);
+
+    project.git("commit --quiet --message change");
+    project.write("lib/.keep", "");
+    assert_eq!(roots(&project, "--changed-since main"), ["a"]);
 }
 
 #[test]

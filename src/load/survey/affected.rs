@@ -55,18 +55,11 @@ impl Affected {
 
 fn with_their_users<'a>(mut waiting: Vec<&'a Path>, examined: &'a [Examined]) -> HashSet<PathBuf> {
     let mut users: HashMap<&Path, Vec<&Path>> = HashMap::new();
-    let mut users_of_trees: HashMap<&Path, Vec<&Path>> = HashMap::new();
 
     for Examined { folder, uses } in examined {
         let named = uses.paths.iter().map(PathBuf::as_path);
         for used in named.chain(uses.modules.iter().map(FilePath::real)) {
             users.entry(used).or_default().push(folder.path.real());
-        }
-        for tree in &uses.trees {
-            users_of_trees
-                .entry(tree)
-                .or_default()
-                .push(folder.path.real());
         }
     }
 
@@ -74,11 +67,6 @@ fn with_their_users<'a>(mut waiting: Vec<&'a Path>, examined: &'a [Examined]) ->
     while let Some(dir) = waiting.pop() {
         if affected.insert(dir.to_owned()) {
             waiting.extend(users.remove(dir).unwrap_or_default());
-            waiting.extend(
-                dir.ancestors()
-                    .filter_map(|tree| users_of_trees.remove(tree))
-                    .flatten(),
-            );
         }
     }
     affected

@@ -24,8 +24,6 @@ pub struct DirectEffects<'a> {
     changes: &'a Changes,
     /// The folders to which a changed file belongs by its name. They need not exist any longer.
     pub owners: HashSet<&'a Path>,
-    /// The folders that have a changed file somewhere below them.
-    above_changes: HashSet<&'a Path>,
     /// For each pattern of `--environments`, the folders from which it matches a changed file.
     environment_starts: Vec<HashSet<&'a Path>>,
     /// Those of the pipeline files that have changed.
@@ -54,7 +52,6 @@ impl<'a> DirectEffects<'a> {
                 .paths()
                 .flat_map(|path| owners(loader, path))
                 .collect(),
-            above_changes: changes.paths().flat_map(Path::ancestors).collect(),
             environment_starts,
             jobs,
             version_files: Memo::default(),
@@ -67,9 +64,9 @@ impl<'a> DirectEffects<'a> {
         self.changes.cover(dir)
             || uses.paths.iter().any(|path| self.changes.cover(path))
             || uses
-                .trees
+                .written
                 .iter()
-                .any(|tree| self.above_changes.contains(tree.as_path()))
+                .any(|path| self.may_climb_to_a_change(path))
             || changed_links(self.changes, folder)
                 .any(|link| !owners(self.loader, &link).is_empty())
             || VERSION_FILES
@@ -77,6 +74,13 @@ impl<'a> DirectEffects<'a> {
                 .any(|name| self.has_changed_version_file(dir, name))
             || self.has_changed_backend_file(dir)
             || self.jobs.iter().any(|job| job.may_run_in(&folder.path))
+    }
+
+    /// Where `../shared/a.tpl` leads depends on the root, so only its end can be compared.
+    fn may_climb_to_a_change(&self, written: &str) -> bool {
+        written
+            .rsplit_once("../")
+            .is_some_and(|(_, end)| self.changes.paths().any(|changed| changed.ends_with(end)))
     }
 
     fn has_changed_version_file(&self, dir: &Path, name: &'static str) -> bool {
@@ -170,7 +174,13 @@ fn owners<'p>(loader: &Loader, path: &'p Path) -> Vec<&'p Path> {
             .any(|ending| name.ends_with(ending))
         || path.iter().any(|part| part == "terraform.d");
     let mut folders = above.filter(|_| is_read_from_above);
-    Vec::from_iter(folders.find(|dir| may_be_run(loader, dir)))
+    let mut owners = Vec::from_iter(folders.find(|dir| may_be_run(loader, dir)));
+
+    // A root's `workspace_dir` may name any folder, which then has one folder for each workspace.
+    if name == "terraform.tfstate" && owners.first().copied() != path.parent() {
+        owners.extend(path.ancestors().nth(2));
+    }
+    owners
 }
 
 fn may_be_run(loader: &Loader, dir: &Path) -> bool {

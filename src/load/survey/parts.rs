@@ -66,16 +66,8 @@ impl Ties {
         let dirs = examined.iter().map(|found| found.folder.path.real());
         let mut ties = Self {
             neighbours: HashMap::new(),
-            free: dirs.clone().map(Path::to_owned).collect(),
+            free: dirs.map(Path::to_owned).collect(),
         };
-
-        let trees = examined.iter().flat_map(|found| &found.uses.trees);
-        let trees: HashSet<&Path> = trees.map(PathBuf::as_path).collect();
-        for dir in dirs {
-            for tree in dir.ancestors().filter(|tree| trees.contains(tree)) {
-                ties.add(dir, tree);
-            }
-        }
 
         for Examined { folder, uses } in examined {
             let dir = folder.path.real();
@@ -85,7 +77,7 @@ impl Ties {
                 .filter(|entry| entry.kind == EntryKind::Link);
             let targets: Vec<FilePath> = links.map(|entry| folder.path_of(entry)).collect();
 
-            let named = uses.paths.iter().chain(&uses.trees).map(PathBuf::as_path);
+            let named = uses.paths.iter().map(PathBuf::as_path);
             for path in named.chain(uses.modules.iter().chain(&targets).map(FilePath::real)) {
                 ties.add_use(dir, path);
             }

@@ -1,6 +1,7 @@
 //! Finds what a folder's configuration and its Terragrunt unit may use outside their own files.
 //!
 //! Most files name no path at all. So a file is only searched for a few words, and lexed if it has one.
+//! Only a folder with JSON or with a computed `source` is parsed.
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -13,9 +14,11 @@ use crate::config::names::{self, CONFIGURATION, TESTS, UNIT_FILES};
 use crate::config::terragrunt::{self, Environment, TerragruntFile};
 use crate::io::disk::Folder;
 use crate::io::files;
+use crate::io::links::through_links;
 use crate::load::changes::Changes;
 use crate::load::loader::Loader;
 use crate::value::path::{FilePath, normalize};
+use crate::value::release::Tool;
 use crate::value::source::{Source, decode};
 
 /// One of these is in every path that leads out of a folder, or to a module.
@@ -25,11 +28,9 @@ const SIGNS_OF_A_PATH: [&str; 2] = ["./", r".\"];
 pub struct Uses {
     /// The files and folders that it names, whether or not they exist.
     pub paths: Vec<PathBuf>,
-    /// The folders below which it may use anything.
-    pub trees: Vec<PathBuf>,
     /// The real folders that it may call.
     pub modules: Vec<FilePath>,
-    /// The paths with the name of a changed file, as they are written. They may count from a root.
+    /// The paths that have the name of a changed file and may count from a root, as they are written.
     pub written: Vec<String>,
 }
 
@@ -64,13 +65,46 @@ impl<'a> UseFinder<'a> {
                 files.extend(files_in(&tests, &TESTS));
             }
         }
+
+        let mut needs_parser = files
+            .iter()
+            .any(|path| path.extension().is_some_and(|ending| ending == "json"));
         // A file that cannot be read is reported if its folder is affected in another way.
         for bytes in files.iter().filter_map(|path| files::read_text(path).ok()) {
-            self.add_text(&mut uses, &folder.path, &decode(&bytes));
+            let text = decode(&bytes);
+            needs_parser |= named_paths::has_computed_source(&text);
+            self.add_text(&mut uses, &folder.path, &text);
+        }
+        if needs_parser {
+            self.add_parsed(&mut uses, &folder.path, folder);
         }
 
         self.add_unit(&mut uses, folder);
         uses
+    }
+
+    /// Adds the modules and templates that either tool finds in `folder`. Their paths count from `base`.
+    fn add_parsed(&self, uses: &mut Uses, base: &FilePath, folder: &Folder) {
+        for tool in [Tool::Terraform, Tool::Tofu] {
+            let module = self.loader.modules.module(&folder.path, tool);
+
+            for call in module.calls.values() {
+                let by_default = call
+                    .doubt
+                    .as_ref()
+                    .and_then(|doubt| doubt.by_default.as_ref());
+                for source in call
+                    .source
+                    .iter()
+                    .chain(by_default.map(|found| &found.source))
+                {
+                    self.add_path(uses, base, NamedPath::of_source(source));
+                }
+            }
+            for call in module.files.iter().flat_map(|file| &file.template_calls) {
+                self.add_path(uses, base, NamedPath::of_template(call));
+            }
+        }
     }
 
     /// `base` is the folder from which the paths in `text` count.
@@ -87,22 +121,18 @@ impl<'a> UseFinder<'a> {
         let path = normalize(&base.real().join(&named.path));
 
         if named.may_be_a_module() {
-            let module = disk.resolve_folder(base, &named.path);
-            if named.is_open {
-                uses.trees
-                    .push(module.map_or(path, |found| found.real().to_owned()));
-                return;
+            match disk.resolve_folder(base, &named.path) {
+                Some(module) => uses.modules.push(module),
+                None => uses.paths.push(through_links(&path)),
             }
-            uses.modules.extend(module);
             uses.paths.push(path.clone());
         }
 
         if self.changed_names.is_match(&named.path) {
-            let target = disk.resolve_file(base, &named.path);
-            uses.paths
-                .extend(target.map(|found| found.real().to_owned()));
-            uses.paths.push(path);
-            uses.written.push(named.path);
+            uses.paths.extend([through_links(&path), path]);
+            if named.may_count_from_root {
+                uses.written.push(named.path);
+            }
         }
     }
 
@@ -122,8 +152,7 @@ impl<'a> UseFinder<'a> {
         };
         let unit = terragrunt::evaluate(file, folder.path.real(), &recorder);
         for path in recorder.asked_for.into_inner() {
-            uses.paths.extend(dunce::canonicalize(&path));
-            uses.paths.push(normalize(&path));
+            uses.paths.extend([through_links(&path), normalize(&path)]);
         }
 
         // An included `terragrunt.hcl` is told from a unit by the units that include it.
@@ -133,19 +162,15 @@ impl<'a> UseFinder<'a> {
             .extend(included.filter_map(|path| Some(path.parent()?.to_owned())));
 
         if let Some(Ok(written)) = unit.source.as_ref().map(|source| &source.value) {
-            uses.paths
-                .push(normalize(&folder.path.real().join(written)));
+            let path = normalize(&folder.path.real().join(written));
+            uses.paths.extend([through_links(&path), path]);
         }
         let source = modules.unit_source(&folder.path, &unit);
         let module_dir = source.as_ref().unwrap_or(&folder.path);
 
         // Its own files are laid over the source, so their paths count from there too.
-        let generated = unit
-            .generated
-            .iter()
-            .filter_map(|file| file.parsed().cloned());
-        let own = modules.configuration(folder);
-        for file in generated.chain(own.iter().map(|named| Arc::clone(&named.file))) {
+        self.add_parsed(uses, module_dir, folder);
+        for file in unit.generated.iter().filter_map(|file| file.parsed()) {
             self.add_text(uses, module_dir, &file.source.text);
         }
         uses.modules.extend(source);
