@@ -117,11 +117,14 @@ def test_pull_fix_push(old):
     old.plans_nothing("1.15.5")
 
 
-def test_the_commands_for_a_0_11_state_convert_it(box):
+def test_the_command_for_a_0_11_state_converts_it(box):
     shutil.copy(SAMPLES / "v3-0.11.14.tfstate", box.work / "terraform.tfstate")
-    report = box.doctor("fix", "--yes", ok=1)
-    assert report["changes"] == [] and rules(report) == {"state-old-format", "state-legacy-provider"}
-    box.shell(next(f["help"] for f in report["findings"] if f["severity"] == "error").split("\n")[1])
+    report = box.doctor("scan", ok=1)
+    assert rules(report) == {"state-old-format", "state-legacy-provider"}
+
+    box.shell(next(f["help"] for f in report["findings"] if f["severity"] == "error").split("\n")[1] + " --yes")
+
+    assert "null_resource.c[1]" in box.terraform("1.15.5", "state", "list").stdout
     assert box.doctor("scan")["findings"] == []
 
 
