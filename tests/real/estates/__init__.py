@@ -1,5 +1,6 @@
 """Seeded estates, on which real binaries check that `fix` leaves no root worse than it found it.
 
 An estate is a small repository of roots and modules. `generate` builds one from a seed, with the ingredients in
-`syntax`, `providers` and `pins`. `trial` applies it and runs `fix`, and `promise` and `progress` judge the result.
+`syntax`, `providers`, `pins`, `templates`, `environments` and `blockers`, and gives it one of the `shapes`. `trial`
+applies it and runs each `variant` of `fix`. `promise`, `progress`, `interruption` and `verification` judge the results.
 """

@@ -7,11 +7,14 @@ from pathlib import Path
 
 from sandbox import Result, Sandbox, binary, launcher, tool, write
 
+from .copies import commit_everything
 from .estate import UPGRADE_FILE, Root
+from .lock_files import TERRAFORM_HOST, TOFU_HOST
 from .providers import PROVIDERS, Provider
 from .releases import SINCE_0_13, V0_11
+from .variant import MIRROR
 
-HOSTS = ["registry.terraform.io", "registry.opentofu.org"]
+HOSTS = [TERRAFORM_HOST, TOFU_HOST]
 HAS_CHANGES = "there are changes"
 
 
@@ -29,7 +32,7 @@ class Binaries:
         self.start_null = launcher("null").removeprefix("#!/bin/sh\n")
 
         # No mirror has a legacy address, which would let 0.13 run a state that was not repaired.
-        self.mirror, self.earlier_mirror = box.base / "mirror-now", box.base / "mirror-earlier"
+        self.mirror, self.earlier_mirror = box.base / MIRROR, box.base / "mirror-earlier"
         # 0.11 and 0.12 know no mirrors. They install from `plugins`, which is filled from `all_plugins` for each run.
         self.plugins, self.all_plugins = box.base / "plugins", box.base / "all-plugins"
         for provider in PROVIDERS:
@@ -79,23 +82,35 @@ class Binaries:
         return run
 
     def plan(self, folder: Path, root: Root, release: str) -> Run:
+        is_frozen = root.keeps_lock_file and release == root.release
         # The state may be read-only, and could not be locked then.
-        return self.init_and(["plan", "-detailed-exitcode", "-lock=false"], folder, root, release)
+        command = ["plan", "-detailed-exitcode", "-lock=false"]
+        return self.init_and(command, folder, root, release, ("-lockfile=readonly",) if is_frozen else ())
 
-    def init_and(self, command: list[str], folder: Path, root: Root, release: str) -> Run:
-        if problem := self.init(folder, root, release):
-            return Run(problem, set())
+    def init_and(self, command: list[str], folder: Path, root: Root, release: str, init: tuple[str, ...] = ()) -> Run:
+        """Runs `init` with the options in `init`, and then the command, in each environment until one fails."""
+        if root.runs_committed_code:
+            commit_everything(self.box, folder)
 
-        self.log.write_text("")
-        problem = self.run(command, folder, root, release)
-        return Run(problem, set(self.log.read_text().splitlines()))
+        providers = set()
+        for environment in root.environments or [None]:
+            backend = ["-reconfigure", f"-backend-config={environment.backend_config}"] if environment else []
+            problem = self.init([*init, *backend], folder, root, release)
+            if not problem:
+                self.log.write_text("")
+                problem = self.run(command, folder, root, release)
+                providers |= set(self.log.read_text().splitlines())
+            if problem:
+                return Run(f"with {environment.backend_config}, {problem}" if environment else problem, providers)
+        return Run(None, providers)
 
-    def init(self, folder: Path, root: Root, release: str) -> str | None:
+    def init(self, options: list[str], folder: Path, root: Root, release: str) -> str | None:
         if release in SINCE_0_13:
-            return self.run(["init"], folder, root, release)
+            return self.run(["init", *options], folder, root, release)
 
         shutil.copytree(self.all_plugins, self.plugins, dirs_exist_ok=True)
-        problem = self.run(["init", f"-plugin-dir={self.plugins}", "-get-plugins=false"], folder, root, release)
+        plugins = [f"-plugin-dir={self.plugins}", "-get-plugins=false"]
+        problem = self.run(["init", *options, *plugins], folder, root, release)
 
         # Only what `init` chose may stay, as if it had been downloaded. `plan` would sometimes choose otherwise.
         chosen = "".join(path.read_text() for path in (folder / root.folder).rglob("lock.json"))

@@ -6,18 +6,16 @@ from typing import Any
 from .estate import Estate, Root
 from .pins import have_moved
 from .snapshot import Snapshot
+from .variant import Variant
 
 
 @dataclass
 class Outcome:
     estate: Estate
-    target: str | None
-    moves_pins: bool
+    variant: Variant
     before: Snapshot
     after: Snapshot
     report: dict[str, Any]
-    # Whether only the migration from the template provider was asked for.
-    leaves_templates: bool = False
 
     def changed_paths(self) -> list[str]:
         return self.before.differences(self.after)
@@ -26,7 +24,13 @@ class Outcome:
         return any(map(root.reads, self.changed_paths()))
 
     def converted(self, root: Root) -> bool:
-        return root.has_state_of_0_11 and root.state in self.changed_paths()
+        return root.has_state_of_0_11 and self.wrote_state(root)
+
+    def wrote_state(self, root: Root) -> bool:
+        return any(state in self.changed_paths() for state in root.states)
+
+    def has_unnamed_states(self, root: Root) -> bool:
+        return bool(root.environments) and not self.variant.names_environments
 
     def moved(self, root: Root) -> bool:
         return have_moved(self.before, self.after, root)

@@ -1,6 +1,7 @@
 """Checks that `fix` does not keep its promise by holding everything.
 
 In an estate with no obstacle, only a pin to 0.12 may hold a repair, and with `--move-pins` not even that.
+Environments are an obstacle only to a run that does not name them.
 """
 
 import re
@@ -24,16 +25,17 @@ TEMPLATE_PROVIDER = re.compile(r'(hashicorp/|provider\.)template|"template(_file
 
 def omissions(outcome: Outcome) -> Iterator[str]:
     roots = outcome.estate.roots
-    if outcome.estate.obstacles:
+    if outcome.estate.obstacles or any(map(outcome.has_unnamed_states, roots)):
         return
-    if outcome.leaves_templates:
+    if outcome.variant.leaves_templates:
         yield from templates_left(outcome)
         return
-    if not outcome.moves_pins and any(may_be_kept_on_0_12(outcome, root) for root in roots):
+    if not outcome.variant.moves_pins and any(may_be_kept_on_0_12(outcome, root) for root in roots):
         return
 
     for root in roots:
-        if outcome.moves_pins and root.is_pinned and root.release != outcome.target and not outcome.moved(root):
+        must_move = outcome.variant.moves_pins and root.is_pinned and root.release != outcome.variant.target
+        if must_move and not outcome.moved(root):
             yield f"{root.folder} ({root.release}) was not moved, though nothing is in the way"
         elif left := next(leftovers(outcome, root), None):
             yield f"{root.folder} ({root.release}) still has {left}, though nothing is in the way"
@@ -47,7 +49,8 @@ def templates_left(outcome: Outcome) -> Iterator[str]:
 
     for root in roots:
         for path in outcome.after.paths_of(root):
-            if path.endswith((".tf", ".tfstate", ".hcl")) and TEMPLATE_PROVIDER.search(outcome.after.text(path)):
+            may_name_it = path.endswith((".tf", ".hcl")) or path in root.states
+            if may_name_it and TEMPLATE_PROVIDER.search(outcome.after.text(path)):
                 yield f"{root.folder} ({root.release}) still has the template provider in {path}"
 
 
@@ -56,8 +59,9 @@ def may_be_kept_on_0_12(outcome: Outcome, root: Root) -> bool:
 
 
 def leftovers(outcome: Outcome, root: Root) -> Iterator[str]:
-    if re.search(LEGACY_PROVIDER, outcome.after.text(root.state)):
-        yield "a legacy provider in its state"
+    for state in root.states:
+        if re.search(LEGACY_PROVIDER, outcome.after.text(state)):
+            yield f"a legacy provider in {state}"
 
     for path in outcome.after.paths_of(root):
         for name, pattern in OLD_SYNTAX.items():

@@ -2,11 +2,15 @@
 
 - A pinned root works on the release that it was applied with.
 - So does an unpinned root, with two exceptions. If its 0.12 state was repaired, it works on 0.13 or the target. If the
-  target is of the other tool, it may work on that instead. An unpinned 0.11 root is not edited.
+  target is of the other tool, it may work on that instead. A 0.11 root is not edited if its state shows
+  the release, and otherwise still works on 0.11.
 - A root that only leaves the template provider works on the release that it was applied with.
 - With `--move-pins`, a root whose pins moved works on the target.
+- A root whose environments were not named keeps its pins and states.
+- A root with a lock file moves to OpenTofu whole and works there, or stays whole and works on its own release.
 
-To work is to pass `init` and plan no change, with the same versions of the providers.
+To work is to pass `init` and plan no change in every environment, with the same versions of the providers. A root that
+has a lock file and stays on its release must pass `init -lockfile=readonly`.
 """
 
 from collections.abc import Iterator
@@ -17,9 +21,11 @@ from sandbox import write
 
 from .binaries import Binaries
 from .estate import Root
+from .lock_files import has_changed_tools, left_behind, thin_entries
 from .outcome import Outcome
 from .pins import named_releases
 from .releases import NEWEST, V0_11, V0_12, V0_13, same_tool
+from .shapes import Shape
 from .snapshot import Snapshot
 
 
@@ -35,7 +41,8 @@ class Promise:
         yield from forbidden_writes(outcome)
 
         for root in filter(outcome.edited, outcome.estate.roots):
-            for breach in (wrong_pins(outcome, root), edited_0_11(outcome, root), self.failure(outcome, root)):
+            checks = (wrong_pins, left_behind, edited_0_11, stranded_environments, self.failure)
+            for breach in (*(check(outcome, root) for check in checks), *thin_entries(outcome, root)):
                 if breach:
                     yield f"{root.folder} ({root.release}) {breach}"
 
@@ -91,15 +98,15 @@ def flat(stage: str, path: str) -> str:
 
 def promised_releases(outcome: Outcome, root: Root) -> list[str]:
     """The root must work on one of these."""
-    target = outcome.target or NEWEST
+    target = outcome.variant.target or NEWEST
 
-    if outcome.moves_pins and outcome.moved(root):
+    if (outcome.variant.moves_pins and outcome.moved(root)) or has_changed_tools(outcome, root):
         return [target]
-    if root.is_pinned or outcome.leaves_templates:
+    if root.is_pinned or root.keeps_lock_file or root.release == V0_11 or outcome.variant.leaves_templates:
         return [root.release]
-    if root.release == V0_12 and root.state in outcome.changed_paths():
+    if root.release == V0_12 and outcome.wrote_state(root):
         return [target, V0_13]
-    if outcome.target and not same_tool(root.release, target):
+    if outcome.variant.target and not same_tool(root.release, target):
         return [root.release, target]
     return [root.release]
 
@@ -115,18 +122,25 @@ def forbidden_writes(outcome: Outcome) -> Iterator[str]:
 
 
 def wrong_pins(outcome: Outcome, root: Root) -> str | None:
-    if not outcome.moved(root):
+    if not outcome.moved(root) and not has_changed_tools(outcome, root):
         return None
-    if not outcome.moves_pins:
+    if outcome.moved(root) and not outcome.variant.moves_pins:
         return "had its pins changed without --move-pins"
 
     named = named_releases(outcome.after, root)
     # After a move to the other tool, the first tool's version may stay beside the new one.
-    for_target = {release for release in named if same_tool(release, outcome.target)}
-    if root.has_version_file and for_target != {outcome.target}:
+    for_target = {release for release in named if same_tool(release, outcome.variant.target)}
+    if root.has_version_file and for_target != {outcome.variant.target}:
         return f"was moved, but its version files name {sorted(named)}"
     return None
 
 
 def edited_0_11(outcome: Outcome, root: Root) -> str | None:
-    return "was edited, though only 0.11 has run it" if root.release == V0_11 else None
+    is_known_as_0_11 = root.release == V0_11 and root.shape is not Shape.UNMARKED
+    return "was edited, though only 0.11 has run it" if is_known_as_0_11 else None
+
+
+def stranded_environments(outcome: Outcome, root: Root) -> str | None:
+    if outcome.has_unnamed_states(root) and (outcome.moved(root) or outcome.wrote_state(root)):
+        return "had its pins or a state changed, though its environments were not named"
+    return None

@@ -45,8 +45,8 @@ AWKWARD_STYLES = {
 }
 
 
-def add_providers(dice: Dice, estate: Estate, module: Module) -> None:
-    declare(dice, estate, module, NULL)
+def add_providers(dice: Dice, estate: Estate, module: Module, style_of_null: str | None) -> None:
+    declare(dice, estate, module, NULL, style_of_null)
 
     if dice.chance(0.12):
         use(module, RANDOM)
@@ -67,12 +67,12 @@ def use(module: Module, provider: Provider) -> None:
     module.add("main.tf", f'resource "null_resource" "by_{provider.name}" {{\n  provider = {reference}\n}}\n')
 
 
-def declare(dice: Dice, estate: Estate, module: Module, provider: Provider) -> None:
+def declare(dice: Dice, estate: Estate, module: Module, provider: Provider, style: str | None = None) -> None:
     name, file = provider.name, dice.choice(["main.tf", "provider.tf"])
     constraint = dice.choice([provider.old, f"~> {provider.old}", f">= {provider.old}, < {provider.new}"])
     pinned_block = provider_block(dice, provider, constraint)
 
-    match choose_style(dice, estate, module):
+    match style or choose_style(dice, estate, module):
         case "unbounded" if V0_11 in module.releases:
             # 0.11 lets a resource name only a provider that has a block.
             module.add(file, f'provider "{name}" {{}}\n')

@@ -9,9 +9,11 @@ from .estate import Estate, Module, Root
 from .pins import tight_constraint
 from .releases import SINCE_0_13, V0_12
 
+NEARBY = "../../modules//NAME"
+OWN_REPOSITORY = "git::file://${get_repo_root()}//modules/NAME?ref=main"
 UNIT = """\
 terraform {
-  source = "../../modules//NAME"
+  source = "SOURCE"
 }
 
 remote_state {
@@ -24,13 +26,14 @@ remote_state {
 
 def render_unit(dice: Dice, estate: Estate, root: Root) -> None:
     """Call this before `render_module`, since the unit may take over the module's `required_providers`."""
-    text = UNIT.replace("NAME", root.code.folder.removeprefix("modules/"))
+    source = OWN_REPOSITORY if root.runs_committed_code else NEARBY
+    text = UNIT.replace("SOURCE", source.replace("NAME", root.code.folder.removeprefix("modules/")))
 
     if dice.chance(0.6):
         text += f'\nterraform_version_constraint = "{tight_constraint(dice, root.release)}"\n'
         root.is_pinned = True
 
-    if root.release in SINCE_0_13 and root.code.requirements and dice.chance(0.7):
+    if root.release in SINCE_0_13 and root.code.requirements and (root.runs_committed_code or dice.chance(0.7)):
         contents = f"terraform {{\n{required_providers(dice, root.code.requirements)}}}\n"
         arguments = f'  path      = "generated.tf"\n  if_exists = "overwrite"\n  contents  = <<EOT\n{contents}EOT\n'
         text += f'\ngenerate "providers" {{\n{arguments}}}\n'

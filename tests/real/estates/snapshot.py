@@ -2,11 +2,13 @@
 
 import os
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 
-from .estate import Estate, Root
+from .estate import BACKEND_POINTER, Estate, Root
 
-SKIPPED_FOLDERS = {".git", ".terraform", ".terragrunt-cache"}
+# The last holds one file on its way to its name, and a killed `fix` may leave it behind.
+SKIPPED_FOLDERS = [".git", ".terraform", ".terragrunt-cache", ".terraform-doctor-backups", ".terraform-doctor-*.tmp"]
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,9 @@ class Snapshot:
     def of_folder(folder: Path) -> "Snapshot":
         files = {}
         for parent, folders, names in os.walk(folder):
-            folders[:] = [name for name in folders if name not in SKIPPED_FOLDERS]
+            folders[:] = [name for name in folders if not any(fnmatch(name, skipped) for skipped in SKIPPED_FOLDERS)]
+            if Path(parent, BACKEND_POINTER).exists():
+                names.append(BACKEND_POINTER)
             for path in (Path(parent, name) for name in names if not name.endswith(".backup")):
                 link = os.readlink(path) if path.is_symlink() else None
                 files[str(path.relative_to(folder))] = File(path.read_bytes(), path.stat().st_mode & 0o777, link)

@@ -10,6 +10,7 @@ from typing import Any
 from .dice import Dice
 from .estate import Estate, Module
 from .releases import ALL, BEFORE_0_15, SINCE_0_12, V0_11
+from .shapes import Shape
 
 ONLY_0_11 = frozenset({V0_11})
 FROM_0_12_TO_0_14 = BEFORE_0_15 - ONLY_0_11
@@ -107,6 +108,26 @@ BLOCK_FOR_ARGUMENT = """
       }
     }
 """
+COUNTED = 'resource "null_resource" "NAME_counted" {\n  count = 1\n}\n\n'
+BOOLEAN_COUNT = """
+    variable "NAME" {
+      default = true
+    }
+
+    resource "null_resource" "NAME" {
+      count = "${var.NAME}"
+    }
+"""
+
+# Every release parses these, and only 0.11 accepts them.
+QUIETLY_0_11 = [
+    COUNTED + interpolated("null_resource.NAME_counted.id"),
+    COUNTED + resource('"is ${null_resource.NAME_counted.count}"'),
+    block(BOOLEAN_COUNT),
+    block(BLOCK_FOR_ARGUMENT),
+]
+# `fix` would repair these with syntax that 0.11 cannot read.
+TEMPTING = [variable('"map"', "{}"), interpolated('list("a", "b")'), ignoring('["*"]')]
 
 SNIPPETS = [
     Snippet(ALL, interpolated('"nothing old"')),
@@ -153,8 +174,17 @@ def add_snippets(dice: Dice, estate: Estate, module: Module) -> None:
         module.json |= json_snippet(dice, estate, module.releases)
 
 
+def add_unmarked_snippets(dice: Dice, module: Module) -> None:
+    """Something to repair, and mostly something that keeps the module from running on a later release."""
+    module.add("main.tf", dice.choice(TEMPTING).replace("NAME", "tempting"))
+    if dice.chance(0.75):
+        module.add(dice.choice(["main.tf", "more.tf"]), dice.choice(QUIETLY_0_11).replace("NAME", "quiet"))
+
+
 def pick(dice: Dice, estate: Estate, releases: frozenset[str]) -> Snippet:
     accepted = [snippet for snippet in SNIPPETS if releases <= snippet.releases]
+    if estate.shape is Shape.UNMARKED:
+        accepted = [snippet for snippet in accepted if snippet.releases != ONLY_0_11]
     snippet = dice.choice([snippet for snippet in accepted if dice.allows_obstacles or not snippet.obstacle])
     if snippet.obstacle:
         estate.obstacles.add(snippet.obstacle)

@@ -1,6 +1,7 @@
 """Takes one seed from its estate to a verdict.
 
 Under `work` it leaves `before`, which is the applied estate, a copy for each run of `fix`, and that run's report.
+The copy in which a run was killed and then repeated is `killed`.
 """
 
 import json
@@ -8,16 +9,20 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sandbox import DOCTOR, LOCK, Sandbox
+from sandbox import DOCTOR, Sandbox
 
 from .binaries import Binaries
-from .estate import Estate
+from .copies import Copies
+from .dice import Dice
+from .estate import BACKEND_POINTER
 from .generate import generate
+from .interruption import choose_run, loose_ends
 from .outcome import Outcome
 from .progress import omissions
 from .promise import Promise
 from .snapshot import Snapshot
-from .verification import disagreements
+from .variant import Variant, variants_of
+from .verification import disagreements, is_compared
 
 
 @dataclass
@@ -28,28 +33,9 @@ class Verdict:
     roots: Counter[str] = field(default_factory=Counter)
 
 
-@dataclass
-class Variant:
-    """One way to run `fix`."""
-
-    name: str
-    target: str | None = None
-    moves_pins: bool = False
-    leaves_templates: bool = False
-
-    def arguments(self, estate: Estate) -> list[str]:
-        arguments = ["fix", "--yes", estate.input, *(f"--exclude=/{path}" for path in estate.excluded)]
-        if self.target:
-            arguments += ["--target", self.target]
-        if self.moves_pins:
-            arguments.append("--move-pins")
-        if self.leaves_templates:
-            arguments.append("--select=provider-archived")
-        return arguments
-
-
 class Trial:
     def __init__(self, seed: int, folder: Path) -> None:
+        self.seed = seed
         self.estate = generate(seed)
         self.box = Sandbox(folder)
         self.binaries = Binaries(self.box)
@@ -60,24 +46,20 @@ class Trial:
         promise = Promise(self.binaries, self.apply(applied))
         before = Snapshot.of_folder(applied)
         before.restore(self.box.work / "before")
+        copies = Copies(self.box, self.estate, before)
 
         outcomes = []
-        for variant in self.variants():
-            if outcome := self.fix(before, variant):
+        for variant in variants_of(self.estate):
+            if outcome := self.fix(copies, before, variant):
                 outcomes.append(outcome)
                 for failure in (*promise.breaches(outcome), *omissions(outcome)):
                     self.fail(variant, failure)
 
-        self.verdict.failures.extend(disagreements(self.binaries, self.estate, before))
+        self.interrupt(copies, outcomes)
+        if is_compared(self.seed, self.estate):
+            self.verdict.failures.extend(disagreements(self.binaries, copies, before))
         self.count(outcomes)
         return self.verdict
-
-    def variants(self) -> list[Variant]:
-        target = self.estate.target
-        variants = [Variant("plain"), Variant("target", target), Variant("move-pins", target, moves_pins=True)]
-        if self.estate.has_templates:
-            variants.append(Variant("templates", leaves_templates=True))
-        return variants
 
     def apply(self, folder: Path) -> dict[str, set[str]]:
         """Applies every root, and returns the providers that each has run."""
@@ -88,17 +70,18 @@ class Trial:
 
             providers[root.folder] = run.providers
             if not root.keeps_lock_file:
-                (folder / root.folder / LOCK).unlink(missing_ok=True)
+                (folder / root.lock_file).unlink(missing_ok=True)
+            if not root.keeps_backend_pointer:
+                (folder / root.folder / BACKEND_POINTER).unlink(missing_ok=True)
 
         for path in self.estate.read_only:
             (folder / path).chmod(0o444)
         return providers
 
-    def fix(self, before: Snapshot, variant: Variant) -> Outcome | None:
+    def fix(self, copies: Copies, before: Snapshot, variant: Variant) -> Outcome | None:
         """Runs `fix` on a copy, and then again to see that nothing is left for a second run."""
-        folder = before.restore(self.box.work / variant.name)
+        folder = copies.create(variant.name, before)
         command = [DOCTOR, *variant.arguments(self.estate), "--format", "json"]
-        self.box.run("git", "init", "--quiet", "--template=", cwd=folder)
 
         result = self.box.run(*command, cwd=folder, ok=None)
         (self.box.work / f"{variant.name}.json").write_text(result.stdout)
@@ -106,15 +89,20 @@ class Trial:
             self.fail(variant, f"exits with {result.returncode}: {' '.join(result.stderr.split())[:240]}")
             return None
 
-        after = Snapshot.of_folder(folder)
-        again = after.restore(self.box.work / f"{variant.name}-again")
-        self.box.run("git", "init", "--quiet", "--template=", cwd=again)
-        self.box.run(*command, cwd=again, ok=None)
-        if paths := after.differences(Snapshot.of_folder(again)):
-            self.fail(variant, f"a second run changes {', '.join(paths)}")
+        after = copies.read(folder)
+        if after != before:
+            again = copies.create(f"{variant.name}-again", after)
+            self.box.run(*command, cwd=again, ok=None)
+            if paths := after.differences(copies.read(again)):
+                self.fail(variant, f"a second run changes {', '.join(paths)}")
 
-        report = json.loads(result.stdout)
-        return Outcome(self.estate, variant.target, variant.moves_pins, before, after, report, variant.leaves_templates)
+        return Outcome(self.estate, variant, before, after, json.loads(result.stdout))
+
+    def interrupt(self, copies: Copies, outcomes: list[Outcome]) -> None:
+        dice = Dice(self.seed)
+        if outcome := choose_run(dice, outcomes):
+            for failure in loose_ends(dice, copies, outcome):
+                self.fail(outcome.variant, failure)
 
     def fail(self, variant: Variant, failure: str) -> None:
         self.verdict.failures.append(f"`{' '.join(variant.arguments(self.estate))}`: {failure}")
@@ -126,7 +114,7 @@ class Trial:
                 edited=int(any(outcome.edited(root) for outcome in outcomes)),
                 held=int(any(outcome.held(root) for outcome in outcomes)),
                 converted=int(any(outcome.converted(root) for outcome in outcomes)),
-                migrated=int(any(outcome.leaves_templates and outcome.edited(root) for outcome in outcomes)),
+                migrated=int(any(outcome.variant.leaves_templates and outcome.edited(root) for outcome in outcomes)),
                 moved=int(any(outcome.moved(root) for outcome in outcomes)),
             )
 
