@@ -14,7 +14,7 @@ from .providers import PROVIDERS, Provider
 from .releases import SINCE_0_13, V0_11
 from .variant import MIRROR
 
-HOSTS = [TERRAFORM_HOST, TOFU_HOST]
+HOSTS = (TERRAFORM_HOST, TOFU_HOST)
 HAS_CHANGES = "there are changes"
 
 
@@ -50,14 +50,16 @@ class Binaries:
         name = f"terraform-provider-{provider.name}_v{version}"
         script = f'#!/bin/sh\necho "{provider.name} {version}" >>"{self.log}"\n{self.start_null}'
         self.put(name, script, f"{provider.source}/{version}", mirrors)
+        # OpenTofu's registry serves the third party's provider under `hashicorp/` too, and Terraform's does not.
+        self.put(name, script, f"hashicorp/{provider.name}/{version}", mirrors, hosts=(TOFU_HOST,))
 
     def publish_template(self) -> None:
         """It is the real one, and is not logged, since a root may rightly stop running it."""
         mirrors = [self.mirror, self.earlier_mirror]
         self.put("terraform-provider-template_v2.2.0", launcher("template"), "hashicorp/template/2.2.0", mirrors)
 
-    def put(self, name: str, script: str, release: str, mirrors: list[Path]) -> None:
-        packages = [mirror / host / release / "linux_amd64" for mirror in mirrors for host in HOSTS]
+    def put(self, name: str, script: str, release: str, mirrors: list[Path], hosts: tuple[str, ...] = HOSTS) -> None:
+        packages = [mirror / host / release / "linux_amd64" for mirror in mirrors for host in hosts]
         for folder in [self.all_plugins, *packages]:
             (write(folder, {name: script}) / name).chmod(0o755)
 
