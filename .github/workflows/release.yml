@@ -50,17 +50,17 @@ jobs:
           rustup default 1.95.0
           pip install maturin==1.17.2 ziglang==0.15.2
       - name: Build the binary and the wheel
-        run: maturin build --release --target "$TARGET" --out dist ${{ matrix.options }}
+        run: maturin build --profile dist --target "$TARGET" --out dist ${{ matrix.options }}
       - name: Pack the archive
         run: |
           mkdir archive
           cp LICENSE README.md CHANGELOG.md archive
           cd archive
           if [[ $TARGET == *windows* ]]; then
-            cp "../target/$TARGET/release/terraform-doctor.exe" .
+            cp "../target/$TARGET/dist/terraform-doctor.exe" .
             7z a "../dist/terraform-doctor-$TARGET.zip" ./*
           else
-            cp "../target/$TARGET/release/terraform-doctor" .
+            cp "../target/$TARGET/dist/terraform-doctor" .
             tar -czf "../dist/terraform-doctor-$TARGET.tar.gz" -- *
           fi
       - name: Repair the example with the wheel

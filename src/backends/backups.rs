@@ -4,13 +4,14 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::io::backup::{BackupPlace, StagedBackup};
-use crate::io::files::{explain, with_ending};
-use crate::io::system;
+use crate::io::backup_folder::BackupFolder;
+use crate::io::files::with_ending;
+use crate::io::links::through_links;
 use crate::value::hash::sha256_hex;
-use crate::value::path::slashed;
+use crate::value::path::{FilePath, slashed};
 
 pub const NO_BACKUP_FOLDER: &str = "this user has no data folder; give --backup-dir";
 
@@ -47,18 +48,15 @@ impl BackupName {
     /// Stores the original, and returns the path of the copy.
     pub fn back_up(&self, original: &[u8]) -> Result<String> {
         let folder = self.stem.parent().unwrap_or(&self.stem);
-        system::create_private_folders(folder)
-            .map_err(explain)
-            .with_context(|| format!("{} cannot be created; give --backup-dir", slashed(folder)))?;
+        let real = through_links(&std::path::absolute(folder)?);
+        let place = BackupPlace {
+            folder: BackupFolder::chosen(FilePath::new(real, slashed(folder))),
+            stem: self.stem.file_name().unwrap_or_default().into(),
+        };
 
-        // Git knows the folder by its real path.
-        let name = self.stem.file_name().unwrap_or_default();
-        let real = dunce::canonicalize(folder).map_err(explain)?.join(name);
-
-        let staged = StagedBackup::new(&self.stem, original, BackupPlace::for_secret(&real))
-            .context("no backup could be made; give --backup-dir")?;
+        let staged = StagedBackup::new(original, &place)?;
         staged.sync()?;
-        Ok(slashed(staged.keep()?.path()))
+        Ok(staged.keep()?.shown())
     }
 }
 

@@ -3,23 +3,21 @@
 //! On Unix that lock belongs to the process and ends when any handle to the file is closed. So
 //! while it is held, the file is only used through the handle that was locked.
 //!
-//! A rename replaces the file in one step, so that is the usual way to write it. But Terraform opens a
-//! state once, and then waits for the lock, reads and writes through that handle. So a file that
-//! another program has open is overwritten instead, and that program goes on with the live state.
+//! A rename replaces the file in one step. But Terraform opens a state once, and then waits for the lock,
+//! reads and writes through that handle. So a file that another program has open is not written.
 
-use std::fs::{self, File};
-use std::io::{self, Seek};
-use std::path::Path;
+use std::fs::File;
+use std::io::{self, Seek, Write};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use super::budget::{self, Reservation};
-use super::store::{LockAttempt, Locked, MaybeWritten, Receipt, Store};
+use super::store::{LockAttempt, Locked, OpenElsewhere, Receipt, Store};
 use crate::io::atomic::{self, CHANGED};
-use crate::io::backup::{Backup, BackupPlace, IGNORED_FOLDER, StagedBackup};
+use crate::io::backup::{Backup, BackupPlace, StagedBackup};
 use crate::io::files::{self, SizeLimit, explain};
 use crate::io::staged::Staged;
-use crate::io::{in_place, system};
+use crate::io::system;
 use crate::model::stored::Snapshot;
 use crate::state::{self, lock_info::LockInfo};
 use crate::value::hash::StateDigest;
@@ -27,7 +25,10 @@ use crate::value::parallel::side_by_side;
 use crate::value::path::FilePath;
 
 const NOT_WRITTEN: &str = "nothing was changed, because it could not be written";
-const NO_BACKUP: &str = "no backup was staged";
+const OUT_OF_ORDER: &str = "the steps of its repair were taken out of order";
+
+/// All that is left in a file once another has taken its name.
+const REPLACED: &[u8] = b"REPLACED BY A REPAIR\n";
 
 pub struct LocalStore(pub FilePath);
 
@@ -48,12 +49,9 @@ impl LocalStore {
         let holder = system::is_locked(&file).then(|| self.lock_info());
 
         match (files::read_all(&file, size, SizeLimit::STATE), holder) {
-            (Ok(bytes), None) if in_place::is_unfinished(&bytes) => bail!(
-                "a repair was killed while it wrote this state; copy the newest backup over it, which is \
-                 NAME.<unix seconds>.backup beside it or in {IGNORED_FOLDER}, and run fix again"
-            ),
-            (Ok(bytes), Some(_)) if in_place::is_unfinished(&bytes) => {
-                bail!("another repair is writing it; try again")
+            // Another run replaced it while it was being read.
+            (Ok(_), _) if !system::is_at(&file, self.0.real())? => {
+                Err(anyhow!("it changed while it was read; try again"))
             }
             (Ok(bytes), holder) => Ok(LocalBytes {
                 bytes,
@@ -101,6 +99,7 @@ impl Store for LocalStore {
 
     fn try_lock(&self) -> Result<LockAttempt<'_>> {
         files::inspect(self.0.real(), SizeLimit::STATE)?;
+        let is_open_elsewhere = system::is_open_elsewhere(self.0.real());
         let file = atomic::open_writable(self.0.real())?;
 
         let was_free = system::try_lock(&file)
@@ -110,9 +109,13 @@ impl Store for LocalStore {
             return Ok(LockAttempt::HeldBy(self.lock_info()));
         }
 
+        if is_open_elsewhere {
+            return Ok(LockAttempt::OpenElsewhere);
+        }
+
         Ok(LockAttempt::Taken(Box::new(LockedFile {
             path: &self.0,
-            file,
+            file: Some(file),
             staged_backup: None,
             staged: None,
             backup: None,
@@ -124,9 +127,10 @@ impl Store for LocalStore {
 /// Dropping it closes the file, which releases the lock.
 struct LockedFile<'a> {
     path: &'a FilePath,
-    file: File,
+    /// None once it has been replaced.
+    file: Option<File>,
     staged_backup: Option<StagedBackup>,
-    /// The new state, unless another program had the file open.
+    /// The new state.
     staged: Option<Staged>,
     /// Set once the state has been written.
     backup: Option<Backup>,
@@ -137,47 +141,37 @@ impl Locked for LockedFile<'_> {
     fn read(&mut self, _: &Snapshot) -> Result<Vec<u8>> {
         self.check_names()?;
 
-        let size = self.file.metadata()?.len();
+        let size = self.file()?.metadata()?.len();
         SizeLimit::STATE.check(size)?;
         self.memory = Some(budget::reserve(size));
-        self.file.rewind()?;
-        files::read_all(&self.file, size, SizeLimit::STATE)
+
+        self.file()?.rewind()?;
+        files::read_all(self.file()?, size, SizeLimit::STATE)
     }
 
-    fn back_up(&mut self, original: &[u8], place: BackupPlace) -> Result<()> {
-        let backup = StagedBackup::new(self.path.real(), original, place)?;
-        backup.copy_owner(&self.file.metadata()?);
+    fn back_up(&mut self, original: &[u8], place: Option<&BackupPlace>) -> Result<()> {
+        let backup = StagedBackup::new(original, place.context(OUT_OF_ORDER)?)?;
+        backup.copy_owner(&self.file()?.metadata()?);
         self.staged_backup = Some(backup);
         Ok(())
     }
 
     /// The backup is synced only now, so that the disk could work on it during the rewrite.
     fn prepare(&mut self, new: &[u8]) -> Result<()> {
-        let backup = self.staged_backup.as_ref().context(NO_BACKUP)?;
-        let (synced, staged) = side_by_side(
-            || backup.sync(),
-            || stage_unless_open(self.path.real(), new),
-        );
+        let backup = self.staged_backup.as_ref().context(OUT_OF_ORDER)?;
+        let (synced, staged) = side_by_side(|| backup.sync(), || self.stage(new));
 
-        self.staged = staged.map_err(explain).context(NOT_WRITTEN)?;
+        self.staged = Some(staged?);
         synced
     }
 
-    fn begin_commit(&mut self, new: &[u8]) -> Result<()> {
+    fn begin_commit(&mut self, _: &[u8]) -> Result<()> {
         self.check_names()?;
-        let backup = self.staged_backup.take().context(NO_BACKUP)?.keep()?;
+        let backup = self.staged_backup.take().context(OUT_OF_ORDER)?.keep()?;
 
-        match self.replace_unless_open() {
-            Ok(Replacement::Done) => {}
-            Ok(Replacement::NotSafe) => {
-                if let Err(error) = in_place::overwrite(&self.file, new) {
-                    return Err(self.put_back(backup, explain(error)));
-                }
-            }
-            Err(error) => {
-                backup.discard();
-                return Err(explain(error).context(NOT_WRITTEN));
-            }
+        if let Err(error) = self.replace() {
+            backup.discard();
+            return Err(error);
         }
         self.backup = Some(backup);
         Ok(())
@@ -185,7 +179,7 @@ impl Locked for LockedFile<'_> {
 
     fn commit(&mut self, _: Vec<u8>, _: StateDigest) -> Result<Receipt> {
         Ok(Receipt {
-            backup: self.backup.as_ref().map(|backup| backup.shown(self.path)),
+            backup: self.backup.as_ref().map(Backup::shown),
             ..Receipt::default()
         })
     }
@@ -195,47 +189,43 @@ impl Locked for LockedFile<'_> {
     }
 }
 
-enum Replacement {
-    Done,
-    /// Another program has the file open, or a new file could not get the same access rights.
-    NotSafe,
-}
-
-fn stage_unless_open(path: &Path, new: &[u8]) -> io::Result<Option<Staged>> {
-    if system::may_be_open_elsewhere(path) {
-        return Ok(None);
+impl LockedFile<'_> {
+    fn file(&self) -> Result<&File> {
+        self.file.as_ref().context(OUT_OF_ORDER)
     }
 
-    let staged = Staged::beside(path, new)?;
-    staged.sync()?;
-    Ok(Some(staged))
-}
+    fn stage(&self, new: &[u8]) -> Result<Staged> {
+        let staged = atomic::stage(self.path.real(), new)?;
+        atomic::copy_access(&staged, self.file()?)?;
+        Ok(staged)
+    }
 
-impl LockedFile<'_> {
-    fn replace_unless_open(&mut self) -> io::Result<Replacement> {
+    fn replace(&mut self) -> Result<()> {
         let path = self.path.real();
-        let Some(staged) = self.staged.take() else {
-            return Ok(Replacement::NotSafe);
-        };
+        let staged = self.staged.take().context(OUT_OF_ORDER)?;
+
+        // Windows wants the file closed first, and then itself refuses to replace one that Terraform has open.
+        let old = self.file.take().filter(|_| system::REPLACES_OPEN_FILES);
 
         // Staging a large state takes long enough for another program to have opened it meanwhile.
-        if system::copy_access(staged.file(), &self.file).is_err()
-            || system::may_be_open_elsewhere(path)
-        {
-            return Ok(Replacement::NotSafe);
-        }
-        staged.replace(path)?;
+        ensure!(!system::is_open_elsewhere(path), OpenElsewhere);
+        staged
+            .replace_at_once(path)
+            .map_err(explain)
+            .context(NOT_WRITTEN)?;
 
         // A Terraform of another user, container or machine cannot be seen. If one is waiting for the
         // lock, it must fail, and not apply into the old file. The state itself is whole either way.
-        let _ = in_place::discard(&self.file);
-        Ok(Replacement::Done)
+        if let Some(old) = old {
+            let _ = spoil(old);
+        }
+        Ok(())
     }
 
     /// Fails unless the state's path is the one name of the file that we have open. Another name may
     /// be a snapshot, or the state of a root that cannot read the repair.
     fn check_names(&self) -> Result<()> {
-        ensure!(system::is_at(&self.file, self.path.real())?, CHANGED);
+        ensure!(system::is_at(self.file()?, self.path.real())?, CHANGED);
         ensure!(
             !system::has_other_names(self.path.real()),
             "it has other hard links, which a repair would change too; turn them into copies or symbolic \
@@ -243,19 +233,11 @@ impl LockedFile<'_> {
         );
         Ok(())
     }
+}
 
-    /// Restores the original after a write that failed, and returns the error to report.
-    fn put_back(&self, backup: Backup, cause: anyhow::Error) -> anyhow::Error {
-        let restored =
-            fs::read(backup.path()).and_then(|original| in_place::overwrite(&self.file, &original));
-        if restored.is_err() {
-            return cause.context(MaybeWritten(format!(
-                "THE STATE MAY BE DAMAGED; copy {} over it. It could not be written",
-                backup.shown(self.path)
-            )));
-        }
-
-        backup.discard();
-        cause.context(NOT_WRITTEN)
-    }
+/// Makes a file that has lost its name unfit to be taken for a state.
+fn spoil(mut file: File) -> io::Result<()> {
+    file.rewind()?;
+    file.write_all(REPLACED)?;
+    file.set_len(REPLACED.len() as u64)
 }

@@ -29,6 +29,6 @@ pub use self::backend::{
 pub use self::local::LocalStore;
 pub use self::redirect::{Destination, Origin, Redirect};
 pub use self::replace::{HeldState, Replaced, Replacement};
-pub use self::store::{MaybeWritten, Store};
+pub use self::store::{MaybeWritten, OpenElsewhere, Store};
 pub use self::table::{BackendOptions, Backends, parse_url};
 pub use self::url::RemoteUrl;

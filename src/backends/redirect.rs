@@ -92,7 +92,7 @@ impl Locked for &Redirect {
     }
 
     /// The original stays where it is.
-    fn back_up(&mut self, _: &[u8], _: BackupPlace) -> Result<()> {
+    fn back_up(&mut self, _: &[u8], _: Option<&BackupPlace>) -> Result<()> {
         Ok(())
     }
 

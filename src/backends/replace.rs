@@ -7,9 +7,9 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 
-use super::store::{LockAttempt, Locked, Receipt, Store};
+use super::store::{LockAttempt, Locked, OpenElsewhere, Receipt, Store};
 use crate::io::atomic::CHANGED;
 use crate::io::backup::BackupPlace;
 use crate::io::interrupts;
@@ -32,7 +32,7 @@ pub struct Replacement<'a> {
     /// None if only the digest that the backend keeps is to change.
     pub wanted: Option<&'a StateDocument>,
     pub lock_timeout: Duration,
-    pub backup_place: BackupPlace,
+    pub backup_place: Option<&'a BackupPlace>,
     /// Whether to fill in [`Replaced::original_digests`], which takes another pass over the bytes.
     pub hash_original: bool,
 }
@@ -172,17 +172,19 @@ fn lock(store: &dyn Store, timeout: Duration) -> Result<Box<dyn Locked + '_>> {
     let start = Instant::now();
     let mut pause = FIRST_PAUSE;
     loop {
-        let holder = match store.try_lock()? {
+        let refusal = match store.try_lock()? {
             LockAttempt::Taken(locked) => return Ok(locked),
-            LockAttempt::HeldBy(holder) => holder,
+            LockAttempt::HeldBy(holder) => anyhow!(
+                "it is locked by {}; wait for that to finish, or give --lock-timeout",
+                holder.describe_holder()
+            ),
+            LockAttempt::OpenElsewhere => anyhow!(OpenElsewhere),
         };
 
         let time_left = timeout.saturating_sub(start.elapsed());
-        ensure!(
-            !time_left.is_zero(),
-            "it is locked by {}; wait for that to finish, or give --lock-timeout",
-            holder.describe_holder()
-        );
+        if time_left.is_zero() {
+            return Err(refusal);
+        }
 
         sleep_unless_interrupted(pause.min(time_left));
         interrupts::check()?;

@@ -25,6 +25,8 @@ pub trait Store: Send + Sync {
 pub enum LockAttempt<'a> {
     Taken(Box<dyn Locked + 'a>),
     HeldBy(LockInfo),
+    /// The lock is free, but see [`OpenElsewhere`].
+    OpenElsewhere,
 }
 
 /// A state that is ours until it is released. The methods are called in the order written here,
@@ -34,8 +36,8 @@ pub trait Locked: Send {
     /// caller compares the bytes.
     fn read(&mut self, before: &Snapshot) -> Result<Vec<u8>>;
 
-    /// `place` is for a store that keeps the backup with the state.
-    fn back_up(&mut self, original: &[u8], place: BackupPlace) -> Result<()>;
+    /// Only a local state has a `place`. A remote store knows its own.
+    fn back_up(&mut self, original: &[u8], place: Option<&BackupPlace>) -> Result<()>;
 
     /// Does whatever can be done while the new bytes are still being verified. Nothing may become
     /// visible to Terraform yet.
@@ -86,6 +88,19 @@ pub struct MaybeWritten(pub String);
 impl fmt::Display for MaybeWritten {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&self.0)
+    }
+}
+
+/// The error for a local state that another program has open. That program would go on with the old
+/// file if it were replaced.
+#[derive(Debug)]
+pub struct OpenElsewhere;
+
+impl fmt::Display for OpenElsewhere {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(
+            "another program has the state open; close that, or wait for it with --lock-timeout",
+        )
     }
 }
 

@@ -346,10 +346,11 @@ pub struct WriteArgs {
     /// Write the one repaired input here, or to stdout for `-`, and leave the original
     #[arg(long, value_name = "FILE|-")]
     pub out: Option<PathBuf>,
-    /// Where the originals of remote states go [default: terraform-doctor/backups in the user's data folder]
+    /// Where the originals go [default: .terraform-doctor-backups at the top of the work tree, and for
+    /// remote states terraform-doctor/backups in the user's data folder]
     #[arg(long, value_name = "DIR")]
     pub backup_dir: Option<PathBuf>,
-    /// Keep no .backup of lock and configuration files; states always get one
+    /// Keep no backup of lock and configuration files; states always get one
     #[arg(long)]
     pub no_backup: bool,
     /// With false, write remote states without locking them

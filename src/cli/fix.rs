@@ -17,7 +17,7 @@ use crate::load::Session;
 use crate::model::Failure;
 use crate::model::finding::Severity;
 use crate::output::{Report, text};
-use crate::repair::{ApplyOptions, Diagnosis, Plan, Planned, apply, make_plan};
+use crate::repair::{ApplyOptions, Diagnosis, Plan, Planned, apply, forget_finished, make_plan};
 use crate::value::words::count;
 
 const PULL_WARNING: &str = "no backup is kept of what comes from stdin, and `state pull` silently drops entries that it \
@@ -36,6 +36,7 @@ pub fn fix(arguments: &RunArgs) -> Result<Exit> {
 
     let (planned, mut report) = command.plan()?;
     if planned.plan.is_empty() {
+        forget_finished(&planned.before.model);
         return command.finish_without_changes(report);
     }
 
@@ -198,7 +199,12 @@ impl FixCommand<'_> {
         let outcomes = apply(self.session, &plan, &options);
         let left = match after {
             Some(after) if outcomes.iter().all(|outcome| outcome.failure.is_none()) => after,
-            _ => Diagnosis::after_writing(self.session, &decisions, &outcomes, verifications),
+            _ => {
+                let left =
+                    Diagnosis::after_writing(self.session, &decisions, &outcomes, verifications);
+                forget_finished(&left.model);
+                left
+            }
         };
         self.finish(self.reporter.applied(report, outcomes, &left))
     }

@@ -19,7 +19,7 @@ use crate::output::{self, Format, Places, Report, ReportedChange, Stage, coverag
 use crate::repair::{Diagnosis, Outcome, Planned, describe, with_advice};
 use crate::rules::Context;
 use crate::value::path::FilePath;
-use crate::value::release::Release;
+use crate::value::release::{Release, Target};
 
 pub struct Reporter<'a> {
     pub arguments: &'a RunArgs,
@@ -91,6 +91,7 @@ impl<'a> Reporter<'a> {
             .map(|description| ReportedChange {
                 description,
                 written: None,
+                hold: None,
             })
             .collect();
 
@@ -108,15 +109,16 @@ impl<'a> Reporter<'a> {
             ..self.report(Stage::Applied, left, left)
         };
 
-        let mut written = HashMap::new();
+        let mut results = HashMap::new();
         for outcome in outcomes {
             report.failures.extend(outcome.failure);
-            written.insert(outcome.path, outcome.written);
+            results.insert(outcome.path, (outcome.written, outcome.hold));
         }
         report.failures.sort();
 
         for change in &mut report.changes {
-            change.written = written.remove(&change.description.path).flatten();
+            let result = results.remove(&change.description.path);
+            (change.written, change.hold) = result.unwrap_or_default();
         }
         report
     }
@@ -248,9 +250,11 @@ fn move_pins_command(model: &Model, policy: &Policy) -> Option<String> {
         return Some(policy.fix_command(&["--move-pins"]));
     }
 
-    let release = &model.roots.first()?.release;
-    let target = format!("{}@{}", release.tool.command(), release.version);
-    Some(policy.fix_command(&["--target", &target, "--move-pins"]))
+    let target = Target {
+        release: model.roots.first()?.release.clone(),
+        is_exact: false,
+    };
+    Some(policy.fix_command(&["--target", &target.argument(), "--move-pins"]))
 }
 
 fn exit_status(report: &Report, fail_on: FailOn) -> Exit {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::backend::BackendConfig;
 use super::computed_calls;
-use super::features::FeatureUse;
+use super::features::{CountedResources, FeatureUse};
 use super::file::{
     ConfigFile, CoreOrigin, CoreVersion, ModuleCall, Output, ProviderBlock, Requirement,
     ResourceBlock, Variable, WrittenConstraint,
@@ -26,6 +26,8 @@ pub struct Module {
     pub files: Vec<Arc<ConfigFile>>,
     /// Whether the folder has files that only one of the tools reads.
     pub has_variants: bool,
+    /// The `.tofu` files in its folder, if it was read for Terraform.
+    pub tofu_only_files: Vec<Arc<ConfigFile>>,
     pub core_versions: Vec<CoreVersion>,
     /// The providers by local name. Nothing is inherited from a calling module.
     pub providers: BTreeMap<String, LocalProvider>,
@@ -34,6 +36,8 @@ pub struct Module {
     /// The `module` blocks by name.
     pub calls: BTreeMap<String, ModuleCall>,
     pub backend: Option<BackendConfig>,
+    /// The uses of changed features that no file shows by itself, each with the index of its file.
+    features_across_files: Vec<(usize, FeatureUse)>,
 }
 
 /// All that a module says about one local name of a provider, such as `aws`.
@@ -102,6 +106,8 @@ impl Module {
             dir,
             files: Vec::new(),
             has_variants: false,
+            tofu_only_files: Vec::new(),
+            features_across_files: Vec::new(),
             core_versions: Vec::new(),
             providers: BTreeMap::new(),
             resources: HashMap::new(),
@@ -122,6 +128,7 @@ impl Module {
         }
 
         computed_calls::fill_in(&mut module.calls, &files);
+        module.features_across_files = features_across(&files);
         module.files = files;
         module
     }
@@ -262,12 +269,23 @@ impl Module {
         ModuleIndex::new(self.files.iter().map(|file| &file.index))
     }
 
-    /// Every use of a feature about which the releases differ, file by file.
+    /// Every use of a feature about which the releases differ.
     pub fn features(&self) -> impl Iterator<Item = FeatureUseInFile<'_>> {
-        self.files.iter().flat_map(|file| {
+        let in_files = self.files.iter().flat_map(|file| {
             let uses = file.features.iter();
             uses.map(move |feature_use| FeatureUseInFile { file, feature_use })
-        })
+        });
+        let across = self.features_across_files.iter();
+
+        in_files.chain(across.map(|(index, feature_use)| FeatureUseInFile {
+            file: &self.files[*index],
+            feature_use,
+        }))
+    }
+
+    /// Whether Terraform 0.11 could not parse it.
+    pub fn has_0_12_syntax(&self) -> bool {
+        self.files.iter().any(|file| file.has_0_12_syntax)
     }
 
     /// Whether it uses this feature, which must be one about which the releases differ.
@@ -308,6 +326,21 @@ impl Module {
     pub fn all_core_constraints(&self) -> impl Iterator<Item = &WrittenConstraint> {
         self.core_versions.iter().map(|core| &core.constraint)
     }
+}
+
+fn features_across(files: &[Arc<ConfigFile>]) -> Vec<(usize, FeatureUse)> {
+    let blocks = files.iter().flat_map(|file| &file.resources);
+    let counted = blocks.filter(|block| block.has_count);
+    let Some(counted) = CountedResources::new(counted.map(|block| &block.address).collect()) else {
+        return Vec::new();
+    };
+
+    let mut uses = Vec::new();
+    for (index, file) in files.iter().enumerate() {
+        let found = counted.uses_in(&file.source, &file.index).into_iter();
+        uses.extend(found.map(|found| (index, found)));
+    }
+    uses
 }
 
 fn merge_outputs<'a>(

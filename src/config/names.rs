@@ -37,6 +37,8 @@ pub const TESTS: Endings = [
 
 pub const LOCK_FILE: &str = ".terraform.lock.hcl";
 pub const STATE_FILE: &str = "terraform.tfstate";
+/// Where an `apply` leaves a state that it could not store in the backend.
+pub const RECOVERY_STATE: &str = "errored.tfstate";
 /// The folder in which `init` works, and the one with the local states of named workspaces.
 pub const DATA_DIR: &str = ".terraform";
 pub const WORKSPACE_DIR: &str = "terraform.tfstate.d";
@@ -101,6 +103,6 @@ pub fn is_variable_file(name: &str) -> bool {
 }
 
 /// Whether a character may stand in the name of a block or an argument.
-pub(super) fn is_identifier_char(c: char) -> bool {
+pub fn is_identifier_char(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || c == '-'
 }

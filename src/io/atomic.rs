@@ -53,7 +53,15 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
     }
 }
 
-fn stage(path: &Path, bytes: &[u8]) -> Result<Staged> {
+/// Gives a staged file the owner and the rights of the one that it is to replace.
+pub fn copy_access(staged: &Staged, like: &File) -> Result<()> {
+    system::copy_access(staged.file(), like)
+        .map_err(explain)
+        .context("it was not replaced, because that would change who has access to it")
+}
+
+/// Puts the bytes on the disk, ready to become the file at `path`.
+pub fn stage(path: &Path, bytes: &[u8]) -> Result<Staged> {
     let staged = Staged::beside(path, bytes)
         .map_err(explain)
         .context("nothing was changed, because its folder could not be written to")?;
@@ -69,7 +77,7 @@ pub struct TextReplacement<'a> {
     pub before: Option<&'a [u8]>,
     pub after: &'a [u8],
     /// None if no backup is wanted.
-    pub backup_place: Option<BackupPlace>,
+    pub backup_place: Option<&'a BackupPlace>,
 }
 
 impl<'a> TextReplacement<'a> {
@@ -79,9 +87,7 @@ impl<'a> TextReplacement<'a> {
 
         let new = stage(self.path, self.after)?;
         match &existing {
-            Some(existing) => system::copy_access(new.file(), existing)
-                .map_err(explain)
-                .context("it was not replaced, because that would change who has access to it")?,
+            Some(existing) => copy_access(&new, existing)?,
             None => system::give_ordinary_access(new.file()),
         }
 
@@ -99,7 +105,7 @@ impl<'a> TextReplacement<'a> {
             return Ok(None);
         };
 
-        let backup = StagedBackup::new(self.path, before, place)?;
+        let backup = StagedBackup::new(before, place)?;
         backup.copy_owner(&existing.metadata()?);
         backup.sync()?;
         Ok(Some(backup))

@@ -116,7 +116,7 @@ pub fn work_tree_of(path: &Path) -> Option<&Path> {
 }
 
 /// The paths under the top of the work tree that holds each. Those that lie in none are left out.
-pub fn by_work_tree<'a>(
+fn by_work_tree<'a>(
     paths: impl IntoIterator<Item = &'a Path>,
 ) -> BTreeMap<&'a Path, Vec<&'a Path>> {
     let mut groups: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
@@ -138,7 +138,7 @@ pub fn ignored<'a>(paths: impl IntoIterator<Item = &'a Path>) -> HashSet<&'a Pat
 }
 
 /// As [`ignored`], for paths in one work tree. It is None if git is missing or refuses to answer.
-pub fn ignored_in<'a>(top: &Path, paths: &[&'a Path]) -> Option<HashSet<&'a Path>> {
+fn ignored_in<'a>(top: &Path, paths: &[&'a Path]) -> Option<HashSet<&'a Path>> {
     let answer = check_ignore(top, paths).ok()?;
     let listed: HashSet<&[u8]> = answer.stdout.split(|byte| *byte == 0).collect();
     let ignored = paths

@@ -6,13 +6,13 @@
 pub mod access;
 pub mod atomic;
 pub mod backup;
+pub mod backup_folder;
 pub mod cache;
 pub mod disk;
 pub mod files;
 pub mod git;
 pub mod git_changes;
 pub mod http;
-pub mod in_place;
 pub mod interrupts;
 pub mod links;
 pub mod naming;

@@ -1,8 +1,7 @@
 //! Bytes that are on the disk but do not have their name yet.
 //!
 //! Where the system allows it, they lie in a file with no name, which vanishes however the process
-//! ends. A temporary file that does need a name lies in a folder that only its owner can enter and
-//! that git ignores.
+//! ends. A temporary file that does need a name lies in a folder that git ignores.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -25,17 +24,21 @@ pub struct Staged {
 impl Staged {
     /// Writes the bytes to the file system that holds `path`.
     pub fn beside(path: &Path, bytes: &[u8]) -> io::Result<Self> {
-        let mut staged = match system::create_unnamed(folder_of(path)) {
+        Self::inside(folder_of(path), bytes)
+    }
+
+    pub fn inside(folder: &Path, bytes: &[u8]) -> io::Result<Self> {
+        let mut staged = match system::create_unnamed(folder) {
             Some(file) => Self { file, folder: None },
-            None => Self::named_beside(path)?,
+            None => Self::named_inside(folder)?,
         };
         staged.file.write_all(bytes)?;
         Ok(staged)
     }
 
-    fn named_beside(path: &Path) -> io::Result<Self> {
+    fn named_inside(parent: &Path) -> io::Result<Self> {
         interrupts::uninterrupted(|| {
-            let folder = TemporaryFolder::beside(path)?;
+            let folder = TemporaryFolder::inside(parent)?;
             Ok(Self {
                 file: system::create_private_file(&folder.file())?,
                 folder: Some(folder),
@@ -68,13 +71,27 @@ impl Staged {
 
     /// Takes the place of the file at `path` in one step.
     pub fn replace(&self, path: &Path) -> io::Result<()> {
+        self.replace_by(path, system::rename_over)
+    }
+
+    /// The same, but it does not wait for a program that keeps the file from being replaced, since that
+    /// may be writing to it.
+    pub fn replace_at_once(&self, path: &Path) -> io::Result<()> {
+        self.replace_by(path, |new, old| fs::rename(new, old))
+    }
+
+    fn replace_by(
+        &self,
+        path: &Path,
+        rename: fn(&Path, &Path) -> io::Result<()>,
+    ) -> io::Result<()> {
         interrupts::uninterrupted(|| match &self.folder {
-            Some(folder) => system::rename_over(&folder.file(), path),
+            Some(folder) => rename(&folder.file(), path),
             // Only a rename replaces a file, and only a file with a name can be renamed.
             None => {
-                let folder = TemporaryFolder::beside(path)?;
+                let folder = TemporaryFolder::inside(folder_of(path))?;
                 system::give_name(&self.file, &folder.file())?;
-                system::rename_over(&folder.file(), path)
+                rename(&folder.file(), path)
             }
         })?;
         system::sync_folder(folder_of(path));
@@ -86,12 +103,12 @@ impl Staged {
 struct TemporaryFolder(PathBuf);
 
 impl TemporaryFolder {
-    fn beside(path: &Path) -> io::Result<Self> {
+    fn inside(parent: &Path) -> io::Result<Self> {
         let created = tempfile::Builder::new()
             .prefix(".terraform-doctor-")
             .suffix(".tmp")
             .disable_cleanup(true)
-            .make_in(folder_of(path), system::create_private_folder)?;
+            .make_in(parent, system::create_staging_folder)?;
         let folder = Self(created.path().to_owned());
         interrupts::delete_on_exit(&folder.0);
 
@@ -126,7 +143,7 @@ mod tests {
 
     /// As on a system that has no unnamed files.
     fn named(path: &Path, text: &str) -> Staged {
-        let mut staged = Staged::named_beside(path).unwrap();
+        let mut staged = Staged::named_inside(folder_of(path)).unwrap();
         staged.file.write_all(text.as_bytes()).unwrap();
         staged
     }

@@ -166,6 +166,15 @@ pub fn archived(provider: &Provider) -> Option<&'static KnownProvider> {
     known.addresses.contains(&address).then_some(known)
 }
 
+/// Whether the table has a provider at this address, on the registry of either tool.
+pub fn is_listed(provider: &Provider) -> bool {
+    let address = provider.on_registry_of(Tool::Terraform);
+    named(provider.name()).is_some_and(|known| {
+        known.addresses.contains(&address)
+            || (provider.is_hashicorps() && wrongly_under_hashicorp(provider).is_none())
+    })
+}
+
 /// The oldest version that `provider` has at this address, if that is known.
 pub fn first_version(provider: &Provider) -> Option<&'static Version> {
     let known = named(provider.name())?;

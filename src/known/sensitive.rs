@@ -83,6 +83,13 @@ pub fn of(provider: &Provider) -> Option<&'static SensitiveAttributes> {
     provider.is_hashicorps().then_some(row)
 }
 
+/// Whether the table has an attribute of a resource or a data source of this type.
+pub fn has_type(kind: &str) -> bool {
+    let rows = TABLE.iter().filter(|row| kind.starts_with(row.provider));
+    let mut names = rows.flat_map(|row| row.attributes);
+    names.any(|name| name.split('.').any(|part| part == kind))
+}
+
 impl SensitiveAttributes {
     /// The sensitive attributes of resources of this one's type and mode.
     pub fn in_resource(&self, resource: &ResourceAddr) -> Vec<&'static str> {

@@ -147,7 +147,10 @@ impl Loader<'_> {
 
         let arguments = file.and_then(|file| self.read_arguments_file(&file));
         arguments.unwrap_or_else(|| {
-            let why = format!("the unreadable or missing file {}", path.display());
+            let why = format!(
+                "the unreadable or missing file {}",
+                BackendFlag::shown_file(path)
+            );
             unknown_place(backend, why)
         })
     }

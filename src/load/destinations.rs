@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 
 use super::loader::Loader;
+use crate::known;
 use crate::model::coverage::assess;
 use crate::model::destination::{Move, OfferedVersions};
 use crate::model::evidence::Hashes;
@@ -22,6 +23,7 @@ use crate::value::release::Tool;
 struct Destinations {
     moves: Vec<Move>,
     offered: BTreeMap<Provider, OfferedVersions>,
+    unknown: Vec<Provider>,
 }
 
 impl Loader<'_> {
@@ -37,6 +39,12 @@ impl Loader<'_> {
         for (root, destinations) in model.roots.iter_mut().zip(found) {
             root.moves = destinations.moves;
             root.offered = destinations.offered;
+            root.unknown_addresses = destinations.unknown;
+
+            let origins = root.moves.iter().map(|requested| requested.from.clone());
+            for from in Vec::from_iter(origins) {
+                self.add_if_mirrored(root, from);
+            }
         }
     }
 
@@ -97,7 +105,50 @@ impl Loader<'_> {
             let versions = self.shared.providers.offered_versions(&address, &folders);
             offered.insert(address, versions);
         }
-        Destinations { moves, offered }
+        Destinations {
+            unknown: self.unknown_mapped_addresses(model, root, &moves),
+            moves,
+            offered,
+        }
+    }
+
+    /// The addresses that `--map` has given the root or is going to, of which nothing shows that they exist.
+    fn unknown_mapped_addresses(
+        &self,
+        model: &Model,
+        root: &Root,
+        moves: &[Move],
+    ) -> Vec<Provider> {
+        if self.policy.maps.is_empty() {
+            return Vec::new();
+        }
+
+        let mut used = root.providers_in(model.states_in_use(root));
+        used.extend(root.needs.keys().cloned());
+        used.extend(moves.iter().map(|requested| requested.to.clone()));
+
+        let folders = self.plugin_folders(Some(root), root.release.tool);
+        let is_known = |provider: &Provider| {
+            known::providers::is_listed(provider)
+                || root
+                    .lock_entry(provider)
+                    .is_some_and(|entry| !entry.hashes.is_empty())
+                || !self
+                    .shared
+                    .providers
+                    .offered_versions(provider, &folders)
+                    .versions
+                    .is_empty()
+        };
+
+        let maps = self.policy.maps.iter();
+        let mapped: BTreeSet<Provider> = maps
+            .map(|map| root.translate(map.to.resolve(Tool::Terraform)))
+            .collect();
+        mapped
+            .into_iter()
+            .filter(|provider| used.contains(provider) && !is_known(provider))
+            .collect()
     }
 
     /// The addresses that would be declared for providers that have a pin but no `source`.

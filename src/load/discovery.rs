@@ -61,7 +61,7 @@ impl Loader<'_> {
         {
             let was_run =
                 root.cached_backend.is_some() || has_run_files(&self.files.folder(&root.dir));
-            root.may_be_only_a_module = root.unit.is_none() && !was_run;
+            root.is_also_called = root.unit.is_none() && !was_run;
         }
     }
 

@@ -4,6 +4,7 @@
 //! `-backend-config`. While such a file is not read, a state may be unseen, and the root is not ready.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -14,14 +15,18 @@ use super::loader::Loader;
 use super::options::BackendFlag;
 use super::walk::is_passed_over;
 use crate::config::backend::{self, Arguments, BackendConfig};
-use crate::config::names::BACKEND_FILE_ENDINGS;
+use crate::config::names::{self, BACKEND_FILE_ENDINGS};
 use crate::io::disk::EntryKind;
 use crate::known::backends::{place_arguments, place_names};
+use crate::known::features::{self, Feature};
 use crate::model::environment::Environment;
 use crate::model::root::Root;
 use crate::model::scope::PathKind;
 use crate::value::limits::FOLDER_DEPTH;
 use crate::value::path::FilePath;
+
+/// A larger file is not taken for one of backend settings.
+const SETTINGS_BYTES: u64 = 16 << 10;
 
 /// Files by their path from some folder.
 type FilesByName = BTreeMap<String, FilePath>;
@@ -59,9 +64,24 @@ impl Loader<'_> {
             }
         }
 
-        if !is_usable || !written.sets_all(arguments.optional) || !root.environments.is_empty() {
-            root.unread_environments = self.unread_files(root, &written.kind);
+        let is_complete = is_usable && written.sets_all(arguments.optional);
+        if !is_complete || !root.environments.is_empty() {
+            root.unread_environments = self.unread_files(root, written);
         }
+
+        // A unit is itself one environment.
+        let is_named = is_complete
+            || root.unit.is_some()
+            || !root.environments.is_empty()
+            || self.flags_name_a_state(root, written);
+        root.may_have_other_states = !is_named || !root.unread_environments.is_empty();
+    }
+
+    /// Whether `--backend-config` gives an argument that says where the state is, and that the block lacks.
+    pub fn flags_name_a_state(&self, root: &Root, written: &BackendConfig) -> bool {
+        let sources = BackendSources::of(root);
+        let given = self.arguments_from_flags(&sources, written, MissingFile::IsPassedOver);
+        completes(&given, written)
     }
 
     pub fn flag_files(&self) -> impl Iterator<Item = &Path> {
@@ -154,31 +174,26 @@ impl Loader<'_> {
             .collect()
     }
 
-    fn unread_files(&self, root: &Root, kind: &str) -> Vec<FilePath> {
+    /// The files of backend settings in and below the root, and beside its environments, that nobody named.
+    fn unread_files(&self, root: &Root, written: &BackendConfig) -> Vec<FilePath> {
         let mut read: Vec<FilePath> = self
             .flag_files()
             .filter_map(|path| self.find_flag_file(&root.dir, path))
             .collect();
         read.extend(root.environments.iter().map(|found| found.file.clone()));
 
-        let mut files: BTreeSet<FilePath> = self
-            .files_below(&root.dir, FOLDER_DEPTH)
-            .into_values()
-            .filter(|file| {
-                let mut endings = BACKEND_FILE_ENDINGS.iter();
-                endings.any(|ending| file.name().ends_with(ending))
-            })
-            .collect();
+        let mut files =
+            BTreeSet::from_iter(self.files_below(&root.dir, FOLDER_DEPTH).into_values());
         for environment in &root.environments {
-            files.extend(self.files_like(&environment.file, kind, &read));
+            files.extend(self.files_like(&environment.file));
         }
 
-        files.retain(|file| !read.contains(file));
+        files.retain(|file| !read.contains(file) && self.has_backend_settings(file, root, written));
         files.into_iter().collect()
     }
 
-    /// The files beside an environment's that have its ending, and also say where a state lies.
-    fn files_like(&self, named: &FilePath, kind: &str, known: &[FilePath]) -> Vec<FilePath> {
+    /// The files beside an environment's that have its ending.
+    fn files_like(&self, named: &FilePath) -> Vec<FilePath> {
         let Some(folder) = named.real().parent() else {
             return Vec::new();
         };
@@ -187,14 +202,41 @@ impl Loader<'_> {
         beside
             .into_values()
             .filter(|file| file.real().extension() == named.real().extension())
-            .filter(|file| !known.contains(file))
-            .filter(|file| {
-                let arguments = self.peek_arguments(file).unwrap_or_default();
-                place_names(kind)
-                    .iter()
-                    .any(|name| arguments.contains_key(*name))
-            })
             .collect()
+    }
+
+    /// Whether a file says where a state lies. One that sets only the root's variables is for `-var-file`.
+    fn has_backend_settings(&self, file: &FilePath, root: &Root, written: &BackendConfig) -> bool {
+        let name = file.name();
+        if BACKEND_FILE_ENDINGS
+            .iter()
+            .any(|ending| name.ends_with(ending))
+        {
+            return true;
+        }
+
+        let is_small =
+            || fs::metadata(file.real()).is_ok_and(|found| found.len() <= SETTINGS_BYTES);
+        if names::is_one_of(name, &names::CONFIGURATION) || !is_small() {
+            return false;
+        }
+
+        let places = place_names(&written.kind);
+        let text = self.files.disk.read(file);
+        if !text.is_ok_and(|source| places.iter().any(|name| source.text.contains(name))) {
+            return false;
+        }
+
+        let arguments = self.peek_arguments(file).unwrap_or_default();
+        let is_setting = |name: &String| {
+            let backend = &written.kind;
+            features::known(Feature::BackendArgument { backend, name }).is_some()
+        };
+        let is_variable = |name: &String| root.module().variable(name).is_some();
+
+        places.iter().any(|name| arguments.contains_key(*name))
+            && (arguments.keys().all(is_setting) || !arguments.keys().any(is_variable))
+            && !arguments.keys().all(is_variable)
     }
 
     /// The arguments in a file that nobody named. One that does not parse is no failure.
@@ -232,6 +274,11 @@ impl Loader<'_> {
         let files = self.modules.configuration(&folder);
         folder.unit_file().is_some() || files.iter().any(|named| named.file.backend.is_some())
     }
+}
+
+fn completes(given: &Arguments, written: &BackendConfig) -> bool {
+    let mut places = place_names(&written.kind).into_iter();
+    places.any(|name| given.contains_key(name) && !written.sets_all(&[name]))
 }
 
 /// A file's path without its ending, unless another of the files would then have the same name.

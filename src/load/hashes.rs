@@ -138,15 +138,30 @@ impl Loader<'_> {
             return entries;
         };
         for provider in self.providers_to_add(model, lock, root) {
-            if let Some(version) = self.shared.providers.newest_version(
-                &provider,
-                &root.constraint(&provider),
-                &folders,
-            ) {
+            if let Some(version) = self.version_to_lock(root, &provider, &folders) {
                 entries.push(self.new_entry_to_check(index, provider, version, &folders));
             }
         }
         entries
+    }
+
+    /// A version that is locked for the other tool's registry is kept, or nothing is locked at all.
+    fn version_to_lock(
+        &self,
+        root: &Root,
+        provider: &Provider,
+        folders: &RootFolders,
+    ) -> Option<Version> {
+        let allowed = root.constraint(provider);
+        match root.lock_entry(provider) {
+            Some(other) => allowed
+                .allows(&other.version)
+                .then(|| other.version.clone()),
+            None => self
+                .shared
+                .providers
+                .newest_version(provider, &allowed, folders),
+        }
     }
 
     /// The providers for which a fix may add an entry.
@@ -209,13 +224,23 @@ impl Loader<'_> {
             .shared
             .providers
             .hashes(&entry.query(&entry.platforms), &entry.folders);
-        assess(
+        let mut coverage = assess(
             &entry.version,
             &entry.recorded,
             &self.policy.platforms,
             &entry.platforms,
             &sources,
-        )
+        );
+
+        // An entry with no hashes works everywhere. The planner holds a new one, and says why.
+        if !entry.is_new
+            && entry.recorded.is_empty()
+            && self.policy.refuses_hashes(&coverage.additions)
+        {
+            coverage.additions.clear();
+            coverage.covered_after_repair.clear();
+        }
+        coverage
     }
 }
 

@@ -5,7 +5,9 @@
 
 use super::loader::Loader;
 use crate::config::backend::BackendConfig;
-use crate::config::names::{DEFAULT_WORKSPACE, STATE_FILE, TERRAGRUNT_CACHE, WORKSPACE_DIR};
+use crate::config::names::{
+    DEFAULT_WORKSPACE, STATE_FILE, TERRAGRUNT_CACHE, WORKSPACE_DIR, is_identifier_char,
+};
 use crate::config::terragrunt::Unit;
 use crate::io::disk::EntryKind;
 use crate::model::root::Root;
@@ -31,7 +33,10 @@ impl Loader<'_> {
         let local = backend.filter(|backend| backend.is_local());
         let mut states = LocalStates {
             found: self.states_in(&root.dir, local),
-            not_read: local.and_then(unknown_place),
+            not_read: match backend {
+                Some(_) => local.and_then(unknown_place),
+                None => file_that_may_have_backend(root),
+            },
         };
 
         if let Some(unit) = &root.unit
@@ -123,6 +128,23 @@ impl Loader<'_> {
 fn only_below(mut states: Vec<LocalState>, cache: &FilePath) -> Vec<LocalState> {
     states.retain(|state| state.path.real().starts_with(cache.real()));
     states
+}
+
+/// A file that could not even be opened has no text, and may hold anything.
+fn file_that_may_have_backend(root: &Root) -> Option<String> {
+    let unreadable = root
+        .module()
+        .files
+        .iter()
+        .filter(|file| file.unreadable.is_some());
+    let source = unreadable.map(|file| &file.source).find(|source| {
+        let mut words = source.text.split(|c: char| !is_identifier_char(c));
+        source.text.is_empty() || words.any(|word| word == "backend" || word == "cloud")
+    })?;
+    Some(format!(
+        "its backend may be in {}, which could not be read",
+        source.path
+    ))
 }
 
 fn unknown_place(local: &BackendConfig) -> Option<String> {

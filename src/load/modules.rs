@@ -51,8 +51,14 @@ impl<'a> Modules<'a> {
     pub fn module(&self, dir: &FilePath, tool: Tool) -> Arc<Module> {
         self.modules.get((dir.clone(), tool), || {
             let folder = self.files.folder(dir);
-            let files = read_by(tool, &folder, &self.configuration(&folder));
-            self.parsed.module(dir, &folder, files)
+            let all = self.configuration(&folder);
+            let unread = all
+                .iter()
+                .filter(|named| tool == Tool::Terraform && names::is_tofu_only(&named.name));
+            let unread = unread.map(|named| Arc::clone(&named.file)).collect();
+
+            self.parsed
+                .module(dir, &folder, read_by(tool, &folder, &all), unread)
         })
     }
 

@@ -58,7 +58,6 @@ impl Loader<'_> {
 
     fn uses_an_input(&self, root: &Root) -> bool {
         let used = root.paths_used();
-        root.may_add_requirements_to_any_module()
-            || used.iter().any(|path| self.policy.scope.may_fix(path))
+        root.may_run_other_modules() || used.iter().any(|path| self.policy.scope.may_fix(path))
     }
 }

@@ -1,6 +1,7 @@
 //! What to load, as the command line and the environment gave it.
 
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::changes::Changes;
@@ -11,6 +12,9 @@ use crate::model::Failure;
 use crate::modules::FetchOptions;
 use crate::providers::LookupOptions;
 use crate::value::path::{FilePath, Storage};
+
+/// That of `.tfbackend`.
+const LONGEST_ENDING: usize = 9;
 
 pub struct LoadOptions {
     pub inputs: Vec<Input>,
@@ -28,6 +32,8 @@ pub struct LoadOptions {
     pub parallelism: usize,
     /// `TF_DATA_DIR`, which takes the place of `.terraform`.
     pub data_dir: Option<PathBuf>,
+    /// `--backup-dir`. It need not exist.
+    pub backup_dir: Option<FilePath>,
     pub lookups: LookupOptions,
     pub fetching: FetchOptions,
     pub backends: BackendOptions,
@@ -46,6 +52,26 @@ pub enum Input {
 pub enum BackendFlag {
     Argument { name: String, value: String },
     File(PathBuf),
+}
+
+impl BackendFlag {
+    /// How a report names the file of a flag. What does not look like one may be a mistyped credential.
+    pub fn shown_file(path: &Path) -> String {
+        let is_plain = |text: &OsStr| {
+            let text = text.to_string_lossy();
+            text.chars()
+                .all(|c| c.is_alphanumeric() || "._-".contains(c))
+        };
+        let has_ending = path
+            .extension()
+            .is_some_and(|ending| ending.len() <= LONGEST_ENDING);
+
+        if path.exists() || (has_ending && path.iter().all(|part| part == "/" || is_plain(part))) {
+            path.display().to_string()
+        } else {
+            "FILE".to_owned()
+        }
+    }
 }
 
 impl Input {

@@ -44,6 +44,7 @@ struct ConfigFileKey {
 struct ModuleKey {
     dir: FilePath,
     files: Vec<ByIdentity<ConfigFile>>,
+    tofu_only_files: Vec<ByIdentity<ConfigFile>>,
 }
 
 impl Parsed {
@@ -76,15 +77,18 @@ impl Parsed {
         dir: &FilePath,
         folder: &Folder,
         files: Vec<Arc<ConfigFile>>,
+        tofu_only_files: Vec<Arc<ConfigFile>>,
     ) -> Arc<Module> {
         let key = ModuleKey {
             dir: dir.clone(),
             files: files.iter().map(ByIdentity::of).collect(),
+            tofu_only_files: tofu_only_files.iter().map(ByIdentity::of).collect(),
         };
 
         self.modules.get(key, || {
             let mut module = Module::new(dir.clone(), files);
             module.has_variants = folder.has_tofu_files();
+            module.tofu_only_files = tofu_only_files;
             Arc::new(module)
         })
     }

@@ -2,12 +2,11 @@
 //!
 //! No package is ever run or unpacked.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::PathBuf;
 
-use semver::Version;
 use zip::ZipArchive;
 
 use super::loader::Loader;
@@ -17,7 +16,6 @@ use crate::model::plugins::{MirrorPackage, Program, Vendored, VendoredPackage};
 use crate::model::policy::Need;
 use crate::model::root::Root;
 use crate::value::addr::Provider;
-use crate::value::constraint::parse_version;
 use crate::value::limits::SMALL_PACKAGE_BYTES;
 use crate::value::path::FilePath;
 
@@ -124,29 +122,6 @@ impl Loader<'_> {
         };
     }
 
-    /// The providers that Terraform 0.12 put in `plugins/OS_ARCH` of a root's data folder. Of
-    /// several versions, it ran the newest. A folder that cannot be listed only shows none.
-    pub fn plugins_of_0_12(&self, data_dir: &FilePath) -> BTreeMap<String, Version> {
-        let disk = self.files.disk;
-        let Ok(platforms) = disk.folder(&data_dir.join("plugins")) else {
-            return BTreeMap::new();
-        };
-
-        let mut plugins = Vec::new();
-        for platform in &platforms.entries {
-            if let Ok(folder) = disk.folder(&platforms.path_of(platform)) {
-                let files = folder.entries.iter();
-                plugins.extend(files.filter_map(|file| OldPlugin::parse(&file.text())));
-            }
-        }
-
-        plugins.sort();
-        plugins
-            .into_iter()
-            .map(|plugin| (plugin.name, plugin.version))
-            .collect()
-    }
-
     /// What Terraform would start from a package: the first file, by name, whose name fits.
     fn program(&self, package: &MirrorPackage, git_modes: &HashMap<PathBuf, bool>) -> Program {
         if package.packed {
@@ -187,28 +162,6 @@ impl Loader<'_> {
                 path,
             }
         }
-    }
-}
-
-/// A provider's program as Terraform 0.12 installed it.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct OldPlugin {
-    name: String,
-    version: Version,
-}
-
-impl OldPlugin {
-    /// Reads `terraform-provider-NAME_vVERSION`, which `_x4` and `.exe` may follow.
-    fn parse(file_name: &str) -> Option<Self> {
-        let stem = file_name
-            .strip_prefix("terraform-provider-")?
-            .trim_end_matches(".exe");
-        let (name, rest) = stem.rsplit_once("_v")?;
-
-        Some(Self {
-            name: name.to_owned(),
-            version: parse_version(rest.split('_').next()?)?,
-        })
     }
 }
 

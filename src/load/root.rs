@@ -67,10 +67,12 @@ impl Loader<'_> {
         };
         let backend = self.complete_backend(&sources, MissingFile::HidesTheState);
 
+        let data_dir = self.data_dir(&folder);
+
         let mut root = Root {
             dir: dir.clone(),
             in_scope: false,
-            may_be_only_a_module: false,
+            is_also_called: false,
             tool,
             is_tool_named: unit_tool.or(only_named_tool(&folder, &named_tools)) == Some(tool),
             needs: tree.needs(release.tool),
@@ -80,6 +82,7 @@ impl Loader<'_> {
             cached_backend,
             environments: Vec::new(),
             unread_environments: Vec::new(),
+            may_have_other_states: false,
             unit,
             pins: named_tools
                 .iter()
@@ -93,13 +96,19 @@ impl Loader<'_> {
             mirrored: BTreeMap::new(),
             not_installed: Vec::new(),
             altered_plugins: Vec::new(),
-            plugins_of_0_12: self
-                .data_dir(&folder)
-                .map(|data_dir| self.plugins_of_0_12(&data_dir))
+            plugins_of_0_12: data_dir
+                .as_ref()
+                .map(|data_dir| self.plugins_of_0_12(dir, data_dir))
                 .unwrap_or_default(),
+            data_dir,
+            unknown_addresses: Vec::new(),
             moves: Vec::new(),
             offered: BTreeMap::new(),
+            unfinished_repair: None,
         };
+        if !self.policy.is_target_exact {
+            root.release.version = root.pinned_version_in_series();
+        }
         self.add_mirrored_and_installed_plugins(&mut root);
         root
     }

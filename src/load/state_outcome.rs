@@ -48,6 +48,7 @@ pub fn add_reading(model: &mut Model, state: WantedState, reading: Reading) {
                 root,
                 workspace,
                 in_scope,
+                is_stray: false,
                 snapshot,
             });
         }

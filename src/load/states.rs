@@ -16,6 +16,7 @@ use super::local_states::{LocalState, LocalStates};
 use super::state_outcome::{Reading, add_reading};
 use super::state_reader::{Expectation, WantedState};
 use crate::config::backend::BackendConfig;
+use crate::config::names::RECOVERY_STATE;
 use crate::io::progress;
 use crate::model::root::Root;
 use crate::model::scope::PathKind;
@@ -60,8 +61,22 @@ impl Loader<'_> {
         for (state, reading) in wanted.into_iter().zip(readings) {
             add_reading(model, state, reading);
         }
+        self.mark_strays(model, found);
         self.mark_unnamed_environments(model, found);
         self.look_up_legacy_names(model);
+    }
+
+    /// A state that the user named, or gave a root, is taken to be a download of one that is in use.
+    fn mark_strays(&self, model: &mut Model, found: &Found) {
+        for file in model
+            .states
+            .iter_mut()
+            .filter(|file| file.workspace.is_none())
+        {
+            let is_beside_root = file.root.is_some() && self.options.config_dir.is_none();
+            file.is_stray = found.states.get(&file.path) == Some(&Expectation::Likely)
+                && (is_beside_root || file.path.name() == RECOVERY_STATE);
+        }
     }
 
     /// A state that was given by name is judged with its root, even if that is not an input.
@@ -155,7 +170,7 @@ impl Loader<'_> {
         let folder = self.files.folder(dir);
         let names = folder.entries.iter().map(|entry| entry.text());
         names
-            .filter(|name| name.ends_with(".tfstate"))
+            .filter(|name| name.ends_with(".tfstate") && name != RECOVERY_STATE)
             .map(|name| dir.join(name.as_ref()))
             .find(|path| self.policy.scope.is_excluded(path, PathKind::File))
     }
@@ -204,13 +219,16 @@ impl Loader<'_> {
     ) -> Vec<WantedState> {
         let mut states = Vec::new();
         for (path, expectation) in &found.states {
+            let is_for_recovery =
+                path.name() == RECOVERY_STATE && *expectation != Expectation::Named;
+            let root = || config_root.or_else(|| self.root_beside(model, path));
             states.push(WantedState {
                 path: path.clone(),
                 remote: None,
                 expectation: *expectation,
                 environment: None,
                 if_refused: None,
-                root: config_root.or_else(|| self.root_beside(model, path)),
+                root: (!is_for_recovery).then(root).flatten(),
                 workspace: None,
                 in_scope: true,
             });

@@ -74,6 +74,10 @@ impl Loader<'_> {
 
         let mut module = Module::new(module_dir.clone(), read_by(release.tool, &files));
         module.has_variants = files.keys().any(|name| names::is_tofu_only(name));
+        if release.tool == Tool::Terraform {
+            let unread = files.iter().filter(|(name, _)| names::is_tofu_only(name));
+            module.tofu_only_files = unread.map(|(_, file)| Arc::clone(file)).collect();
+        }
 
         let mut tree = self.read_tree(&folder.path, Arc::new(module), manifest, release);
         tree.unreadable.clone_from(&unit.unreadable);

@@ -17,6 +17,9 @@ use crate::model::{Failure, Model};
 use crate::value::path::FilePath;
 use crate::value::words::count;
 
+const ONLY_LAST_INIT: &str = "only the last `init` says where its state is, so it may have others; name them with \
+    --environments or --backend-config";
+
 impl Loader<'_> {
     pub fn mark_unnamed_environments(&self, model: &mut Model, found: &Found) {
         let mut unnamed = HashSet::new();
@@ -57,27 +60,40 @@ impl Loader<'_> {
         for root in &mut model.roots {
             if let Some(reason) = why_not_all_read(&root.unread_environments) {
                 root.state_not_read = Some(reason);
+            } else if root.may_have_other_states
+                && root.state_not_read.is_none()
+                && self.rests_on_last_init(root)
+            {
+                root.state_not_read = Some(ONLY_LAST_INIT.to_owned());
             }
         }
     }
 
     /// Whether a root seems to have environments, and nothing in this run says which one is meant.
     fn is_environment_left_open(&self, root: &Root) -> bool {
+        let Some(written) = BackendSources::of(root).as_written() else {
+            return false;
+        };
+
+        let rests_on_last_init = self.rests_on_last_init(root);
+        if root.unread_environments.is_empty() {
+            return rests_on_last_init && !self.options.environments.is_empty();
+        }
+        rests_on_last_init || !self.flags_name_a_state(root, &written)
+    }
+
+    /// Whether only the backend pointer in `.terraform` says where the state is.
+    fn rests_on_last_init(&self, root: &Root) -> bool {
         let sources = BackendSources::of(root);
         let (Some(mut given), Some(used)) = (sources.as_written(), &root.backend) else {
             return false;
         };
+
         let from_flags = self.arguments_from_flags(&sources, &given, MissingFile::IsPassedOver);
-        let places = place_names(&used.kind);
-
-        let flags_name_one = places.iter().any(|name| from_flags.contains_key(*name));
         given.arguments.extend(from_flags);
-        let rests_on_last_init = places.iter().any(|name| given.get(name) != used.get(name));
 
-        if root.unread_environments.is_empty() {
-            return rests_on_last_init && !self.options.environments.is_empty();
-        }
-        rests_on_last_init || !flags_name_one
+        let places = place_names(&used.kind);
+        places.iter().any(|name| given.get(name) != used.get(name))
     }
 
     /// The local states that the unread files point at.
@@ -100,9 +116,13 @@ fn why_not_all_read(files: &[FilePath]) -> Option<String> {
     let (first, others) = files.split_first()?;
 
     Some(match others.len() {
-        0 => format!("{first} describes an environment that was not named"),
+        0 => format!("{first} describes an environment that --environments did not name"),
+        1 => format!(
+            "{first} and {} describe environments that --environments did not name",
+            others[0]
+        ),
         more => format!(
-            "{first} and {} describe environments that were not named",
+            "{first} and {} describe environments that --environments did not name",
             count(more, "other file")
         ),
     })

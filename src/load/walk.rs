@@ -9,13 +9,14 @@ use rayon::prelude::*;
 
 use super::files::Files;
 use crate::config::names::{DATA_DIR, TERRAGRUNT_CACHE};
+use crate::io::backup_folder::BACKUP_FOLDER;
 use crate::io::disk::{EntryKind, Folder};
 use crate::model::scope::{PathKind, Scope};
 use crate::modules::holds_installed_modules;
 use crate::value::limits::FOLDER_DEPTH;
 use crate::value::path::FilePath;
 
-const PASSED_OVER: [&str; 3] = [".git", DATA_DIR, TERRAGRUNT_CACHE];
+const PASSED_OVER: [&str; 4] = [".git", DATA_DIR, TERRAGRUNT_CACHE, BACKUP_FOLDER];
 
 /// The folder at `path` and all those below it that are not excluded.
 pub fn walk(files: &Files, scope: &Scope, path: &FilePath) -> Vec<Arc<Folder>> {

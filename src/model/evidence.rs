@@ -67,6 +67,13 @@ impl SignedSums {
         self.0.values()
     }
 
+    /// Whether it lists one of these for a package. A release's manifest is listed too, and stays the same
+    /// when the packages are built again.
+    pub fn has_package_among(&self, hashes: &Hashes) -> bool {
+        let mut files = self.0.iter();
+        files.any(|(file_name, hash)| !file_name.ends_with(".json") && hashes.contains(hash))
+    }
+
     pub fn of_file(&self, file_name: &str) -> Option<&PackageHash> {
         self.0.get(file_name)
     }
@@ -192,7 +199,14 @@ impl SourceHashes {
     }
 
     pub fn has_any_of(&self, hashes: &Hashes) -> bool {
-        self.hashes().any(|own| hashes.contains(own))
+        let computed = self.packages.values().flat_map(Package::hashes);
+        let mut unsigned = computed.chain(self.listed.values().flatten());
+
+        unsigned.any(|own| hashes.contains(own))
+            || self
+                .signed
+                .as_ref()
+                .is_some_and(|sums| sums.has_package_among(hashes))
     }
 
     /// Whether it knows an h1 for `platform`.

@@ -6,6 +6,8 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::since::Since;
 use crate::config::declare::Declaration;
 use crate::config::module::Module;
@@ -82,7 +84,9 @@ pub enum Step {
     },
 }
 
-#[derive(Clone)]
+/// The record of an unfinished repair stores these, so their names must not change.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum StateEdit {
     /// Gives entries another provider, as `state replace-provider` does.
     ReplaceProvider {
@@ -110,12 +114,26 @@ pub enum StateEdit {
 }
 
 /// A new provider string for one state entry.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "(usize, String, String)", into = "(usize, String, String)")]
 pub struct ProviderReplacement {
     /// The entry's index in the file.
     pub entry: usize,
     pub from: Arc<ProviderText>,
     pub to: Arc<ProviderText>,
+}
+
+impl From<(usize, String, String)> for ProviderReplacement {
+    fn from((entry, from, to): (usize, String, String)) -> Self {
+        let [from, to] = [from, to].map(ProviderText::new);
+        Self { entry, from, to }
+    }
+}
+
+impl From<ProviderReplacement> for (usize, String, String) {
+    fn from(ProviderReplacement { entry, from, to }: ProviderReplacement) -> Self {
+        (entry, from.text.clone(), to.text.clone())
+    }
 }
 
 /// The places in which a file's execute bit is to be set.
@@ -207,6 +225,13 @@ impl Step {
     /// Whether it changes a configuration or lock file.
     pub fn changes_text(&self) -> bool {
         self.edits_text() || matches!(self, Self::Lock { .. })
+    }
+
+    pub fn lock_changes(&self) -> &[LockChange] {
+        match self {
+            Self::Lock { changes, .. } => changes,
+            _ => &[],
+        }
     }
 
     /// The file that it changes. For a declaration this is the module's folder.

@@ -9,8 +9,9 @@ use semver::Version;
 
 use super::failure::Failure;
 use super::lock::Lock;
-use super::root::Root;
+use super::root::{OTHER_STATES, Root};
 use super::stored::StateFile;
+use super::unfinished::UnfinishedRepair;
 use super::verification::Verification;
 use crate::config::names::DEFAULT_WORKSPACE;
 use crate::config::pipeline::Job;
@@ -34,6 +35,10 @@ pub struct Model {
     pub verifications: HashMap<FilePath, Arc<Verification>>,
     /// Whether the input folders hold something that was left out, as when no change affects it.
     pub has_left_out_inputs: bool,
+    /// What stopped runs of `fix` have left.
+    pub unfinished: Vec<Arc<UnfinishedRepair>>,
+    /// The records of such runs of which nothing is left to do.
+    pub finished_records: Vec<FilePath>,
     pub failures: Vec<Failure>,
     /// Things worth saying that are neither findings nor failures.
     pub notices: Vec<String>,
@@ -54,6 +59,11 @@ impl Model {
 
     pub fn states_of<'a>(&'a self, root: &'a Root) -> impl Iterator<Item = &'a StateFile> {
         root.states.iter().map(|&index| &self.states[index])
+    }
+
+    /// Those of them that its Terraform reads.
+    pub fn states_in_use<'a>(&'a self, root: &'a Root) -> impl Iterator<Item = &'a StateFile> {
+        self.states_of(root).filter(|file| !file.is_stray)
     }
 
     /// The providers in a root's states, as its tool sees them: of every workspace, or of `default` only.
@@ -123,12 +133,16 @@ impl Model {
         &self.locks[index.lock].file.entries[index.entry]
     }
 
-    /// Why a root's state was not seen, if it was not.
+    /// Why a state that the root is known to use was not seen, if one was not.
+    pub fn unread_state_in_use(&self, root: &Root) -> Option<String> {
+        let opaque = self.states_in_use(root).find(|file| file.is_opaque());
+        let reason = root.state_not_read.clone();
+        reason.or_else(|| Some(format!("{} cannot be inspected", opaque?.path)))
+    }
+
+    /// Why a repair cannot count on having seen every state of the root, if it cannot.
     pub fn unread_state(&self, root: &Root) -> Option<String> {
-        if let Some(reason) = &root.state_not_read {
-            return Some(reason.clone());
-        }
-        let opaque = self.states_of(root).find(|file| file.is_opaque())?;
-        Some(format!("{} cannot be inspected", opaque.path))
+        let reason = self.unread_state_in_use(root);
+        reason.or_else(|| root.may_have_other_states.then(|| OTHER_STATES.to_owned()))
     }
 }

@@ -7,7 +7,7 @@ use semver::Version;
 use super::root::Root;
 use super::since::Since;
 use crate::config::terragrunt::Unit;
-use crate::value::constraint::Constraint;
+use crate::value::constraint::{Constraint, Dialect};
 use crate::value::release::Tool;
 use crate::value::source::Span;
 
@@ -61,6 +61,39 @@ impl Root {
             }
         }
         pins
+    }
+
+    /// The newest release in the series of its release that its pins allow. A pin to another series or to
+    /// the other tool has no say, since it must move anyway.
+    pub fn pinned_version_in_series(&self) -> Version {
+        let newest = &self.release.version;
+        let first = Version::new(newest.major, newest.minor, 0);
+        let is_in_series =
+            |version: &Version| (version.major, version.minor) == (newest.major, newest.minor);
+
+        let mut pins = self.all_pins();
+        pins.retain(
+            |pin| !matches!(pin.kind, PinKind::VersionFile(tool) if tool != self.release.tool),
+        );
+        if pins.iter().all(|pin| pin.allowed.allows(newest)) {
+            return newest.clone();
+        }
+
+        pins.retain(|pin| {
+            pin.allowed
+                .lowest_from(&first)
+                .is_some_and(|lowest| is_in_series(&lowest))
+        });
+        let allowed = Constraint::all(Dialect::Core, pins.iter().map(|pin| pin.allowed));
+
+        let known = (0..=newest.patch).rev().map(|patch| Version {
+            patch,
+            ..first.clone()
+        });
+        known
+            .chain(allowed.lowest_from(newest).filter(is_in_series))
+            .find(|version| allowed.allows(version))
+            .unwrap_or_else(|| newest.clone())
     }
 
     /// The first place that may be a pin, and that could not be worked out.

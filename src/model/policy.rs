@@ -2,17 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::evidence::Hashes;
 use super::finding::{RuleId, Severity};
 use super::scope::Scope;
 use super::upgrade::Upgrades;
 use super::verification::Depth;
 use crate::value::addr::Mapping;
+use crate::value::hash::PackageHash;
 use crate::value::platform::Platform;
 use crate::value::release::{Release, Tool};
 use crate::value::shell::Shell;
 
 pub struct Policy {
     pub target: Option<Release>,
+    /// Whether that names one release. Otherwise any of its series will do.
+    pub is_target_exact: bool,
     /// The platforms that every lock file must cover.
     pub platforms: Vec<Platform>,
     /// From `--map` and the settings file. The first that matches wins.
@@ -26,6 +30,8 @@ pub struct Policy {
     /// False with `--out`, which leaves the input as it is.
     pub writes_in_place: bool,
     pub online: bool,
+    /// Whether `--mirror` was given.
+    pub names_a_mirror: bool,
     /// How far the real binary must take a root before a repair of it is written.
     pub verify: Option<Depth>,
     pub remote: RemoteKinds,
@@ -36,7 +42,9 @@ pub struct Policy {
     pub shell: Shell,
     /// The rules that run.
     pub rules: BTreeMap<RuleId, RuleSetting>,
-    /// What those rules need, all together.
+    /// The rules that `--ignore` or the settings file turn off, as opposed to those that were not selected.
+    pub rules_off: BTreeSet<RuleId>,
+    /// What the rules that run need, all together.
     pub needs: BTreeSet<Need>,
     pub scope: Scope,
     /// Whether `--exclude` leaves out more than the settings file does.
@@ -109,8 +117,17 @@ impl Policy {
     fn command(&self, subcommand: &str, more: &[&str]) -> String {
         let mut words = vec!["terraform-doctor", subcommand];
         words.extend(self.echoed_arguments.iter().map(String::as_str));
-        words.extend(more);
+        if !more.is_empty() && !words.windows(more.len()).any(|given| given == more) {
+            words.extend(more);
+        }
         self.shell.command(words)
+    }
+
+    /// Whether a lock entry may not be given just these hashes. With one h1 and no zh it fails on every
+    /// other platform, so the user must have asked for that platform or that mirror.
+    pub fn refuses_hashes(&self, hashes: &Hashes) -> bool {
+        let is_for_one_platform = hashes.len() == 1 && hashes.iter().all(PackageHash::is_h1);
+        is_for_one_platform && self.platforms.is_empty() && !self.names_a_mirror
     }
 
     /// The platforms that a repaired entry should cover: as in `providers lock`, this one if none is named.

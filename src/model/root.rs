@@ -10,6 +10,7 @@ use super::environment::Environment;
 use super::plugins::{MirrorPackage, Vendored};
 use super::stored::StateFile;
 use super::tree::{Gap, GapKind, ModuleLookup, ModuleNode, ModuleTree, ProviderUse};
+use super::unfinished::UnfinishedRepair;
 use crate::config::backend::BackendConfig;
 use crate::config::file::WrittenConstraint;
 use crate::config::module::{LocalProvider, Module};
@@ -26,13 +27,17 @@ use crate::value::source::{Span, Spanned};
 /// How many folders above a module one called `modules` may be for it to count as a library.
 const LIBRARY_DEPTH: usize = 3;
 
+/// What to say of a root that [may have other states](Root::may_have_other_states).
+pub const OTHER_STATES: &str = "its backend block leaves open where the state is, so it may have several; name them \
+    with --environments or --backend-config";
+
 pub struct Root {
     pub dir: FilePath,
     /// False if it was read only because a state or lock file that was given belongs to it.
     pub in_scope: bool,
     /// Whether another root calls its folder as a module, and nothing but a backend block suggests
     /// that it is also run by itself.
-    pub may_be_only_a_module: bool,
+    pub is_also_called: bool,
     /// The tool that it uses today.
     pub tool: Tool,
     /// Whether version files or Terragrunt name that tool and no other, so that it is more than a guess.
@@ -50,6 +55,10 @@ pub struct Root {
     pub environments: Vec<Environment>,
     /// The files that look like environments of its incomplete backend, and that nobody named.
     pub unread_environments: Vec<FilePath>,
+    /// Whether its backend is incomplete, and this run was not told of all its environments.
+    pub may_have_other_states: bool,
+    /// Its `.terraform`, or the folder that `TF_DATA_DIR` names, if that is there.
+    pub data_dir: Option<FilePath>,
     /// Its `terragrunt.hcl`, if Terragrunt runs it.
     pub unit: Option<Arc<Unit>>,
     /// From the nearest version files, such as `.terraform-version`.
@@ -69,13 +78,17 @@ pub struct Root {
     pub not_installed: Vec<Provider>,
     /// The packages in `.terraform` that match no hash of their lock entry.
     pub altered_plugins: Vec<MirrorPackage>,
-    /// The version of each provider that Terraform 0.12 installed in `.terraform`, by name.
-    pub plugins_of_0_12: BTreeMap<String, Version>,
+    /// The providers that the `init` of Terraform 0.12 chose, by name, with their versions if those show.
+    pub plugins_of_0_12: BTreeMap<String, Option<Version>>,
     /// The changes of address that the user asked for.
     pub moves: Vec<Move>,
     /// What is offered at the addresses that a repair would write, and with `--online` at those
     /// that are constrained and not locked.
     pub offered: BTreeMap<Provider, OfferedVersions>,
+    /// The addresses that `--map` gives it, and that no table, lock file, mirror or registry knows.
+    pub unknown_addresses: Vec<Provider>,
+    /// Set if a `fix` was stopped while it had changes left for its files.
+    pub unfinished_repair: Option<Arc<UnfinishedRepair>>,
 }
 
 /// A valid version constraint, and the module that makes it.
@@ -152,22 +165,45 @@ impl Root {
         paths
     }
 
-    /// Whether it is a unit whose source could not be worked out, and which brings a
-    /// `required_providers` block to whatever module that is.
-    pub fn may_add_requirements_to_any_module(&self) -> bool {
-        let Some(unit) = &self.unit else {
+    /// Whether it is a unit that may bring a `required_providers` block to the module in `dir`, although
+    /// its tree does not lead there. A git source that ends in the module's path may be this repository.
+    pub fn may_add_requirements_to(&self, dir: &FilePath) -> bool {
+        let Some(unit) = self.unit.as_deref().filter(|_| dir.on_disk().is_some()) else {
             return false;
         };
-        let mut own_files = self.module().files.iter();
 
-        unit.source
-            .as_ref()
-            .is_some_and(|source| source.value.is_err())
-            && (unit
-                .generated
-                .iter()
-                .any(GeneratedFile::may_require_providers)
-                || own_files.any(|file| !file.requirement_blocks.is_empty()))
+        match unit.source.as_ref().map(|source| &source.value) {
+            None => false,
+            Some(Err(_)) => self.adds_requirements(),
+            Some(Ok(_)) => unit.git_subfolder().is_some_and(|subfolder| {
+                dir.real().ends_with(subfolder)
+                    && (!subfolder.is_empty() || self.adds_requirements())
+            }),
+        }
+    }
+
+    /// Whether it is a unit that may run modules of the inputs which are not in its tree.
+    pub fn may_run_other_modules(&self) -> bool {
+        self.unit.as_ref().is_some_and(|unit| {
+            let is_computed = unit
+                .source
+                .as_ref()
+                .is_some_and(|source| source.value.is_err());
+            unit.git_subfolder().is_some() || (is_computed && self.adds_requirements())
+        })
+    }
+
+    /// Whether it is a unit that generates a `required_providers` block, or has one in its own files.
+    pub fn adds_requirements(&self) -> bool {
+        let mut generated = self.unit.iter().flat_map(|unit| &unit.generated);
+        let mut own_files = self
+            .module()
+            .files
+            .iter()
+            .filter(|file| !file.source.path.is_fetched());
+
+        generated.any(GeneratedFile::may_require_providers)
+            || own_files.any(|file| !file.requirement_blocks.is_empty())
     }
 
     /// The `generate` block that writes the file at `path`, if Terragrunt generates that.
@@ -205,6 +241,19 @@ impl Root {
     /// Whether it is certainly run as a root, and is not just a module that nothing here calls.
     fn is_deployed(&self) -> bool {
         self.backend.is_some() || self.lock.is_some() || !self.states.is_empty()
+    }
+
+    /// Whether it may only ever be called as a module, wherever it lies. What fails only in a root is then
+    /// no error.
+    pub fn may_be_module(&self) -> bool {
+        let mut blocks = self
+            .module()
+            .files
+            .iter()
+            .flat_map(|file| &file.provider_blocks);
+        let has_sign_of_root = self.is_deployed() || self.unit.is_some() || blocks.next().is_some();
+
+        !has_sign_of_root || self.is_also_called || self.is_library()
     }
 
     /// Whether it lies where reusable modules are kept, and shows no sign of being run by itself.

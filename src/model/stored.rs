@@ -17,6 +17,9 @@ pub struct StateFile {
     pub workspace: Option<String>,
     /// False if it was read only to learn which providers its root needs. It then gets no findings.
     pub in_scope: bool,
+    /// Whether it only lies in a root's folder, and that root's Terraform reads it only with `-state`.
+    /// A repair of the root takes it along, and its findings are not the root's.
+    pub is_stray: bool,
     pub snapshot: Arc<Snapshot>,
 }
 

@@ -16,6 +16,7 @@ use super::policy::Policy;
 use super::root::Root;
 use super::tree::{Gap, GapKind};
 use super::verification::{Depth, Verification};
+use crate::value::addr::Provider;
 use crate::value::path::FilePath;
 use crate::value::release::Release;
 use crate::value::words::{and, count, join};
@@ -213,7 +214,14 @@ pub fn judge_roots(model: &Model, policy: &Policy, findings: &[Finding]) -> Vec<
         let (mut configuration, mut state) = (Vec::new(), Vec::new());
         if !was_planned(model, root) {
             configuration = configuration_not_seen(root);
-            state.extend(model.unread_state(root).map(|_| STATE.to_owned()));
+            state.extend(model.unread_state_in_use(root).map(|_| STATE.to_owned()));
+        }
+        if !was_validated(model, root) {
+            let unknown = root.unknown_addresses.iter().map(Provider::short);
+            configuration.extend(unknown.map(|address| format!("whether {address} exists")));
+        }
+        if root.unfinished_repair.is_some() {
+            configuration.push("an unfinished repair".into());
         }
         if with_unknown_platforms.contains(&index) {
             configuration.push("platforms".into());
@@ -240,6 +248,10 @@ pub fn judge_roots(model: &Model, policy: &Policy, findings: &[Finding]) -> Vec<
 
 fn verification_of<'a>(model: &'a Model, root: &Root) -> Option<&'a Verification> {
     model.verifications.get(&root.dir).map(AsRef::as_ref)
+}
+
+fn was_validated(model: &Model, root: &Root) -> bool {
+    verification_of(model, root).is_some_and(|found| found.passed.is_some())
 }
 
 /// A real plan has seen whatever we could not read, such as a remote module or an encrypted state.

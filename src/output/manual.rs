@@ -165,7 +165,7 @@ fn problem_section(example: &Example) -> Vec<ManualBlock> {
 
 fn repair_section(example: &Example) -> Vec<ManualBlock> {
     let who = match example.repair {
-        Repair::Fix | Repair::Remote { .. } => "`fix` makes this repair.",
+        Repair::Fix | Repair::WrittenOut { .. } => "`fix` makes this repair.",
         Repair::ByHand(_) | Repair::WithBinary { .. } => "This repair is done by hand.",
     };
     let mut blocks = vec![

@@ -7,7 +7,7 @@ use super::coverage::CoverageRow;
 use super::places::Places;
 use crate::model::Failure;
 use crate::model::finding::{Finding, RuleId, Severity};
-use crate::model::hold::HoldKind;
+use crate::model::hold::{Hold, HoldKind};
 use crate::model::verdict::RootVerdict;
 use crate::repair::{Description, Written};
 use crate::value::path::FilePath;
@@ -63,6 +63,8 @@ pub struct ReportedChange {
     pub description: Description,
     /// None until it is applied, and if that failed.
     pub written: Option<Written>,
+    /// Why it was left when its turn came, if that was no failure.
+    pub hold: Option<Hold>,
 }
 
 impl Report {
@@ -91,7 +93,7 @@ impl Report {
         ranked.into_iter().map(|(_, finding)| finding).collect()
     }
 
-    /// How many states have an error that no change was planned for.
+    /// How many states have an error for which no change was tried.
     pub fn skipped_states(&self) -> usize {
         let mut skipped: BTreeSet<&FilePath> = self
             .findings
@@ -101,7 +103,7 @@ impl Report {
             .filter(|path| self.states.contains(path))
             .collect();
 
-        for change in &self.changes {
+        for change in self.changes.iter().filter(|change| change.hold.is_none()) {
             skipped.remove(&change.description.path);
         }
         skipped.len()

@@ -1,7 +1,7 @@
 //! Judges the result of a plan root by root, before anyone sees it.
 //!
-//! Every rule takes part, whatever was selected, excluded or ignored: Terraform will not ignore an
-//! error either. What is found becomes a decision, and the planner then starts again.
+//! A rule takes part even if it was not selected, or if its finding is excluded or has an ignore comment.
+//! One that is turned off holds no repair, but a root still does not move with its error. What is found becomes a decision, and the planner then starts again.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -11,6 +11,7 @@ use super::decisions::Decisions;
 use super::move_pins::pins_in_the_way;
 use super::plan::Plan;
 use super::removed::{RemovedUse, removed_uses};
+use super::tool_move;
 use super::users::Users;
 use crate::model::Model;
 use crate::model::finding::{Finding, Location};
@@ -18,6 +19,7 @@ use crate::model::hold::Hold;
 use crate::model::policy::Policy;
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
+use crate::model::tree::ModuleNode;
 use crate::rules;
 use crate::state::provider_ref::ProviderRef;
 use crate::value::addr::Provider;
@@ -68,12 +70,26 @@ impl Trial<'_> {
 
     fn check_root(&self, before: &Side, after: &Side, decisions: &mut Decisions) {
         let dir = after.root.dir.clone();
-        let harm = added_error(before, after)
+        let harm = added_error(self.policy, before, after)
             .or_else(|| changed_version(self.policy, before.root, after.root))
             .or_else(|| moved_without_state(before.root, after.root));
 
-        if self.moved.contains(&dir) {
-            if let Some(reason) = why_not_ready(before, after).or(harm.map(|hold| hold.reason)) {
+        let is_moved = self.moved.contains(&dir);
+        let changes_tool = before.root.tool != after.root.release.tool
+            && (is_moved || tool_move::has_begun(before.root, after.root));
+
+        if is_moved || changes_tool {
+            let reason = why_not_ready(before, after)
+                .or_else(|| tool_move::why_lock_is_behind(after.root).filter(|_| changes_tool))
+                .or(harm.map(|hold| hold.reason));
+            let Some(reason) = reason else {
+                return;
+            };
+
+            if changes_tool {
+                decisions.keeps_tool.insert(dir.clone(), reason.clone());
+            }
+            if is_moved {
                 decisions.unmoved.insert(dir, reason);
             }
         } else if let Some(removed) = self.removed_before_needed_release(after) {
@@ -146,9 +162,56 @@ impl<'a> Side<'a> {
         cached.is_some_and(|cached| cached.span.source.path == error.location.path)
     }
 
+    /// Whether `error` had its cause before the plan, and something else kept it from showing.
+    fn hides(&self, after: &Side, error: &Finding) -> bool {
+        self.cannot_be_loaded()
+            || self.did_not_reach(after, error)
+            || self.legacy_address_hides(after, error)
+            || self.already_lacks_block(error)
+    }
+
+    /// Whether it lies in a file that could not be read, or in a module that no call led to.
+    fn did_not_reach(&self, after: &Side, error: &Finding) -> bool {
+        let path = &error.origin().path;
+        let tree = &self.root.tree;
+        let is_new = |node: &ModuleNode| {
+            tree.nodes
+                .iter()
+                .all(|old| old.module.dir != node.module.dir)
+        };
+
+        tree.unreadable_files()
+            .any(|file| file.span.source.path == *path)
+            || after
+                .root
+                .tree
+                .nodes
+                .iter()
+                .any(|node| node.contains(path) && is_new(node))
+    }
+
+    /// `init` stops at a legacy address before it looks at the lock file, or installs a provider that only
+    /// the state needs. The releases that accept such an address read no lock file.
+    fn legacy_address_hides(&self, after: &Side, error: &Finding) -> bool {
+        let path = &error.location.path;
+        let mut fields = self
+            .model
+            .states_in_use(self.root)
+            .flat_map(StateFile::fields);
+        let is_in_lock = after.root.lock.iter().any(|lock| lock.source.path == *path);
+
+        (is_in_lock || *path == self.root.dir)
+            && fields.any(|(_, field)| {
+                field
+                    .reference()
+                    .and_then(ProviderRef::legacy_name)
+                    .is_some()
+            })
+    }
+
     /// Whether `error` is about a state that already names a provider block which is not there.
     /// Every release minds that, but the rules only see it once the address is a modern one.
-    fn hides(&self, error: &Finding) -> bool {
+    fn already_lacks_block(&self, error: &Finding) -> bool {
         let files = self.model.states_of(self.root);
         files
             .filter(|file| file.path == error.location.path)
@@ -173,15 +236,13 @@ impl<'a> Side<'a> {
     }
 }
 
-fn added_error(before: &Side, after: &Side) -> Option<Hold> {
+fn added_error(policy: &Policy, before: &Side, after: &Side) -> Option<Hold> {
     let added = after.errors.iter().find(|error| {
         let mut earlier = before.errors.iter();
         !earlier.any(|earlier| earlier.rule == error.rule && earlier.provider == error.provider)
-            && !before.hides(error)
+            && !policy.rules_off.contains(&error.rule)
+            && !before.hides(after, error)
     })?;
-    if before.cannot_be_loaded() {
-        return None;
-    }
 
     let reason = format!(
         "the repairs would give a root a new error ({}: {})",

@@ -20,12 +20,14 @@ pub struct Decisions {
     pub capped: BTreeMap<FilePath, RemovedUse>,
     /// The roots whose pins `--move-pins` leaves, each with a clause that follows "because".
     pub unmoved: BTreeMap<FilePath, String>,
+    /// The roots that cannot move to the other tool whole, with such a clause. Their lock entries stay.
+    pub keeps_tool: BTreeMap<FilePath, String>,
     /// What the real binary said of the roots that are held because they did not pass `--verify`.
     pub failed_rehearsals: BTreeMap<FilePath, Arc<Verification>>,
 }
 
 impl Decisions {
     pub fn count(&self) -> usize {
-        self.held.len() + self.capped.len() + self.unmoved.len()
+        self.held.len() + self.capped.len() + self.unmoved.len() + self.keeps_tool.len()
     }
 }

@@ -1,16 +1,20 @@
 //! One loading of the model, with what the rules say about it and which of their fixes are held.
 
+use std::collections::HashMap;
+
 use super::decisions::Decisions;
 use super::outcome::Outcome;
 use super::plan::Plan;
 use super::rehearsal::{Rehearsal, Verifications};
 use super::users::Users;
-use super::{holds, module_trials};
+use super::{holds, module_trials, move_pins};
 use crate::load::{Overlay, Session};
 use crate::model::Model;
 use crate::model::finding::Finding;
 use crate::model::fix::Step;
+use crate::model::hold::Hold;
 use crate::rules;
+use crate::value::path::FilePath;
 use crate::verify::Verifier;
 
 pub struct Diagnosis {
@@ -40,6 +44,8 @@ impl Diagnosis {
         mut rehearsed: Verifications,
     ) -> Self {
         let mut left = Self::for_plan(session, &Overlay::default(), decisions).for_report(session);
+        move_pins::explain(&left.model, &decisions.unmoved, &mut left.findings);
+        left.add_holds_of(outcomes);
         if rehearsed.is_empty() {
             return left;
         }
@@ -50,6 +56,20 @@ impl Diagnosis {
         }
         left.add_verifications(session, rehearsed);
         left
+    }
+
+    fn add_holds_of(&mut self, outcomes: &[Outcome]) {
+        let holds: HashMap<&FilePath, &Hold> = outcomes
+            .iter()
+            .filter_map(|outcome| Some((&outcome.path, outcome.hold.as_ref()?)))
+            .collect();
+
+        for finding in &mut self.findings {
+            let mut steps = finding.offered_fix().into_iter().flat_map(|fix| &fix.steps);
+            if let Some(&hold) = steps.find_map(|step| holds.get(step.path())) {
+                finding.hold = Some(hold.clone());
+            }
+        }
     }
 
     /// Has the real binary run the roots as they are, and adds what it says.

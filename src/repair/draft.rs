@@ -3,26 +3,25 @@
 //! One fix can uncover another, as when a new `source` needs a lock entry. Planning to this fixed
 //! point is why one `fix` is enough, and why a second changes nothing.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::decisions::Decisions;
 use super::diagnosis::Diagnosis;
 use super::holds::{has_other_names, unrehearsed, why_not_writable};
 use super::move_pins::{PinEdit, PinMove};
-use super::plan::{Plan, PlannedChange, StateChange, TextChange, needs_new_bytes};
+use super::plan::{Plan, PlannedChange, TextChange};
 use super::round::Round;
 use super::users::Users;
 use crate::load::Session;
 use crate::model::fix::{ExecuteBits, Fix, StateEdit, Step};
 use crate::model::root::Root;
 use crate::model::since::Since;
-use crate::model::stored::{Snapshot, StateFile};
+use crate::model::stored::StateFile;
 use crate::model::{Model, resolve};
-use crate::state::Content;
 use crate::value::path::FilePath;
 use crate::value::release::V0_13;
-use crate::value::source::{Encoding, Source};
+use crate::value::source::Source;
 
 /// No chain of fixes is this long. The limit only keeps two fixes that undo each other from looping.
 const MOST_ROUNDS: usize = 8;
@@ -35,15 +34,16 @@ pub struct Draft {
     pub refused: BTreeSet<FilePath>,
 }
 
-/// Drafts a plan that starts with `moves`, and goes on with every fix that is not held.
+/// Adds `moves` to `plan`, and then every fix that is not held. `before` is the diagnosis with `plan` as it is.
 pub fn draft(
     session: &Session,
+    plan: Plan,
     before: &Diagnosis,
     moves: &[PinMove],
     decisions: &Decisions,
 ) -> Draft {
     let mut drafter = Drafter {
-        plan: Plan::default(),
+        plan,
         session,
         decisions,
         refused: BTreeSet::new(),
@@ -66,7 +66,7 @@ pub fn draft(
 
     let mut plan = drafter.plan;
     plan.changes
-        .retain(|_, change| !matches!(change, PlannedChange::Text(text) if is_unchanged(text)));
+        .retain(|_, change| !matches!(change, PlannedChange::Text(text) if text.is_unchanged()));
     if let Some(after) = &after {
         for group in moves {
             write_together(&mut plan, group, &after.model);
@@ -117,7 +117,7 @@ impl Drafter<'_> {
         let mut fixes = Vec::new();
         for PinEdit { source, edit, .. } in moves.iter().flat_map(|group| &group.edits) {
             if source.text.is_empty() {
-                self.change_text(TextChange {
+                self.plan.change_text(TextChange {
                     before: Arc::clone(source),
                     after: Source::new(source.path.clone(), edit.text.clone().into()),
                 });
@@ -127,7 +127,7 @@ impl Drafter<'_> {
         }
 
         for text in Round::merge(fixes.iter().collect()).texts {
-            self.change_text(text);
+            self.plan.change_text(text);
         }
     }
 
@@ -169,7 +169,7 @@ impl Drafter<'_> {
         }
 
         for text in round.texts {
-            self.change_text(text);
+            self.made_progress |= self.plan.change_text(text);
         }
 
         let model = &diagnosis.model;
@@ -180,7 +180,7 @@ impl Drafter<'_> {
                 edits.push(&StateEdit::Prune);
             }
             if !edits.is_empty() {
-                self.change_state(file, &edits);
+                self.made_progress |= self.plan.change_state(file, &edits);
             }
         }
     }
@@ -225,105 +225,5 @@ impl Drafter<'_> {
             .changes
             .insert(path.clone(), PlannedChange::MakeExecutable(bits));
         self.made_progress |= earlier.is_none();
-    }
-
-    fn change_text(&mut self, text: TextChange) {
-        if is_unchanged(&text) {
-            return;
-        }
-        self.made_progress = true;
-
-        // In a later round `text.before` is an earlier round's result, not what is on disk.
-        match self.plan.changes.get_mut(&text.before.path) {
-            Some(PlannedChange::Text(planned)) => planned.after = text.after,
-            _ => {
-                self.plan
-                    .changes
-                    .insert(text.before.path.clone(), PlannedChange::Text(text));
-            }
-        }
-    }
-
-    fn change_state(&mut self, file: &StateFile, edits: &[&StateEdit]) {
-        let mut after = Snapshot::clone(&file.snapshot);
-        for edit in edits {
-            edit_snapshot(&mut after, edit);
-        }
-
-        if needs_new_bytes(&file.snapshot, &after) {
-            // Terraform reads no other encoding, so any rewrite also converts.
-            after.document.encoding = Encoding::Utf8;
-        } else if !edits.iter().any(|edit| matches!(edit, StateEdit::Digest)) {
-            return;
-        }
-        self.made_progress = true;
-
-        let mut change = match self.plan.changes.remove(&file.path) {
-            Some(PlannedChange::State(earlier)) => StateChange {
-                after: Arc::new(after),
-                ..earlier
-            },
-            _ => StateChange {
-                before: Arc::clone(&file.snapshot),
-                after: Arc::new(after),
-                bases: BTreeMap::new(),
-            },
-        };
-        for edit in edits {
-            record_bases(&mut change.bases, edit);
-        }
-        self.plan
-            .changes
-            .insert(file.path.clone(), PlannedChange::State(change));
-    }
-}
-
-fn is_unchanged(text: &TextChange) -> bool {
-    text.before.bytes() == text.after.bytes()
-}
-
-fn edit_snapshot(snapshot: &mut Snapshot, edit: &StateEdit) {
-    match (edit, &mut snapshot.document.content) {
-        (StateEdit::ReplaceProvider { replacements, .. }, Content::State(state)) => {
-            for replacement in replacements {
-                state.replace_provider(replacement.entry, &replacement.from.text, &replacement.to);
-            }
-        }
-        (StateEdit::Prune, Content::State(state)) => state.drop_empty_entries(),
-        (
-            StateEdit::Convert {
-                counted,
-                structural_outputs,
-            },
-            Content::State(state),
-        ) => {
-            state.convert(counted, structural_outputs);
-        }
-        (StateEdit::DropData(entries), Content::State(state)) => state.drop_data(entries),
-        (StateEdit::Unflatten(entries), Content::State(state)) => state.unflatten(entries),
-        (StateEdit::Reencode, _) => snapshot.document.encoding = Encoding::Utf8,
-        (StateEdit::Digest, _) => {
-            if let Some(digests) = snapshot.digest_mut() {
-                digests.stored = digests.computed;
-            }
-        }
-        // The other edits are of entries, which only a readable state has.
-        _ => {}
-    }
-}
-
-fn record_bases(bases: &mut BTreeMap<String, String>, edit: &StateEdit) {
-    let StateEdit::ReplaceProvider {
-        replacements,
-        basis,
-    } = edit
-    else {
-        return;
-    };
-    for replacement in replacements {
-        // Thousands of entries may get the same string.
-        if bases.get(&replacement.to.text) != Some(basis) {
-            bases.insert(replacement.to.text.clone(), basis.clone());
-        }
     }
 }

@@ -13,9 +13,11 @@ use anyhow::{Error, Result, anyhow};
 use super::outcome::{Outcome, Written};
 use super::plan::{PlannedChange, StateChange};
 use super::writer::{StagedFile, Writer};
-use crate::backends::{HeldState, MaybeWritten, Store};
+use crate::backends::{HeldState, MaybeWritten, OpenElsewhere, Store};
 use crate::io::atomic::WrittenText;
+use crate::io::backup::Backup;
 use crate::io::interrupts;
+use crate::model::hold::Hold;
 use crate::value::path::FilePath;
 
 /// Returns one outcome for each of the files, which are given in the order in which to write them.
@@ -127,7 +129,7 @@ impl<'a> Group<'a> {
             return Ok(Written::default());
         };
 
-        let backup = text.backup.as_ref().map(|backup| backup.shown(path));
+        let backup = text.backup.as_ref().map(Backup::shown);
         self.undoable.push(Undoable { path, text });
         Ok(Written {
             backup,
@@ -151,6 +153,15 @@ impl<'a> Group<'a> {
     fn give_up(&mut self, stop: Stop<'a>) {
         if !self.has_written_state {
             self.undo(stop.path);
+        }
+
+        if stop.cause.is::<OpenElsewhere>() && self.outcomes.is_empty() {
+            let hold = Hold::because(OpenElsewhere.to_string()).at(stop.path);
+            for &path in self.paths {
+                self.outcomes
+                    .insert(path, Outcome::held(path, hold.clone()));
+            }
+            return;
         }
 
         self.outcomes
@@ -198,7 +209,7 @@ mod tests {
     use std::time::Duration;
 
     use crate::cli::testing::TestRepository;
-    use crate::io::backup::IGNORED_FOLDER;
+    use crate::io::backup_folder::BACKUP_FOLDER;
     use crate::repair::order::WriteOrder;
     use crate::repair::{ApplyOptions, apply, make_plan};
 
@@ -243,15 +254,14 @@ mod tests {
         written
     }
 
-    /// Git cannot read a test repository, so every backup goes into the ignored folder.
     fn has_backup(repository: &TestRepository, name: &str) -> bool {
-        let folder = repository.path(name).with_file_name(IGNORED_FOLDER);
-        fs::read_dir(folder).is_ok_and(|entries| entries.count() > 1)
+        let place = repository.path(BACKUP_FOLDER).join(name);
+        fs::read_dir(place.parent().unwrap()).is_ok_and(|entries| entries.count() > 0)
     }
 
     /// Makes the write of the file in `folder` fail, but only after it was staged.
     fn block_backup(repository: &TestRepository, folder: &str) {
-        repository.write(&format!("{folder}/{IGNORED_FOLDER}"), "");
+        repository.write(&format!("{BACKUP_FOLDER}/{folder}"), "");
     }
 
     const GROUP: [&str; 5] = ["a/x.tf", "b/x.tf", "c/x.tfstate", "d/x.tfstate", "e/x.tf"];

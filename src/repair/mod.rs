@@ -17,13 +17,17 @@ mod move_pins;
 mod order;
 mod outcome;
 mod pipelines;
+mod places;
 mod plan;
 mod planner;
+mod record;
 mod rehearsal;
 mod removed;
 mod round;
+mod state_edits;
 #[cfg(test)]
 mod tests;
+mod tool_move;
 mod users;
 mod writer;
 
@@ -34,4 +38,5 @@ pub use self::holds::with_advice;
 pub use self::outcome::{Outcome, Written};
 pub use self::plan::Plan;
 pub use self::planner::{Planned, make_plan};
+pub use self::record::forget_finished;
 pub use self::writer::ApplyOptions;

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use anyhow::Result;
 
 use crate::model::Failure;
+use crate::model::hold::Hold;
 use crate::value::hash::StateDigest;
 use crate::value::path::FilePath;
 
@@ -14,6 +15,8 @@ pub struct Outcome {
     pub path: FilePath,
     pub written: Option<Written>,
     pub failure: Option<Failure>,
+    /// Set if it was left for a reason that showed only when it was to be written. That is no failure.
+    pub hold: Option<Hold>,
 }
 
 #[derive(Default)]
@@ -44,6 +47,16 @@ impl Outcome {
             path: path.clone(),
             written: result.ok(),
             failure,
+            hold: None,
+        }
+    }
+
+    pub(super) fn held(path: &FilePath, hold: Hold) -> Self {
+        Self {
+            path: path.clone(),
+            written: None,
+            failure: None,
+            hold: Some(hold),
         }
     }
 

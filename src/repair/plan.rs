@@ -8,14 +8,18 @@ use std::sync::Arc;
 use semver::Version;
 
 use super::order::WriteOrder;
+use super::state_edits::{edit_snapshot, record_bases};
 use crate::load::Overlay;
 use crate::model::Model;
 use crate::model::fix::ExecuteBits;
+use crate::model::fix::StateEdit;
 use crate::model::root::Root;
 use crate::model::since::Since;
 use crate::model::stored::Snapshot;
+use crate::model::stored::StateFile;
 use crate::state::difference::Difference;
 use crate::value::path::FilePath;
+use crate::value::source::Encoding;
 use crate::value::source::Source;
 
 #[derive(Default)]
@@ -49,11 +53,64 @@ pub struct StateChange {
     pub after: Arc<Snapshot>,
     /// For each new provider string, where its address came from.
     pub bases: BTreeMap<String, String>,
+    /// What leads from `before` to `after`.
+    pub edits: Vec<StateEdit>,
 }
 
 impl Plan {
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty()
+    }
+
+    /// Returns whether that changes the plan.
+    pub fn change_text(&mut self, text: TextChange) -> bool {
+        if text.is_unchanged() {
+            return false;
+        }
+
+        // In a later round `text.before` is an earlier round's result, not what is on disk.
+        match self.changes.get_mut(&text.before.path) {
+            Some(PlannedChange::Text(planned)) => planned.after = text.after,
+            _ => {
+                let path = text.before.path.clone();
+                self.changes.insert(path, PlannedChange::Text(text));
+            }
+        }
+        true
+    }
+
+    /// Returns whether that changes the plan.
+    pub fn change_state(&mut self, file: &StateFile, edits: &[&StateEdit]) -> bool {
+        let mut after = Snapshot::clone(&file.snapshot);
+        for edit in edits {
+            edit_snapshot(&mut after, edit);
+        }
+
+        if needs_new_bytes(&file.snapshot, &after) {
+            // Terraform reads no other encoding, so any rewrite also converts.
+            after.document.encoding = Encoding::Utf8;
+        } else if !edits.iter().any(|edit| matches!(edit, StateEdit::Digest)) {
+            return false;
+        }
+
+        let after = Arc::new(after);
+        let mut change = match self.changes.remove(&file.path) {
+            Some(PlannedChange::State(earlier)) => StateChange { after, ..earlier },
+            _ => StateChange {
+                before: Arc::clone(&file.snapshot),
+                after,
+                bases: BTreeMap::new(),
+                edits: Vec::new(),
+            },
+        };
+        for &edit in edits {
+            record_bases(&mut change.bases, edit);
+            change.edits.push(edit.clone());
+        }
+
+        let path = file.path.clone();
+        self.changes.insert(path, PlannedChange::State(change));
+        true
     }
 
     pub fn record_need(&mut self, path: FilePath, since: &Since) {
@@ -99,6 +156,12 @@ impl Plan {
     }
 }
 
+impl TextChange {
+    pub fn is_unchanged(&self) -> bool {
+        self.before.bytes() == self.after.bytes()
+    }
+}
+
 impl StateChange {
     /// False if only the digest that the backend keeps is to change.
     pub fn rewrites(&self) -> bool {
@@ -107,7 +170,7 @@ impl StateChange {
 }
 
 /// Whether getting from one to the other means writing the state.
-pub fn needs_new_bytes(before: &Snapshot, after: &Snapshot) -> bool {
+fn needs_new_bytes(before: &Snapshot, after: &Snapshot) -> bool {
     if before.document.encoding != after.document.encoding {
         return true;
     }

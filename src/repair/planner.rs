@@ -3,7 +3,7 @@
 //! It drafts a plan, judges the result, and holds what did harm. It then drafts again from the files
 //! as they are, until a draft passes. Most runs need one draft.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rayon::prelude::*;
 
@@ -13,7 +13,7 @@ use super::diagnosis::Diagnosis;
 use super::draft::{Draft, draft};
 use super::plan::{Plan, PlannedChange};
 use super::rehearsal::Rehearsal;
-use super::{move_pins, pipelines};
+use super::{move_pins, pipelines, record};
 use crate::load::{Overlay, Session};
 use crate::model::Failure;
 use crate::model::hold::HoldKind;
@@ -41,24 +41,31 @@ pub fn make_plan(session: &Session, verifier: Option<&Verifier>) -> Planned {
 
     loop {
         let mut before = Diagnosis::for_plan(session, &Overlay::default(), &decisions);
-        let moves = move_pins::choose(session, &before.model, &mut decisions);
+
+        // What a stopped run has left was judged by that run, so the drafts start where it ends.
+        let rest = record::rest_of_stopped_runs(&before.model);
+        let resumed =
+            (!rest.is_empty()).then(|| Diagnosis::for_plan(session, &rest.overlay(), &decisions));
+        let start = resumed.as_ref().unwrap_or(&before);
+
+        let moves = move_pins::choose(session, &start.model, &mut decisions);
         let moved = moves
             .iter()
             .flat_map(|group| group.roots.iter().cloned())
             .collect();
         let Draft {
             plan,
-            mut after,
+            after,
             refused,
-        } = draft(session, &before, &moves, &decisions);
+        } = draft(session, rest, start, &moves, &decisions);
 
         let decided = decisions.count();
-        hold_unparsable(&before.model, &refused, &moved, &mut decisions);
+        hold_unparsable(&start.model, &refused, &moved, &mut decisions);
         if let Some(after) = &after {
             let trial = Trial {
                 policy: session.policy,
                 plan: &plan,
-                before: &before.model,
+                before: &start.model,
                 after: &after.model,
                 moved: &moved,
             };
@@ -68,6 +75,7 @@ pub fn make_plan(session: &Session, verifier: Option<&Verifier>) -> Planned {
             continue;
         }
 
+        let mut after = after.or(resumed);
         lift_pin_holds(&mut before, &moved);
         let mut failures = refusals(after.as_ref().unwrap_or(&before));
 
@@ -91,8 +99,15 @@ pub fn make_plan(session: &Session, verifier: Option<&Verifier>) -> Planned {
             }
         }
 
+        let mut unexplained = decisions.unmoved.clone();
+        for Diagnosis { model, findings } in after.iter_mut().chain([&mut before]) {
+            for dir in move_pins::explain(model, &decisions.unmoved, findings) {
+                unexplained.remove(dir);
+            }
+        }
+
         let result = &after.as_ref().unwrap_or(&before).model;
-        let mut notices = move_pins::notices(result, &moved, &decisions);
+        let mut notices = move_pins::notices(result, &moved, &unexplained);
         notices.extend(pipelines::notices(&plan, result, &moved));
         notices.extend(plan.notices.iter().map(ToString::to_string));
         return Planned {
@@ -139,8 +154,18 @@ fn notes_of_stores(session: &Session, plan: &Plan) -> HashMap<FilePath, Vec<Stri
 
 /// What only the pins of the moved roots held is repaired by the plan after all.
 fn lift_pin_holds(before: &mut Diagnosis, moved: &BTreeSet<FilePath>) {
-    for finding in &mut before.findings {
-        if finding.roots.iter().any(|root| moved.contains(root)) {
+    let Diagnosis { model, findings } = before;
+    let roots = model.roots.iter().filter(|root| moved.contains(&root.dir));
+    let states = roots.flat_map(|root| model.states_of(root).map(|file| &file.path));
+    let freed: HashSet<&FilePath> = states.chain(moved).collect();
+
+    for finding in findings {
+        if finding
+            .roots
+            .iter()
+            .chain(&finding.states)
+            .any(|path| freed.contains(path))
+        {
             finding.hold.take_if(|hold| hold.kind == HoldKind::Pin);
         }
     }

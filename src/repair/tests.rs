@@ -17,6 +17,8 @@ use crate::value::source::Source;
 const STATE: &str = include_str!("../../testdata/state-samples/v4-0.12.31.tfstate");
 /// Its fix moves the constraint from `main.tf` to `versions.tf`.
 const PROVIDER_WITH_VERSION: &str = "provider \"null\" {\n  version = \"2.1.2\"\n}\n";
+/// What shows that the folders below it are not run by Terraform 0.11.
+const VERSION_FILE: (&str, &str) = (".terraform-version", "1.15.5\n");
 const EMPTY_TERRAFORM_BLOCK: &str = "terraform {\n}\n";
 
 fn plan(session: &Session) -> Plan {
@@ -148,6 +150,7 @@ fn one_plan_takes_the_fixes_that_other_fixes_uncover() {
 #[test]
 fn the_file_that_gains_a_constraint_is_written_before_the_one_that_loses_it() {
     let repository = TestRepository::new(&[
+        VERSION_FILE,
         ("main.tf", PROVIDER_WITH_VERSION),
         ("other/main.tf", "locals { a = list(1) }\n"),
     ]);
@@ -170,6 +173,7 @@ fn the_file_that_gains_a_constraint_is_written_before_the_one_that_loses_it() {
 #[test]
 fn a_constraint_is_not_removed_if_its_new_place_could_not_be_written() {
     let repository = TestRepository::new(&[
+        VERSION_FILE,
         ("main.tf", PROVIDER_WITH_VERSION),
         ("versions.tf", EMPTY_TERRAFORM_BLOCK),
     ]);
@@ -224,6 +228,6 @@ fn a_replaced_state_is_spoilt_for_whoever_had_it_open_unseen() {
     apply_in_place(&session, &plan);
 
     let left_open = std::io::read_to_string(unseen).unwrap();
-    assert!(left_open.starts_with("UNFINISHED REPAIR"));
+    assert!(left_open.starts_with("REPLACED"));
     assert!(repository.read("old.tfstate").contains("hashicorp/null"));
 }

@@ -1,17 +1,19 @@
 //! Writes one change of a plan, in two steps: staging, which changes nothing, and putting in place.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
 use super::outcome::Written;
+use super::places::BackupPlaces;
 use super::plan::{Plan, PlannedChange, StateChange, TextChange};
 use crate::backends::{
     Destination, HeldState, RemoteStore, RepairedFile, Replaced, Replacement, Store,
 };
 use crate::io::atomic::{CHANGED, StagedText, TextReplacement, WrittenText};
-use crate::io::backup::BackupPlaces;
+use crate::io::backup::BackupPlace;
 use crate::io::{files, git, system};
 use crate::load::Session;
 use crate::model::fix::ExecuteBits;
@@ -33,7 +35,7 @@ pub struct Writer<'a> {
     session: &'a Session<'a>,
     plan: &'a Plan,
     options: &'a ApplyOptions,
-    backup_places: BackupPlaces<'a>,
+    backup_places: HashMap<&'a FilePath, BackupPlace>,
 }
 
 /// A change to anything but a state, ready to be put in place.
@@ -44,13 +46,20 @@ pub enum StagedFile<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(session: &'a Session<'a>, plan: &'a Plan, options: &'a ApplyOptions) -> Self {
-        let on_disk = plan.changes.keys().filter_map(FilePath::on_disk);
+    pub fn new(
+        session: &'a Session<'a>,
+        plan: &'a Plan,
+        options: &'a ApplyOptions,
+        places: &BackupPlaces,
+    ) -> Self {
+        let paths = plan.changes.keys();
         Self {
             session,
             plan,
             options,
-            backup_places: BackupPlaces::find(on_disk),
+            backup_places: paths
+                .filter_map(|path| Some((path, places.of(path)?)))
+                .collect(),
         }
     }
 
@@ -77,7 +86,11 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    pub fn stage_text(&self, path: &'a FilePath, change: &'a TextChange) -> Result<StagedFile<'a>> {
+    pub fn stage_text(
+        &'a self,
+        path: &'a FilePath,
+        change: &'a TextChange,
+    ) -> Result<StagedFile<'a>> {
         if let Some(to) = &self.options.out {
             let text = change.after.bytes();
             return Ok(StagedFile::Redirected { to, text });
@@ -87,12 +100,12 @@ impl<'a> Writer<'a> {
         self.session.forget_file(path);
 
         let is_new = change.before.bytes().is_empty() && !path.real().exists();
-        let place = self.backup_places.of(path.real());
+        let place = self.backup_places.get(path);
         let replacement = TextReplacement {
             path: path.real(),
             before: (!is_new).then(|| change.before.bytes()),
             after: change.after.bytes(),
-            backup_place: self.options.back_up_text.then_some(place),
+            backup_place: place.filter(|_| self.options.back_up_text),
         };
         replacement.stage().map(StagedFile::Text)
     }
@@ -102,7 +115,7 @@ impl<'a> Writer<'a> {
     }
 
     pub fn lock_state(
-        &self,
+        &'a self,
         path: &FilePath,
         change: &'a StateChange,
         store: &'a dyn Store,
@@ -111,7 +124,7 @@ impl<'a> Writer<'a> {
             before: &change.before,
             wanted: change.rewrites().then_some(&change.after.document),
             lock_timeout: self.options.lock_timeout,
-            backup_place: self.backup_places.of(path.real()),
+            backup_place: self.backup_places.get(path),
             hash_original: self.upload_to(path).is_some(),
         };
         HeldState::lock(store, replacement)

@@ -14,7 +14,7 @@ use crate::model::remote_finding::{CallInRoot, InRemoteModule};
 use crate::model::root::Root;
 use crate::value::path::FilePath;
 
-const MOVE_ON: &str = "move to a version of the module that does not have this";
+const MOVE_ON: &str = "move to a version of the module that does not have this; a new version can destroy objects, so read its plan";
 
 /// The finding as it is reported for `root`. If several remote modules lead to its file, each gets one.
 pub fn place(mut finding: Finding, root: &Root) -> Vec<Finding> {

@@ -18,6 +18,9 @@ use crate::model::scope::PathKind;
 use crate::model::stored::StateFile;
 use crate::value::path::FilePath;
 
+const STRAY: &str =
+    "that holds only if this file is used: Terraform does not read it unless `-state` names it";
+
 /// The findings of all the rules that the policy selects, by path and then worst first.
 pub fn run(model: &Model, policy: &Policy) -> Vec<Finding> {
     let cx = Context { model, policy };
@@ -156,9 +159,7 @@ impl Runner<'_> {
                     self.subjects
                         .include(file.in_scope, cx.model.root(file.root))
                 })
-                .flat_map_iter(|file| {
-                    self.keep(found_in(check(cx, file), file), cx.model.root(file.root))
-                })
+                .flat_map_iter(|file| self.keep_for_state(check(cx, file), file))
                 .collect(),
             Check::Lock(check) => cx
                 .model
@@ -209,6 +210,23 @@ impl Runner<'_> {
             .collect()
     }
 
+    /// The planner still sees the errors of a stray state as its root's, so that no pin moves away from it.
+    fn keep_for_state(&self, mut findings: Vec<Finding>, file: &StateFile) -> Vec<Finding> {
+        let is_on_its_own = file.is_stray && matches!(self.subjects, Subjects::Inputs);
+
+        for finding in &mut findings {
+            finding.states = vec![file.path.clone()];
+            if is_on_its_own && finding.severity == Severity::Error {
+                finding.severity = Severity::Warning;
+                finding.notes.push(STRAY.to_owned());
+            }
+        }
+        self.keep(
+            findings,
+            self.cx.model.root(file.root).filter(|_| !is_on_its_own),
+        )
+    }
+
     /// Gives findings their rule, their root and their place, and drops those that are excluded or
     /// have an ignore comment.
     fn keep(&self, mut findings: Vec<Finding>, root: Option<&Root>) -> Vec<Finding> {
@@ -257,13 +275,6 @@ impl Runner<'_> {
         self.cx.policy.scope.is_excluded(&location.path, kind)
             || ignore::is_ignored(location, self.rule.id)
     }
-}
-
-fn found_in(mut findings: Vec<Finding>, state: &StateFile) -> Vec<Finding> {
-    for finding in &mut findings {
-        finding.states = vec![state.path.clone()];
-    }
-    findings
 }
 
 /// 0.13 does not read lock files, so nothing in one can stop it.

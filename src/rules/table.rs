@@ -1,7 +1,7 @@
 //! The table of all rules. `explain`, the rule reference and SARIF help are made from it, in this order.
 
 use super::rule::Rule;
-use super::{config, lock, plugin, state, verify};
+use super::{config, lock, plugin, repair, state, verify};
 
 pub const RULES: &[Rule] = &[
     state::state_legacy_provider::RULE,
@@ -56,6 +56,7 @@ pub const RULES: &[Rule] = &[
     plugin::plugin_layout::RULE,
     plugin::plugin_not_installed::RULE,
     config::config_unreadable::RULE,
+    repair::repair_unfinished::RULE,
     verify::verify_failed::RULE,
     verify::verify_incomplete::RULE,
     verify::verify_plan_changes::RULE,

@@ -1,7 +1,7 @@
 //! Releases of Terraform and OpenTofu, and the `--target` that names one.
 //!
 //! A series is all the releases with the same major and minor version. A target that names only a
-//! series means the last known release in it.
+//! series means the last known release in it that a root's pins allow.
 
 use std::fmt;
 use std::str::FromStr;
@@ -49,6 +49,9 @@ const TOFU_RELEASES: &[Version] = &[
     Version::new(1, 11, 14),
     Version::new(1, 12, 6),
 ];
+
+/// The first release that reads HCL 2, and writes states in format 4.
+pub const V0_12: Version = Version::new(0, 12, 0);
 
 /// The first release that understands provider source addresses.
 pub const V0_13: Version = Version::new(0, 13, 0);
@@ -214,6 +217,19 @@ pub struct Target {
     pub release: Release,
     /// Whether all three numbers were written.
     pub is_exact: bool,
+}
+
+impl Target {
+    /// The value of `--target` that means the same.
+    pub fn argument(&self) -> String {
+        let Release { tool, version } = &self.release;
+        let series = format!("{}@{}.{}", tool.command(), version.major, version.minor);
+        if self.is_exact {
+            format!("{series}.{}", version.patch)
+        } else {
+            series
+        }
+    }
 }
 
 impl FromStr for Target {

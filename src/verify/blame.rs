@@ -130,14 +130,17 @@ fn is_about_a_state(stage: Stage, error: &Diagnostic) -> bool {
     stage == Stage::Plan || summary.contains("state") || summary.contains("legacy provider")
 }
 
-/// A module that is meant to be called may leave its providers' settings to the caller.
+/// A module may leave its providers' settings to the caller, and hand it a sensitive value.
 fn needs_a_caller(root: &Root, error: &Diagnostic) -> Option<Obstacle> {
-    let lacks_provider =
-        ["Provider configuration not present", "missing provider"].contains(&&*error.summary);
+    const ONLY_IN_A_ROOT: [&str; 3] = [
+        "Provider configuration not present",
+        "missing provider",
+        "Output refers to sensitive values",
+    ];
 
-    (lacks_provider && (root.is_library() || root.may_be_only_a_module)).then(|| {
+    (ONLY_IN_A_ROOT.contains(&&*error.summary) && root.may_be_module()).then(|| {
         Obstacle::new(
-            "it is a module that needs providers from its caller",
+            "it may be a module, and cannot run without a caller",
             "verify a root that calls it",
         )
     })

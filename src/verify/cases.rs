@@ -2,7 +2,7 @@
 
 use std::env;
 
-use crate::config::names::{DATA_DIR, DEFAULT_WORKSPACE};
+use crate::config::names::DEFAULT_WORKSPACE;
 use crate::io::files;
 use crate::model::Model;
 use crate::model::environment::Environment;
@@ -22,7 +22,7 @@ pub struct Case<'a> {
 }
 
 pub fn cases_of<'a>(model: &'a Model, policy: &'a Policy, root: &'a Root) -> Vec<Case<'a>> {
-    let mut states: Vec<&StateFile> = model.states_of(root).collect();
+    let mut states: Vec<&StateFile> = model.states_in_use(root).collect();
     if is_given_only_a_state(model, root) {
         states.retain(|file| file.in_scope);
     }
@@ -101,7 +101,7 @@ fn selected_workspace(root: &Root) -> Option<String> {
         .ok()
         .filter(|name| !name.is_empty());
     from_variable.or_else(|| {
-        let record = root.dir.real().join(DATA_DIR).join("environment");
+        let record = root.data_dir.as_ref()?.real().join("environment");
         Some(decode(&files::read_text(&record).ok()?).trim().to_owned())
     })
 }

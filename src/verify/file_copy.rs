@@ -16,7 +16,7 @@ use crate::config::names::{
     self, CONFIGURATION, DATA_DIR, TERRAGRUNT_CACHE, TESTS, UNIT_FILES, WORKSPACE_DIR,
 };
 use crate::config::pins::VERSION_FILES;
-use crate::io::backup::IGNORED_FOLDER;
+use crate::io::backup_folder::BACKUP_FOLDER;
 use crate::io::system;
 use crate::load::{LoadOptions, Overlay};
 use crate::model::verification::Obstacle;
@@ -28,7 +28,7 @@ const FOLDERS_LEFT_OUT: [&str; 5] = [
     DATA_DIR,
     TERRAGRUNT_CACHE,
     WORKSPACE_DIR,
-    IGNORED_FOLDER,
+    BACKUP_FOLDER,
 ];
 
 pub struct FileCopy<'a> {

@@ -11,6 +11,7 @@ mod causes;
 mod diagnostics;
 mod file_copy;
 mod init;
+mod installed_modules;
 mod mentions;
 mod options;
 mod places;

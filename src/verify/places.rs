@@ -10,7 +10,8 @@ use std::sync::Arc;
 use similar::TextDiff;
 
 use super::diagnostics::{Diagnostic, Place};
-use super::working_copy::{INSTALLED_MODULES, WorkingCopy};
+use super::installed_modules::INSTALLED_MODULES;
+use super::working_copy::WorkingCopy;
 use crate::config::names::{self, CONFIGURATION};
 use crate::load::{Overlay, Session};
 use crate::model::finding::Location;

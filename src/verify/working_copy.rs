@@ -6,9 +6,9 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::file_copy::{Below, FileCopy};
+use super::file_copy::FileCopy;
 use super::mentions::add_mentioned;
-use super::{scratch, unit};
+use super::{installed_modules, scratch, unit};
 use crate::config::names::{DATA_DIR, DEFAULT_WORKSPACE, STATE_FILE, WORKSPACE_DIR};
 use crate::model::root::Root;
 use crate::model::verification::{Depth, Obstacle};
@@ -24,7 +24,6 @@ const OVERRIDE: &str = r#"terraform {
 }
 "#;
 const STATES: &str = ".terraform/states";
-pub const INSTALLED_MODULES: &str = ".terraform/modules";
 
 /// It is deleted when it is dropped, so that an estate does not fill the disk.
 pub struct WorkingCopy {
@@ -58,7 +57,7 @@ impl WorkingCopy {
         for name in [STATE_FILE, WORKSPACE_DIR, DATA_DIR] {
             scratch::remove(&copy.working_dir.join(name))?;
         }
-        add_installed_modules(root, &mut files, &copy.working_dir)?;
+        installed_modules::add(root, &mut files, &copy.working_dir)?;
 
         copy.origins = files.origins;
         copy.last_name = last_name_in(&copy.working_dir)?;
@@ -115,32 +114,6 @@ fn add_modules(root: &Root, files: &mut FileCopy) -> Result<(), Obstacle> {
         .map(|found| &found.package.path);
     for path in tests.chain(plugins).filter_map(FilePath::on_disk) {
         files.add(path)?;
-    }
-    Ok(())
-}
-
-/// `init` keeps an installed module whose source and version still match, and so needs no network for it.
-fn add_installed_modules(
-    root: &Root,
-    files: &mut FileCopy,
-    working_dir: &Path,
-) -> Result<(), Obstacle> {
-    let installed = root.dir.real().join(INSTALLED_MODULES);
-    if root.unit.is_none() && installed.is_dir() {
-        let place = working_dir.join(INSTALLED_MODULES);
-        files.add_folder(&installed, &place, Below::All)?;
-        remove_links_in(&place)?;
-    }
-    Ok(())
-}
-
-/// A module with an absolute source is installed as a link, and `init` makes that again.
-fn remove_links_in(folder: &Path) -> io::Result<()> {
-    for entry in fs::read_dir(folder)? {
-        let path = entry?.path();
-        if path.is_symlink() {
-            scratch::remove(&path)?;
-        }
     }
     Ok(())
 }

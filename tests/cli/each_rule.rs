@@ -9,9 +9,10 @@ use serde_json::{Value, json};
 
 use crate::support::{Project, STATE_FILE, items, text};
 
-/// These rules need S3 or a real binary, so they have no fixtures. `tests/real` has their cases.
-pub const RULES_WITHOUT_FIXTURES: [&str; 4] = [
+/// These rules need S3, a real binary or a kill, so they have no fixtures. `tests/real` has their cases.
+pub const RULES_WITHOUT_FIXTURES: [&str; 5] = [
     "s3-digest-mismatch",
+    "repair-unfinished",
     "verify-failed",
     "verify-incomplete",
     "verify-plan-changes",
@@ -77,6 +78,7 @@ macro_rules! test_each_rule {
             plugin_layout,
             plugin_not_installed,
             config_unreadable,
+            repair_unfinished,
             verify_failed,
             verify_incomplete,
             verify_plan_changes,

@@ -5,7 +5,7 @@
 
 use std::fs;
 
-use crate::support::{Project, names_in, testdata};
+use crate::support::{Project, VERSION_FILE, names_in, testdata};
 
 const FIX: &str = "fix --yes --no-backup --target 1.15";
 
@@ -13,7 +13,7 @@ const FIX: &str = "fix --yes --no-backup --target 1.15";
 fn assert_cases(store: fn(&str) -> String) {
     for case in names_in(&testdata("edits")) {
         let folder = testdata("edits").join(&case);
-        let project = Project::empty();
+        let project = Project::new(&[VERSION_FILE]);
         for name in names_in(&folder.join("before")) {
             let text = fs::read_to_string(folder.join("before").join(&name)).unwrap();
             project.write(&name, store(&text));
@@ -21,6 +21,7 @@ fn assert_cases(store: fn(&str) -> String) {
 
         project.run(FIX);
 
+        project.remove(VERSION_FILE.0);
         let names = names_in(&folder.join("after"));
         assert_eq!(names_in(&project.folder()), names, "{case}");
         for name in names {

@@ -11,7 +11,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::each_rule::{Case, RULES_WITHOUT_FIXTURES, test_each_rule};
-use crate::support::{Project, items, names_in, testdata, text};
+use crate::support::{BACKUP_FOLDER, Project, items, names_in, testdata, text};
 
 test_each_rule!(check_example);
 
@@ -107,11 +107,14 @@ fn files_below(folder: &Path) -> BTreeMap<String, FileContent> {
     let mut files = BTreeMap::new();
     for name in names_in(folder) {
         let path = folder.join(&name);
+        if name == BACKUP_FOLDER {
+            continue;
+        }
         if path.is_dir() {
             for (inner, content) in files_below(&path) {
                 files.insert(format!("{name}/{inner}"), content);
             }
-        } else if !name.ends_with(".backup") {
+        } else {
             files.insert(name, read_content(&path));
         }
     }

@@ -2,14 +2,14 @@
 
 use std::fs;
 
-use crate::support::{LEGACY_STATE, Project, STATE_FILE, items, repaired_state};
+use crate::support::{LEGACY_STATE, Project, STATE_FILE, VERSION_FILE, items, repaired_state};
 
 const QUOTED_TYPE: &str = "variable \"a\" {\n  type = \"string\"\n}\n";
 const PROVIDER_WITH_VERSION: &str = "provider \"null\" {\n  version = \"2.1.2\"\n}\n";
 const EMPTY_TERRAFORM_BLOCK: &str = "terraform {\n}\n";
 const CALLS_MODULE: &str = "module \"m\" {\n  source = \"../m\"\n}\n";
 const CAUGHT_CALL: &str = "locals {\n  a = try(map(\"a\", \"b\"), {})\n}\n";
-const FLAT_ROLE: &str = "terraform {\n  backend \"s3\" {\n    role_arn = \"arn\"\n  }\n}\n";
+const FLAT_ROLE: &str = "terraform {\n  backend \"s3\" {\n    bucket   = \"b\"\n    key      = \"k\"\n    role_arn = \"arn\"\n  }\n}\n";
 
 fn requires(constraint: &str) -> String {
     format!("terraform {{\n  required_version = \"{constraint}\"\n}}\n")
@@ -70,7 +70,7 @@ fn modules_under_any_data_folder_are_not_edited() {
 fn every_kind_of_pin_holds_an_edit_that_it_could_not_run() {
     for (name, pin) in [
         ("app/versions.tf", requires("~> 1.5.0")),
-        ("m/main.tf", requires("< 1.6")),
+        ("m/main.tf", requires(">= 1.0, < 1.6")),
         (".terraform-version", "1.5.7\n".to_owned()),
         ("app/.tool-versions", "terraform 1.5.7\n".to_owned()),
         (
@@ -110,10 +110,14 @@ fn a_root_outside_the_inputs_holds_an_edit_to_the_module_that_it_calls() {
         ("app/.terraform-version", "0.11.14\n"),
         ("m/main.tf", QUOTED_TYPE),
     ]);
-    assert_held(&project, "--exclude app", "only Terraform 0.11");
+    assert_held(
+        &project,
+        "--exclude app --select removed-syntax",
+        "only Terraform 0.11",
+    );
 
     fs::create_dir(project.path(".git")).unwrap();
-    assert_held(&project, "m", "only Terraform 0.11");
+    assert_held(&project, "m --select removed-syntax", "only Terraform 0.11");
 }
 
 #[test]
@@ -186,7 +190,11 @@ fn a_call_in_try_is_rewritten_only_if_it_worked_at_the_last_apply() {
 #[cfg(unix)]
 #[test]
 fn a_constraint_does_not_leave_a_file_that_another_root_links_to() {
-    let project = Project::new(&[("a/providers.tf", PROVIDER_WITH_VERSION), ("b/main.tf", "")]);
+    let project = Project::new(&[
+        VERSION_FILE,
+        ("a/providers.tf", PROVIDER_WITH_VERSION),
+        ("b/main.tf", ""),
+    ]);
     std::os::unix::fs::symlink("../a/providers.tf", project.path("b/providers.tf")).unwrap();
     fs::create_dir(project.path(".git")).unwrap();
 
@@ -205,6 +213,7 @@ fn nothing_is_declared_where_terragrunt_may_generate_a_second_block() {
              generate \"g\" {{\n  path = \"g.tf\"\n  contents = {contents}\n}}\n"
         );
         let project = Project::new(&[
+            VERSION_FILE,
             ("live/terragrunt.hcl", &unit),
             ("m/main.tf", PROVIDER_WITH_VERSION),
         ]);
@@ -223,6 +232,7 @@ fn nothing_is_declared_where_terragrunt_may_generate_a_second_block() {
 fn with_git_a_declaration_does_not_go_only_into_an_ignored_file() {
     let project = Project::new(&[
         ("main.tf", PROVIDER_WITH_VERSION),
+        VERSION_FILE,
         ("local.tf", EMPTY_TERRAFORM_BLOCK),
         (".gitignore", "local.tf\n"),
     ]);
@@ -234,7 +244,11 @@ fn with_git_a_declaration_does_not_go_only_into_an_ignored_file() {
 #[test]
 fn with_git_a_comment_does_not_leave_an_ignored_file() {
     let commented = PROVIDER_WITH_VERSION.replace("\"\n}", "\" # hunter2\n}");
-    let project = Project::new(&[("secrets.tf", &commented), (".gitignore", "secrets.tf\n")]);
+    let project = Project::new(&[
+        VERSION_FILE,
+        ("secrets.tf", &commented),
+        (".gitignore", "secrets.tf\n"),
+    ]);
     project.git("init --quiet");
 
     assert_held(&project, "", "move a comment");
@@ -259,7 +273,7 @@ fn a_state_is_not_moved_to_a_release_that_refuses_the_configuration() {
 }
 
 #[test]
-fn a_root_is_held_if_its_plan_would_add_an_error() {
+fn an_error_that_a_repair_only_uncovers_does_not_hold_it() {
     let lock = "provider \"registry.terraform.io/hashicorp/null\" {\n  version = \"3.2.4\"\n}\n";
     let project = Project::new(&[
         ("main.tf", "resource \"null_resource\" \"a\" {}\n"),
@@ -267,11 +281,10 @@ fn a_root_is_held_if_its_plan_would_add_an_error() {
         (STATE_FILE, LEGACY_STATE),
     ]);
 
-    assert_held(
-        &project,
-        "--lockfile readonly --select state",
-        "a new error",
-    );
+    let findings = project.findings("fix --yes --lockfile readonly --select state");
+
+    assert!(findings.contains(&"error state-provider-config-missing".to_owned()));
+    assert_eq!(project.read(STATE_FILE), repaired_state());
 }
 
 #[test]
@@ -336,7 +349,11 @@ fn a_provider_does_not_move_under_a_root_outside_the_inputs() {
 #[test]
 fn a_pipeline_that_is_too_old_for_the_repairs_is_named() {
     let job = "plan:\n  image: hashicorp/terraform:1.5.7\n  script:\n    - terraform plan\n";
-    let project = Project::new(&[("main.tf", FLAT_ROLE), (".gitlab-ci.yml", job)]);
+    let project = Project::new(&[
+        ("main.tf", FLAT_ROLE),
+        ("versions.tf", &requires(">= 1.0")),
+        (".gitlab-ci.yml", job),
+    ]);
 
     let run = project.run("plan");
 

@@ -2,7 +2,7 @@
 //! the tests that do.
 
 mod architecture;
-mod backups_with_git;
+mod backups;
 mod baselines;
 mod changes_with_git;
 mod commands;

@@ -12,14 +12,17 @@ fn requires(constraint: &str) -> String {
     format!("terraform {{\n  required_version = \"{constraint}\"\n}}\n")
 }
 
-/// Asserts that nothing is written, and that a notice gives this reason.
+/// Asserts that nothing is written, and that a finding or, for want of one, a notice gives this reason.
 #[track_caller]
 fn assert_stays(project: &Project, options: &str, reason: &str) {
     let report = project.json(&format!("{MOVE} {options}"));
 
     assert!(items(&report["changes"]).is_empty(), "{report:#}");
-    let mut notices = items(&report["notices"]).iter().map(text);
-    assert!(notices.any(|notice| notice.contains(reason)), "{report:#}");
+    let findings = items(&report["findings"]).iter();
+    let mut reasons = findings
+        .filter_map(|finding| finding["held"].as_str())
+        .chain(items(&report["notices"]).iter().map(text));
+    assert!(reasons.any(|given| given.contains(reason)), "{report:#}");
 }
 
 #[test]

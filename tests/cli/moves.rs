@@ -440,23 +440,19 @@ fn no_address_is_to_move_to_itself() {
 }
 
 #[test]
-fn repairing_a_state_warns_of_a_provider_with_no_upper_bound() {
-    let warning = "takes its newest major version; 2.9.2 is in use, so require \"~> 2.9\" first";
+fn repairing_a_state_bounds_its_provider_at_the_major_version_in_use() {
     let plugin = ".terraform/plugins/linux_amd64/terraform-provider-github_v2.9.2_x4";
 
-    for (entry, is_warned) in [
-        ("github = \">= 2.0\"", true),
-        ("github = \"~> 2.0\"", false),
-    ] {
+    for (before, after) in [(">= 2.0", "\">= 2.0, ~> 2.9\""), ("~> 2.0", "\"~> 2.0\"")] {
         let project = Project::new(&[
-            ("main.tf", &requires(entry)),
+            ("main.tf", &requires(&format!("github = \"{before}\""))),
             (STATE_FILE, &legacy_state("github")),
             (plugin, ""),
         ]);
 
-        for command in ["scan", "plan", "fix --yes"] {
-            let report = project.run(command).stdout;
-            assert_eq!(report.contains(warning), is_warned, "{command}: {report}");
-        }
+        project.run("fix --yes").exits(0);
+
+        let repaired = project.read("main.tf");
+        assert!(repaired.contains(after), "{repaired}");
     }
 }

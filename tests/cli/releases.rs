@@ -7,6 +7,10 @@ use crate::support::{Project, items, testdata, text};
 /// Terraform loads this root, and would destroy what OpenTofu was told to forget.
 const DESTROYS: &str = "state-tofu-removed-bare";
 
+/// It shows that its folder is a root, and that Terraform 0.11 does not run it.
+const ROOT_FROM_0_12: &str =
+    "terraform {\n  required_version = \">= 0.12\"\n}\nprovider \"terraform\" {}\n";
+
 fn errors(project: &Project, arguments: &str) -> Vec<String> {
     let findings = project.findings(arguments).into_iter();
     findings
@@ -41,7 +45,7 @@ fn a_root_is_blocked_exactly_where_the_real_binary_refused_it() {
 
 #[track_caller]
 fn assert_repaired(before: &str, after: &str) {
-    let project = Project::new(&[("main.tf", before)]);
+    let project = Project::new(&[("main.tf", before), ("root.tf", ROOT_FROM_0_12)]);
     project.run("fix --yes --target 1.15");
 
     assert_eq!(project.read("main.tf"), after);
@@ -315,6 +319,7 @@ fn an_output_that_another_root_shows_is_not_marked_sensitive() {
     let output = "output \"o\" {\n  value = var.s\n}\n";
     let project = Project::new(&[
         ("a/main.tf", "variable \"s\" {\n  sensitive = true\n}\n"),
+        ("a/root.tf", ROOT_FROM_0_12),
         ("a/out.tf", output),
         ("b/main.tf", "variable \"s\" {}\n"),
     ]);

@@ -14,6 +14,9 @@ use tempfile::TempDir;
 /// A state that Terraform 0.12.31 wrote, with legacy addresses for `null` and `random`.
 pub const LEGACY_STATE: &str = include_str!("../../testdata/state-samples/v4-0.12.31.tfstate");
 
+pub const BACKUP_FOLDER: &str = ".terraform-doctor-backups";
+/// What shows that the folders below it are not run by Terraform 0.11.
+pub const VERSION_FILE: (&str, &str) = (".terraform-version", "1.15.9\n");
 pub const STATE_FILE: &str = "terraform.tfstate";
 
 /// Every value of `--format`.

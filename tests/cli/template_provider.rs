@@ -30,7 +30,10 @@ fn code_that_0_11_may_still_run_is_held_until_a_pin_rules_that_out() {
 
     let report = project.run(FIX).stdout;
 
-    assert!(report.contains("Terraform 0.11 may still run"), "{report}");
+    assert!(
+        report.contains("nothing shows that Terraform 0.12"),
+        "{report}"
+    );
     assert!(!report.contains("0.12upgrade"), "{report}");
     assert_eq!(project.read("main.tf"), block("a"));
 }

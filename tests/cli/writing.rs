@@ -8,13 +8,21 @@ use crate::support::{LEGACY_STATE, Project, STATE_FILE, names_in, repaired_state
 const CALLS_LIST: &str = "locals {\n  a = list(1)\n}\n";
 
 #[test]
-fn whoever_has_a_state_open_reads_the_whole_repair() {
+fn a_state_that_another_program_has_open_is_held_until_it_is_closed() {
     let project = Project::new(&[(STATE_FILE, LEGACY_STATE)]);
     let reader = File::open(project.path(STATE_FILE)).unwrap();
 
-    project.run("fix --yes").exits(0);
+    let report = project.run("fix --yes --lock-timeout 1s").exits(1).stdout;
 
-    assert_eq!(io::read_to_string(reader).unwrap(), repaired_state());
+    assert!(
+        report.contains("another program has the state open"),
+        "{report}"
+    );
+    assert_eq!(io::read_to_string(reader).unwrap(), LEGACY_STATE);
+    assert_eq!(project.read(STATE_FILE), LEGACY_STATE);
+
+    project.run("fix --yes").exits(0);
+    assert_eq!(project.read(STATE_FILE), repaired_state());
 }
 
 #[test]

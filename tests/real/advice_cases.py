@@ -599,7 +599,7 @@ def list_and_map(user: User) -> None:
     user.follows()
 
 
-@case("removed-syntax", "keep the value in the resource, for example in `triggers`", destroys=True)
+@case("removed-syntax", "keep the value in the resource, for example in `triggers`, and apply with 0.12, which destroys")
 def destroy_provisioner(user: User) -> None:
     code = """
         variable "host" { default = "a" }
@@ -612,8 +612,9 @@ def destroy_provisioner(user: User) -> None:
     """
     user.applied({"main.tf": code}, "0.12.31")
     user.reads()
-    user.edits("main.tf", "var.host", "self.triggers.host")
     user.edits("main.tf", "provisioner", "triggers = { host = var.host }\nprovisioner")
+    assert "1 destroyed" in user.box.terraform("0.12.31", "apply", "-auto-approve").stdout
+    user.edits("main.tf", "echo ${var.host}", "echo ${self.triggers.host}")
     user.box.doctor("fix", "--yes", "--select", "state-legacy-provider")
 
 

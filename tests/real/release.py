@@ -31,7 +31,7 @@ class QuietHandler(SimpleHTTPRequestHandler):
 class Release:
     def __init__(self, folder: Path) -> None:
         box = Sandbox(folder)
-        built = box.work / "target" / TARGET / "release"
+        built = box.work / "target" / TARGET / "dist"
         built.mkdir(parents=True)
         (box.work / "dist").mkdir()
         # A script stands in for the binary, which is slow to compress.

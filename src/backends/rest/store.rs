@@ -233,7 +233,7 @@ impl<Object: StateObject> Locked for LockedObject<'_, Object> {
         Ok(fetched.bytes)
     }
 
-    fn back_up(&mut self, original: &[u8], _: BackupPlace) -> Result<()> {
+    fn back_up(&mut self, original: &[u8], _: Option<&BackupPlace>) -> Result<()> {
         let folder = self.store.options.backup_dir.as_ref();
         let name = BackupName::of_url(folder.context(NO_BACKUP_FOLDER)?, self.store.path().shown());
         self.backup = Some(name.back_up(original)?);

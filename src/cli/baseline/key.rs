@@ -22,6 +22,15 @@ pub struct Key {
     subject: String,
 }
 
+impl Key {
+    pub fn with_severity(&self, severity: Severity) -> Self {
+        Self {
+            severity,
+            ..self.clone()
+        }
+    }
+}
+
 /// Makes the keys for the baseline in one folder.
 #[derive(Clone, Copy)]
 pub struct Keys<'a> {

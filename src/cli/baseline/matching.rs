@@ -5,7 +5,7 @@ use std::mem;
 
 use super::file::{Baseline, Counts};
 use super::key::{Key, Keys};
-use crate::model::finding::Finding;
+use crate::model::finding::{Finding, Severity};
 use crate::value::path::FilePath;
 
 pub struct Matches {
@@ -59,8 +59,16 @@ impl Matches {
         summary.without_roots(|root| accepted.contains(root))
     }
 
-    /// Uses up one finding of an entry, and says whether there was one left.
+    /// Uses up one finding of an entry, and says whether there was one left. An error that has become a
+    /// warning is not new, so an entry for a graver finding serves too.
     fn take(&mut self, key: &Key) -> bool {
+        [Severity::Note, Severity::Warning, Severity::Error]
+            .into_iter()
+            .filter(|severity| *severity >= key.severity)
+            .any(|severity| self.take_exactly(&key.with_severity(severity)))
+    }
+
+    fn take_exactly(&mut self, key: &Key) -> bool {
         match self.unused.get_mut(key) {
             Some(count) if *count > 0 => {
                 *count -= 1;

@@ -10,8 +10,9 @@ use url::Url;
 use super::args::SettingsArgs;
 use crate::cli::arguments::LockfileMode;
 use crate::io::http::shown;
+use crate::load::BackendFlag;
 use crate::model::verification::Depth;
-use crate::value::release::Release;
+use crate::value::release::Target;
 use crate::value::words::join;
 
 /// Backend arguments that only say where a state is. The value of any other is left out.
@@ -29,7 +30,7 @@ const HARMLESS_BACKEND_ARGUMENTS: [&str; 10] = [
 ];
 
 /// `target` is the release that this run settled on.
-pub fn echo_arguments(arguments: &SettingsArgs, target: Option<&Release>) -> Vec<String> {
+pub fn echo_arguments(arguments: &SettingsArgs, target: Option<&Target>) -> Vec<String> {
     let SettingsArgs {
         inputs,
         check,
@@ -45,7 +46,7 @@ pub fn echo_arguments(arguments: &SettingsArgs, target: Option<&Release>) -> Vec
         "--target",
         target
             .filter(|_| check.target.is_some())
-            .map(|target| format!("{}@{}", target.tool.command(), target.version)),
+            .map(Target::argument),
     );
     words.list("--platform", &check.platform);
     words.each("--lockfile", check.lockfile.map(lockfile_word));
@@ -170,6 +171,7 @@ fn without_credentials(mirror: &str) -> String {
 fn without_secret_value(backend_config: &str) -> String {
     match backend_config.split_once('=') {
         Some((name, _)) if !HARMLESS_BACKEND_ARGUMENTS.contains(&name) => format!("{name}=..."),
-        _ => backend_config.to_owned(),
+        Some(_) => backend_config.to_owned(),
+        None => BackendFlag::shown_file(Path::new(backend_config)),
     }
 }

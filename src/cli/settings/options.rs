@@ -16,6 +16,7 @@ use crate::backends::s3::S3Flags;
 use crate::backends::{self, BackendOptions, WriteOptions};
 use crate::cli::arguments::LookupArgs;
 use crate::io::files::{self, SizeLimit, explain};
+use crate::io::links::through_links;
 use crate::io::naming::Naming;
 use crate::load::{BackendFlag, EnvironmentPattern, Input, LoadOptions};
 use crate::model::Failure;
@@ -72,6 +73,11 @@ pub fn load_options(arguments: &SettingsArgs) -> Result<LoadOptions> {
             .collect(),
     };
 
+    let backup_dir = arguments.write.backup_dir.as_ref().map(|typed| {
+        let real = through_links(&naming.working_dir.join(typed));
+        FilePath::new(real, slashed(typed))
+    });
+
     let lookups = lookup_options(arguments.lookup)?;
     Ok(LoadOptions {
         inputs,
@@ -82,13 +88,14 @@ pub fn load_options(arguments: &SettingsArgs) -> Result<LoadOptions> {
             .backend_config
             .iter()
             .map(|text| backend_flag(text))
-            .collect(),
+            .collect::<Result<_>>()?,
         environments: Vec::new(),
         changes: None,
         parallelism: state.parallelism.into(),
         data_dir: env::var_os("TF_DATA_DIR")
             .filter(|dir| !dir.is_empty())
             .map(PathBuf::from),
+        backup_dir,
         fetching: fetch_options(arguments.lookup, &lookups)?,
         lookups,
         backends: backend_options(arguments),
@@ -164,14 +171,22 @@ fn flag_folder(flag: &str, path: &Path) -> Result<FilePath> {
 }
 
 /// As for `init`, a value with `=` in it is an argument, and any other is a file.
-fn backend_flag(text: &str) -> BackendFlag {
-    match text.split_once('=') {
-        Some((name, value)) => BackendFlag::Argument {
-            name: name.trim().to_owned(),
-            value: value.to_owned(),
-        },
-        None => BackendFlag::File(text.into()),
-    }
+fn backend_flag(text: &str) -> Result<BackendFlag> {
+    let Some((name, value)) = text.split_once('=') else {
+        return Ok(BackendFlag::File(text.into()));
+    };
+
+    // What is no name may be a credential that ends with `=`, so it is not repeated.
+    let name = name.trim();
+    ensure!(
+        name.chars()
+            .all(|c| matches!(c, 'a'..='z' | '0'..='9' | '_' | '.')),
+        "--backend-config takes a file or NAME=VALUE, and one has no argument's name before its `=`"
+    );
+    Ok(BackendFlag::Argument {
+        name: name.to_owned(),
+        value: value.to_owned(),
+    })
 }
 
 fn lookup_options(arguments: &LookupArgs) -> Result<LookupOptions> {

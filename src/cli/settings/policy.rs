@@ -14,14 +14,14 @@ use crate::model::policy::{Need, Policy, RemoteKinds, RuleSetting};
 use crate::model::scope::{Excludes, Scope};
 use crate::rules::{RULES, Rule, ignore};
 use crate::value::addr::{MapFrom, Mapping};
-use crate::value::release::{Release, Tool};
+use crate::value::release::{Target, Tool};
 use crate::value::words::did_you_mean;
 
 pub fn policy(
     arguments: &SettingsArgs,
     file: &SettingsFile,
     options: &LoadOptions,
-    target: Option<Release>,
+    target: Option<Target>,
 ) -> Result<Policy> {
     let check = arguments.check;
     let scope = scope(check, file, options)?;
@@ -51,7 +51,8 @@ pub fn policy(
 
     Ok(Policy {
         echoed_arguments: echo_arguments(arguments, target.as_ref()),
-        target,
+        is_target_exact: target.as_ref().is_some_and(|target| target.is_exact),
+        target: target.map(|target| target.release),
         platforms,
         maps,
         readonly: check.lockfile.or(file.lockfile) == Some(LockfileMode::Readonly),
@@ -60,6 +61,7 @@ pub fn policy(
         upgrades: check.upgrades(),
         writes_in_place: arguments.write.out.is_none(),
         online: arguments.lookup.online,
+        names_a_mirror: !arguments.lookup.mirror.is_empty(),
         verify: arguments.verify.verify,
         remote: match check.remote.as_deref() {
             None => RemoteKinds::None,
@@ -70,6 +72,11 @@ pub fn policy(
         workspace: arguments.state.workspace.clone(),
         shell: arguments.state.shell,
         needs,
+        rules_off: RULES
+            .iter()
+            .map(|rule| rule.id)
+            .filter(|id| !rules.contains_key(id) && is_off(*id, check, file))
+            .collect(),
         rules,
         scope,
         has_exclude_flag: !check.exclude.is_empty(),
@@ -157,6 +164,10 @@ fn rule_setting(rule: &Rule, check: &CheckArgs, file: &SettingsFile) -> Option<R
             severity: None,
         }),
     }
+}
+
+fn is_off(id: RuleId, check: &CheckArgs, file: &SettingsFile) -> bool {
+    any_matches(&check.ignore, id) || matches!(file.levels.get(&id), Some(RuleLevel::Off))
 }
 
 fn any_matches(patterns: &[String], id: RuleId) -> bool {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::cli::arguments::VerifyArgs;
-use crate::value::release::{Release, Target};
+use crate::value::release::Target;
 use crate::verify::{Binary, VarFile, VerifyOptions};
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(600);
@@ -31,10 +31,13 @@ pub fn verify_options(
 }
 
 /// The binary's version settles whatever the target leaves open.
-pub fn settled_target(target: Option<Target>, verify: Option<&VerifyOptions>) -> Option<Release> {
+pub fn settled_target(target: Option<Target>, verify: Option<&VerifyOptions>) -> Option<Target> {
     match (target, verify) {
-        (Some(target), Some(_)) if target.is_exact => Some(target.release),
-        (_, Some(verify)) => Some(verify.binary.release.clone()),
-        (target, None) => target.map(|target| target.release),
+        (Some(target), Some(_)) if target.is_exact => Some(target),
+        (_, Some(verify)) => Some(Target {
+            release: verify.binary.release.clone(),
+            is_exact: true,
+        }),
+        (target, None) => target,
     }
 }

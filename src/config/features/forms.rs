@@ -7,12 +7,15 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
+use hcl::edit::expr::Expression;
+
 use super::feature_use::FeatureUse;
 use super::references::Dependencies;
 use crate::config::names::is_identifier_char;
 use crate::known::features::{self, Feature, Form};
 use crate::syntax::comments;
 use crate::syntax::eval::Value;
+use crate::syntax::native::range_of;
 use crate::syntax::view::{Attribute, Block, Body, Expr};
 use crate::value::edit::Edit;
 use crate::value::source::Source;
@@ -159,15 +162,52 @@ impl<'a> FormFinder<'a> {
                 self.record(Form::ConfigurationAliases, field.name_range);
             } else if !REQUIREMENT_KEYS.contains(&field.name) {
                 self.record_named(Form::UnknownRequirementKey, field.name, field.name_range);
+            } else if field.name == "source" {
+                self.find_builtin_provider(field.value);
             }
         }
     }
 
+    fn find_builtin_provider(&mut self, source: Expr) {
+        let address = source.constant().text().unwrap_or_default().to_lowercase();
+        match address.strip_prefix("terraform.io/builtin/") {
+            None | Some("terraform") => {}
+            Some("test") => self.record(Form::BuiltinTestProvider, source.range()),
+            Some(_) => self.record(Form::UnknownBuiltinProvider, source.range()),
+        }
+    }
+
+    fn find_repeated_attributes(&mut self, written_type: &Expression) {
+        let parts: Vec<&Expression> = match written_type {
+            Expression::FuncCall(call) => call.args.iter().take(1).collect(),
+            Expression::Array(items) => items.iter().collect(),
+            Expression::Object(object) => {
+                let mut seen = HashSet::new();
+                // The parser renames a repeated key, so the name is taken from the text.
+                for range in object.iter().map(|(key, _)| range_of(key)) {
+                    let name = &self.source.text[range.clone()];
+                    if !seen.insert(name) {
+                        self.record_named(Form::RepeatedTypeAttribute, name, range);
+                    }
+                }
+                object.iter().map(|(_, value)| value.expr()).collect()
+            }
+            _ => Vec::new(),
+        };
+
+        for part in parts {
+            self.find_repeated_attributes(part);
+        }
+    }
+
     fn find_in_variable(&mut self, variable: &Block) {
-        if let Some(written) = variable.body.attribute("type")
-            && self.has_optional_attribute(written.value)
-        {
-            self.record(Form::OptionalAttribute, written.name_range);
+        if let Some(written) = variable.body.attribute("type") {
+            if self.has_optional_attribute(written.value) {
+                self.record(Form::OptionalAttribute, written.name_range);
+            }
+            if let Expr::Native(written) = written.value {
+                self.find_repeated_attributes(written);
+            }
         }
 
         for validation in variable.body.nested("validation") {

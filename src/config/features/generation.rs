@@ -6,15 +6,11 @@
 use hcl::edit::expr::Expression;
 use hcl::edit::visit::{self, Visit};
 
-use crate::syntax::view::{Body, SyntaxTree};
-use crate::value::source::Source;
+use crate::syntax::view::Body;
 
-/// It parses the file again. The answer is no for JSON, and for a file that does not parse.
-pub fn has_0_12_syntax(source: &Source) -> bool {
-    let Ok(tree) = SyntaxTree::parse(source) else {
-        return false;
-    };
-    let Body::Native(body) = tree.body() else {
+/// The answer is no for JSON.
+pub fn has_0_12_syntax(body: Body) -> bool {
+    let Body::Native(body) = body else {
         return false;
     };
 
@@ -30,7 +26,14 @@ struct BareExpressionFinder {
 impl Visit for BareExpressionFinder {
     fn visit_expr(&mut self, expression: &Expression) {
         match expression {
-            Expression::Array(_) | Expression::Object(_) => visit::visit_expr(self, expression),
+            _ if self.found => {}
+            Expression::Array(_) => visit::visit_expr(self, expression),
+            // A key such as `a.b` is a plain name to 0.11.
+            Expression::Object(object) => {
+                for (_, value) in object {
+                    self.visit_expr(value.expr());
+                }
+            }
             Expression::Bool(_)
             | Expression::Number(_)
             | Expression::String(_)
@@ -44,18 +47,22 @@ impl Visit for BareExpressionFinder {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::syntax::view::SyntaxTree;
+    use crate::value::source::Source;
 
     #[test]
     fn only_an_expression_outside_quotes_is_new() {
         for (value, expected) in [
             (r#""${list(var.a)}""#, false),
             (r#"["a", -1, { b = true, "c" = 1.5 }]"#, false),
+            ("{ kubernetes.io = 1 }", false),
             ("var.a", true),
             ("[{ a = null }]", true),
             ("string", true),
         ] {
             let source = Source::of("a.tf", format!("locals {{\n  a = {value}\n}}\n"));
-            assert_eq!(has_0_12_syntax(&source), expected, "{value}");
+            let tree = SyntaxTree::parse(&source).ok().unwrap();
+            assert_eq!(has_0_12_syntax(tree.body()), expected, "{value}");
         }
     }
 }

@@ -4,6 +4,7 @@
 //! what, and the rules put the two together.
 
 mod calls;
+mod counted;
 mod destroy;
 mod expressions;
 mod feature_use;
@@ -18,6 +19,7 @@ mod short_circuit;
 mod template_call;
 mod traversals;
 
+pub use self::counted::CountedResources;
 pub use self::feature_use::{Evaluation, FeatureUse};
 pub use self::find::{in_configuration, in_template, in_test};
 pub use self::generation::has_0_12_syntax;

@@ -200,6 +200,9 @@ fn map_arguments(resource_type: &str) -> &'static [&'static str] {
         "terraform_remote_state" => &["config", "defaults"],
         "template_file" | "template_dir" => &["vars"],
         "null_resource" => &["triggers"],
+        // Its `tags` were a list of maps.
+        "aws_autoscaling_group" => &[],
+        _ if resource_type.starts_with("aws_") => &["tags"],
         _ => &[],
     }
 }

@@ -45,6 +45,8 @@ pub struct ConfigFile {
     /// Its uses of features that a release changed. Rules read them through `Module::features`.
     pub features: Vec<FeatureUse>,
     pub template_calls: Vec<TemplateCall>,
+    /// Whether it has syntax that Terraform 0.11 cannot parse.
+    pub has_0_12_syntax: bool,
     /// Its blocks and references. Rules query them through `Module::index`.
     pub index: FileIndex,
 }
@@ -70,6 +72,7 @@ impl ConfigFile {
             backend: None,
             remote_states: Vec::new(),
             template_calls: Vec::new(),
+            has_0_12_syntax: false,
             features: Vec::new(),
         }
     }
@@ -138,6 +141,8 @@ impl ConfigFile {
         }
 
         self.read_provider_blocks(body);
+        self.has_0_12_syntax =
+            !self.requirement_blocks.is_empty() || features::has_0_12_syntax(body);
         self.resources = resource::read_all(&self.source, body);
         self.calls = body
             .blocks("module", 1)

@@ -22,6 +22,7 @@ pub struct ResourceBlock {
     pub provider: Option<String>,
     pub span: Span,
     pub is_import: bool,
+    pub has_count: bool,
 }
 
 impl ResourceBlock {
@@ -39,6 +40,7 @@ impl ResourceBlock {
             provider: named_provider(block.body),
             span: source.span(block.header),
             is_import: false,
+            has_count: block.body.attribute("count").is_some(),
         }
     }
 
@@ -57,6 +59,7 @@ impl ResourceBlock {
             provider: named_provider(block.body),
             span: source.span(block.header),
             is_import: true,
+            has_count: false,
         })
     }
 }

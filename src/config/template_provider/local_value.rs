@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::placeholders::{Placeholder, Reason};
 use super::references::{code_tokens, is_shadowed, uses_of};
-use super::rendering::{Rendering, Repetition, Template};
+use super::rendering::{LONGEST_RANGE, Rendering, Repetition, Template};
 use crate::syntax::tokens::{Token, ends_with_heredoc, tokenize};
 use crate::value::edit::{self, Edit};
 use crate::value::source::Source;
@@ -23,6 +23,19 @@ pub struct LocalValue<'a> {
     pub rendering: &'a Rendering,
     /// Whether the template is a file that holds one placeholder and no text.
     pub is_bare_file: bool,
+    pub unmarked: Unmarked,
+}
+
+/// The parts of a block that may be sensitive. The provider's result never was, so they lose their mark.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Unmarked {
+    pub text: bool,
+    pub count: bool,
+}
+
+/// Before 1.7, `nonsensitive()` refuses a value that is not sensitive.
+fn without_mark(expression: String) -> String {
+    format!("nonsensitive(sensitive({expression}))")
 }
 
 /// Checks that the code of a block reads its instance only in the ways that a loop can provide.
@@ -109,8 +122,13 @@ impl Writer<'_> {
     fn expression(&mut self) -> String {
         let mut text = self.text();
         let repetition = &self.value.rendering.repetition;
-        if !matches!(repetition, Repetition::Single) && ends_with_heredoc(&tokenize(&text)) {
+        let unmarked = self.value.unmarked;
+        let is_enclosed = unmarked.text || !matches!(repetition, Repetition::Single);
+        if is_enclosed && ends_with_heredoc(&tokenize(&text)) {
             text += self.value.source.newline();
+        }
+        if unmarked.text {
+            text = without_mark(text);
         }
 
         let [index, key, value] =
@@ -118,13 +136,29 @@ impl Writer<'_> {
         match repetition {
             Repetition::Single => text,
             Repetition::Count(count) => {
-                format!("[for {index} in range({}) : {text}]", self.copy(count))
+                format!("[for {index} in {} : {text}]", self.indexes(count))
             }
             Repetition::ForEach(collection) => {
                 let collection = self.copy(collection);
                 format!("{{ for {key}, {value} in {collection} : {key} => {text} }}")
             }
         }
+    }
+
+    /// The list of the numbers below a count. One that may be large is put together from several ranges.
+    fn indexes(&mut self, count: &Range<usize>) -> String {
+        let mut count = self.copy(count);
+        if self.value.unmarked.count {
+            count = without_mark(count);
+        }
+        if self.value.rendering.fits_one_range {
+            return format!("range({count})");
+        }
+
+        let first = self.value.loop_variable("first");
+        format!(
+            "flatten([for {first} in range(0, {count}, {LONGEST_RANGE}) : range({first}, min({first} + {LONGEST_RANGE}, {count}))])"
+        )
     }
 
     /// The expression for the text of one instance.

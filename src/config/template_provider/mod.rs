@@ -14,6 +14,7 @@ mod rewrite;
 
 pub use self::block::{Form, TemplateBlock, local_names, survey};
 pub use self::declarations::{can_remove_declarations, declaring_files, remove_declarations};
+pub use self::local_value::Unmarked;
 pub use self::placeholders::Reason;
 pub use self::rendering::{Template, template_paths};
 pub use self::rewrite::{Rewrite, edits};

@@ -19,12 +19,14 @@ use crate::syntax::view::{self, Expr, SyntaxTree};
 use crate::value::source::Source;
 
 /// `range()` refuses to make a longer list.
-const LONGEST_RANGE: usize = 1024;
+pub const LONGEST_RANGE: usize = 1024;
 /// Each call of these gives another result.
 const IMPURE_FUNCTIONS: [&str; 3] = ["bcrypt", "timestamp", "uuid"];
 
 pub struct Rendering {
     pub repetition: Repetition,
+    /// Whether its `count` is certain to be within the limit of `range()`.
+    pub fits_one_range: bool,
     pub template: Template,
     /// The object after `vars =`.
     pub vars: Option<Range<usize>>,
@@ -59,6 +61,7 @@ impl Rendering {
         let vars = argument(body, "vars");
         let rendering = Self {
             repetition: repetition(body)?,
+            fits_one_range: argument(body, "count").is_some_and(is_small_number),
             template: template(source, body)?,
             vars: vars.map(range_of),
             variables: vars.map_or(Ok(Vec::new()), |vars| variables(source, vars))?,
@@ -172,17 +175,20 @@ fn repetition(body: &Body) -> Result<Repetition, Reason> {
     match (argument(body, "count"), argument(body, "for_each")) {
         (None, None) => Ok(Repetition::Single),
         (None, Some(collection)) => Ok(Repetition::ForEach(range_of(collection))),
-        (Some(count), None) => {
-            let written = Expr::Native(count).constant().text().ok();
-            if written.and_then(|count| count.parse().ok()) > Some(LONGEST_RANGE) {
-                return Err(format!(
-                    "its `count` is above {LONGEST_RANGE}, where `range()` ends"
-                ));
-            }
-            Ok(Repetition::Count(range_of(count)))
-        }
+        (Some(count), None) => Ok(Repetition::Count(range_of(count))),
         (Some(_), Some(_)) => Err("it has both `count` and `for_each`".into()),
     }
+}
+
+fn is_small_number(count: &Expression) -> bool {
+    if let Expression::Conditional(choice) = count {
+        return is_small_number(&choice.true_expr) && is_small_number(&choice.false_expr);
+    }
+
+    let written = Expr::Native(count).constant().text().ok();
+    written
+        .and_then(|count| count.parse().ok())
+        .is_some_and(|count: usize| count <= LONGEST_RANGE)
 }
 
 fn template(source: &Source, body: &Body) -> Result<Template, Reason> {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::block::{CLOUD_INIT, Form, TemplateBlock};
-use super::local_value::LocalValue;
+use super::local_value::{LocalValue, Unmarked};
 use super::references;
 use crate::config::declare::SourceEdits;
 use crate::config::index::BlockAddress;
@@ -18,6 +18,7 @@ pub struct Rewrite<'a> {
     pub form: &'a Form,
     /// Whether its template is a file that holds one placeholder and no text.
     pub is_bare_file: bool,
+    pub unmarked: Unmarked,
 }
 
 /// A rewrite, with the name of the local value that it makes.
@@ -104,6 +105,7 @@ fn rewrite_block(rewrite: &Rewrite, name: &str, edits: &mut Vec<Edit>) {
                 block: range,
                 rendering,
                 is_bare_file: rewrite.is_bare_file,
+                unmarked: rewrite.unmarked,
             };
             value.edit(inner.collect())
         }

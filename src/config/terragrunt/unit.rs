@@ -9,6 +9,7 @@ use crate::config::backend::BackendConfig;
 use crate::config::file::WrittenConstraint;
 use crate::config::unreadable::Unreadable;
 use crate::syntax::eval::Value;
+use crate::value::addr::{PackageSource, RemoteSource};
 use crate::value::release::Tool;
 use crate::value::source::Spanned;
 
@@ -65,6 +66,16 @@ impl Unit {
         let after_scheme = address.split_once("://").map_or(address, |(_, rest)| rest);
         let subfolder = after_scheme.split_once("//").map_or("", |(_, rest)| rest);
         subfolder.trim_start_matches('/')
+    }
+
+    /// That part, if the source is a git repository. It has no slash at either end.
+    pub fn git_subfolder(&self) -> Option<&str> {
+        let source = self.source.as_ref()?.value.as_deref().ok()?;
+        let is_git = matches!(
+            RemoteSource::parse_direct(source)?.package,
+            PackageSource::Git(_)
+        );
+        is_git.then(|| self.subfolder().trim_end_matches(['/', '.']))
     }
 
     /// The tool that its `terraform_binary` names, if that is plain from the program's name.

@@ -34,10 +34,9 @@ fn path_in_proc(file: &File) -> PathBuf {
 }
 
 /// Whether another process has the file at this real path open, of those that this user may inspect.
-/// Without `/proc` the answer is always yes.
-pub fn may_be_open_elsewhere(path: &Path) -> bool {
+pub fn is_open_elsewhere(path: &Path) -> bool {
     let (Ok(own), Ok(processes)) = (fs::read_link("/proc/self"), fs::read_dir("/proc")) else {
-        return true;
+        return false;
     };
 
     processes

@@ -10,10 +10,14 @@ mod linux;
 mod unix;
 #[cfg(windows)]
 mod windows;
+#[cfg(windows)]
+mod windows_access;
 
 pub use self::homes::homes;
-pub use self::linux::{create_unnamed, give_name, may_be_open_elsewhere};
+#[cfg(unix)]
+pub use self::linux::is_open_elsewhere;
+pub use self::linux::{create_unnamed, give_name};
 #[cfg(unix)]
 pub use self::unix::*;
 #[cfg(windows)]
-pub use self::windows::*;
+pub use self::{windows::*, windows_access::*};

@@ -13,9 +13,19 @@ pub fn give_name(_: &File, _: &Path) -> io::Result<()> {
     Err(ErrorKind::Unsupported.into())
 }
 
-/// There is no way to tell here.
-pub fn may_be_open_elsewhere(_: &Path) -> bool {
-    true
+/// Only `lsof` can tell here. macOS always has it.
+#[cfg(unix)]
+pub fn is_open_elsewhere(path: &Path) -> bool {
+    let listed = std::process::Command::new("lsof")
+        .args(["-t", "--"])
+        .arg(path)
+        .output();
+
+    let own = std::process::id().to_string();
+    listed.is_ok_and(|listed| {
+        let ids = String::from_utf8_lossy(&listed.stdout);
+        ids.lines().any(|id| id != own)
+    })
 }
 
 #[cfg(unix)]

@@ -22,6 +22,9 @@ pub const HAS_LARGE_FIRST_STACK: bool = true;
 /// Whether Terraform talks to its providers through socket files, and not through a TCP port.
 pub const PLUGINS_USE_SOCKET_FILES: bool = true;
 
+/// Whether a file can be replaced while we have it open, and so under its lock.
+pub const REPLACES_OPEN_FILES: bool = true;
+
 /// Takes the lock that Terraform takes, and says whether it was free. Terraform ignores `flock`,
 /// which `File::lock` uses. Closing any other handle to the file releases this lock.
 pub fn try_lock(file: &File) -> io::Result<bool> {
@@ -108,6 +111,19 @@ pub fn create_private_folders(path: &Path) -> io::Result<()> {
 /// Creates one new folder that only this user can enter.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     fs::DirBuilder::new().mode(0o700).create(path)
+}
+
+/// Lets only its owner enter a folder that is already there.
+pub fn make_folder_private(path: &Path) -> io::Result<()> {
+    if fs::metadata(path)?.mode() & 0o077 == 0 {
+        return Ok(());
+    }
+    fs::set_permissions(path, Permissions::from_mode(0o700))
+}
+
+/// Creates the folder for a file that is about to be renamed into the folder above.
+pub fn create_staging_folder(path: &Path) -> io::Result<()> {
+    create_private_folder(path)
 }
 
 /// Creates a new file that only this user can read.

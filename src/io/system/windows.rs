@@ -1,10 +1,9 @@
-//! File locks, links and processes on Windows. `unix.rs` has the same functions and says what each is for.
-//!
-//! Those about owners and modes do nothing here: a new file gets the access list of its folder, so a
-//! "private" one is only as private as that.
+//! File locks, links and processes on Windows. `unix.rs` has the same functions and says what each is
+//! for. Those about who may read a file are in `windows_access.rs`.
 
 use std::fs::{self, File, Metadata, TryLockError};
 use std::io::{self, ErrorKind};
+use std::os::windows::fs::OpenOptionsExt;
 use std::path::Path;
 use std::process::Command;
 use std::thread;
@@ -20,6 +19,14 @@ const RENAME_PAUSE: Duration = Duration::from_millis(50);
 pub const HAS_LARGE_FIRST_STACK: bool = false;
 
 pub const PLUGINS_USE_SOCKET_FILES: bool = false;
+
+pub const REPLACES_OPEN_FILES: bool = false;
+
+/// A file can be opened without sharing only if nobody has it open. That includes this process.
+pub fn is_open_elsewhere(path: &Path) -> bool {
+    let alone = File::options().read(true).share_mode(0).open(path);
+    alone.is_err_and(|error| error.raw_os_error() == Some(SHARING_VIOLATION))
+}
 
 /// `LockFileEx`, as in Terraform.
 pub fn try_lock(file: &File) -> io::Result<bool> {
@@ -71,33 +78,12 @@ pub fn has_other_names(path: &Path) -> bool {
     found.is_ok_and(|found| found.number_of_links() > 1)
 }
 
-/// A new file inherits its folder's access list.
-pub fn copy_owner(_: &File, _: &Metadata) {}
-
-pub fn copy_access(_: &File, _: &File) -> io::Result<()> {
-    Ok(())
-}
-
-pub fn give_ordinary_access(_: &File) {}
-
 pub fn is_executable(_: &Metadata) -> Option<bool> {
     None
 }
 
 pub fn make_executable(_: &Path) -> io::Result<()> {
     Ok(())
-}
-
-pub fn create_private_folders(path: &Path) -> io::Result<()> {
-    fs::create_dir_all(path)
-}
-
-pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    fs::create_dir(path)
-}
-
-pub fn create_private_file(path: &Path) -> io::Result<File> {
-    File::create_new(path)
 }
 
 pub fn link_to_folder(folder: &Path, link: &Path) -> io::Result<()> {

@@ -22,6 +22,12 @@ pub enum Form {
     UnknownRequirementKey,
     /// `configuration_aliases` with at least one alias.
     ConfigurationAliases,
+    /// The source `terraform.io/builtin/test`.
+    BuiltinTestProvider,
+    /// An attribute of a resource with `count`, read without an index.
+    CountedWithoutIndex,
+    /// An `object()` type that has two attributes of one name.
+    RepeatedTypeAttribute,
     /// A destroy-time provisioner that refers to something outside its own resource.
     DestroyReference,
     /// `version` in a `provider` block.
@@ -82,4 +88,5 @@ pub enum Form {
     UnknownFunction,
     UnknownValue,
     UnknownExperiment,
+    UnknownBuiltinProvider,
 }

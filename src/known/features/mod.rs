@@ -14,4 +14,6 @@ pub use self::feature::Feature;
 pub use self::form::Form;
 pub use self::history::{Absence, Retirement};
 pub use self::situation::Situation;
-pub use self::table::{BodySchema, absence, body_schema, known, refuses, retirement};
+pub use self::table::{
+    BodySchema, absence, body_schema, known, lists_arguments_of, refuses, retirement,
+};

@@ -52,4 +52,6 @@ pub enum Situation {
     StateValidationResults,
     /// Installing a provider that was signed with HashiCorp's key of 2021.
     CurrentSigningKey,
+    /// Installing a provider whose signing key has expired since.
+    ExpiredSigningKey,
 }

@@ -2,7 +2,7 @@
 //!
 //! The table is compiled in. A malformed row is a panic, which every test would hit.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use super::feature::Feature;
@@ -23,6 +23,8 @@ struct Table {
     /// The index of each feature's entry.
     by_feature: HashMap<Feature<'static>, usize>,
     bodies: HashMap<&'static str, BodySchema>,
+    /// The backends that have rows for their arguments.
+    backends: HashSet<&'static str>,
 }
 
 /// What the table says about the inside of one kind of block.
@@ -83,6 +85,10 @@ impl Table {
             schema.is_open |= name == ANY_NAME;
         }
 
+        if let Feature::BackendArgument { backend, .. } = feature {
+            self.backends.insert(backend);
+        }
+
         let earlier = self.by_feature.insert(feature, self.entries.len());
         self.entries.push((feature, row_index));
         earlier.is_none().then_some(())
@@ -107,6 +113,11 @@ pub fn known(feature: Feature) -> Option<KnownFeature> {
 /// The schema of the body at `path`, if the table has rows for it.
 pub fn body_schema(path: &str) -> Option<BodySchema> {
     TABLE.bodies.get(path).copied()
+}
+
+/// Whether the table lists the arguments of a backend. It does not for those that are gone.
+pub fn lists_arguments_of(backend: &str) -> bool {
+    TABLE.backends.contains(backend)
 }
 
 /// How `feature` stands in `target`, if it is deprecated or gone there.

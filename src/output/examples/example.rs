@@ -23,7 +23,7 @@ pub enum Repair {
     /// A person makes it, with these commands if there are any.
     ByHand(&'static [&'static str]),
     /// `fix` makes it where no fixture can reach, so the commands are written out.
-    Remote {
+    WrittenOut {
         scan: &'static str,
         fix: &'static str,
     },
@@ -49,7 +49,7 @@ impl Example {
     /// The command that reports the problem.
     pub fn scan_command(&self) -> String {
         match self.repair {
-            Repair::Remote { scan, .. } | Repair::WithBinary { scan } => scan.to_owned(),
+            Repair::WrittenOut { scan, .. } | Repair::WithBinary { scan } => scan.to_owned(),
             Repair::Fix | Repair::ByHand(_) => self.command("scan", self.input.as_ref()),
         }
     }
@@ -58,7 +58,7 @@ impl Example {
         match self.repair {
             Repair::Fix => vec![self.command("fix", self.input.as_ref())],
             Repair::ByHand(commands) => commands.iter().copied().map(str::to_owned).collect(),
-            Repair::Remote { fix, .. } => vec![fix.to_owned()],
+            Repair::WrittenOut { fix, .. } => vec![fix.to_owned()],
             Repair::WithBinary { .. } => Vec::new(),
         }
     }

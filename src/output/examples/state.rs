@@ -4,6 +4,18 @@ use super::example::{Example, Repair, fixture};
 
 pub const EXAMPLES: &[Example] = &[
     Example {
+        rule: "repair-unfinished",
+        problem: "A CI runner was shut down while `fix` was taking a root off the template provider. \
+            `data.tf` has been rewritten, and `main.tf` still reads the data source that was in it.",
+        input: None,
+        repair: Repair::WrittenOut {
+            scan: "terraform-doctor scan",
+            fix: "terraform-doctor fix",
+        },
+        solution: "`fix` writes `main.tf` and the state as the first run would have.",
+        repaired: None,
+    },
+    Example {
         rule: "state-legacy-provider",
         problem: "Terraform 0.12.31 wrote this state, so it names the provider by its type alone.",
         input: fixture!("state-legacy-provider/example", ["terraform.tfstate"]),
@@ -182,7 +194,7 @@ pub const EXAMPLES: &[Example] = &[
         problem: "Someone uploaded an edited state with `aws s3 cp`, so DynamoDB still holds the \
             MD5 of the previous object.",
         input: None,
-        repair: Repair::Remote {
+        repair: Repair::WrittenOut {
             scan: "terraform-doctor scan s3://my-states/prod.tfstate --dynamodb-table locks \
                 --select s3-digest-mismatch",
             fix: "terraform-doctor fix s3://my-states/prod.tfstate --dynamodb-table locks \

@@ -47,6 +47,15 @@ impl Page {
 
     pub(super) fn outcome(&mut self, change: &ReportedChange) {
         let path = &change.description.path;
+        if let Some(hold) = &change.hold {
+            return self.line(format_args!(
+                "{} {}, because {}",
+                "held".yellow().bold(),
+                printable(path.shown()),
+                hold.reason
+            ));
+        }
+
         let Some(written) = &change.written else {
             return self.line(format_args!(
                 "{} {}",

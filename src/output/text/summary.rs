@@ -285,7 +285,8 @@ fn repair_counts(report: &Report) -> String {
         .iter()
         .filter(|change| change.written.is_some())
         .count();
-    let failed = report.changes.len() - written;
+    let tried = report.changes.iter().filter(|change| change.hold.is_none());
+    let failed = tried.count() - written;
     let skipped = report.skipped_states();
 
     if skipped == 0 {

@@ -35,7 +35,7 @@ impl RegistryRequest<'_> {
         let cached_sums = client.cached_sums(query);
         let cache_is_enough = cached_sums
             .as_ref()
-            .is_some_and(|sums| self.cache_knows(&unconfirmed, sums));
+            .is_some_and(|sums| self.cache_knows(&unconfirmed, sums, earlier));
         let must_fetch = self.online && !cache_is_enough;
 
         let releases = if must_fetch {
@@ -77,8 +77,17 @@ impl RegistryRequest<'_> {
     }
 
     /// A platform can be added to a release later, so the cache's word that one is missing, from the
-    /// sums or from the list of releases, is not taken.
-    fn cache_knows(&self, platforms: &[Platform], sums: &SignedSums) -> bool {
+    /// sums or from the list of releases, is not taken. A release can also be published again, so old sums
+    /// neither dispute a lock entry nor judge a new download.
+    fn cache_knows(
+        &self,
+        platforms: &[Platform],
+        sums: &SignedSums,
+        earlier: &[SourceHashes],
+    ) -> bool {
+        if self.query.has_recorded_zh() && !sums.has_package_among(self.query.recorded) {
+            return false;
+        }
         let releases = self.client.cached_releases(self.query.provider);
         let listed = releases
             .get(self.query.version)
@@ -87,6 +96,11 @@ impl RegistryRequest<'_> {
         platforms.iter().all(|platform| {
             sums.of_platform(platform).is_some()
                 && listed.is_none_or(|listed| listed.contains(platform))
+                && (find_signed_zip(earlier, platform, sums).is_some()
+                    || self
+                        .client
+                        .cached_package(self.query, platform, sums)
+                        .is_some())
         })
     }
 

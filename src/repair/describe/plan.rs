@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::description::Description;
 use super::{state, text};
+use crate::config::pins::VERSION_FILES;
 use crate::model::fix::ExecuteBits;
 use crate::model::stored::StateFile;
 use crate::repair::plan::{Plan, PlannedChange};
@@ -38,6 +39,9 @@ pub fn describe(cx: &Context, plan: &Plan) -> Vec<Description> {
             PlannedChange::State(change) => state::describe(cx, states[path], change),
             PlannedChange::Text(change) if lock_files.contains(path) => {
                 text::describe_lock_file(change)
+            }
+            PlannedChange::Text(change) if VERSION_FILES.contains(&path.name()) => {
+                text::describe_version_file(change)
             }
             PlannedChange::Text(change) if templates.contains(path) => {
                 text::describe_template(change)

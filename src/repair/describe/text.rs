@@ -1,7 +1,7 @@
 //! The diff of a configuration file, a template or a lock file.
 //!
 //! A line of configuration may hold a secret beside the part that changes, so its comments and the
-//! literals that the change is not about are masked. A lock file holds no secrets.
+//! literals that the change is not about are masked. A lock file or a version file holds no secrets.
 
 use std::cmp::Ordering;
 use std::collections::HashMap;
@@ -32,9 +32,13 @@ pub fn describe_template(change: &TextChange) -> Description {
     describe_with(change, lex_template, Shown::Changed)
 }
 
+/// With no literals or comments known, nothing is masked.
+pub fn describe_version_file(change: &TextChange) -> Description {
+    describe_with(change, |_| Lexed::default(), Shown::Changed)
+}
+
 pub fn describe_lock_file(change: &TextChange) -> Description {
-    // With no literals or comments known, nothing is masked.
-    let mut description = describe_with(change, |_| Lexed::default(), Shown::Changed);
+    let mut description = describe_version_file(change);
 
     let after = lockfile::parse(Arc::clone(&change.after));
     for old in &lockfile::parse(Arc::clone(&change.before)).entries {

@@ -1,5 +1,6 @@
 //! Says why a file may not be written. Each reason completes a sentence that starts with the file.
 
+use crate::config::names::RECOVERY_STATE;
 use crate::io::{access, system};
 use crate::load::Session;
 use crate::model::root::Root;
@@ -35,6 +36,8 @@ pub fn why_out_of_reach(session: &Session, users: &Users, path: &FilePath) -> Op
         Some("belongs to an installed module")
     } else if scope.is_excluded(path, PathKind::File) {
         Some("is excluded")
+    } else if path.name() == RECOVERY_STATE && !scope.inputs.iter().any(|input| input == real) {
+        Some("is what a failed apply could not store, and is repaired only if you name it")
     } else if !scope.may_write(real) {
         Some("lies outside the inputs")
     } else {

@@ -3,11 +3,13 @@
 //! A fix is held whole. `review.rs` puts the questions in order, and each other file answers one.
 
 mod advice;
+mod environments;
 mod files;
 mod ignored;
 mod last_apply;
+mod locks;
 mod no_change;
-mod old_code;
+pub mod old_code;
 mod pins;
 mod remote;
 mod review;
@@ -16,5 +18,4 @@ pub mod unrehearsed;
 
 pub use self::advice::with_advice;
 pub use self::files::{has_other_names, why_not_writable};
-pub use self::old_code::OldCode;
 pub use self::review::review;

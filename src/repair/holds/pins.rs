@@ -40,14 +40,7 @@ pub fn oldest_release(since: &Since) -> String {
 /// is already on a release that is new enough.
 pub fn hold_if_unclear(model: &Model, fix: &Fix, root: &Root) -> Option<Hold> {
     let unclear = root.unclear_pin()?;
-    let needed = fix.since.terraform_or_tofu();
-
-    let has_run_on_it = model.states_of(root).any(|file| file.is_from(needed));
-    let has_floor = root
-        .all_pins()
-        .iter()
-        .any(|pin| pin.allowed.lowest().is_some_and(|lowest| lowest >= *needed));
-    if fix.since == Since::ALWAYS || has_run_on_it || has_floor {
+    if fix.since == Since::ALWAYS || model.shows_release(root, fix.since.terraform_or_tofu()) {
         return None;
     }
 

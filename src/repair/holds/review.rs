@@ -9,8 +9,9 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::ignored::IgnoredFiles;
-use super::old_code::OldCode;
-use super::{files, last_apply, no_change, pins, remote, sharing, unrehearsed};
+use super::{
+    environments, files, last_apply, locks, no_change, old_code, pins, remote, sharing, unrehearsed,
+};
 use crate::config::declare;
 use crate::load::Session;
 use crate::model::Model;
@@ -19,6 +20,7 @@ use crate::model::fix::{Fix, StateEdit, Step};
 use crate::model::hold::Hold;
 use crate::model::root::Root;
 use crate::repair::decisions::Decisions;
+use crate::repair::tool_move;
 use crate::repair::users::Users;
 use crate::value::memo::Memo;
 use crate::value::path::FilePath;
@@ -36,7 +38,6 @@ pub fn review(session: &Session, model: &Model, decisions: &Decisions, findings:
         model,
         decisions,
         users: Users::new(model),
-        old_code: OldCode::new(model),
         ignored: IgnoredFiles::among(findings),
         unknown_sources: sharing::units_of_unknown_source(model),
         why_not_writable: Memo::default(),
@@ -62,7 +63,6 @@ struct Reviewer<'a> {
     model: &'a Model,
     decisions: &'a Decisions,
     users: Users<'a>,
-    old_code: OldCode<'a>,
     ignored: IgnoredFiles,
     unknown_sources: Vec<&'a Root>,
     /// Many fixes change one file, and the answer costs several system calls.
@@ -77,32 +77,33 @@ impl Reviewer<'_> {
             .users
             .roots(fix.steps.iter().map(Step::path).chain(&written));
 
+        let Self { model, session, .. } = *self;
+        let policy = session.policy;
+        let is_forced = fix.migration.is_none() && policy.is_chosen(finding.rule);
+        let of_roots =
+            |ask: &dyn Fn(&Root) -> Option<Hold>| roots.iter().find_map(|root| ask(root));
+
         self.for_files(fix, &written)
-            .or_else(|| self.old_code.hold(self.session.policy, finding, &roots))
+            .or_else(|| of_roots(&for_unfinished_repair))
+            .or_else(|| of_roots(&|root| old_code::hold(model, policy, finding, root)))
             .or_else(|| self.ignored.hold(fix))
             .or_else(|| sharing::hold(fix, &written, &roots))
             .or_else(|| sharing::hold_for_unknown_source(fix, &self.unknown_sources))
             .or_else(|| sharing::hold_for_other_roots(finding, fix, &roots))
             .or_else(|| sharing::hold_for_roots_outside(fix, &roots))
-            .or_else(|| last_apply::hold(self.model, fix, &roots))
+            .or_else(|| last_apply::hold(model, fix, &roots))
+            .or_else(|| of_roots(&|root| environments::hold(fix, root, is_forced)))
+            .or_else(|| locks::hold(policy, fix))
+            .or_else(|| of_roots(&|root| remote::hold_for_remote_runs(model, fix, root)))
+            .or_else(|| of_roots(&|root| self.as_decided(fix, root)))
+            .or_else(|| of_roots(&|root| pins::hold_if_unclear(model, fix, root)))
+            .or_else(|| of_roots(&|root| pins::hold(fix, root)))
+            .or_else(|| of_roots(&|root| tool_move::hold_for_pins(fix, root)))
             .or_else(|| {
-                roots
-                    .iter()
-                    .find_map(|root| remote::hold_for_remote_runs(self.model, fix, root))
-            })
-            .or_else(|| roots.iter().find_map(|root| self.as_decided(fix, root)))
-            .or_else(|| {
-                roots
-                    .iter()
-                    .find_map(|root| pins::hold_if_unclear(self.model, fix, root))
-            })
-            .or_else(|| roots.iter().find_map(|root| pins::hold(fix, root)))
-            .or_else(|| {
-                let policy = self.session.policy;
                 let mut paths = fix.steps.iter().map(Step::path);
-                paths.find_map(|path| unrehearsed::hold(policy, self.model, &self.users, path))
+                paths.find_map(|path| unrehearsed::hold(policy, model, &self.users, path))
             })
-            .or_else(|| remote::hold_without_lock(self.session, &written))
+            .or_else(|| remote::hold_without_lock(session, &written))
     }
 
     fn for_files(&self, fix: &Fix, written: &[FilePath]) -> Option<Hold> {
@@ -147,6 +148,16 @@ impl Reviewer<'_> {
             return Some(hold.clone());
         }
 
+        if let Some(why) = self.decisions.keeps_tool.get(&root.dir)
+            && tool_move::is_part_of_move(fix, root)
+        {
+            let reason = format!(
+                "a root moves to {} whole or not at all, and {why}",
+                root.release.tool
+            );
+            return Some(Hold::because(reason).at(&root.dir));
+        }
+
         let removed = self.decisions.capped.get(&root.dir)?;
         if fix.since.terraform_or_tofu() < removed.version() {
             return None;
@@ -158,6 +169,15 @@ impl Reviewer<'_> {
         );
         Some(Hold::because(reason).at(Location::unquoted(&removed.span)))
     }
+}
+
+/// Nothing is built on a half-made repair. One that this run can finish comes first in its plan.
+fn for_unfinished_repair(root: &Root) -> Option<Hold> {
+    let repair = root.unfinished_repair.as_ref()?;
+    let why = repair.rest.as_ref().err()?;
+
+    let reason = format!("an earlier repair is unfinished, and {why}");
+    Some(Hold::because(reason).at(&repair.record))
 }
 
 /// Every file that a fix would write or create.

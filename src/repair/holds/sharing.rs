@@ -28,22 +28,24 @@ pub fn hold(fix: &Fix, written: &[FilePath], roots: &[&Root]) -> Option<Hold> {
     })
 }
 
-/// The units that may run any module, and may add a `required_providers` block to it.
+/// The units that may run a module which is not in their tree.
 pub fn units_of_unknown_source(model: &Model) -> Vec<&Root> {
     let roots = model.roots.iter();
-    roots
-        .filter(|root| root.may_add_requirements_to_any_module())
-        .collect()
+    roots.filter(|root| root.may_run_other_modules()).collect()
 }
 
 pub fn hold_for_unknown_source(fix: &Fix, units: &[&Root]) -> Option<Hold> {
-    let unit = units.first()?;
-    let reason = "a unit whose source is not known may run this module, and adds a \
-        `required_providers` block of which a module can have only one";
+    const REASON: &str = "a Terragrunt unit may run this module and add a `required_providers` block, of which \
+        a module can have only one";
 
-    let mut steps = fix.steps.iter();
-    let declares = steps.any(|step| matches!(step, Step::Declare { .. }));
-    declares.then(|| Hold::because(reason).at(&unit.dir))
+    let declared = fix
+        .steps
+        .iter()
+        .filter(|step| matches!(step, Step::Declare { .. }));
+    let unit = declared
+        .map(Step::path)
+        .find_map(|dir| units.iter().find(|unit| unit.may_add_requirements_to(dir)))?;
+    Some(Hold::because(REASON).at(&unit.dir))
 }
 
 /// A hold if the fix would change what the code does for a root that does not need that.

@@ -14,7 +14,7 @@ pub fn hold(policy: &Policy, model: &Model, users: &Users, path: &FilePath) -> O
 
     // A state that merely lies below a root's folder is not run with that root.
     let is_rehearsed = match model.states.iter().find(|file| file.path == *path) {
-        Some(file) => file.root.is_some(),
+        Some(file) => file.root.is_some() && !file.is_stray,
         None => !users.indexes([path]).is_empty(),
     };
     (!is_rehearsed).then(|| Hold::new(HoldKind::Unverified, REASON))

@@ -147,7 +147,9 @@ fn sentence(outcome: &Outcome) -> Option<String> {
 fn caveats(upgrade: &Upgrade) -> String {
     let mut text = String::new();
     if upgrade.is_new_major {
-        text += "; that is a new major version, so read its changelog and its plan";
+        text += "; that is a new major version, which can destroy objects, so read its changelog and its plan";
+    } else {
+        text += "; a new version can destroy objects, so read its plan";
     }
     if upgrade.unread > 0 {
         text += &format!(

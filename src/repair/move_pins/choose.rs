@@ -6,12 +6,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::edits::{self, PinEdit};
+use crate::known::backends::READ_IN_PLACE;
 use crate::load::Session;
 use crate::model::Model;
 use crate::model::finding::Location;
 use crate::model::root::Root;
 use crate::repair::decisions::Decisions;
-use crate::repair::holds::{OldCode, why_not_writable};
+use crate::repair::holds::{old_code, why_not_writable};
 use crate::repair::users::Users;
 use crate::value::path::FilePath;
 use crate::value::release::Tool;
@@ -32,7 +33,6 @@ pub fn choose(session: &Session, model: &Model, decisions: &mut Decisions) -> Ve
         session,
         model,
         users: Users::new(model),
-        old_code: OldCode::new(model),
     };
     let mut waiting: BTreeSet<usize> = (0..model.roots.len())
         .filter(|&index| may_be_pinned_elsewhere(&model.roots[index]))
@@ -52,7 +52,6 @@ struct Chooser<'a> {
     session: &'a Session<'a>,
     model: &'a Model,
     users: Users<'a>,
-    old_code: OldCode<'a>,
 }
 
 impl<'a> Chooser<'a> {
@@ -120,6 +119,17 @@ impl<'a> Chooser<'a> {
         Ok(edits)
     }
 
+    fn flag_to_read(&self, root: &Root) -> &'static str {
+        let mut kinds = root.backends().map(|backend| backend.kind.as_str());
+        if kinds
+            .any(|kind| READ_IN_PLACE.contains(&kind) && !self.session.policy.remote.includes(kind))
+        {
+            "; add --remote"
+        } else {
+            ""
+        }
+    }
+
     /// Why it cannot be shown that the root would work on the target.
     fn why_unfit(&self, root: &Root) -> Option<String> {
         if let Some(span) = root.unclear_pin() {
@@ -131,14 +141,17 @@ impl<'a> Chooser<'a> {
 
         let reason = if !root.in_scope {
             "a root is moved only if its folder is among the inputs"
-        } else if self.old_code.needs_0_11(root) {
-            "`0.12upgrade` must first convert code that Terraform 0.11 runs"
+        } else if let Some(reason) = old_code::why_not_moved(self.model, root) {
+            reason
         } else if root.tool == Tool::Tofu && root.release.tool == Tool::Terraform {
             "no root is moved from OpenTofu to Terraform"
         } else if names_another_binary(root) {
             "Terragrunt's `terraform_binary` has to be changed by hand"
         } else if let Some(why) = self.model.unread_state(root) {
-            return Some(format!("not every state was seen: {why}"));
+            return Some(format!(
+                "not every state was seen: {why}{}",
+                self.flag_to_read(root)
+            ));
         } else if !root.tree.is_complete() {
             "not every module and file was read"
         } else {

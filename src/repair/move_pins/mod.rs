@@ -6,8 +6,10 @@
 mod choose;
 mod edits;
 mod notices;
+mod reasons;
 mod style;
 
 pub use self::choose::{PinMove, choose};
 pub use self::edits::{PinEdit, pins_in_the_way};
 pub use self::notices::notices;
+pub use self::reasons::explain;

@@ -6,16 +6,20 @@ use crate::config::pins::Pin;
 use crate::model::Model;
 use crate::model::finding::Location;
 use crate::model::root::Root;
-use crate::repair::decisions::Decisions;
 use crate::value::path::FilePath;
 use crate::value::words::and;
 
 /// How many of the roots that stay for one reason are named.
 const ROOTS_NAMED: usize = 5;
 
-/// `after` is the model once the plan is carried out.
-pub fn notices(after: &Model, moved: &BTreeSet<FilePath>, decisions: &Decisions) -> Vec<String> {
-    let mut notices = about_unmoved_roots(decisions);
+/// `after` is the model once the plan is carried out. `unexplained` has the roots that stay, and that have
+/// no finding which says why.
+pub fn notices(
+    after: &Model,
+    moved: &BTreeSet<FilePath>,
+    unexplained: &BTreeMap<FilePath, String>,
+) -> Vec<String> {
+    let mut notices = about_unmoved_roots(unexplained);
 
     let mut leftovers = BTreeSet::new();
     for root in after.roots.iter().filter(|root| moved.contains(&root.dir)) {
@@ -27,9 +31,9 @@ pub fn notices(after: &Model, moved: &BTreeSet<FilePath>, decisions: &Decisions)
     notices
 }
 
-fn about_unmoved_roots(decisions: &Decisions) -> Vec<String> {
+fn about_unmoved_roots(unmoved: &BTreeMap<FilePath, String>) -> Vec<String> {
     let mut by_reason: BTreeMap<&str, Vec<String>> = BTreeMap::new();
-    for (dir, reason) in &decisions.unmoved {
+    for (dir, reason) in unmoved {
         by_reason.entry(reason).or_default().push(dir.to_string());
     }
 

@@ -66,7 +66,9 @@ fn check_second_backend(root: &Root) -> Option<Finding> {
         first.span.source.path
     );
     let finding = Finding::new(Severity::Error, &second.span, message);
-    Some(finding.help("keep one of the two"))
+    Some(finding.help(
+        "keep the one that holds the state; with the other, `apply` creates every object again",
+    ))
 }
 
 /// The S3 backend has no blocks at all.

@@ -45,7 +45,7 @@ pub fn all(root: &Root) -> Vec<BackendUse<'_>> {
 
     let mut uses = Vec::new();
     for config in root.backends().chain(cached) {
-        let guard = root.may_be_only_a_module.then_some(CALLED_FOLDER);
+        let guard = root.is_also_called.then_some(CALLED_FOLDER);
         uses.push(BackendUse {
             root,
             config,

@@ -201,7 +201,10 @@ fn report<'a>(
             &document.span,
             "it is gzipped and encoded unless told otherwise",
         )
-        .help(misuse.help);
+        .help(format!(
+            "{}; that changes the user data, which can destroy and recreate the machine",
+            misuse.help
+        ));
     Some(finding)
 }
 

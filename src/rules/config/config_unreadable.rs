@@ -6,6 +6,7 @@
 
 use std::sync::Arc;
 
+use super::tofu_files;
 use crate::config::file::ConfigFile;
 use crate::config::unreadable::{Cause, Unreadable};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
@@ -29,12 +30,14 @@ pub const RULE: Rule = Rule {
         too: when a file has the syntax of Terraform 0.11, has the markers of a merge conflict, \
         repeats an argument, leaves a bracket open, is saved as UTF-16 or is JSON that starts with a byte order mark, \
         when a module calls itself, and when Terragrunt refuses a unit, as it does if a \
-        `generate` block and a file of the module are in each other's way.",
+        `generate` block and a file of the module are in each other's way.\n\n\
+        Terraform reads no `.tofu` file. When it is the target, a block that stands only in such a file \
+        is an error if another file refers to it or the state has its objects.",
     needs: &[],
     check: Check::Root(check),
 };
 
-fn check(_: &Context, root: &Root) -> Vec<Finding> {
+fn check(cx: &Context, root: &Root) -> Vec<Finding> {
     let tree = &root.tree;
     let mut findings: Vec<Finding> = tree.unreadable_files().map(report_unreadable).collect();
 
@@ -53,10 +56,7 @@ fn check(_: &Context, root: &Root) -> Vec<Finding> {
         }
     }
 
-    // The folder has files for one tool only, and none of them was loaded for the target.
-    if root.module().has_variants && root.module().files.is_empty() {
-        findings.push(report_only_tofu_files(root));
-    }
+    findings.extend(tofu_files::check(cx, root));
 
     findings
 }
@@ -125,11 +125,4 @@ fn report_refusal(gap: &Gap) -> Finding {
     Finding::new(Severity::Error, &gap.span, &gap.reason)
         .note("Terragrunt cannot run this unit")
         .help("change the unit's settings; where two things clash, rename or remove one of them")
-}
-
-fn report_only_tofu_files(root: &Root) -> Finding {
-    let message = "this root has only .tofu files, which Terraform does not read";
-
-    Finding::new(Severity::Error, &root.dir, message)
-        .help("rename them to .tf, or give --target tofu")
 }

@@ -131,7 +131,7 @@ fn guard_of(
     if let Some(guard) = found.evaluation.guard {
         return Some(guard);
     }
-    if found.feature == Feature::Form(Form::BackendExpression) && root.may_be_only_a_module {
+    if found.feature == Feature::Form(Form::BackendExpression) && root.is_also_called {
         return Some(CALLED_FOLDER);
     }
 

@@ -34,6 +34,7 @@ pub mod sensitive_exposed;
 mod sensitivity;
 mod template_edits;
 mod template_migration;
+mod tofu_files;
 pub mod unsupported_feature;
 pub mod version_drift;
 mod wording;

@@ -96,7 +96,7 @@ fn check_override(root: &Root, callee: &Module, passed: &PassedProvider) -> Opti
     let finding = Finding::new(Severity::Error, &passed.span, message)
         .related(&block.span, "its own provider block")
         .note("`init` stops with \"Cannot override provider configuration\"")
-        .help("delete that block, and move any `version` in it to `required_providers`");
+        .help("delete that block, pass a provider with the same settings, and move any `version` in it to `required_providers`");
     Some(finding)
 }
 

@@ -47,10 +47,11 @@ fn report(provider: &Provider, term: &ModuleConstraint) -> Finding {
         "this module caps {} for every root that calls it",
         provider.short()
     );
-    let help = match term.constraint.lowest() {
-        Some(version) => format!("set only a floor, such as \">= {version}\""),
-        None => "set only a floor".to_owned(),
-    };
+    // Without the cap, a root that has no lock file would get the next major version.
+    let mut help = "put the cap into each calling root, and then set only a floor here".to_owned();
+    if let Some(version) = term.constraint.lowest() {
+        help += &format!(", such as \">= {version}\"");
+    }
 
     Finding::new(Severity::Note, term.span, message)
         .provider(provider)

@@ -3,8 +3,6 @@
 //! A provider that the root module uses must be capped there. For one that only called modules
 //! use, a cap in any of them will do. Nothing is reported if the cap could be in an unread file.
 
-use semver::Version;
-
 use crate::config::module::LocalProvider;
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::root::Root;
@@ -63,29 +61,20 @@ fn report(root: &Root, provider: &Provider) -> Finding {
         Some(local) => Location::from(&local.span),
         None => Location::from(&root.dir),
     };
-    let example = match version_in_use(root, provider) {
-        Some(version) => format!("{}.{}", version.major, version.minor),
-        None => "MAJOR.0".to_owned(),
+    // A constraint's floor may be far below the version in use, and a pin to it would go back there.
+    let help = match root.lock_entry(provider).map(|entry| &entry.version) {
+        Some(locked) => format!(
+            "set `version = \"~> {}.{}\"` in the root's `required_providers`",
+            locked.major, locked.minor
+        ),
+        None => format!(
+            "in the root's `required_providers`, cap it at the major version that `{} version` shows where it was last applied",
+            root.tool.command()
+        ),
     };
 
     let message = format!("this root sets no upper bound for {}", provider.short());
     Finding::new(Severity::Note, location, message)
         .provider(provider)
-        .help(format!(
-            "set `version = \"~> {example}\"` in the root's `required_providers`"
-        ))
-}
-
-/// The locked version, or else the lowest that the constraints allow, if there are any.
-fn version_in_use(root: &Root, provider: &Provider) -> Option<Version> {
-    if let Some(lock) = &root.lock
-        && let Some(entry) = lock.entry(provider)
-    {
-        return Some(entry.version.clone());
-    }
-
-    if root.terms(provider).is_empty() {
-        return None;
-    }
-    root.constraint(provider).lowest()
+        .help(help)
 }

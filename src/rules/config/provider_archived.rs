@@ -45,8 +45,8 @@ pub const RULE: Rule = Rule {
     check: Check::Prepared(prepare),
 };
 
-const STATE_ONLY_HELP: &str =
-    "only the state still needs it; apply once on a platform that it was built for";
+const STATE_ONLY_HELP: &str = "only the state still needs it; apply once on a platform that it was built for, which \
+    destroys its objects, or leave them running with `state rm`";
 const STATE_ONLY_HELP_FOR_TEMPLATE: &str =
     "only the state still needs it; drop the results of its data sources";
 
@@ -71,8 +71,7 @@ fn check(cx: &Context, root: &Root, outcome: Option<&RootOutcome>) -> Vec<Findin
         }
     }
 
-    let every_workspace = true;
-    for provider in &cx.model.state_providers(root, every_workspace) {
+    for provider in &root.providers_in(cx.model.states_in_use(root)) {
         if !root.needs.contains_key(provider)
             && let Some(archived) = ArchivedProvider::look_up(cx, root, provider, outcome)
         {

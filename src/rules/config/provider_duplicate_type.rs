@@ -83,7 +83,18 @@ fn report(cx: &Context, root: &Root, name: &str, providers: &[&Provider]) -> Opt
     Some(match requested {
         Some(requested) => provider_move::offer(cx, finding, root, requested),
         None if !suspect.local.has_source() && !needs_host => {
-            finding.command(cx.policy.fix_command(&["--select", RULE.id.0]))
+            // Selecting the rule moves nothing that a mirror has under `hashicorp/`.
+            let mapping = format!(
+                "{}={}",
+                suspect.provider.short(),
+                others[0].provider.short()
+            );
+            let flags = if root.mirrored.contains_key(suspect.provider) {
+                ["--map", &mapping]
+            } else {
+                ["--select", RULE.id.0]
+            };
+            finding.command(cx.policy.fix_command(&flags))
         }
         None => finding,
     })

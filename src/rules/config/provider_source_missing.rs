@@ -12,11 +12,14 @@ use crate::model::implied::{self, ImpliedProvider};
 use crate::model::moves;
 use crate::model::root::Root;
 use crate::model::since::Since;
+use crate::rules::rule::RootCheck;
 use crate::rules::state::{provider_move, sources};
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::Provider;
 use crate::value::release::Tool;
 use crate::value::words::join;
+
+const NOT_FOUND: &str = "`init` stops with \"Failed to query available provider packages\"";
 
 pub const RULE: Rule = Rule {
     id: moves::SOURCE_MISSING,
@@ -36,18 +39,80 @@ pub const RULE: Rule = Rule {
         No source is written that is known to lack the version that the root requires. \
         `oracle/oci`, for example, starts at 4.67.3, and older versions are only at \
         `hashicorp/oci`.\n\n\
+        A `source` that spells out such a `hashicorp/NAME` is an error too, and moves with `--map`.\n\n\
         A filesystem mirror is a local folder from which `init` installs providers. If one \
         holds the provider under `hashicorp/`, the assumed address works, and nothing is \
         reported.",
     needs: &[],
-    check: Check::Root(check),
+    check: Check::Prepared(prepare),
 };
 
-fn check(cx: &Context, root: &Root) -> Vec<Finding> {
-    implied::providers_of(root)
-        .iter()
-        .filter_map(|implied| check_provider(cx, implied))
-        .collect()
+fn prepare<'a>(cx: &'a Context<'a>) -> RootCheck<'a> {
+    let roots = cx.model.roots.iter();
+    let units: Vec<&Root> = roots
+        .filter(|unit| unit.may_run_other_modules() && unit.adds_requirements())
+        .collect();
+
+    Box::new(move |root| check(cx, root, &units))
+}
+
+/// `units` may run a module that is not in their tree, and give it its sources.
+fn check(cx: &Context, root: &Root, units: &[&Root]) -> Vec<Finding> {
+    let mut findings = explicit_sources(cx, root);
+
+    for implied in implied::providers_of(root) {
+        let Some(mut finding) = check_provider(cx, &implied) else {
+            continue;
+        };
+
+        let is_root_module = implied.node.path.0.is_empty();
+        if is_root_module
+            && root.unit.is_none()
+            && let Some(unit) = units
+                .iter()
+                .find(|unit| unit.may_add_requirements_to(&root.dir))
+        {
+            finding.severity = Severity::Warning;
+            finding = finding.related(
+                &unit.dir,
+                "this unit may run the module, and give the source",
+            );
+        }
+        findings.push(finding);
+    }
+    findings
+}
+
+/// The sources that spell out a `hashicorp/NAME` at which nothing is published.
+fn explicit_sources(cx: &Context, root: &Root) -> Vec<Finding> {
+    let mut findings = Vec::new();
+
+    for provider in root.needs.keys() {
+        let Some(known) = known::providers::wrongly_under_hashicorp(provider) else {
+            continue;
+        };
+        if root.mirrored.contains_key(provider) || root.lock_entry(provider).is_some() {
+            continue;
+        }
+
+        let message = format!("nothing is published at {}", provider.short());
+        let published = join(known.addresses.iter().map(Provider::short), " or ");
+        let mapping = format!("{}={}", provider.short(), known.addresses[0].short());
+
+        for (_, local) in root.uses(provider).filter(|(_, local)| local.has_source()) {
+            let finding = Finding::new(Severity::Error, &local.span, &message)
+                .provider(provider)
+                .label(format!("it lives at {published}"))
+                .note(NOT_FOUND)
+                .help("move the configuration and the state to that address");
+
+            findings.push(match root.move_from(provider) {
+                Some(requested) => provider_move::offer(cx, finding, root, requested),
+                None => finding.command(cx.policy.fix_command(&["--map", &mapping])),
+            });
+        }
+    }
+    findings
 }
 
 fn check_provider(cx: &Context, implied: &ImpliedProvider) -> Option<Finding> {
@@ -69,7 +134,7 @@ fn report(cx: &Context, implied: &ImpliedProvider) -> Finding {
             "hashicorp/{name} installs too, so the root may silently get an old or second provider"
         )
     } else if is_in_table {
-        "`init` stops with \"Failed to query available provider packages\"".to_owned()
+        NOT_FOUND.to_owned()
     } else {
         format!("`init` fails unless hashicorp/{name} exists")
     };
@@ -107,7 +172,7 @@ fn with_source(cx: &Context, implied: &ImpliedProvider, actual: &Provider) -> Fi
         .label(format!("it lives at {source}"))
         .replacement(actual);
     if implied.node.is_remote {
-        return finding.help("move to a version of this module that gives the source");
+        return finding.help("move to a version of this module that gives the source; a new version can destroy objects, so read its plan");
     }
     if let Err(hold) = sources::check_version(root, implied.address, &to) {
         let help = format!("move to {source} only with a version that it has");

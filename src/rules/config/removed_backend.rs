@@ -66,6 +66,13 @@ fn check(cx: &Context, root: &Root) -> Vec<Finding> {
     let Some(cached) = &root.cached_backend else {
         return findings;
     };
+    for finding in &mut findings {
+        if finding.location.path == cached.span.source.path {
+            finding.help += ", wherever it is still set, and initialise the backend afresh";
+            finding.commands = vec![command::in_root(cx, root, &["init", "-reconfigure"])];
+        }
+    }
+
     let has_error = findings
         .iter()
         .any(|finding| finding.severity == Severity::Error);

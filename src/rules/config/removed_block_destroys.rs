@@ -134,7 +134,7 @@ fn report_survival(block: &IndexedBlock) -> Finding {
     Finding::new(Severity::Warning, &block.span, message)
         .note("with no `lifecycle`, Terraform destroys the object and OpenTofu leaves it running")
         .help(
-            "apply with Terraform first, or from OpenTofu 1.10 add `lifecycle { destroy = true }`",
+            "to destroy the object, apply with Terraform first, or from OpenTofu 1.10 add `lifecycle { destroy = true }`",
         )
 }
 

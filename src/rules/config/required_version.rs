@@ -2,14 +2,12 @@
 //!
 //! Without `--target` the user has named no release, so one that is excluded is only a warning.
 
-use semver::Version;
-
 use super::advice;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::root::{ModuleConstraint, Root};
 use crate::rules::{Check, Context, Rule, upgrade};
 use crate::value::constraint::{Constraint, Dialect, clash};
-use crate::value::release::{Tool, V0_13};
+use crate::value::release::{Tool, V0_12, V0_13};
 use crate::value::source::Spanned;
 
 pub const RULE: Rule = Rule {
@@ -32,10 +30,6 @@ pub const RULE: Rule = Rule {
 };
 
 const NAME_THE_RELEASE: &str = "name the release that you use, or want to use, with --target";
-const CHANGE_THE_CONSTRAINT: &str =
-    "change the constraint as part of the upgrade, by hand or with --move-pins";
-
-const V0_12: Version = Version::new(0, 12, 0);
 
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {
     let mut findings = Vec::from_iter(check_terragrunt(cx, root));
@@ -51,7 +45,11 @@ fn check(cx: &Context, root: &Root) -> Vec<Finding> {
     let (errors, warnings): (Vec<_>, Vec<_>) = excluding
         .iter()
         .partition(|term| cx.policy.target.is_some() || term.span.source.path.is_fetched());
-    findings.extend(errors.iter().map(|term| report_excluded_target(root, term)));
+    findings.extend(
+        errors
+            .iter()
+            .map(|term| report_excluded_target(cx, root, term)),
+    );
     findings.extend(
         warnings
             .first()
@@ -75,7 +73,7 @@ fn check_terragrunt(cx: &Context, root: &Root) -> Option<Finding> {
 
     let finding = Finding::new(Severity::Error, &span, message)
         .note("Terragrunt stops with \"is not compatible with the version Terragrunt requires\"")
-        .help(CHANGE_THE_CONSTRAINT);
+        .help(change_the_constraint(cx));
     Some(with_stops(finding, root, value))
 }
 
@@ -96,16 +94,24 @@ fn check_for_conflict(root: &Root) -> Option<Finding> {
     Some(finding.note(consequence(root)).help("relax one of them"))
 }
 
-fn report_excluded_target(root: &Root, term: &ModuleConstraint) -> Finding {
+fn change_the_constraint(cx: &Context) -> &'static str {
+    if cx.policy.move_pins {
+        "change the constraint once nothing else keeps the root from the target"
+    } else {
+        "change the constraint as part of the upgrade, by hand or with --move-pins"
+    }
+}
+
+fn report_excluded_target(cx: &Context, root: &Root, term: &ModuleConstraint) -> Finding {
     let message = format!(
         "required_version {} excludes {}",
         term.span.text(),
         root.release
     );
     let help = if term.node.is_remote {
-        "move to a version of this module that allows it"
+        "move to a version of this module that allows it; a new version can destroy objects, so read its plan"
     } else {
-        CHANGE_THE_CONSTRAINT
+        change_the_constraint(cx)
     };
     let finding = Finding::new(Severity::Error, term.span, message)
         .note(consequence(root))

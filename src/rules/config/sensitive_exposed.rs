@@ -3,7 +3,7 @@
 //! `sensitivity` decides what is sensitive, and errs towards saying that it is not.
 
 use super::feature_uses::CALLED_FOLDER;
-use super::sensitivity::{Taint, Tracer};
+use super::sensitivity::{self, Taint, Tracer};
 use crate::config::file::Output;
 use crate::config::index::BlockAddress;
 use crate::config::module::{MergedOutput, Module};
@@ -30,7 +30,8 @@ pub const RULE: Rule = Rule {
         the state marks it, or if it is in a small built-in table, as `random_password.result` is. \
         It follows a value through locals, modules, templates and common functions, and says \
         nothing where only evaluation could tell.\n\n\
-        `fix` adds `sensitive = true`. The next plan then shows that output as changed, and a script \
+        A folder with no backend, provider block, state or lock file may be a module, so an output in it \
+        is only a warning. Elsewhere `fix` adds `sensitive = true`. The next plan then shows that output as changed, and a script \
         must ask for it by name or with `output -json` to see its value.",
     needs: &[],
     check: Check::Root(check),
@@ -45,8 +46,8 @@ fn check(cx: &Context, root: &Root) -> Vec<Finding> {
         findings.extend(outputs.filter_map(|output| check_output(cx, root, output)));
     }
 
-    for node in 0..root.tree.called {
-        if has_sensitive_variable(&root.tree.nodes[node].module) {
+    if sensitivity::may_have_sensitive_values(cx.model, root) {
+        for node in 0..root.tree.called {
             findings.extend(check_for_each(cx, root, node));
         }
     }
@@ -79,7 +80,7 @@ fn check_output(cx: &Context, root: &Root, output: MergedOutput) -> Option<Findi
 }
 
 fn doubt_about_outputs(root: &Root) -> Option<String> {
-    if root.may_be_only_a_module {
+    if root.may_be_module() {
         return Some(format!(
             "it stands in {CALLED_FOLDER}, where that is allowed"
         ));
@@ -104,12 +105,6 @@ fn mark_sensitive(module: &Module, output: &Output, taint: &Taint) -> Option<Fix
         block.append(&["sensitive = true"]),
         since,
     )
-}
-
-/// Looking at every `for_each` means parsing files again, so it is done only where it may pay.
-fn has_sensitive_variable(module: &Module) -> bool {
-    let mut variables = module.files.iter().flat_map(|file| &file.variables);
-    variables.any(|variable| variable.is_sensitive == Some(true))
 }
 
 fn check_for_each(cx: &Context, root: &Root, node: usize) -> Vec<Finding> {

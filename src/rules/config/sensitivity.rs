@@ -53,6 +53,20 @@ struct Caller<'f> {
     call: &'f str,
 }
 
+/// Whether anything in the root is a source of sensitive values. Following a value means parsing files
+/// again, which this spares most roots.
+pub fn may_have_sensitive_values(model: &Model, root: &Root) -> bool {
+    let files = root.tree.nodes.iter().flat_map(|node| &node.module.files);
+    let states = model.states_in_use(root).filter_map(StateFile::state);
+    let mut entries = states.flat_map(|state| &state.resources);
+
+    files.into_iter().any(|file| {
+        let mut resources = file.resources.iter();
+        file.source.text.contains("sensitive")
+            || resources.any(|block| sensitive::has_type(&block.address.kind))
+    }) || entries.any(|entry| !entry.sensitive_attributes.is_empty())
+}
+
 impl<'a> Tracer<'a> {
     pub fn trace(model: &'a Model, root: &'a Root, node: usize, flow: &Flow) -> Option<Taint> {
         let mut tracer = Self {
@@ -61,14 +75,29 @@ impl<'a> Tracer<'a> {
             steps: 0,
             depth: 0,
         };
-        tracer.follow(
-            flow,
-            Frame {
-                node,
-                caller: None,
-                may_fail: false,
-            },
-        )
+        let top = Frame {
+            node: 0,
+            caller: None,
+            may_fail: false,
+        };
+        tracer.follow_below(top, &root.tree.nodes[node].path.0, flow)
+    }
+
+    /// Follows a value in the module that `calls` lead to, whose variables get their values from those.
+    fn follow_below(&mut self, frame: Frame, calls: &[String], flow: &Flow) -> Option<Taint> {
+        let Some((call, rest)) = calls.split_first() else {
+            return self.follow(flow, frame);
+        };
+
+        let callee = Frame {
+            node: *self.root.tree.nodes[frame.node].children.get(call)?,
+            caller: Some(Caller {
+                frame: &frame,
+                call,
+            }),
+            may_fail: false,
+        };
+        self.follow_below(callee, rest, flow)
     }
 
     fn module(&self, node: usize) -> &'a Module {
@@ -349,7 +378,10 @@ impl<'a> Tracer<'a> {
     /// changed. Any other is the provider's.
     fn marked_in_state(&self, node: usize, resource: &ResourceAddr) -> Vec<&'a str> {
         let path = &self.root.tree.nodes[node].path;
-        let states = self.model.states_of(self.root).filter_map(StateFile::state);
+        let states = self
+            .model
+            .states_in_use(self.root)
+            .filter_map(StateFile::state);
 
         states
             .flat_map(|state| &state.resources)

@@ -85,12 +85,11 @@ fn check_backend(cx: &Context, backend: &BackendUse) -> Vec<Finding> {
             backend.root,
             backend.refused_kind(message),
             &absence,
-            "",
+            features::known(kind).map_or("", |_| wording::of_feature(kind, "").help),
         )];
     }
 
-    // The table has no arguments for the backends that are gone.
-    if features::retirement(kind, release).is_some() {
+    if !features::lists_arguments_of(&backend.config.kind) || features::refuses(kind, release) {
         return Vec::new();
     }
     let arguments = backend.arguments();

@@ -39,7 +39,8 @@ pub const RULE: Rule = Rule {
         HashiCorp replaced its signing key in April 2021. Of the releases before 0.15.1, only \
         0.11.15, 0.12.31, 0.13.7 and 0.14.11 know the new key, and the others cannot install \
         HashiCorp's providers from the registry. A pin to one of those others is reported, and so \
-        is such a target.\n\n\
+        is such a target. The same goes for 1.6.0, which refuses a provider whose signing key has \
+        expired.\n\n\
         A pipeline job that runs whichever release happens to be on its runner gets a note, \
         unless an exact `required_version` would catch the difference.",
     needs: &[Need::Pipelines],
@@ -71,9 +72,12 @@ fn check(cx: &Context, root: &Root) -> Vec<Finding> {
             .collect()
     };
 
-    let all_job_pins = jobs.iter().flat_map(|job| &job.pins);
-    for pin in root.pins.iter().chain(all_job_pins) {
-        findings.extend(check_target(cx, root, pin).or_else(|| check_signing_key_of(pin)));
+    // A version file for the other tool does nothing once the target's has one. A job still runs that tool.
+    let has_own_file = root.pins.iter().any(|pin| pin.tool == root.release.tool);
+    let files = root.pins.iter();
+    let in_force = files.filter(|pin| pin.tool == root.release.tool || !has_own_file);
+    for pin in in_force.chain(jobs.iter().flat_map(|job| &job.pins)) {
+        findings.extend(check_target(cx, pin).or_else(|| check_signing_key_of(pin)));
     }
     if !pins
         .iter()
@@ -130,18 +134,18 @@ fn check_pin(cx: &Context, root: &Root, pin: &Pin, all_pins: &[&Pin]) -> Option<
     Some(finding.related(state.path, "this state"))
 }
 
-/// A pin for the other tool counts only while the root has none for the target's.
-fn check_target(cx: &Context, root: &Root, pin: &Pin) -> Option<Finding> {
+fn check_target(cx: &Context, pin: &Pin) -> Option<Finding> {
     let target = cx.policy.target.as_ref()?;
-    let has_own_pin = root.pins.iter().any(|own| own.tool == target.tool);
-    if pin.is_in_series_of(target) || (pin.tool != target.tool && has_own_pin) {
+    if pin.is_in_series_of(target) {
         return None;
     }
 
     let finding = report_pin(pin, &format!("the target is {target}"));
-    Some(finding.help(
-        "change it as part of the upgrade; --move-pins changes version files, and not pipelines",
-    ))
+    Some(finding.help(if cx.policy.move_pins {
+        "change it once the roots that it applies to have moved"
+    } else {
+        "change it as part of the upgrade; --move-pins changes version files, and not pipelines"
+    }))
 }
 
 /// A pin to a whole series gets the last release in it.
@@ -154,6 +158,13 @@ fn check_signing_key_of(pin: &Pin) -> Option<Finding> {
 }
 
 fn check_signing_key(release: &Release, location: Location) -> Option<Finding> {
+    if let Some(retirement) = features::retirement(Situation::ExpiredSigningKey.into(), release) {
+        let message = format!("{release} refuses a provider whose signing key has expired");
+        let finding = Finding::new(Severity::Warning, location, message)
+            .note("`init` stops at such a provider with \"openpgp: key expired\"");
+        return Some(finding.help(format!("use {}", retirement.restored_in?.version)));
+    }
+
     let key = Situation::CurrentSigningKey.into();
     let first_with_key = match features::retirement(key, release) {
         Some(retirement) => retirement.restored_in?,
@@ -199,7 +210,7 @@ fn report_pin(pin: &Pin, disagreement: &str) -> Finding {
     );
 
     Finding::new(Severity::Warning, Location::unquoted(&pin.span), message)
-        .help("use one version everywhere")
+        .help("use one version everywhere, and none older than the last that wrote the state")
 }
 
 fn check_required_version(cx: &Context, root: &Root, term: &ModuleConstraint) -> Option<Finding> {

@@ -62,6 +62,7 @@ const UNSUPPORTED_BLOCK: &str = "Unsupported block type";
 const UNSUPPORTED_ARGUMENT: &str = "Unsupported argument";
 const UNKNOWN_FUNCTION: &str = "Call to unknown function";
 const FAILED_CALL: &str = "Error in function call";
+const MOVE_THE_STATE: &str = "move the state to another backend, with a release that has this one";
 const CHECK_SPELLING: &str = "check its spelling, and where it stands";
 
 /// `name` is what a form is about, such as the name of an unknown function.
@@ -73,7 +74,11 @@ pub fn of_feature(feature: Feature, name: &str) -> Wording {
                 ("config.module", "lifecycle") => "Reserved block type name in module block",
                 _ => UNSUPPORTED_BLOCK,
             };
-            Wording::new(format!("the `{name}` block{}", place(body)), error, "")
+            Wording::new(
+                format!("the `{name}` block{}", place(body)),
+                error,
+                cost_of_deleting(body, name),
+            )
         }
         Feature::Argument { body, name } => {
             let error = if body.ends_with(".provider") {
@@ -81,14 +86,18 @@ pub fn of_feature(feature: Feature, name: &str) -> Wording {
             } else {
                 UNSUPPORTED_ARGUMENT
             };
-            Wording::new(format!("`{name}`{}", place(body)), error, "")
+            Wording::new(
+                format!("`{name}`{}", place(body)),
+                error,
+                cost_of_deleting(body, name),
+            )
         }
         Feature::Function(name) => of_function(name),
         Feature::NamedValue(name) => of_named_value(name),
         Feature::ResourceType(name) => Wording::new(
             format!("the resource type {name}"),
             "Invalid resource type",
-            "use null_resource",
+            "use null_resource, and apply that with the present release, which destroys the old object",
         ),
         Feature::VariableName(name) => Wording::new(
             format!("naming a variable `{name}`"),
@@ -106,7 +115,7 @@ pub fn of_feature(feature: Feature, name: &str) -> Wording {
         Feature::Backend(name) => Wording::new(
             format!("the {name} backend"),
             "Unsupported backend type",
-            "",
+            MOVE_THE_STATE,
         ),
         Feature::BackendArgument { backend, name } => Wording::new(
             format!("the {backend} backend's `{name}`"),
@@ -121,6 +130,29 @@ pub fn of_feature(feature: Feature, name: &str) -> Wording {
         Feature::CommandFolder(command) => {
             Wording::new(format!("giving `{command}` a folder"), "", "")
         }
+    }
+}
+
+/// The advice for a block or argument that cannot simply be left out.
+fn cost_of_deleting(body: &str, name: &str) -> &'static str {
+    match (body.rsplit('.').next().unwrap_or(body), name) {
+        ("config", "moved") => "do without it after `state mv`, or the object is destroyed",
+        ("config", "removed") | ("removed", "lifecycle") => {
+            "do without it after `state rm`, or the object is destroyed"
+        }
+        ("config", "import") => {
+            "run `terraform import` in its place, or the object is created again"
+        }
+        ("terraform", "cloud" | "state_store") => MOVE_THE_STATE,
+        ("terraform", "encryption") => "decrypt the state first, which stores its secrets in clear",
+        ("lifecycle", "destroy") => {
+            "do without it, and know that removing the resource then destroys it"
+        }
+        ("lifecycle", "enabled") => {
+            "use `count` with a `moved` block, or the object is created or destroyed"
+        }
+        (_, "ephemeral" | "sensitive") => "do without it, which stores or shows the value in clear",
+        _ => "",
     }
 }
 
@@ -205,10 +237,31 @@ fn of_form(form: Form, name: &str) -> Wording {
             "",
             "declare each alias with a provider block that has only `alias`",
         ),
+        Form::BuiltinTestProvider => Wording::new(
+            "the built-in test provider",
+            "Invalid dependency on built-in provider",
+            "write the assertions in a .tftest.hcl file, and delete this entry",
+        ),
+        Form::UnknownBuiltinProvider => Wording::new(
+            "this built-in provider",
+            "Invalid dependency on built-in provider",
+            "check its spelling",
+        ),
+        Form::CountedWithoutIndex => Wording::new(
+            format!("reading an attribute of {name}, which has `count`, without an index"),
+            "",
+            "put an index such as [0] after its name, or [*] for all its instances",
+        ),
+        Form::RepeatedTypeAttribute => Wording::new(
+            format!("giving an object type the attribute `{name}` twice"),
+            "Invalid type specification",
+            "delete the earlier one, which had no effect",
+        ),
         Form::DestroyReference => Wording::new(
             "referring to other objects from a destroy provisioner",
             "Invalid reference from destroy provisioner",
-            "keep the value in the resource, for example in `triggers`, and read it through `self`",
+            "keep the value in the resource, for example in `triggers`, and apply with 0.12, which destroys and \
+            recreates it and runs this provisioner; only then read the value through `self`",
         ),
         Form::ProviderVersion => Wording::new(
             "`version` in a provider block",

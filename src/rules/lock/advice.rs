@@ -11,7 +11,7 @@ use crate::model::lock::Lock;
 use crate::model::since::Since;
 use crate::model::upgrade::Upgrade;
 use crate::rules::Context;
-use crate::rules::command::Invocation;
+use crate::rules::command::{self, Invocation};
 use crate::value::release::Tool;
 use crate::value::words::count;
 
@@ -109,10 +109,12 @@ pub fn offer_hashes(cx: &Context, lock: &Lock, finding: Finding) -> Finding {
 /// Gives `finding` the next step for when no source supplied the hashes that a fix would need.
 pub fn suggest_providers_lock(cx: &Context, lock: &Lock, finding: Finding) -> Finding {
     let tool = lock.release.tool;
-    let help = if cx.policy.online {
-        format!("record the hashes with {tool}")
-    } else {
-        format!("run `fix` with --online or --mirror, or record the hashes with {tool}")
+    let help = match (cx.policy.online, cx.policy.names_a_mirror) {
+        (true, _) => format!("record the hashes with {tool}"),
+        (false, true) => format!("run `fix` with --online, or record the hashes with {tool}"),
+        (false, false) => {
+            format!("run `fix` with --online or --mirror, or record the hashes with {tool}")
+        }
     };
 
     with_providers_lock(cx, lock, finding.help(help))
@@ -125,7 +127,14 @@ pub fn with_providers_lock(cx: &Context, lock: &Lock, finding: Finding) -> Findi
         return finding;
     }
 
-    let mut invocation = match cx.model.root(lock.root) {
+    // It fails unless the modules are installed, even the local ones.
+    let root = cx.model.root(lock.root);
+    let finding = match root.filter(|root| root.unit.is_none() && !root.module().calls.is_empty()) {
+        Some(root) => finding.command(command::in_root(cx, root, &["get"])),
+        None => finding,
+    };
+
+    let mut invocation = match root {
         Some(root) => Invocation::in_root(root, lock.release.tool),
         None => invocation_without_root(lock),
     };

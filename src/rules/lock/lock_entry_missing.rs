@@ -20,7 +20,8 @@ pub const RULE: Rule = Rule {
         no entry. A plain `init` picks the newest allowed version and changes the file.\n\n\
         `init -lockfile=readonly` may not change the file, so it fails. If your pipeline runs \
         it that way, pass `--lockfile readonly`, and this finding becomes an error.\n\n\
-        The fix adds an entry for the version that `init` would pick. It is offered only if \
+        The fix adds an entry for the version that is locked for the other tool's registry, or else \
+        for the one that `init` would pick. It is offered only if \
         every module was read, because a module that was not read might forbid that version. \
         The version and its hashes have to come from a mirror (a folder or server with copies \
         of provider packages, given with `--mirror`), the hash cache (where terraform-doctor \
@@ -55,6 +56,14 @@ fn report(cx: &Context, lock: &Lock, root: &Root, provider: &Provider) -> Findin
     let finding = match root.uses(provider).next() {
         Some((node, local)) => finding.related(&local.span, format!("{} needs it", node.path)),
         None => finding.note("the state or a test needs it"),
+    };
+
+    let finding = match root.lock_entry(provider) {
+        Some(other) => {
+            let message = format!("{} is locked for {}", other.version, other.provider.host());
+            finding.related(&other.header, message)
+        }
+        None => finding,
     };
 
     if let Some(hold) = hold_for_move(root, provider) {

@@ -21,7 +21,8 @@ pub const RULE: Rule = Rule {
         `init -lockfile=readonly` may not create the file, so it fails. If your pipeline runs \
         it that way, pass `--lockfile readonly`, and this finding becomes an error.\n\n\
         Creating the file can mean downloading every provider, so the fix is offered only if \
-        you ask for it with `--select lock-file-missing`.",
+        you ask for it with `--select lock-file-missing`. Only then is a folder reported that may be a \
+        module, because it has no backend, provider block or state.",
     needs: &[Need::PackageHashes, Need::NewLockFiles],
     check: Check::Lock(check),
 };
@@ -30,7 +31,10 @@ fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {
     let Some(root) = cx.model.root(lock.root) else {
         return Vec::new();
     };
-    if lock.exists || root.is_library() || root.release.is_0_13() {
+    // Selecting the rule asks for lock files, also where nothing else shows that a folder is a root.
+    let may_be_module =
+        root.is_library() || (root.may_be_module() && !cx.policy.is_chosen(RULE.id));
+    if lock.exists || may_be_module || root.release.is_0_13() {
         return Vec::new();
     }
     let providers = cx.model.missing_providers(lock);
@@ -38,7 +42,7 @@ fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {
         return Vec::new();
     }
 
-    let severity = if cx.policy.readonly {
+    let severity = if cx.policy.readonly && !root.may_be_module() {
         Severity::Error
     } else {
         Severity::Note
@@ -53,7 +57,7 @@ fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {
         .collect();
     let finding = match additions {
         Some(changes) => advice::offer_entries(cx, lock, finding.help("create one"), changes),
-        None => advice::with_providers_lock(cx, lock, finding.help("create one and commit it")),
+        None => advice::with_providers_lock(cx, lock, finding.help("create one and commit it; that locks the newest allowed versions, so first require those in use")),
     };
     vec![finding]
 }

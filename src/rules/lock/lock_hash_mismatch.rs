@@ -33,7 +33,11 @@ pub const RULE: Rule = Rule {
     check: Check::Lock(check),
 };
 
-fn check(_cx: &Context, lock: &Lock) -> Vec<Finding> {
+fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {
+    let mut help = "find out which side changed before you trust either".to_owned();
+    if !cx.policy.online {
+        help += "; --online compares both with the registry";
+    }
     let mut findings = Vec::new();
     for release in lock.assessed_releases() {
         for mismatch in &release.coverage.mismatches {
@@ -47,10 +51,7 @@ fn check(_cx: &Context, lock: &Lock) -> Vec<Finding> {
                 .provider(release.provider)
                 .platform(mismatch.platform.as_ref())
                 .note("`init` from that source stops with \"Failed to install provider\"")
-                .help(
-                    "find out which side changed before you trust either; \
-                     --online compares both with the registry",
-                );
+                .help(&help);
             findings.push(finding);
         }
     }

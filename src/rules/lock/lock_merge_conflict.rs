@@ -43,7 +43,7 @@ fn check(_cx: &Context, lock: &Lock) -> Vec<Finding> {
         }
         Err(why) => finding
             .label(why)
-            .help("keep one side whole, with its own hashes, and scan again"),
+            .help("keep one side whole, with its own hashes, and scan again; an older version may be unable to read the state"),
     };
     vec![finding]
 }

@@ -28,6 +28,8 @@ pub const RULE: Rule = Rule {
     check: Check::Lock(check),
 };
 
+const MOVE_EXACTLY: &str = "require exactly that version and run `init -upgrade`, which upgrades every other provider and module too";
+
 fn check(_cx: &Context, lock: &Lock) -> Vec<Finding> {
     let mut findings = Vec::new();
     for release in lock.assessed_releases() {
@@ -55,7 +57,7 @@ fn report_absent_version(release: &AssessedRelease, source: &str) -> Finding {
     Finding::new(Severity::Error, release.location.clone(), message)
         .provider(release.provider)
         .note("`init` cannot install it")
-        .help("run `init -upgrade` to lock a version that exists")
+        .help("run `init -upgrade` to lock a version that exists; that upgrades every other provider and module too")
 }
 
 fn report_absent_platform(
@@ -75,9 +77,12 @@ fn report_absent_platform(
         .note("on that platform, `init` cannot install it");
 
     match nearest {
+        Some(version) if version < release.version => finding.help(format!(
+            "the nearest version that has that platform is {version}, which is older and may be unable to \
+            read the state; to go back to it, {MOVE_EXACTLY}"
+        )),
         Some(version) => finding.help(format!(
-            "the nearest version that has that platform is {version}; \
-             allow it and run `init -upgrade`"
+            "the nearest version that has that platform is {version}; {MOVE_EXACTLY}"
         )),
         None => finding
             .help("no version has that platform; replace the provider, or leave the platform out"),

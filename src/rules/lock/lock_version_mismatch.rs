@@ -63,7 +63,7 @@ fn check_entry(cx: &Context, lock: &Lock, root: &Root, entry: &LockEntry) -> Opt
     let mut finding = Finding::new(Severity::Error, &entry.version_span, message)
         .provider(&entry.provider)
         .note(quotes::no_matching_version(root.release.tool))
-        .help("relax the constraint, or choose a new version");
+        .help("relax the constraint, or choose a new version, as this does for every provider and module");
 
     for term in root.terms(&provider) {
         if !term.constraint.allows(&entry.version) {

@@ -112,6 +112,6 @@ fn wrong_registry_defect<'a>(root: &Root, package: &'a MirrorPackage) -> Option<
     Some(PackageDefect {
         path: &package.path,
         message: "OpenTofu does not look under registry.terraform.io".into(),
-        help: "move it under registry.opentofu.org".into(),
+        help: "copy it under registry.opentofu.org".into(),
     })
 }

@@ -4,7 +4,7 @@
 //! Without that, neither Terraform 0.12 nor a later release could run the root.
 
 use super::grouping::StateEntry;
-use super::{advice, provider_move, sources};
+use super::{advice, provider_move, sources, unbounded};
 use crate::model::finding::Finding;
 use crate::model::fix::{Fix, Step};
 use crate::model::hold::{Hold, HoldKind};
@@ -70,7 +70,8 @@ pub fn steps_before(
         }
     }
     if steps.is_empty() {
-        return sources::for_legacy_name(cx, root, name, to);
+        steps = sources::for_legacy_name(cx, root, name, to)?;
+        steps.extend(unbounded::bound(root, name, &destination)?);
     }
 
     // The states go last here, since the legacy entries need their source first.

@@ -1,8 +1,7 @@
 //! The one fix that moves a provider to another address in states, lock file and configuration.
 //!
 //! All three move at the same version, in every root that shares an edited module, or the move is
-//! held. What the finding is about is written last, so that after a kill the same finding leads a
-//! second run to the rest of the move.
+//! held.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -35,14 +34,7 @@ struct MoveSteps {
 /// Gives a finding the fix that carries out a move, or the hold on it.
 pub fn offer(cx: &Context, finding: Finding, root: &Root, requested: &Move) -> Finding {
     match fix(cx, root, requested) {
-        Ok(mut fix) => {
-            let is_about_a_state = cx
-                .model
-                .states_of(root)
-                .any(|file| file.path == finding.location.path);
-            if !is_about_a_state {
-                fix.steps.sort_by_key(Step::edits_text);
-            }
+        Ok(fix) => {
             sources::note_unchecked_version(finding, root, &requested.from, &requested.to).fix(fix)
         }
         Err(hold) => finding.hold(hold),
@@ -149,6 +141,7 @@ fn in_other_root(hold: Hold, root: &Root) -> Hold {
 impl MoveSteps {
     fn add_root(&mut self, cx: &Context, root: &Root, requested: &Move) -> Result<(), Hold> {
         sources::check_version(root, &requested.from, &requested.to)?;
+        check_mirror_has_it(root, requested)?;
         check_everything_was_read(cx, root)?;
 
         self.sources.extend(source_steps(root, requested)?);
@@ -158,6 +151,21 @@ impl MoveSteps {
         }
         Ok(())
     }
+}
+
+/// A root that installs the provider from a mirror must find the new address there too.
+fn check_mirror_has_it(root: &Root, requested: &Move) -> Result<(), Hold> {
+    if !root.mirrored.contains_key(&requested.from)
+        || !root.unknown_addresses.contains(&requested.to)
+    {
+        return Ok(());
+    }
+
+    Err(Hold::because(format!(
+        "{} comes from a mirror that lacks {}; check the spelling, and add it there or give --online",
+        requested.from.short(),
+        requested.to.short()
+    )))
 }
 
 fn check_everything_was_read(cx: &Context, root: &Root) -> Result<(), Hold> {

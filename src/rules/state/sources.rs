@@ -83,6 +83,39 @@ pub fn change(root: &Root, node: &ModuleNode, name: &str, to: &Provider) -> Resu
     })
 }
 
+/// The step that adds a constraint on `to`, under the local name `name`, to the root module.
+pub fn constrain_in_root(
+    root: &Root,
+    name: &str,
+    to: &Provider,
+    constraint: String,
+) -> Result<Step, Hold> {
+    let module = root.module();
+    let local = module
+        .providers
+        .get(name)
+        .filter(|local| local.has_source());
+    let means_another =
+        local.is_some() && module.provider(name, root.release.tool).as_ref() != Some(to);
+
+    if means_another || root.tree.lacks_terragrunt_files() || !declare::is_possible(module, name) {
+        let reason = format!(
+            "{name} needs an upper bound, which cannot be written safely; require \"{constraint}\" by hand"
+        );
+        return Err(Hold::because(reason).at(&root.dir));
+    }
+
+    Ok(Step::Declare {
+        module: Arc::clone(module),
+        name: name.to_owned(),
+        declaration: Declaration {
+            source: local.is_none().then(|| source_text(root, to)),
+            versions: vec![constraint],
+            ..Declaration::default()
+        },
+    })
+}
+
 fn replacement(written: &Span, source: &str) -> Step {
     let edit = Edit::replace(written.range.clone(), format!("\"{source}\""));
     Step::Edit {

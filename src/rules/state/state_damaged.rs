@@ -34,13 +34,19 @@ fn report_damage(file: &StateFile, damage: &Damage) -> Finding {
     let message = format!("this state cannot be loaded: {}", damage.cause);
 
     Finding::new(Severity::Error, location, message)
-        .help("download it again, or restore it from a backup or an earlier object version")
+        .help("download it again, or restore it from a backup or an earlier object version; take the newest, since \
+            what was created after it is forgotten")
 }
 
 fn report_other_content(file: &StateFile, kind: &OtherContent) -> Finding {
     // Such a file stops Terraform only if it lies where Terraform looks for a state.
     let severity = Severity::error_if(file.workspace.is_some());
 
-    Finding::new(severity, &file.path, format!("this is {kind}, not a state"))
-        .help("give it another name, or leave it out with --exclude")
+    Finding::new(severity, &file.path, format!("this is {kind}, not a state")).help(
+        if file.workspace.is_some() {
+            "put the real state back in its place; with none, `apply` creates every object again"
+        } else {
+            "give it another name, or leave it out with --exclude"
+        },
+    )
 }

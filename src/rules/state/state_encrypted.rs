@@ -1,5 +1,6 @@
 //! Reports a state that OpenTofu has encrypted, so that nobody takes it for one that was checked.
 
+use super::commands;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
@@ -20,6 +21,15 @@ pub const RULE: Rule = Rule {
     check: Check::State(check),
 };
 
+fn scan_decrypted(cx: &Context, file: &StateFile) -> String {
+    let root = cx.model.root(file.root);
+    let dir = root.map_or(".".to_owned(), |root| root.dir.argument());
+
+    let pull = commands::in_backend(cx, file, Tool::Tofu, &["state", "pull"]);
+    let scan = ["terraform-doctor", "scan", "-", "--config-dir", &dir];
+    format!("{pull} | {}", cx.policy.shell.command(scan))
+}
+
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
     if !matches!(file.content(), Content::Encrypted) {
         return Vec::new();
@@ -34,14 +44,14 @@ fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
         let message = "this state is encrypted by OpenTofu, and Terraform cannot read it";
         let finding = Finding::new(Severity::Error, &file.path, message)
             .note("Terraform stops with \"Unsupported state file format\"")
-            .help("let OpenTofu write it with the `unencrypted` method first");
+            .help("let OpenTofu write it with the `unencrypted` method first, which stores its secrets in clear");
         return vec![finding];
     }
 
     let message = "this state is encrypted by OpenTofu and was not inspected";
     let mut finding = Finding::new(Severity::Warning, &file.path, message)
         .help("in its root, let OpenTofu decrypt it")
-        .command("tofu state pull | terraform-doctor scan - --config-dir .".into());
+        .command(scan_decrypted(cx, file));
     if cx.release_of(file).tool == Tool::Terraform {
         finding = finding.note("Terraform cannot read it: \"Unsupported state file format\"");
     }

@@ -42,7 +42,8 @@ pub const RULE: Rule = Rule {
         `required_version` or a version file pins the root module to 0.12 or older, since those \
         releases could not read the result.\n\n\
         Later releases ignore the plugins that 0.12 installed. If a provider has no upper bound \
-        and no lock entry, the report warns that the next `init` takes its newest major version.",
+        and no lock entry, the fix bounds it at the major version that `.terraform` shows to be in use. \
+        Without that folder, the report warns that the next `init` takes the newest.",
     needs: &[],
     check: Check::State(check),
 };

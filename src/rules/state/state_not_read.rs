@@ -10,6 +10,7 @@ use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::policy::RemoteKinds;
 use crate::model::root::Root;
 use crate::rules::{Check, Context, Rule, summary};
+use crate::value::path::{FilePath, relative, slashed};
 use crate::value::release::Tool;
 use crate::value::words::{and, count};
 
@@ -38,6 +39,9 @@ pub const RULE: Rule = Rule {
     needs: &[],
     check: Check::Summary(check, summarise),
 };
+
+/// How many patterns of `--environments` a command gets. A second run names those that are left.
+const MOST_PATTERNS: usize = 12;
 
 const BY_HAND: &str = "save its state with `terraform state pull > state.json`, and run the `state \
     replace-provider` commands that `terraform-doctor plan state.json --config-dir ROOT` prints, which hold \
@@ -99,8 +103,8 @@ fn summarise(cx: &Context, parts: Vec<Finding>) -> Finding {
         let flags: Vec<&str> = flags.iter().map(String::as_str).collect();
         return finding.help(help).command(cx.policy.scan_command(&flags));
     }
-    if has_unnamed {
-        return finding.help(help);
+    if roots.iter().any(|root| root.may_have_other_states) && others.is_empty() {
+        return finding.help("say where each state is, with --environments or --backend-config");
     }
     finding
         .help("mend the cause, or save a copy of each state and check it with its root's configuration")
@@ -109,11 +113,24 @@ fn summarise(cx: &Context, parts: Vec<Finding>) -> Finding {
 
 /// The arguments that would name the environments which were not read.
 fn environment_flags(roots: &[&Root]) -> Vec<String> {
-    let files = roots.iter().flat_map(|root| &root.unread_environments);
+    let mut patterns = BTreeSet::new();
+    for root in roots {
+        let files = root.unread_environments.iter();
+        patterns.extend(files.map(|file| pattern_for(root, file)));
+    }
 
-    BACKEND_FILE_ENDINGS
+    patterns
         .into_iter()
-        .filter(|ending| files.clone().any(|file| file.name().ends_with(ending)))
-        .flat_map(|ending| ["--environments".to_owned(), format!("*{ending}")])
+        .take(MOST_PATTERNS)
+        .flat_map(|pattern| ["--environments".to_owned(), pattern])
         .collect()
+}
+
+/// Any other ending may also be that of files which are no environments.
+fn pattern_for(root: &Root, file: &FilePath) -> String {
+    let mut endings = BACKEND_FILE_ENDINGS.into_iter();
+    match endings.find(|ending| file.name().ends_with(ending)) {
+        Some(ending) if file.real().starts_with(root.dir.real()) => format!("*{ending}"),
+        _ => globset::escape(&slashed(&relative(file.real(), root.dir.real()))),
+    }
 }

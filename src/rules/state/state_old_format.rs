@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
         Terraform 0.11 cannot use the result, so the repair is held while the root may still be \
         0.11 code, or is pinned to a release before 0.13. It is also held if a later release \
         would destroy one of the resources. The manual's page on old states has the details.\n\n\
-        Formats 1 and 2 come from Terraform 0.6 and older, and are never rewritten. An `apply` \
+        Formats 1 and 2 come from Terraform 0.6 and older, and are never rewritten. A `refresh` \
         with 0.11 turns them into format 3.",
     needs: &[],
     check: Check::State(check),
@@ -48,7 +48,7 @@ fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
         match conversion::of(cx, file, &legacy_entries::of(cx, file)) {
             Some(Ok(fix)) => finding.help("convert it to format 4").fix(fix),
             Some(Err(hold)) => finding.help("convert it to format 4").hold(hold),
-            None => finding.help("run `terraform apply` with 0.11, which writes format 3"),
+            None => finding.help("run `terraform refresh` with 0.11, which writes format 3"),
         },
     ]
 }

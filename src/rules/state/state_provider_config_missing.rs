@@ -4,7 +4,7 @@
 //! The finding is an error, so both absences must be certain. A module that was not read whole
 //! proves nothing, and a resource that a `moved` or `removed` block may speak of is left out.
 
-use super::grouping::{self, EntryGroup};
+use super::grouping::{self, EntryGroup, StateEntry};
 use super::orphans;
 use crate::config::module::{LocalProvider, Module};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
@@ -12,6 +12,7 @@ use crate::model::root::Root;
 use crate::model::stored::StateFile;
 use crate::model::tree::ModuleLookup;
 use crate::rules::{Check, Context, Rule};
+use crate::state::Resource;
 use crate::state::provider_ref::ProviderRef;
 use crate::value::addr::{Mode, ModulePath};
 use crate::value::words::count;
@@ -30,7 +31,8 @@ pub const RULE: Rule = Rule {
         from other blocks of the same provider, or of a block inside a called module. If you \
         remove such a block together with its resources, `plan` stops with `Provider \
         configuration not present`.\n\n\
-        Put the `provider` block back, run `apply` to destroy the resources, and remove the \
+        If the resources have only moved to another module, add `moved` blocks, which keep them. \
+        Otherwise put the `provider` block back, run `apply` to destroy the resources, and remove the \
         block afterwards.",
     needs: &[],
     check: Check::State(check),
@@ -69,18 +71,45 @@ fn report(root: &Root, file: &StateFile, group: EntryGroup) -> Option<Finding> {
         .provider(reference)
         .resources(grouping::resources(&entries))
         .note("`plan` stops with \"Provider configuration not present\"")
-        .help(help(reference));
+        .help(help(root, file, reference, &entries));
     Some(finding)
 }
 
-fn help(reference: &ProviderRef) -> String {
+fn help(root: &Root, file: &StateFile, reference: &ProviderRef, entries: &[StateEntry]) -> String {
     let with_alias = match &reference.alias {
         Some(alias) => format!(" with alias = \"{alias}\""),
         None => String::new(),
     };
     let module = &reference.module;
 
-    format!("put the provider block{with_alias} back in {module}, apply, and then remove it")
+    let destroy = format!(
+        "put the provider block{with_alias} back in {module}, apply to destroy them, and then remove it"
+    );
+
+    let mut resources = grouping::resources(entries);
+    match resources.find_map(|entry| Some((entry, new_place(root, file, entry)?))) {
+        Some((entry, to)) => format!(
+            "to keep them, add a `moved` block for each, such as one with `from = {}` and `to = {to}`; if \
+            they are to go, {destroy}",
+            entry.address
+        ),
+        None => destroy,
+    }
+}
+
+/// The address of a block in another module that has the entry's type and name, and no entry of its own.
+fn new_place(root: &Root, file: &StateFile, entry: &Resource) -> Option<String> {
+    let resource = &entry.address.resource;
+    let entries = file.state()?.resources.iter();
+    let taken: Vec<ModulePath> = entries
+        .filter(|other| other.address.resource == *resource)
+        .filter_map(|other| other.address.module_path())
+        .collect();
+
+    let mut nodes = root.tree.nodes[..root.tree.called].iter();
+    let node = nodes
+        .find(|node| node.module.resources.contains_key(resource) && !taken.contains(&node.path))?;
+    Some(format!("{}{resource}", node.path.prefix()))
 }
 
 /// Whether the provider configuration that a state refers to certainly exists no longer.

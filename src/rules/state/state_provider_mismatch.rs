@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::grouping::{self, StateEntry};
-use super::{new_address, provider_move};
+use super::{commands, new_address, provider_move};
 use crate::config::module::Module;
 use crate::known;
 use crate::model::finding::{Finding, Location, Severity};
@@ -30,7 +30,8 @@ pub const RULE: Rule = Rule {
         providers of both, so it fails if the old one, in the state, is no longer available. If \
         both can be installed, the next `apply` hands the resource over to the new one.\n\n\
         OpenTofu by itself translates an address on Terraform's registry to the same address on \
-        its own registry. That difference of host is not reported as a mismatch. Terraform does \
+        its own registry. That difference of host is only a note, since `tofu show` fails \
+        until an apply has stored the new address. Terraform does \
         not translate in the other direction, and installs and locks a second provider.\n\n\
         The finding is an error if the address in the state is known not to install, as \
         `hashicorp/newrelic` is, and neither a mirror nor the lock file has it.\n\n\
@@ -109,7 +110,37 @@ fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
         findings.push(with_next_step(cx, file, &mismatch, finding));
     }
 
+    findings.extend(last_step_to_tofu(cx, file));
+
     findings
+}
+
+/// OpenTofu translates Terraform's addresses for a plan, and stores its own only at an apply.
+fn last_step_to_tofu(cx: &Context, file: &StateFile) -> Option<Finding> {
+    let root = cx.model.root(file.root)?;
+    if root.release.tool != Tool::Tofu || file.workspace.is_none() {
+        return None;
+    }
+
+    let groups = grouping::by_provider_string(file);
+    let group = groups.iter().find(|group| {
+        let stored = group
+            .field
+            .reference()
+            .and_then(|found| found.provider(Tool::Tofu));
+        stored.is_some_and(|stored| root.translate(stored.clone()) != stored)
+    })?;
+
+    let message = "this state still names Terraform's registry";
+    let refresh = commands::in_backend(cx, file, Tool::Tofu, &["apply", "-refresh-only"]);
+    let finding = Finding::new(
+        Severity::Note,
+        Location::provider_field(&file.path, group.field),
+        message,
+    )
+    .note("`tofu plan` works, and `tofu show` stops with \"Failed to load plugin schemas\"")
+    .help("end the move to OpenTofu with one apply that changes no resource");
+    Some(finding.command(refresh))
 }
 
 /// The mismatches of a state, ordered by the stored provider and then by the expected one.

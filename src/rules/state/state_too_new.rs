@@ -88,6 +88,6 @@ fn check_terraform_data(file: &StateFile, state: &State, release: &Release) -> O
     let finding = Finding::new(Severity::Error, location, message)
         .resources(resources)
         .note("`plan` fails, even if the resource is no longer in the configuration")
-        .help("use such a release, or remove the resource with it first");
+        .help("use such a release, or remove the resource with it first, which destroys it and runs its destroy provisioners");
     Some(finding)
 }

@@ -24,7 +24,7 @@ pub const RULE: Rule = Rule {
 };
 
 const NEWER_PROVIDER: &str = "use a version of the provider that can read these entries, such as the \
-    one that wrote them; an entry of a type that is gone needs `state rm`";
+    one that wrote them; an entry of a type that is gone needs `state rm`, which leaves its object running";
 
 fn check(_: &Context, _: &Root, verification: &Verification) -> Vec<Finding> {
     let refusals = verification.refusals.iter();
@@ -75,7 +75,9 @@ fn report(verification: &Verification, refusal: &Refusal) -> Finding {
 fn help(refusal: &Refusal) -> &'static str {
     match (refusal.stage, &refusal.in_module, &refusal.detail) {
         (Stage::Schemas, ..) => NEWER_PROVIDER,
-        (_, Some(_), _) => "move to a version of the module that works, or lock an older provider",
+        (_, Some(_), _) => {
+            "lock an older provider, or move to a version of the module that works; a new version can destroy objects, so read its plan"
+        }
         (_, None, Some(_)) => "correct what the message names",
         (_, None, None) => "--verify-details shows the whole message, which can quote values",
     }

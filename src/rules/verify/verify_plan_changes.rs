@@ -58,7 +58,12 @@ fn report(
             "{} planned a copy without refreshing{repairs}",
             verification.binary
         ))
-        .help("check the root's variables, and read a real plan before you apply");
+        .help(if action <= Action::Replace {
+            "check the root's variables, and read a real plan before you apply, which would destroy these; \
+            if one was renamed, add a `moved` block"
+        } else {
+            "check the root's variables, and read a real plan before you apply"
+        });
 
     finding.resources = addresses
         .iter()

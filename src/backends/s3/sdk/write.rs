@@ -102,7 +102,7 @@ impl Locked for LockedObject {
         Ok(bytes)
     }
 
-    fn back_up(&mut self, original: &[u8], _: BackupPlace) -> Result<()> {
+    fn back_up(&mut self, original: &[u8], _: Option<&BackupPlace>) -> Result<()> {
         self.backup = Some(self.journal()?.back_up(original)?);
         Ok(())
     }

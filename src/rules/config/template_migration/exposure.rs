@@ -2,29 +2,18 @@
 //!
 //! The provider's result was never sensitive, and that of `templatefile()` is if any input is. That
 //! shows as an update, or fails in an output. So unlike `sensitivity`, which must be certain, this
-//! follows every reference, whatever is done with its value.
+//! follows every reference, whatever is done with its value. Only a provider knows which of its attributes
+//! are sensitive, so any of them may be.
 
 use std::collections::HashSet;
 
 use crate::config::index::{BlockAddress, Flow, FlowReference, Reference, Usage};
-use crate::known;
 use crate::model::Model;
 use crate::model::root::Root;
+use crate::model::tree::ModuleNode;
 use crate::rules::config::sensitivity::Tracer;
 use crate::syntax::tokens::{Token, tokenize};
 use crate::value::addr::ResourceAddr;
-
-/// How the attributes end that providers nearly always mark, and of which the table has only a few.
-const SECRET_ENDINGS: [&str; 8] = [
-    "access_key",
-    "connection_string",
-    "password",
-    "private_key",
-    "private_key_pem",
-    "secret",
-    "secret_key",
-    "token",
-];
 
 const MARKED_VALUE: &str = "the result of `sensitive()`";
 
@@ -55,46 +44,50 @@ impl Value {
     }
 }
 
-/// What may be sensitive, such as `var.password`, if any input of the block may.
-pub fn sensitive_input(
+/// Each holds words for the origin, such as `var.password`.
+pub enum Exposure {
+    /// Something that the argument is computed from is known to be sensitive.
+    Known(String),
+    /// It is computed from something of which that is not known.
+    Possible(String),
+}
+
+/// None if nothing in an argument of the block can be sensitive.
+pub fn of_argument(
     model: &Model,
     root: &Root,
     node: usize,
     block: &ResourceAddr,
-) -> Option<String> {
-    let block = BlockAddress::Resource(block.clone());
+    argument: &str,
+) -> Option<Exposure> {
     let mut search = Search {
         model,
         root,
-        waiting: vec![
-            Value::new(node, block.clone(), "vars"),
-            Value::new(node, block, "count"),
-        ],
-        whole_resource: None,
-        secret_attribute: None,
+        waiting: vec![Value::new(
+            node,
+            BlockAddress::Resource(block.clone()),
+            argument,
+        )],
+        unknown: None,
     };
-
     let mut seen = HashSet::new();
+
     while let Some(value) = search.waiting.pop() {
         if seen.insert(value.clone())
             && let Some(origin) = search.visit(&value)
         {
-            return Some(origin);
+            return Some(Exposure::Known(origin));
         }
     }
-
-    let (resource, attribute) = search.whole_resource.zip(search.secret_attribute)?;
-    Some(format!("the {attribute} of {resource}"))
+    search.unknown.map(Exposure::Possible)
 }
 
 struct Search<'a> {
     model: &'a Model,
     root: &'a Root,
     waiting: Vec<Value>,
-    /// A resource that was handed on whole, as to a loop. Any attribute of it may be read later.
-    whole_resource: Option<ResourceAddr>,
-    /// An attribute with the name of a secret, which was read of anything at all.
-    secret_attribute: Option<String>,
+    /// The first thing that was read, and that may be sensitive.
+    unknown: Option<String>,
 }
 
 impl Search<'_> {
@@ -112,12 +105,6 @@ impl Search<'_> {
             let collection = Value::new(value.node, value.block.clone(), "for_each");
             self.waiting.push(collection);
         }
-        if let Some([_, name]) = tokens
-            .array_windows()
-            .find(|[dot, name]| dot.is(".") && is_secret(name.text))
-        {
-            self.secret_attribute = Some(name.text.to_owned());
-        }
 
         let mut references = index
             .references()
@@ -130,17 +117,8 @@ impl Search<'_> {
             return Some(origin);
         }
 
-        let module = &self.root.tree.nodes[node].module;
-        if let BlockAddress::Resource(address) = &reference.to
-            && reference.attributes.is_empty()
-            && let Some(block) = module.resources.get(address)
-        {
-            let provider = module.provider(block.local_name(), self.root.release.tool);
-            let known = provider.as_ref().and_then(known::sensitive::of);
-            if let Some(attribute) = known.and_then(|known| known.in_resource(address).pop()) {
-                return Some(format!("{address}.{attribute}"));
-            }
-            self.whole_resource = Some(address.clone());
+        if self.unknown.is_none() {
+            self.unknown = unknown_origin(&self.root.tree.nodes[node], reference);
         }
 
         self.waiting.extend(sources(self.root, node, reference));
@@ -148,10 +126,24 @@ impl Search<'_> {
     }
 }
 
-fn is_secret(attribute: &str) -> bool {
-    SECRET_ENDINGS
-        .iter()
-        .any(|ending| attribute.ends_with(ending))
+/// The reference in words, if a provider or an unread module decides whether its value is sensitive.
+fn unknown_origin(node: &ModuleNode, reference: &Reference) -> Option<String> {
+    match &reference.to {
+        BlockAddress::Module(call) if !node.children.contains_key(call) => {
+            Some(format!("module.{call}"))
+        }
+        BlockAddress::Resource(address) if node.module.resources.contains_key(address) => {
+            let is_counted = matches!(&reference.usage, Usage::FunctionArgument { function, .. } if function == "length");
+            let is_plain = match reference.attributes.first() {
+                Some(name) => {
+                    name == "id" || (&*address.kind == "template_file" && name == "rendered")
+                }
+                None => is_counted,
+            };
+            (!is_plain).then(|| address.to_string())
+        }
+        _ => None,
+    }
 }
 
 fn calls_sensitive(tokens: &[Token]) -> bool {
@@ -166,17 +158,6 @@ fn is_unmarked(reference: &Reference) -> bool {
 
 /// The reference in words, if what it reads is sensitive in itself.
 fn origin(model: &Model, root: &Root, node: usize, reference: &Reference) -> Option<String> {
-    if let (BlockAddress::Resource(resource), Some(attribute)) =
-        (&reference.to, reference.attributes.last())
-        && root.tree.nodes[node]
-            .module
-            .resources
-            .contains_key(resource)
-        && is_secret(attribute)
-    {
-        return Some(format!("{resource}.{attribute}"));
-    }
-
     // With an index, the tracer also looks into a module or a resource that has several instances.
     [false, true].into_iter().find_map(|is_indexed| {
         let flow = Flow::Reference(FlowReference {

@@ -74,7 +74,7 @@ fn check(cx: &Context, member: &Member, left: &LeftBlocks) -> Result<(), Reason>
             entries_of_provider(file).find(|entry| !is_dropped(member, left, entry))
         {
             return Err(format!(
-                "{} still holds {}; apply once on a platform that it was built for",
+                "{} still holds {}; apply once on a platform that it was built for, which destroys that",
                 file.path, entry.address
             ));
         }

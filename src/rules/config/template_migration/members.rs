@@ -5,8 +5,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::exposure;
+use super::exposure::{self, Exposure};
 use crate::config::module::Module;
+use crate::config::template_provider::Unmarked;
 use crate::config::template_provider::{self, Form, Reason, Rewrite, Template, TemplateBlock};
 use crate::model::finding::{Location, RuleId};
 use crate::model::root::Root;
@@ -15,6 +16,7 @@ use crate::rules::{Context, ignore};
 use crate::value::addr::Provider;
 use crate::value::memo::{ByIdentity, Memo};
 use crate::value::path::FilePath;
+use crate::value::release::V0_15;
 use crate::value::source::Span;
 
 /// The rule whose fix this is.
@@ -35,9 +37,13 @@ pub struct UsingModule<'a> {
     pub blocks: Arc<[TemplateBlock]>,
 }
 
-/// Why each block that is not rewritten is left.
 #[derive(Default)]
-pub struct LeftBlocks(HashMap<BlockPlace, Reason>);
+pub struct LeftBlocks {
+    /// Why each block that is not rewritten is left.
+    reasons: HashMap<BlockPlace, Reason>,
+    /// What must be kept from becoming sensitive in each block, for the sake of any root that has it.
+    unmarked: HashMap<BlockPlace, Unmarked>,
+}
 
 #[derive(PartialEq, Eq, Hash)]
 struct BlockPlace {
@@ -100,23 +106,43 @@ impl Member<'_> {
 
 impl LeftBlocks {
     pub fn among(cx: &Context, members: &[Member]) -> Self {
-        let mut left = HashMap::new();
+        let mut left = Self::default();
+        let mut doubts = HashMap::new();
 
-        for member in members {
-            for module in &member.modules {
-                for block in module.blocks.iter() {
-                    if let Err(reason) = check(cx, member.root, module, block) {
-                        left.entry(BlockPlace::of(&block.span)).or_insert(reason);
-                    }
+        for (root, module, block) in all_blocks(members) {
+            let place = || BlockPlace::of(&block.span);
+            match check(root, module, block).and_then(|()| check_inputs(cx, root, module, block)) {
+                Ok(None) => {}
+                Ok(Some(Doubt { unmarked, origin })) => {
+                    let joined = left.unmarked.entry(place()).or_default();
+                    joined.text |= unmarked.text;
+                    joined.count |= unmarked.count;
+                    doubts.insert(place(), origin);
+                }
+                Err(reason) => {
+                    left.reasons.entry(place()).or_insert(reason);
                 }
             }
         }
-        Self(left)
+
+        for (root, _, block) in all_blocks(members) {
+            let place = BlockPlace::of(&block.span);
+            if let Some(origin) = doubts.get(&place)
+                && !cx.model.shows_release(root, &V0_15)
+            {
+                left.reasons.entry(place).or_insert(format!(
+                    "{origin} may be sensitive, and only `nonsensitive()` of Terraform 0.15 keeps the text as it \
+                    is; once that or a later release runs {}, set `required_version = \">= 0.15\"`",
+                    root.dir
+                ));
+            }
+        }
+        left
     }
 
     /// Why the block with this header is left, if it is.
     pub fn reason(&self, header: &Span) -> Option<&Reason> {
-        self.0.get(&BlockPlace::of(header))
+        self.reasons.get(&BlockPlace::of(header))
     }
 
     /// The blocks of a module that are rewritten.
@@ -124,17 +150,29 @@ impl LeftBlocks {
         let blocks = module.blocks.iter();
         blocks
             .filter(|block| self.reason(&block.span).is_none())
-            .filter_map(|block| rewrite_of(module, block).ok())
+            .filter_map(|block| {
+                let unmarked = self.unmarked.get(&BlockPlace::of(&block.span));
+                Some(Rewrite {
+                    unmarked: unmarked.copied().unwrap_or_default(),
+                    ..rewrite_of(module, block).ok()?
+                })
+            })
             .collect()
     }
 }
 
-fn check(
-    cx: &Context,
-    root: &Root,
-    module: &UsingModule,
-    block: &TemplateBlock,
-) -> Result<(), Reason> {
+fn all_blocks<'m>(
+    members: &'m [Member<'m>],
+) -> impl Iterator<Item = (&'m Root, &'m UsingModule<'m>, &'m TemplateBlock)> {
+    members.iter().flat_map(|member| {
+        member.modules.iter().flat_map(move |module| {
+            let blocks = module.blocks.iter();
+            blocks.map(move |block| (member.root, module, block))
+        })
+    })
+}
+
+fn check(root: &Root, module: &UsingModule, block: &TemplateBlock) -> Result<(), Reason> {
     if module.node.is_remote {
         return Err(
             "it belongs to a remote module, of which a newer version may do without it".into(),
@@ -143,7 +181,7 @@ fn check(
     if is_ignored(module, block) {
         return Err("a comment tells terraform-doctor to ignore it".into());
     }
-    let rewrite = rewrite_of(module, block)?;
+    rewrite_of(module, block)?;
 
     if !root.tree.is_whole(module.index) {
         return Err("Terragrunt may add files that use it".into());
@@ -153,15 +191,48 @@ fn check(
         return Err(format!("the test {} names it", test.path));
     }
 
-    if matches!(rewrite.form, Form::Text { .. })
-        && let Some(origin) =
-            exposure::sensitive_input(cx.model, root, module.index, &block.address)
-    {
-        return Err(format!(
-            "{origin} may be sensitive, and would make the text sensitive, which the provider did not"
-        ));
-    }
     Ok(())
+}
+
+/// An input of a block that may be sensitive, and the parts of the block that have one.
+struct Doubt {
+    unmarked: Unmarked,
+    origin: String,
+}
+
+/// Whether to show a known secret with `nonsensitive()` is for the user to decide.
+fn check_inputs(
+    cx: &Context,
+    root: &Root,
+    module: &UsingModule,
+    block: &TemplateBlock,
+) -> Result<Option<Doubt>, Reason> {
+    if !matches!(block.form, Ok(Form::Text { .. })) {
+        return Ok(None);
+    }
+
+    let doubt_in = |argument| match exposure::of_argument(
+        cx.model,
+        root,
+        module.index,
+        &block.address,
+        argument,
+    ) {
+        Some(Exposure::Known(origin)) => Err(format!(
+            "{origin} is sensitive, and would make the text sensitive, which the provider did not"
+        )),
+        Some(Exposure::Possible(origin)) => Ok(Some(origin)),
+        None => Ok(None),
+    };
+
+    let (in_text, in_count) = (doubt_in("vars")?, doubt_in("count")?);
+    let unmarked = Unmarked {
+        text: in_text.is_some(),
+        count: in_count.is_some(),
+    };
+    Ok(in_text
+        .or(in_count)
+        .map(|origin| Doubt { unmarked, origin }))
 }
 
 /// The fix of another module's finding reaches this block too, so hiding its own finding is not enough.
@@ -188,5 +259,6 @@ fn rewrite_of<'m>(module: &UsingModule, block: &'m TemplateBlock) -> Result<Rewr
         block,
         form,
         is_bare_file,
+        unmarked: Unmarked::default(),
     })
 }

@@ -1,9 +1,8 @@
 //! Turns the decisions on a group of roots into the steps of one fix.
 //!
-//! The lock files are written first, then the references, then the blocks, and the states last. So
-//! after a kill, what still has the provider leads a second run to the rest.
+//! The lock files are written first, then the configuration, and the states last.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use semver::Version;
@@ -11,6 +10,7 @@ use semver::Version;
 use super::leaving;
 use super::members::{LeftBlocks, Member, UsingModule};
 use crate::config::declare::SourceEdits;
+use crate::config::template_provider::Unmarked;
 use crate::config::template_provider::{self, Form};
 use crate::lockfile::change::LockChange;
 use crate::model::fix::{Fix, Migration, StateEdit, Step};
@@ -24,12 +24,13 @@ use crate::rules::state::advice;
 use crate::value::addr::Provider;
 use crate::value::edit;
 use crate::value::path::FilePath;
+use crate::value::release::V0_15;
 
 /// The first release that has `range()`.
 const WITH_RANGE: Since = Since::terraform(Version::new(0, 12, 2));
 
-const MAY_BE_SENSITIVE: &str = "unlike the template provider, a local value is sensitive if one of its inputs is; if a provider \
-    marks one, the next plan shows an update or an output fails, which --verify=plan finds first";
+/// The first that has `nonsensitive()`.
+const WITH_NONSENSITIVE: Since = Since::terraform(V0_15);
 const MAY_COMPRESS_OTHERWISE: &str = "cloudinit 2.4.0 renders the same bytes as the template provider, gzipped too; nothing promises \
     that of later versions, so read the next plan or add --verify=plan";
 
@@ -39,8 +40,6 @@ pub struct Steps<'a> {
     left: &'a LeftBlocks,
     /// Every file of a module that names the provider, even one that has no edits.
     texts: BTreeMap<FilePath, SourceEdits>,
-    /// Those of them in which a block is rewritten.
-    files_with_blocks: HashSet<FilePath>,
     states: Vec<Step>,
     locks: Vec<Step>,
     migration: Migration,
@@ -53,7 +52,6 @@ impl<'a> Steps<'a> {
             cx,
             left,
             texts: BTreeMap::new(),
-            files_with_blocks: HashSet::new(),
             states: Vec::new(),
             locks: Vec::new(),
             migration: Migration::default(),
@@ -84,7 +82,6 @@ impl<'a> Steps<'a> {
     pub fn finish(self) -> Option<Fix> {
         let mut edited: Vec<SourceEdits> = self.texts.into_values().collect();
         edited.retain(|file| !file.edits.is_empty());
-        edited.sort_by_key(|file| self.files_with_blocks.contains(&file.source.path));
 
         let mut steps = self.locks;
         for SourceEdits { source, edits } in edited {
@@ -107,15 +104,15 @@ impl<'a> Steps<'a> {
             .any(|rewrite| matches!(rewrite.form, Form::CloudInit(_)));
 
         for rewrite in &rewrites {
-            self.files_with_blocks
-                .insert(rewrite.block.span.source.path.clone());
-            if rewrite.form.has_count() {
+            if rewrite.unmarked != Unmarked::default() {
+                self.since = WITH_NONSENSITIVE;
+            } else if rewrite.form.has_count() && self.since == Since::HCL_2 {
                 self.since = WITH_RANGE;
             }
-            self.migration.notices.insert(match rewrite.form {
-                Form::Text { .. } => MAY_BE_SENSITIVE,
-                Form::CloudInit(_) => MAY_COMPRESS_OTHERWISE,
-            });
+        }
+
+        if gets_cloud_init {
+            self.migration.notices.insert(MAY_COMPRESS_OTHERWISE);
         }
 
         let mut changes = template_provider::edits(module, &rewrites);

@@ -1,0 +1,283 @@
+//! Reads the records that a stopped `fix` left, and compares each with the files as they are now.
+//!
+//! A record is looked for in the backup folder of each folder at or above a root, and in `--backup-dir`.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs::{self, File};
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::loader::Loader;
+use super::options::Input;
+use crate::io::backup_folder::{BACKUP_FOLDER, BackupFolder};
+use crate::io::files::{self, SizeLimit};
+use crate::model::Model;
+use crate::model::unfinished::{
+    PendingChange, RECORD_PREFIX, Record, RecordedChange, RecordedFile, UnfinishedRepair,
+};
+use crate::value::hash::Fingerprint;
+use crate::value::path::{FilePath, normalize};
+use crate::value::source::Source;
+
+/// One file of a record, as it is now.
+struct Compared {
+    path: FilePath,
+    progress: Progress,
+}
+
+enum Progress {
+    Pending(PendingChange),
+    /// It has the new text. A state counts once it has changed at all, since the rules then judge it anew.
+    Done,
+    /// It has neither the old text nor the new.
+    Edited,
+    /// It is a state that this run did not read.
+    NotRead,
+}
+
+impl Compared {
+    fn is_pending(&self) -> bool {
+        matches!(self.progress, Progress::Pending(_))
+    }
+}
+
+/// The states of a model, by the real path of a local one and the URL of a remote one.
+type StateIndexes<'a> = HashMap<&'a Path, usize>;
+
+impl Loader<'_> {
+    pub fn add_unfinished_repairs(&self, model: &mut Model) {
+        let mut repair_of_path = HashMap::new();
+
+        for path in self.find_records(model) {
+            let groups = match self.compare_record(model, &path) {
+                Ok(groups) => groups,
+                Err(error) => {
+                    self.files.fail(&path, error.context(
+                        "this record of a stopped `fix` cannot be read; check the files that it was changing, and delete it",
+                    ));
+                    continue;
+                }
+            };
+
+            // If no file has changed, the repair was never begun or has been undone.
+            let is_begun = groups.iter().flatten().any(|file| !file.is_pending());
+            let known = model.unfinished.len();
+
+            for group in groups
+                .iter()
+                .filter(|group| is_begun && is_unfinished(group))
+            {
+                let repair = Arc::new(UnfinishedRepair {
+                    record: path.clone(),
+                    rest: self.rest_of(model, group),
+                });
+                for path in group
+                    .iter()
+                    .flat_map(|file| self.paths_reaching(&file.path))
+                {
+                    repair_of_path.insert(path, Arc::clone(&repair));
+                }
+                model.unfinished.push(repair);
+            }
+
+            if model.unfinished.len() == known {
+                model.finished_records.push(path);
+            }
+        }
+
+        if !repair_of_path.is_empty() {
+            mark_roots(model, &repair_of_path);
+        }
+    }
+
+    fn find_records(&self, model: &Model) -> Vec<FilePath> {
+        let inputs = self.options.inputs.iter().filter_map(Input::on_disk);
+        let mut above: BTreeSet<&Path> = BTreeSet::new();
+        for path in inputs.chain(model.roots.iter().map(|root| &root.dir)) {
+            for folder in path.real().ancestors() {
+                if !above.insert(folder) {
+                    break;
+                }
+            }
+        }
+
+        let usual = above.into_iter().map(|folder| folder.join(BACKUP_FOLDER));
+        let chosen = self.options.backup_dir.clone().map(BackupFolder::chosen);
+        let folders = usual.chain(chosen.map(|folder| folder.path.real().to_owned()));
+
+        let records: BTreeSet<PathBuf> = folders.flat_map(|folder| records_in(&folder)).collect();
+        records
+            .iter()
+            .map(|path| self.files.disk.name(path))
+            .collect()
+    }
+
+    fn compare_record(&self, model: &Model, path: &FilePath) -> Result<Vec<Vec<Compared>>> {
+        files::inspect(path.real(), SizeLimit::STATE)?;
+        let reader = BufReader::new(File::open(path.real())?);
+        // The parser's own message could quote the file.
+        let record: Record = serde_json::from_reader(reader)
+            .ok()
+            .context("it is damaged")?;
+
+        let files = model.states.iter().enumerate();
+        let states: StateIndexes = files
+            .map(|(index, file)| {
+                let url = Path::new(file.path.shown());
+                (file.path.on_disk().unwrap_or(url), index)
+            })
+            .collect();
+
+        let folder = path.real().parent().unwrap_or(path.real());
+        let compare = |file| self.compare(model, &states, folder, file);
+        let groups = record.groups.into_iter();
+        groups
+            .map(|group| group.into_iter().map(compare).collect())
+            .collect()
+    }
+
+    fn compare(
+        &self,
+        model: &Model,
+        states: &StateIndexes,
+        folder: &Path,
+        recorded: RecordedFile,
+    ) -> Result<Compared> {
+        let real = normalize(&folder.join(&recorded.path));
+        let path = self.files.disk.name(&real);
+        let is_original = |now: Fingerprint| now.to_string() == recorded.before;
+
+        let edits = match recorded.change {
+            RecordedChange::Text(encoded) => {
+                let after = Source::new(path.clone(), BASE64_STANDARD.decode(encoded)?);
+                let now = self.text_now(&path);
+                let progress = if now.bytes() == after.bytes() {
+                    Progress::Done
+                } else if is_original(Fingerprint::of(now.bytes())) {
+                    Progress::Pending(PendingChange::Text { before: now, after })
+                } else {
+                    Progress::Edited
+                };
+                return Ok(Compared { path, progress });
+            }
+            RecordedChange::StateEdits(edits) => edits,
+        };
+
+        let url = Path::new(&recorded.path);
+        let Some(&file) = states.get(real.as_path()).or(states.get(url)) else {
+            let progress = Progress::NotRead;
+            return Ok(Compared { path, progress });
+        };
+
+        let state = &model.states[file];
+        let is_pending = is_original(state.snapshot.document.fingerprint)
+            && !self.files.overlay.states.contains_key(&state.path);
+        Ok(Compared {
+            path: state.path.clone(),
+            progress: if is_pending {
+                Progress::Pending(PendingChange::State { file, edits })
+            } else {
+                Progress::Done
+            },
+        })
+    }
+
+    /// A file that is not there is empty, as in a plan.
+    fn text_now(&self, path: &FilePath) -> Arc<Source> {
+        let planned = self.files.overlay.texts.get(path).cloned();
+        planned
+            .or_else(|| self.files.disk.read(path).ok())
+            .unwrap_or_else(|| Source::new(path.clone(), Vec::new()))
+    }
+
+    fn rest_of(&self, model: &Model, group: &[Compared]) -> Result<Vec<PendingChange>, String> {
+        if let Some(file) = edited_before_its_turn(group) {
+            return Err(format!("{} has been edited since", file.path));
+        }
+
+        let mut rest = Vec::new();
+        for Compared { path, progress } in group {
+            match progress {
+                Progress::Pending(change) if self.may_make(model, path, change) => {
+                    rest.push(change.clone());
+                }
+                Progress::Pending(_) => return Err(format!("{path} is not among the inputs")),
+                Progress::NotRead => return Err("one of its states was not read".to_owned()),
+                Progress::Done | Progress::Edited => {}
+            }
+        }
+        Ok(rest)
+    }
+
+    fn may_make(&self, model: &Model, path: &FilePath, change: &PendingChange) -> bool {
+        let is_input = match change {
+            PendingChange::Text { .. } => true,
+            PendingChange::State { file, .. } => model.states[*file].in_scope,
+        };
+        is_input && self.policy.writes_in_place && self.policy.scope.may_fix(path)
+    }
+
+    /// A file that is yet to be created belongs to no root, but its folder does.
+    fn paths_reaching(&self, file: &FilePath) -> Vec<FilePath> {
+        let folder = file.on_disk().filter(|real| !real.exists());
+        let folder = folder.and_then(Path::parent);
+
+        let mut paths = vec![file.clone()];
+        paths.extend(folder.map(|folder| self.files.disk.name(folder)));
+        paths
+    }
+}
+
+fn records_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries
+        .filter(|entry| {
+            let name = entry.file_name();
+            let name = name.to_string_lossy();
+            name.starts_with(RECORD_PREFIX) && name.ends_with(".json")
+        })
+        .map(|entry| entry.path())
+        .collect()
+}
+
+/// A group is written in order. So one whose first file is as it was has not been begun, and if another
+/// of its files has changed, its plan is out of date and the rules must make a new one.
+fn is_unfinished(group: &[Compared]) -> bool {
+    let Some((first, others)) = group.split_first() else {
+        return false;
+    };
+    let is_open = |file: &Compared| !matches!(file.progress, Progress::Done | Progress::Edited);
+
+    if first.is_pending() {
+        return others.iter().all(is_open);
+    }
+    group.iter().any(is_open) || (!others.is_empty() && edited_before_its_turn(group).is_some())
+}
+
+/// A file that comes before one that is done had been written when it was edited.
+fn edited_before_its_turn(group: &[Compared]) -> Option<&Compared> {
+    let last_first = group.iter().rev();
+    last_first
+        .take_while(|file| !matches!(file.progress, Progress::Done))
+        .find(|file| matches!(file.progress, Progress::Edited))
+}
+
+/// A repair that cannot be finished counts before one that can.
+fn mark_roots(model: &mut Model, repair_of_path: &HashMap<FilePath, Arc<UnfinishedRepair>>) {
+    for index in 0..model.roots.len() {
+        let root = &model.roots[index];
+        let states = model.states_of(root).map(|file| &file.path);
+        let paths = root.paths_used().into_iter().chain(states);
+
+        let repair = paths
+            .chain([&root.dir])
+            .filter_map(|path| repair_of_path.get(path))
+            .min_by_key(|repair| repair.rest.is_ok())
+            .cloned();
+        model.roots[index].unfinished_repair = repair;
+    }
+}
