@@ -17,7 +17,7 @@ use crate::load::Session;
 use crate::model::Failure;
 use crate::model::finding::Severity;
 use crate::output::{Report, text};
-use crate::repair::{ApplyOptions, Diagnosis, Plan, Planned, apply, forget_finished, make_plan};
+use crate::repair::{ApplyOptions, Diagnosis, Plan, Planned, apply, make_plan, remove_litter};
 use crate::value::words::count;
 
 const PULL_WARNING: &str = "no backup is kept of what comes from stdin, and `state pull` silently drops entries that it \
@@ -36,7 +36,7 @@ pub fn fix(arguments: &RunArgs) -> Result<Exit> {
 
     let (planned, mut report) = command.plan()?;
     if planned.plan.is_empty() {
-        forget_finished(&planned.before.model);
+        remove_litter(&planned.before.model);
         return command.finish_without_changes(report);
     }
 
@@ -202,7 +202,7 @@ impl FixCommand<'_> {
             _ => {
                 let left =
                     Diagnosis::after_writing(self.session, &decisions, &outcomes, verifications);
-                forget_finished(&left.model);
+                remove_litter(&left.model);
                 left
             }
         };

@@ -12,6 +12,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -77,6 +78,12 @@ impl Cache {
             ));
         }
         value
+    }
+
+    /// How long ago the value under `name` was stored.
+    pub fn age(&self, name: &str) -> Option<Duration> {
+        let file = fs::metadata(entry_path(self.folder.as_ref()?, name)).ok()?;
+        file.modified().ok()?.elapsed().ok()
     }
 
     /// Each `NAME` for which a value is stored under `prefix/NAME`.

@@ -14,6 +14,10 @@ use super::{interrupts, system};
 /// As a folder's `.gitignore`, this hides the whole folder from git, with that file itself.
 pub const IGNORE_EVERYTHING: &str = "*\n";
 
+const STAGING_PREFIX: &str = ".terraform-doctor-";
+const STAGING_SUFFIX: &str = ".tmp";
+const STAGED_FILE: &str = "staged";
+
 /// A file that only its owner can read. It is deleted unless it is given a name.
 pub struct Staged {
     file: File,
@@ -105,8 +109,8 @@ struct TemporaryFolder(PathBuf);
 impl TemporaryFolder {
     fn inside(parent: &Path) -> io::Result<Self> {
         let created = tempfile::Builder::new()
-            .prefix(".terraform-doctor-")
-            .suffix(".tmp")
+            .prefix(STAGING_PREFIX)
+            .suffix(STAGING_SUFFIX)
             .disable_cleanup(true)
             .make_in(parent, system::create_staging_folder)?;
         let folder = Self(created.path().to_owned());
@@ -117,17 +121,32 @@ impl TemporaryFolder {
     }
 
     fn file(&self) -> PathBuf {
-        self.0.join("staged")
+        self.0.join(STAGED_FILE)
     }
 }
 
 impl Drop for TemporaryFolder {
     fn drop(&mut self) {
-        // The file goes first, so that it is never there without the `.gitignore`.
-        let _ = fs::remove_file(self.file());
-        let _ = fs::remove_dir_all(&self.0);
+        remove_staging_folder(&self.0);
         interrupts::forget_folder(&self.0);
     }
+}
+
+/// Whether it is the name of a folder for one temporary file, which a kill can leave behind.
+pub fn is_staging_folder(name: &str) -> bool {
+    name.starts_with(STAGING_PREFIX) && name.ends_with(STAGING_SUFFIX)
+}
+
+/// A folder that holds anything but our two files stays.
+pub fn remove_staging_folder(folder: &Path) {
+    if folder.is_symlink() {
+        return;
+    }
+
+    // The file goes first, so that it is never there without the `.gitignore`.
+    let _ = fs::remove_file(folder.join(STAGED_FILE));
+    let _ = fs::remove_file(folder.join(".gitignore"));
+    let _ = fs::remove_dir(folder);
 }
 
 pub fn folder_of(path: &Path) -> &Path {

@@ -100,7 +100,7 @@ impl<'a> Session<'a> {
         loader.add_availability(&mut model);
         loader.add_locks(&mut model, &found);
         loader.add_jobs(&mut model, &found);
-        loader.add_unfinished_repairs(&mut model);
+        loader.add_unfinished_repairs(&mut model, &found);
 
         model.failures.extend(self.options.failures.iter().cloned());
         model.failures.extend(loader.files.failures());

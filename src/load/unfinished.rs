@@ -1,4 +1,4 @@
-//! Reads the records that a stopped `fix` left, and compares each with the files as they are now.
+//! Reads the records that a stopped `fix` left, and compares each with the files on the disk.
 //!
 //! A record is looked for in the backup folder of each folder at or above a root, and in `--backup-dir`.
 
@@ -11,10 +11,12 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use super::inputs::Found;
 use super::loader::Loader;
 use super::options::Input;
 use crate::io::backup_folder::{BACKUP_FOLDER, BackupFolder};
 use crate::io::files::{self, SizeLimit};
+use crate::io::staged::is_staging_folder;
 use crate::model::Model;
 use crate::model::unfinished::{
     PendingChange, RECORD_PREFIX, Record, RecordedChange, RecordedFile, UnfinishedRepair,
@@ -40,6 +42,10 @@ enum Progress {
 }
 
 impl Compared {
+    /// Whether its change may still have to be made.
+    fn is_open(&self) -> bool {
+        matches!(self.progress, Progress::Pending(_) | Progress::NotRead)
+    }
     fn is_pending(&self) -> bool {
         matches!(self.progress, Progress::Pending(_))
     }
@@ -49,10 +55,24 @@ impl Compared {
 type StateIndexes<'a> = HashMap<&'a Path, usize>;
 
 impl Loader<'_> {
-    pub fn add_unfinished_repairs(&self, model: &mut Model) {
+    pub fn add_unfinished_repairs(&self, model: &mut Model, found: &Found) {
         let mut repair_of_path = HashMap::new();
 
-        for path in self.find_records(model) {
+        for folder in &found.folders {
+            let entries = folder.entries.iter();
+            let staging = entries.filter(|entry| is_staging_folder(&entry.text()));
+            model
+                .litter
+                .extend(staging.map(|entry| folder.path.join(&entry.name)));
+        }
+
+        for path in self.in_backup_folders(model) {
+            if is_staging_folder(path.name()) {
+                model.litter.push(path.clone());
+            }
+            if !is_record(path.name()) {
+                continue;
+            }
             let groups = match self.compare_record(model, &path) {
                 Ok(groups) => groups,
                 Err(error) => {
@@ -69,7 +89,7 @@ impl Loader<'_> {
 
             for group in groups
                 .iter()
-                .filter(|group| is_begun && is_unfinished(group))
+                .filter(|group| is_begun && is_unfinished(group) && !self.plan_finishes(group))
             {
                 let repair = Arc::new(UnfinishedRepair {
                     record: path.clone(),
@@ -85,7 +105,7 @@ impl Loader<'_> {
             }
 
             if model.unfinished.len() == known {
-                model.finished_records.push(path);
+                model.litter.push(path);
             }
         }
 
@@ -94,7 +114,20 @@ impl Loader<'_> {
         }
     }
 
-    fn find_records(&self, model: &Model) -> Vec<FilePath> {
+    /// Whether this is the loading of a plan's result, and that plan has the changes that were left.
+    fn plan_finishes(&self, group: &[Compared]) -> bool {
+        let overlay = self.files.overlay;
+        let mut open = group.iter().filter(|file| file.is_open()).peekable();
+
+        open.peek().is_some()
+            && edited_before_its_turn(group).is_none()
+            && open.all(|file| {
+                overlay.texts.contains_key(&file.path) || overlay.states.contains_key(&file.path)
+            })
+    }
+
+    /// What lies directly in the folders in which a record can be.
+    fn in_backup_folders(&self, model: &Model) -> Vec<FilePath> {
         let inputs = self.options.inputs.iter().filter_map(Input::on_disk);
         let mut above: BTreeSet<&Path> = BTreeSet::new();
         for path in inputs.chain(model.roots.iter().map(|root| &root.dir)) {
@@ -109,8 +142,9 @@ impl Loader<'_> {
         let chosen = self.options.backup_dir.clone().map(BackupFolder::chosen);
         let folders = usual.chain(chosen.map(|folder| folder.path.real().to_owned()));
 
-        let records: BTreeSet<PathBuf> = folders.flat_map(|folder| records_in(&folder)).collect();
-        records
+        let entries = folders.flat_map(fs::read_dir).flatten().flatten();
+        let paths: BTreeSet<PathBuf> = entries.map(|entry| entry.path()).collect();
+        paths
             .iter()
             .map(|path| self.files.disk.name(path))
             .collect()
@@ -174,8 +208,9 @@ impl Loader<'_> {
         };
 
         let state = &model.states[file];
+        // In the loading of a plan's result, the model has the planned state, which is not yet on the disk.
         let is_pending = is_original(state.snapshot.document.fingerprint)
-            && !self.files.overlay.states.contains_key(&state.path);
+            || self.files.overlay.states.contains_key(&state.path);
         Ok(Compared {
             path: state.path.clone(),
             progress: if is_pending {
@@ -188,10 +223,8 @@ impl Loader<'_> {
 
     /// A file that is not there is empty, as in a plan.
     fn text_now(&self, path: &FilePath) -> Arc<Source> {
-        let planned = self.files.overlay.texts.get(path).cloned();
-        planned
-            .or_else(|| self.files.disk.read(path).ok())
-            .unwrap_or_else(|| Source::new(path.clone(), Vec::new()))
+        let read = self.files.disk.read(path);
+        read.unwrap_or_else(|_| Source::new(path.clone(), Vec::new()))
     }
 
     fn rest_of(&self, model: &Model, group: &[Compared]) -> Result<Vec<PendingChange>, String> {
@@ -232,16 +265,8 @@ impl Loader<'_> {
     }
 }
 
-fn records_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries
-        .filter(|entry| {
-            let name = entry.file_name();
-            let name = name.to_string_lossy();
-            name.starts_with(RECORD_PREFIX) && name.ends_with(".json")
-        })
-        .map(|entry| entry.path())
-        .collect()
+fn is_record(name: &str) -> bool {
+    name.starts_with(RECORD_PREFIX) && name.ends_with(".json")
 }
 
 /// A group is written in order. So one whose first file is as it was has not been begun, and if another
@@ -250,12 +275,12 @@ fn is_unfinished(group: &[Compared]) -> bool {
     let Some((first, others)) = group.split_first() else {
         return false;
     };
-    let is_open = |file: &Compared| !matches!(file.progress, Progress::Done | Progress::Edited);
 
     if first.is_pending() {
-        return others.iter().all(is_open);
+        return others.iter().all(Compared::is_open);
     }
-    group.iter().any(is_open) || (!others.is_empty() && edited_before_its_turn(group).is_some())
+    group.iter().any(Compared::is_open)
+        || (!others.is_empty() && edited_before_its_turn(group).is_some())
 }
 
 /// A file that comes before one that is done had been written when it was edited.

@@ -37,8 +37,8 @@ pub struct Model {
     pub has_left_out_inputs: bool,
     /// What stopped runs of `fix` have left.
     pub unfinished: Vec<Arc<UnfinishedRepair>>,
-    /// The records of such runs of which nothing is left to do.
-    pub finished_records: Vec<FilePath>,
+    /// What such runs have left that is of no use: finished records, and staging folders.
+    pub litter: Vec<FilePath>,
     pub failures: Vec<Failure>,
     /// Things worth saying that are neither findings nor failures.
     pub notices: Vec<String>,

@@ -74,6 +74,7 @@ struct JsonRelated<'a> {
 struct JsonChange<'a> {
     path: &'a FilePath,
     applied: bool,
+    held: Option<&'a str>,
     backup: Option<&'a str>,
     digest: Option<String>,
     /// In a plan, Terraform's commands that do the same. After a repair, the script that puts a download back.
@@ -188,6 +189,7 @@ fn change(reported: &ReportedChange, stage: Stage) -> JsonChange<'_> {
     let planned = JsonChange {
         path: &description.path,
         applied: false,
+        held: reported.hold.as_ref().map(|hold| hold.reason.as_str()),
         backup: None,
         digest: None,
         commands: if stage == Stage::Applied {

@@ -38,5 +38,5 @@ pub use self::holds::with_advice;
 pub use self::outcome::{Outcome, Written};
 pub use self::plan::Plan;
 pub use self::planner::{Planned, make_plan};
-pub use self::record::forget_finished;
+pub use self::record::remove_litter;
 pub use self::writer::ApplyOptions;

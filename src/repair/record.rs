@@ -16,6 +16,7 @@ use super::places::BackupPlaces;
 use super::plan::{Plan, PlannedChange, TextChange};
 use crate::io::atomic;
 use crate::io::backup_folder::BackupFolder;
+use crate::io::staged::{is_staging_folder, remove_staging_folder};
 use crate::model::Model;
 use crate::model::unfinished::{
     PendingChange, RECORD_PREFIX, Record, RecordedChange, RecordedFile,
@@ -165,9 +166,13 @@ fn add_change(plan: &mut Plan, model: &Model, change: &PendingChange) -> FilePat
     }
 }
 
-/// Deletes the records of which nothing is left to do.
-pub fn forget_finished(model: &Model) {
-    for record in &model.finished_records {
-        let _ = fs::remove_file(record.real());
+/// Deletes what stopped runs have left, and that is of no use.
+pub fn remove_litter(model: &Model) {
+    for path in &model.litter {
+        if is_staging_folder(path.name()) {
+            remove_staging_folder(path.real());
+        } else {
+            let _ = fs::remove_file(path.real());
+        }
     }
 }

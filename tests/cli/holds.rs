@@ -347,7 +347,7 @@ fn a_provider_does_not_move_under_a_root_outside_the_inputs() {
 }
 
 #[test]
-fn a_pipeline_that_is_too_old_for_the_repairs_is_named() {
+fn a_pipeline_that_is_too_old_holds_a_repair_and_with_a_target_is_named() {
     let job = "plan:\n  image: hashicorp/terraform:1.5.7\n  script:\n    - terraform plan\n";
     let project = Project::new(&[
         ("main.tf", FLAT_ROLE),
@@ -355,7 +355,14 @@ fn a_pipeline_that_is_too_old_for_the_repairs_is_named() {
         (".gitlab-ci.yml", job),
     ]);
 
-    let run = project.run("plan");
+    assert_held(&project, "", "a pipeline installs 1.5.7");
+    assert_held(
+        &project,
+        "--select removed-backend",
+        "a pipeline installs 1.5.7",
+    );
+
+    let run = project.run("plan --target 1.15");
 
     assert!(run.stderr.contains("need 1.6.0 or later"), "{}", run.stderr);
 }

@@ -4,6 +4,7 @@ A root is the rule's example where that can run. Otherwise it has the same fault
 """
 
 import inspect
+import itertools
 import json
 import re
 import shutil
@@ -13,9 +14,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from aws import Moto
+from killing import kill_at_write
 from locks import DEMO, MAIN, PLATFORMS, lock_text, use_source
 from registry import Registry
 from sandbox import (
+    DOCTOR,
     LOCK,
     REPOSITORY,
     RESOURCE,
@@ -599,7 +602,9 @@ def list_and_map(user: User) -> None:
     user.follows()
 
 
-@case("removed-syntax", "keep the value in the resource, for example in `triggers`, and apply with 0.12, which destroys")
+@case(
+    "removed-syntax", "keep the value in the resource, for example in `triggers`, and apply with 0.12, which destroys"
+)
 def destroy_provisioner(user: User) -> None:
     code = """
         variable "host" { default = "a" }
@@ -767,6 +772,16 @@ def layout_of_0_12(user: User) -> None:
 def deleted_plugin(user: User) -> None:
     user.applied({"main.tf": RESOURCE})
     user.has({".terraform/environment": "default"})
+    user.follows()
+
+
+@case("repair-unfinished", "finish it")
+def killed_fix(user: User) -> None:
+    user.applied({"main.tf": 'provider "null" {\n  version = "2.1.2"\n}\n' + RESOURCE})
+    for number in itertools.count(1):
+        assert kill_at_write(user.box, number, DOCTOR, "fix", "--yes", "--parallelism=1")
+        if user.findings():
+            break
     user.follows()
 
 

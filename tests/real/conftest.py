@@ -17,6 +17,10 @@ from services.s3 import S3
 from services.server import Pki
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "wheel: needs `maturin build` to have run")
+
+
 def pytest_terminal_summary(terminalreporter):
     """Says what `fix` did to the roots of the generated estates."""
     roots = Counter()

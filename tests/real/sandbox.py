@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,6 +21,8 @@ RELEASES = ["0.13.7", "1.3.9", "1.5.7", "1.9.8", "1.15.5", "tofu@1.9.1", TOFU]
 PROVIDERS = {"null": "2.1.2", "random": "2.3.0", "template": "2.2.0"}
 CURRENT_PROVIDERS = {"null": "3.3.0", "random": "3.9.0", "cloudinit": "2.4.0"}
 CLOSED_PORT = "http://127.0.0.1:9"
+# `.ci/full` sets it. Without it, the slowest tests try only some of their cases.
+IS_FULL = os.environ.get("TERRAFORM_DOCTOR_FULL") == "1"
 
 LOCK = ".terraform.lock.hcl"
 RESOURCE = 'resource "null_resource" "a" {}\n'
@@ -105,6 +108,14 @@ def rules(report: dict[str, Any], severity: str | None = None) -> set[str]:
     return {finding["rule"] for finding in report["findings"] if severity in (None, finding["severity"])}
 
 
+def statuses(report: dict[str, Any]) -> dict[str, str]:
+    return {root["path"]: root["status"] for root in report["roots"]}
+
+
+def reasons_held(report: dict[str, Any]) -> str:
+    return "\n".join(finding["held"] for finding in report["findings"] if finding["held"])
+
+
 def one_line(printed: str) -> str:
     """What a release printed, without the line breaks and frames that it puts into an error."""
     return " ".join(printed.replace("│", " ").split())
@@ -148,6 +159,19 @@ class Sandbox:
         }
         self.install_from(f'filesystem_mirror {{ path = "{self.mirror}" }}')
 
+    def copy_case(self, name: str) -> None:
+        """Fills the working folder from `testdata/cases`."""
+        shutil.copytree(REPOSITORY / "testdata/cases" / name, self.work, dirs_exist_ok=True)
+
+    def apply(self, target: str, cwd: str | Path = ".") -> None:
+        self.terraform(target, "init", cwd=cwd)
+        self.terraform(target, "apply", "-auto-approve", cwd=cwd)
+
+    def refusal(self, target: str, *arguments: str, cwd: str | Path = ".") -> str:
+        """What the release prints for a command that must fail."""
+        result = self.terraform(target, *arguments, cwd=cwd, ok=1)
+        return one_line(result.stdout + result.stderr)
+
     def install_from(self, methods: str, more: str = "") -> None:
         write(self.home, {"cli.tfrc": f"provider_installation {{\n  {methods}\n}}\n{more}"})
 
@@ -178,13 +202,13 @@ class Sandbox:
             for host in ("registry.terraform.io", "registry.opentofu.org"):
                 stock(self.mirror, f"{host}/hashicorp/{provider}", version, provider, build=version)
 
-    def init_before_0_13(self, release: str, cwd: str | Path = ".", **versions: str) -> None:
+    def init_before_0_13(self, release: str, cwd: str | Path = ".", *options: str, **versions: str) -> None:
         """These releases know no mirrors. `versions` replace those in `PROVIDERS`."""
         plugins = self.base / f"plugins-{release}"
         for provider, version in (PROVIDERS | versions).items():
             write(plugins, {f"terraform-provider-{provider}_v{version}": launcher(provider, version)})
             (plugins / f"terraform-provider-{provider}_v{version}").chmod(0o755)
-        self.terraform(release, "init", f"-plugin-dir={plugins}", "-get-plugins=false", cwd=cwd)
+        self.terraform(release, "init", f"-plugin-dir={plugins}", "-get-plugins=false", *options, cwd=cwd)
 
     def apply_with_0_12(self, workspaces: tuple[str, ...] = (), cwd: str | Path = ".") -> None:
         """Applies in `default` and each other workspace, and leaves no `.terraform` behind."""

@@ -107,7 +107,7 @@ def wheel_hook(box):
     return recipe("pre-commit")
 
 
-@pytest.mark.parametrize("hook", [system_hook, wheel_hook])
+@pytest.mark.parametrize("hook", [system_hook, pytest.param(wheel_hook, marks=pytest.mark.wheel)])
 def test_a_hook_checks_the_roots_that_a_commit_can_affect(box, hook):
     module = {"envs/ours/call.tf": 'module "m" {\n  source = "../../m"\n}\n', "m/main.tf": ""}
     start_pull_request(box, {".pre-commit-config.yaml": hook(box), **module})

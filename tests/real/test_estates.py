@@ -1,7 +1,5 @@
 """`fix` keeps its promise on generated estates. `python -m estates` tries more seeds."""
 
-import os
-
 import pytest
 from estates.blockers import BLOCKERS
 from estates.generate import generate
@@ -9,10 +7,11 @@ from estates.releases import ALL
 from estates.shapes import Shape
 from estates.trial import Trial
 from estates.verification import is_compared
+from sandbox import IS_FULL
 
 ALL_SEEDS = range(1, 31)
 QUICK_SEEDS = range(1, 9)
-SEEDS = ALL_SEEDS if os.environ.get("TERRAFORM_DOCTOR_FULL") == "1" else QUICK_SEEDS
+SEEDS = ALL_SEEDS if IS_FULL else QUICK_SEEDS
 
 
 @pytest.mark.parametrize("seed", SEEDS)

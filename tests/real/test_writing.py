@@ -13,6 +13,7 @@ import pytest
 from sandbox import DOCTOR, MODERN, RESOURCE, Sandbox, binary, entry, state, write
 
 STATE = "terraform.tfstate"
+BACKUPS = ".terraform-doctor-backups"
 NULL = 'provider["registry.terraform.io/hashicorp/null"]'
 LEGACY = state(entry("provider.null"), writer="0.12.31").encode()
 OLD_SYNTAX = 'locals {\n  passwords = list("hunter2")\n}\n'
@@ -36,13 +37,15 @@ def test_a_terraform_that_waits_for_the_lock_applies_into_the_live_state(box, ta
         fcntl.lockf(holder, fcntl.LOCK_EX)
         apply = box.start(binary(target), "apply", "-auto-approve", "-lock-timeout=120s")
         assert "Acquiring state lock" in apply.stdout.readline()
-        # It now has the file open and sleeps between tries; it wakes only after our repair.
+        # It now has the file open and sleeps between tries; it wakes only after our run.
         apply.send_signal(signal.SIGSTOP)
         os.waitpid(apply.pid, os.WUNTRACED)
     report = box.doctor("fix", "--yes", "--prune-empty", STATE, ok=None)
     apply.send_signal(signal.SIGCONT)
 
-    assert [change["applied"] for change in report["changes"]] == ([] if has_hard_link else [True])
+    assert [("has the state open" in change["held"]) for change in report["changes"]] == (
+        [] if has_hard_link else [True]
+    )
     assert "1 added" in apply.communicate()[0] and apply.returncode == 0
     box.plans_nothing(target)
 
@@ -61,23 +64,29 @@ def kill_at_byte(box: Sandbox, size: int) -> None:
 def test_a_kill_while_a_state_is_copied_leaves_no_copy(box):
     write(box.work, {STATE: LEGACY})
     kill_at_byte(box, len(LEGACY) - 1)
-    assert files_in(box.work) == {STATE: LEGACY}
+    assert files_in(box.work) == {STATE: LEGACY, f"{BACKUPS}/.gitignore": b"*\n"}
 
 
-def test_a_kill_while_a_state_is_overwritten_leaves_a_mark_and_a_whole_backup(box):
-    write(box.work, {"main.tf": RESOURCE, STATE: LEGACY})
-    with open(box.work / STATE):
-        kill_at_byte(box, len(LEGACY) + 1)
+def test_a_backup_changes_nothing_that_fileset_lists(box):
+    box.copy_case("backup-changes-fileset")
+    box.apply("0.13.7")
 
-    for target in ("0.12.31", "1.15.5"):
-        assert "could not be parsed as JSON" in " ".join(box.terraform(target, "state", "list", ok=1).stderr.split())
-    assert "copy the newest backup" in box.doctor("fix", "--yes", ok=2)["failures"][0]["message"]
+    assert box.doctor("fix", "--yes", "--target", "1.15")["changes"][0]["path"] == "tpl/a.tpl"
 
-    [backup] = box.work.glob("*.backup")
-    assert backup.read_bytes() == LEGACY
-    box.run("cp", backup, STATE)
-    box.doctor("fix", "--yes")
-    box.plans_nothing("1.15.5")
+    box.plans_nothing("0.13.7")
+
+
+def test_a_backup_does_not_escape_a_filter_of_git(box):
+    secret = 'variable "p" {}\nresource "null_resource" "a" {\n  triggers = { v = var.p }\n}\n'
+    write(box.work, {"main.tf": secret, ".gitattributes": "*.tfstate filter=crypt\n"})
+    box.env["TF_VAR_p"] = "MADE_UP_SECRET"
+    box.apply_with_0_12()
+    box.shell("git init; git config filter.crypt.clean base64")
+
+    assert box.doctor("fix", "--yes")["changes"][0]["applied"]
+
+    box.run("git", "add", "-A")
+    box.run("git", "grep", "--cached", "MADE_UP_SECRET", ok=1)
 
 
 ACL = "system.posix_acl_access"
@@ -122,7 +131,7 @@ def test_git_adds_no_backup_of_a_remote_state(box, moto, bucket, is_ignored):
     fix = ["fix", f"s3://{bucket}/a.tfstate", "--yes", "--lock=false", "--backup-dir", "backups"]
     backup = Path(box.doctor(*fix)["changes"][0]["backup"])
 
-    assert backup.parent == Path("backups", bucket, "" if is_ignored else ".terraform-doctor-backups")
+    assert backup.parent == Path("backups", bucket)
     assert (box.work / backup).read_bytes() == LEGACY
     box.run("git", "add", "-A")
     assert box.run("git", "ls-files").stdout == ".gitignore\n"

@@ -39,8 +39,8 @@ pub fn policy(
 
     let rules = selected_rules(check, file)?;
     let mut needs = needs_of(&rules);
-    if check.move_pins {
-        // It lists the pins in pipeline files.
+    if check.move_pins || target.is_none() {
+        // The first lists the pins in pipeline files. With no target, those hold repairs.
         needs.insert(Need::Pipelines);
     }
 

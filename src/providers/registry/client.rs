@@ -6,6 +6,7 @@
 
 use std::env;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use url::Url;
@@ -28,6 +29,9 @@ use crate::value::source::decode;
 /// The variable with which OpenTofu's users refuse the unsigned providers of its registry.
 const ENFORCE_SIGNATURES: &str = "OPENTOFU_ENFORCE_GPG_VALIDATION";
 
+/// How long `--online` relies on the cached sums of a release, which can be published again with other bytes.
+const SUMS_STAY_FRESH: Duration = Duration::from_secs(15 * 60);
+
 /// The registry's description of one package, with the URL that it came from.
 type DownloadReply = HttpReply<DownloadJson>;
 
@@ -41,6 +45,8 @@ pub struct RegistryClient {
     cached_releases: Memo<Provider, Arc<Releases>>,
     fetched_releases: Memo<Provider, LookupResult<Arc<Releases>>>,
     cached_sums: Memo<ReleaseKey, Option<Arc<SignedSums>>>,
+    /// It is settled once for each run, before that run renews the cache.
+    has_recent_sums: Memo<ReleaseKey, bool>,
     fetched_sums: Memo<ReleaseKey, LookupResult<Option<Arc<SignedSums>>>>,
     cached_packages: Memo<PackageKey, Option<Package>>,
     fetched_packages: Memo<PackageKey, LookupResult<Option<Package>>>,
@@ -56,6 +62,7 @@ impl RegistryClient {
             cached_releases: Memo::default(),
             fetched_releases: Memo::default(),
             cached_sums: Memo::default(),
+            has_recent_sums: Memo::default(),
             fetched_sums: Memo::default(),
             cached_packages: Memo::default(),
             fetched_packages: Memo::default(),
@@ -130,6 +137,13 @@ impl RegistryClient {
 
             let sums = cache.read(&cache_names::signed_sums(query));
             sums.map(Arc::new)
+        })
+    }
+
+    pub fn has_recent_sums(&self, query: &HashQuery) -> bool {
+        self.has_recent_sums.get(query.release_key(), || {
+            let age = self.fetcher.cache.age(&cache_names::signed_sums(query));
+            age.is_some_and(|age| age < SUMS_STAY_FRESH)
         })
     }
 

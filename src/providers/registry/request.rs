@@ -33,9 +33,10 @@ impl RegistryRequest<'_> {
         let mut source = SourceHashes::new(query.provider.host().to_owned(), SourceKind::Registry);
 
         let cached_sums = client.cached_sums(query);
-        let cache_is_enough = cached_sums
-            .as_ref()
-            .is_some_and(|sums| self.cache_knows(&unconfirmed, sums, earlier));
+        let cache_is_enough = client.has_recent_sums(query)
+            && cached_sums
+                .as_ref()
+                .is_some_and(|sums| self.cache_knows(&unconfirmed, sums, earlier));
         let must_fetch = self.online && !cache_is_enough;
 
         let releases = if must_fetch {

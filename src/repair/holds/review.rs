@@ -20,8 +20,8 @@ use crate::model::fix::{Fix, StateEdit, Step};
 use crate::model::hold::Hold;
 use crate::model::root::Root;
 use crate::repair::decisions::Decisions;
-use crate::repair::tool_move;
 use crate::repair::users::Users;
+use crate::repair::{pipelines, tool_move};
 use crate::value::memo::Memo;
 use crate::value::path::FilePath;
 
@@ -99,6 +99,7 @@ impl Reviewer<'_> {
             .or_else(|| of_roots(&|root| pins::hold_if_unclear(model, fix, root)))
             .or_else(|| of_roots(&|root| pins::hold(fix, root)))
             .or_else(|| of_roots(&|root| tool_move::hold_for_pins(fix, root)))
+            .or_else(|| of_roots(&|root| pipelines::hold(model, policy, fix, root)))
             .or_else(|| {
                 let mut paths = fix.steps.iter().map(Step::path);
                 paths.find_map(|path| unrehearsed::hold(policy, model, &self.users, path))
