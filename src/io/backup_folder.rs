@@ -96,8 +96,12 @@ impl BackupFolder {
     /// Deletes a folder of our own name in which nothing is kept.
     pub fn remove_if_unused(&self) {
         let top = self.path.real();
+        if self.path.name() != BACKUP_FOLDER || fs::remove_dir(top).is_ok() {
+            return;
+        }
+
         let holds_only_rules = fs::read_dir(top).is_ok_and(|names| names.count() == 1);
-        if self.path.name() != BACKUP_FOLDER || !holds_only_rules || !ignores_itself(top) {
+        if !holds_only_rules || !ignores_itself(top) {
             return;
         }
 

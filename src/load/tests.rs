@@ -138,7 +138,7 @@ fn a_flag_overrides_the_backend_block_and_the_cached_backend_fills_it_in() {
 }
 
 #[test]
-fn pipelines_are_read_only_for_a_rule_that_needs_them() {
+fn with_a_target_pipelines_are_read_only_for_a_rule_that_needs_them() {
     let repository = TestRepository::new(&[
         ("main.tf", ""),
         (".gitlab-ci.yml", "plan:\n  script: [terraform plan]\n"),
@@ -149,9 +149,13 @@ fn pipelines_are_read_only_for_a_rule_that_needs_them() {
         1
     );
     assert_eq!(
-        load(&repository, "", "--ignore version-drift,pipeline-command")
-            .jobs
-            .len(),
+        load(
+            &repository,
+            "",
+            "--target 1.15 --ignore version-drift,pipeline-command"
+        )
+        .jobs
+        .len(),
         0
     );
 }

@@ -24,6 +24,7 @@ impl Loader<'_> {
     pub fn mark_unnamed_environments(&self, model: &mut Model, found: &Found) {
         let mut unnamed = HashSet::new();
         let mut named = HashSet::new();
+        let mut of_unread_files = HashSet::new();
 
         let idle_patterns = self.idle_patterns(&model.roots);
         for pattern in &idle_patterns {
@@ -49,8 +50,13 @@ impl Loader<'_> {
             } else {
                 named.extend(own);
             }
-            unnamed.extend(self.files_of_unread_environments(root));
+            of_unread_files.extend(self.files_of_unread_environments(root));
         }
+
+        for file in &mut model.states {
+            file.is_stray &= !of_unread_files.contains(&file.path);
+        }
+        unnamed.extend(of_unread_files);
 
         unnamed.retain(|path| {
             !named.contains(path) && found.states.get(path) != Some(&Expectation::Named)

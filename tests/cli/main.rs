@@ -31,4 +31,5 @@ mod settings;
 mod states;
 mod support;
 mod template_provider;
+mod unfinished;
 mod writing;

@@ -145,6 +145,19 @@ fn a_block_on_one_line_is_opened_up_for_a_new_argument() {
     );
 }
 
+#[test]
+fn tags_as_a_block_are_an_error_unless_the_resource_has_such_a_block() {
+    for (kind, is_error) in [
+        ("aws_vpc", true),
+        ("aws_devopsguru_resource_collection", false),
+    ] {
+        let code = format!("resource \"{kind}\" \"a\" {{\n  tags {{\n  }}\n}}\n");
+        let project = Project::new(&[("main.tf", &code)]);
+
+        assert_eq!(!errors(&project, "scan").is_empty(), is_error, "{kind}");
+    }
+}
+
 const RENDERS: &str =
     "output \"a\" {\n  value = templatefile(\"${path.module}/../t.tpl\", {})\n}\n";
 const TEMPLATE: &str = "password=hunter2 ${join(\",\", list(\"a\"))}\n";

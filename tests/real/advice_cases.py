@@ -210,7 +210,7 @@ def changed_source(user: User) -> None:
     stand_in(user, "registry.terraform.io/acme/null", "2.1.2")
     user.applied({"main.tf": needs("hashicorp/null")})
     user.edits("main.tf", "hashicorp/null", "acme/null")
-    user.follows()
+    user.follows("--mirror", str(user.box.mirror))
 
 
 @case("state-provider-config-missing", 'provider block with alias = "eu" back', destroys=True)
@@ -618,6 +618,7 @@ def destroy_provisioner(user: User) -> None:
     user.applied({"main.tf": code}, "0.12.31")
     user.reads()
     user.edits("main.tf", "provisioner", "triggers = { host = var.host }\nprovisioner")
+    user.box.init_before_0_13("0.12.31")
     assert "1 destroyed" in user.box.terraform("0.12.31", "apply", "-auto-approve").stdout
     user.edits("main.tf", "echo ${var.host}", "echo ${self.triggers.host}")
     user.box.doctor("fix", "--yes", "--select", "state-legacy-provider")
@@ -805,7 +806,7 @@ def unset_variable(user: User) -> None:
     user.box.env["TF_CLI_ARGS_plan"] = "-var-file=prod.tfvars"
 
 
-@case("verify-plan-changes", "read a real plan before you apply", destroys=True, stays=True)
+@case("verify-plan-changes", "read a real plan before you apply, which would destroy", destroys=True, stays=True)
 def renamed_resource(user: User) -> None:
     user.applied({"main.tf": RESOURCE})
     user.edits("main.tf", '"a"', '"b"')

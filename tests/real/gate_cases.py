@@ -183,9 +183,9 @@ CASES = {
     "source invalid": Case("constraint-invalid", terraform_block('a = { source = "my_org/a" }')),
     "constraint conflict": Case("constraint-conflict", needs("~> 2.0") + CALL, {"m/main.tf": needs(">= 3.0")}),
     "constraints that agree": Case(None, needs("~> 2.0") + CALL, {"m/main.tf": needs(">= 2.1, != 2.1.1")}),
-    "source missing": Case("provider-source-missing", 'provider "datadog" {}\n'),
+    "source missing": Case("provider-source-missing", 'provider "docker" {}\n'),
     "source missing in a module": Case(
-        "provider-source-missing", CALL, {"m/main.tf": 'resource "openstack_x" "a" {}\n'}
+        "provider-source-missing", CALL, {"m/main.tf": 'resource "postgresql_x" "a" {}\n'}
     ),
     "built-in provider": Case(None, REMOTE_STATE.replace("config {", "config = {"), {"o.json": state()}),
     "archived provider": Case(None, 'data "template_file" "a" { template = "x" }\n'),

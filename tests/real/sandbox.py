@@ -26,6 +26,8 @@ IS_FULL = os.environ.get("TERRAFORM_DOCTOR_FULL") == "1"
 
 LOCK = ".terraform.lock.hcl"
 RESOURCE = 'resource "null_resource" "a" {}\n'
+# What shows that Terraform 0.11 does not run the folder.
+FROM_0_12 = {"pin.tf": 'terraform {\n  required_version = ">= 0.12"\n}\n'}
 # The arguments with which an S3 backend talks to moto, and to nothing else.
 MOTO_SETTINGS = """
     region                      = "us-east-1"

@@ -124,6 +124,10 @@ REWRITTEN = {
     "chain": from_file("${x}!", "{ x = data.template_file.b.rendered }", more=block('template = "b"', name="b")),
     "name in use": from_file("${x}!", "{ x = local.a }", more="locals {\n  a = 1\n}\n\n"),
     "unmarked": from_file("${x}!", "{ x = nonsensitive(var.secret) }", more=SECRET),
+    "sensitive after a loop": inline(
+        '"a$${x}"', '{ x = join(",", [for p in random_password.p : p.result]) }', more=PASSWORDS
+    ),
+    "sensitive after a call": inline('"a$${x}"', "{ x = one(random_password.p).result }", more=PASSWORDS),
     "cloud-init, gzipped": cloud_init(),
     "cloud-init, base64": cloud_init("gzip = false"),
     "cloud-init, plain": cloud_init("gzip          = false", "base64_encode = false"),
@@ -146,39 +150,35 @@ LEFT = {
     "computed path": Case(
         block('template = file(lower("A.tpl"))', "vars     = { x = 1 }"), files=PLAIN, left="computed"
     ),
-    "sensitive variable": from_file("${x}.", '{ x = try(var.secret, "") }', "var.secret may be sensitive", SECRET),
+    "sensitive variable": from_file("${x}.", '{ x = try(var.secret, "") }', "var.secret is sensitive", SECRET),
     "sensitive local": from_file("${x}.", "{ x = local.s }", "sensitive()", 'locals {\n  s = sensitive("s")\n}\n\n'),
     "sensitive attribute": from_file(
         "${x}.",
         "{ x = random_password.p.result }",
-        "may be sensitive",
+        "result is sensitive",
         'resource "random_password" "p" {\n  length = 4\n}\n\n',
     ),
     "sensitive in the caller": Case(
         SECRET + 'module "m" {\n  source = "./m"\n  input  = var.secret\n}\n\n',
         "module.m.text",
         {"m/main.tf": RENDERS_INPUT},
-        "var.secret may be sensitive",
+        "var.secret is sensitive",
     ),
     "sensitive in for_each": Case(
         SECRET + block("for_each = { p = var.secret }", 'template = "a$${x}"', "vars     = { x = each.value }"),
         'data.template_file.a["p"].rendered',
-        left="var.secret may be sensitive",
+        left="var.secret is sensitive",
     ),
     "sensitive in the caller's for_each": Case(
         SECRET + 'module "m" {\n  source   = "./m"\n  for_each = { p = var.secret }\n  input    = each.value\n}\n\n',
         'module.m["p"].text',
         {"m/main.tf": RENDERS_INPUT},
-        "var.secret may be sensitive",
+        "var.secret is sensitive",
     ),
-    "sensitive after a loop": inline(
-        '"a$${x}"', '{ x = join(",", [for p in random_password.p : p.result]) }', "may be sensitive", PASSWORDS
-    ),
-    "sensitive after a call": inline('"a$${x}"', "{ x = one(random_password.p).result }", "sensitive", PASSWORDS),
     "sensitive through a whole resource": inline(
         '"a$${x}"',
         "{ x = [for found in null_resource.b : found.triggers.a][0] }",
-        "var.secret may be sensitive",
+        "var.secret is sensitive",
         SECRET + 'resource "null_resource" "b" {\n  count    = 1\n  triggers = { a = var.secret }\n}\n\n',
     ),
     "a value that differs each time": Case(

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from sandbox import MODERN, MOTO_SETTINGS, PROVIDERS, REPOSITORY, backend_block, stock, write
+from sandbox import FROM_0_12, MODERN, MOTO_SETTINGS, PROVIDERS, REPOSITORY, backend_block, stock, write
 
 TESTDATA = REPOSITORY / "testdata"
 FORMATTERS = ["0.12.31", *MODERN]
@@ -81,7 +81,7 @@ def test_a_source_in_an_override_file_takes_effect(box, target):
 )
 def test_role_arguments_that_worked_still_do(box, bucket, arguments):
     body = f'bucket = "{bucket}"\nkey = "k"{MOTO_SETTINGS}' + "\n".join(arguments)
-    write(box.work, {"main.tf": backend_block("s3", body)})
+    write(box.work, {"main.tf": backend_block("s3", body), **FROM_0_12})
     box.terraform("1.5.7", "init")
     box.forget_init()
 

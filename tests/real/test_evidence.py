@@ -6,6 +6,7 @@ import pytest
 from pull_request import commit, git
 from sandbox import (
     DOCTOR,
+    FROM_0_12,
     LOCK,
     RESOURCE,
     TOFU,
@@ -52,7 +53,7 @@ def test_code_with_no_sign_of_its_release_is_held_until_the_rule_is_chosen(box):
     "evidence",
     [
         {".terraform-version": "0.12.31\n"},
-        {"pin.tf": 'terraform {\n  required_version = ">= 0.12"\n}\n'},
+        FROM_0_12,
         {"newer.tf": "locals {\n  b = var.a\n}\n"},
         {LOCK: ""},
     ],

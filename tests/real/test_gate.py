@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from gate_cases import CASES, VENDORED, s3
-from sandbox import RESOURCE, TOFU, assert_quotes_are_printed, launcher, rules, stock, terraform_block, write
+from sandbox import FROM_0_12, RESOURCE, TOFU, assert_quotes_are_printed, launcher, rules, stock, terraform_block, write
 from verifying import errors_beside_ours
 
 ALL = CASES | VENDORED
@@ -49,6 +49,7 @@ def test_the_gate_agrees(box, name, request):
         assert_quotes_are_printed(report, printed or "")
         box.doctor("scan", "--target", target, ok=int(bool(printed)))
         assert errors_beside_ours(box, target, printed) == []
+        write(box.work, FROM_0_12)
         chosen = ["--select", case.rule] if case.needs_selecting else []
         if case.fixable and box.doctor("fix", "--yes", "--target", target, *chosen)["changes"]:
             assert failure(box, target) is None, target
@@ -62,7 +63,7 @@ def test_a_renamed_provider_beside_the_original_is_healthy(box):
     write(box.work, {"main.tf": terraform_block(requirements) + RESOURCE + second + 'module "m" { source = "./m" }\n'})
     write(box.work, {"m/main.tf": second})
     assert failure(box, "1.15.5") is None
-    assert rules(box.doctor("scan")) == {"lock-file-missing"}
+    assert rules(box.doctor("scan")) == set()
 
 
 @pytest.mark.parametrize("is_set", [True, False])

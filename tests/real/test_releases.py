@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from sandbox import (
+    IS_FULL,
     RELEASES,
     REPOSITORY,
     RESOURCE,
@@ -26,7 +27,9 @@ with (TESTDATA / "releases.tsv").open() as table:
     LAST_COMMAND = {row["case"]: row["last command run"] for row in csv.DictReader(table, delimiter="\t")}
 
 CALL = 'module "m" {\n source = "./m"\n %s\n}\n'
-SECRET = 'variable "s" {\n default = "a"\n sensitive = true\n}\n'
+# Without a sign of being a root, a folder may be a module, whose outputs can be sensitive.
+ROOT = 'provider "terraform" {}\n'
+SECRET = ROOT + 'variable "s" {\n default = "a"\n sensitive = true\n}\n'
 REMOTE_STATE = 'data "terraform_remote_state" "r" {\n backend = "local"\n config = { path = "s" }\n}\n'
 OUTPUTS = json.dumps({**json.loads(state()), "outputs": {"a": {"value": "1", "type": "string"}}})
 CHECK_RESULTS = [{"object_kind": "check", "config_addr": "check.a", "status": "pass", "objects": []}]
@@ -47,7 +50,7 @@ REPAIRED = {
     "an experiment": {"main.tf": "terraform {\n experiments = [variable_validation]\n}\n"},
     "list in a directive": {"main.tf": output('lower("%{for a in list(1)}x%{endfor}")')},
     "list in a template": {"main.tf": output('templatefile("t", {})'), "t": "%{for a in list(1)}x%{endfor}"},
-    "a password": {"main.tf": 'resource "random_password" "p" { length = 8 }\n' + output("random_password.p")},
+    "a password": {"main.tf": ROOT + 'resource "random_password" "p" { length = 8 }\n' + output("random_password.p")},
 }
 OTHERS = {
     "a missing module": {"main.tf": CALL % ""},
@@ -120,6 +123,14 @@ def assert_agrees(box, target, last_command="plan"):
     return bool(printed)
 
 
+def releases_for(case):
+    """`tests/cli` compares our verdicts with all that were recorded, so a quick run asks only two releases again."""
+    if IS_FULL:
+        return RELEASES
+    first = list(LAST_COMMAND).index(case)
+    return [RELEASES[turn % len(RELEASES)] for turn in (first, first + len(RELEASES) // 2)]
+
+
 @pytest.mark.parametrize("case", LAST_COMMAND)
 def test_a_recorded_case(box, case, request):
     shutil.copytree(TESTDATA / "releases" / case, box.work, dirs_exist_ok=True)
@@ -131,7 +142,7 @@ def test_a_recorded_case(box, case, request):
         text = (box.work / "main.tf").read_text().replace("http://127.0.0.1:18741", moto.url)
         write(box.work, {"main.tf": text.replace('"bucket"', f'"{bucket}"')})
 
-    for target in RELEASES:
+    for target in releases_for(case):
         assert_agrees(box, target, LAST_COMMAND[case])
 
 

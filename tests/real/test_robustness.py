@@ -50,7 +50,7 @@ def test_a_kill_at_any_moment_leaves_a_whole_file(box):
         process.kill()
         process.communicate()
         outcomes.add(content := (box.work / STATE).read_bytes())
-        assert content == original or [path.read_bytes() for path in box.work.glob("*.backup")] == [original]
+        assert content == original or [path.read_bytes() for path in box.work.rglob("*.backup")] == [original]
         assert all(path.stat().st_mode & 0o077 == 0 for path in box.work.iterdir() if path.name != STATE)
     assert outcomes == {original, new}
 
@@ -73,7 +73,7 @@ def test_of_many_fixes_at_once_exactly_one_writes(box):
         reports = [json.loads(run.communicate()[0]) for run in runs]
         assert sum(change["applied"] for report in reports for change in report["changes"]) == 1
         assert (box.work / STATE).read_bytes() == new
-        assert [path.read_bytes() for path in box.work.glob("*.backup")] == [original]
+        assert [path.read_bytes() for path in box.work.rglob("*.backup")] == [original]
 
 
 def with_something_to_prune(box, more):
@@ -90,7 +90,7 @@ def test_a_running_apply_stops_us(box):
         assert apply.poll() is None
         time.sleep(0.05)
     stock(box.mirror, "registry.terraform.io/acme/null", "2.1.2", "null")
-    report = box.doctor("fix", "--yes", "--map", "hashicorp/null=acme/null", ok=2)
+    report = box.doctor("fix", "--yes", "--map", "hashicorp/null=acme/null", "--mirror", box.mirror, ok=2)
     (box.work / "go").touch()
     failures = {failure["path"]: failure["message"] for failure in report["failures"]}
     assert "state-locked" in rules(report) and "OperationTypeApply" in failures[STATE]

@@ -138,8 +138,9 @@ def test_a_terragrunt_unit(box, moto, bucket, target):
 
 def test_backend_config_files_pairs_and_the_pointer(box, bucket, stored):
     stored.put(OLD)
-    write(box.work, {"main.tf": backend_block("s3", MOTO_SETTINGS), "b.hcl": f'bucket = "{bucket}"\n'})
+    write(box.work, {"main.tf": backend_block("s3", MOTO_SETTINGS)})
     assert "no `bucket`" in json.dumps(box.doctor("scan", "--remote")["findings"])
+    write(box.work, {"b.hcl": f'bucket = "{bucket}"\n'})
     box.doctor("scan", "--remote", "--backend-config", "b.hcl", "--backend-config", f"key={KEY}", ok=1)
     box.terraform("1.15.5", "init", "-backend-config=b.hcl", f"-backend-config=key={KEY}", ok=1)
     assert "state-legacy-provider" in rules(box.doctor("scan", "--remote", ok=1))

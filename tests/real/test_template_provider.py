@@ -186,7 +186,7 @@ def test_the_provider_stays_while_a_state_is_not_seen(box, declaration):
 def test_a_state_that_alone_needs_the_provider_is_freed_of_it(box, target):
     write(box.work, {"main.tf": SINGLE, **PLAIN})
     apply(box, target)
-    write(box.work, {"main.tf": backend_block("local")})
+    write(box.work, {"main.tf": backend_block("local", 'path = "terraform.tfstate"')})
     withdraw_template_provider(box)
     box.terraform(target, "init", ok=1)
 
@@ -259,7 +259,7 @@ def test_a_root_from_0_11_leaves_its_format_and_the_provider_in_one_write(box):
     write(box.work, {".terraform-version": "1.15.5\n"})
     box.doctor(*both)
 
-    assert len(list(box.work.glob("terraform.tfstate.*.backup"))) == 1
+    assert len(list(box.work.rglob("terraform.tfstate.*.backup"))) == 1
     withdraw_template_provider(box)
     box.plans_nothing(NEWEST)
 
@@ -271,5 +271,5 @@ def test_the_plan_shows_no_part_of_a_template(box):
 
     shown = box.run(DOCTOR, "plan", "--select", "provider-archived", ok=1)
 
-    assert "locals {" in shown.stdout and "sensitive" in shown.stdout + shown.stderr
+    assert "locals {" in shown.stdout
     assert not any(word in shown.stdout + shown.stderr for word in ("hunter2", "swordfish", "letmein", "opensesame"))

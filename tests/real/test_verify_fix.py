@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from remote_modules import call
-from sandbox import OLD, REPOSITORY, RESOURCE, TARGETS, entry, rules, state, terraform_block, write
+from sandbox import FROM_0_12, OLD, REPOSITORY, RESOURCE, TARGETS, entry, rules, state, terraform_block, write
 from verifying import findings, offer, places, snapshot, verdicts, verify
 
 CASES = REPOSITORY / "testdata/fixes"
@@ -53,7 +53,7 @@ def test_pins_move_only_if_the_result_passes(box):
     report = verify(box, "fix", "--target", "1.15", "--move-pins", ok=1)
 
     assert snapshot(box.work / "bad") == before and places(report) == [("bad/main.tf", 9)]
-    assert any("leaves the pins of bad" in notice for notice in report["notices"])
+    assert held(report) and all("refuses the result" in reason for reason in held(report))
     assert (box.work / "good/.terraform-version").read_text() == "1.15.5\n"
     box.plans_nothing("1.15.5", cwd="good")
 
@@ -61,6 +61,7 @@ def test_pins_move_only_if_the_result_passes(box):
 def test_an_error_in_a_repaired_file_has_the_line_of_the_file_on_disk(box):
     provider = 'provider "null" {\n  version = "2.1.2"\n}\n'
     write(box.work, {"main.tf": provider + 'resource "null_resource" "a" {\n  colour = "red"\n}\n'})
+    write(box.work, FROM_0_12)
     assert box.doctor("plan", ok=1)["changes"]
 
     report = verify(box, "fix", ok=1)
@@ -92,7 +93,7 @@ def test_a_replacement_holds_the_repair_only_under_plan(box):
 
 
 def test_a_root_that_is_not_verified_is_held(box):
-    write(box.work, {"main.tf": 'variable "a" {}\nprovider "null" { version = "2.1.2" }\n'})
+    write(box.work, {"main.tf": 'variable "a" {}\nprovider "null" { version = "2.1.2" }\n', **FROM_0_12})
 
     report = verify(box, "fix", "--verify=plan", ok=1)
 

@@ -202,6 +202,8 @@ fn map_arguments(resource_type: &str) -> &'static [&'static str] {
         "null_resource" => &["triggers"],
         // Its `tags` were a list of maps.
         "aws_autoscaling_group" => &[],
+        // The only one with a block of that name, in the schemas of 5.100 and 6.46.
+        "aws_devopsguru_resource_collection" => &[],
         _ if resource_type.starts_with("aws_") => &["tags"],
         _ => &[],
     }
