@@ -129,7 +129,7 @@ fn only_the_owner_can_enter_the_backup_folder() {
 
 #[cfg(windows)]
 #[test]
-fn only_the_owner_can_read_a_backup_or_the_file_of_out() {
+fn with_access_lists_only_the_owner_can_read_a_backup_or_the_file_of_out() {
     use windows_permissions::constants::{SeObjectType, SecurityInformation};
     use windows_permissions::wrappers::GetNamedSecurityInfo;
 
