@@ -46,6 +46,16 @@ pub fn find(text: &str) -> Vec<NamedPath> {
         .collect()
 }
 
+/// The constant patterns with which `fileset()` lists one of the configuration's own folders.
+pub fn own_folder_listings(text: &str) -> impl Iterator<Item = &str> {
+    text.split("fileset(").skip(1).filter_map(|arguments| {
+        let (folder, rest) = arguments.split_once(',')?;
+        let folder = folder.trim().trim_matches(['"', '$', '{', '}', '/', '.']);
+        let (pattern, _) = rest.trim_start().strip_prefix('"')?.split_once('"')?;
+        (folder.is_empty() || OWN_FOLDERS.contains(&folder)).then_some(pattern)
+    })
+}
+
 fn read(before: &str, literal: &str) -> Option<NamedPath> {
     let written = literal.trim().replace(r"\\", "/");
     let Some(code) = before.strip_suffix('}').map(str::trim_end) else {

@@ -25,6 +25,17 @@ pub struct BackupPlace {
     pub stem: PathBuf,
 }
 
+impl BackupPlace {
+    /// The path that a backup could get.
+    pub fn example(&self) -> PathBuf {
+        self.folder.path.real().join(self.name_at(0))
+    }
+
+    fn name_at(&self, seconds: i64) -> PathBuf {
+        with_ending(&self.stem, &format!(".{seconds}.backup"))
+    }
+}
+
 /// A copy of an original that leaves no trace unless it is kept.
 pub struct StagedBackup {
     staged: Staged,
@@ -64,7 +75,7 @@ impl StagedBackup {
 
         let mut seconds = jiff::Timestamp::now().as_second();
         loop {
-            let inside = with_ending(stem, &format!(".{seconds}.backup"));
+            let inside = self.place.name_at(seconds);
             match self.staged.create_at(&folder.path.real().join(&inside)) {
                 Ok(()) => return Ok(inside),
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => seconds += 1,

@@ -16,6 +16,7 @@ use crate::model::pinned::PinnedVersion;
 use crate::model::root::Root;
 use crate::model::{Model, implied, moves};
 use crate::providers::HashQuery;
+use crate::value::addr::MapFrom;
 use crate::value::addr::Provider;
 use crate::value::release::Tool;
 
@@ -42,7 +43,8 @@ impl Loader<'_> {
             root.unknown_addresses = destinations.unknown;
 
             let origins = root.moves.iter().map(|requested| requested.from.clone());
-            for from in Vec::from_iter(origins) {
+            let implied = self.mapped_legacy_names(root).map(|(from, _)| from);
+            for from in Vec::from_iter(origins.chain(implied)) {
                 self.add_if_mirrored(root, from);
             }
         }
@@ -126,6 +128,7 @@ impl Loader<'_> {
         let mut used = root.providers_in(model.states_in_use(root));
         used.extend(root.needs.keys().cloned());
         used.extend(moves.iter().map(|requested| requested.to.clone()));
+        used.extend(self.mapped_legacy_names(root).map(|(_, to)| to));
 
         let folders = self.plugin_folders(Some(root), root.release.tool);
         let is_known = |provider: &Provider| {
@@ -149,6 +152,19 @@ impl Loader<'_> {
             .into_iter()
             .filter(|provider| used.contains(provider) && !is_known(provider))
             .collect()
+    }
+
+    /// For each legacy name that is mapped and that the root uses with no `source`, the address that it
+    /// implies and the one that it is given.
+    fn mapped_legacy_names(&self, root: &Root) -> impl Iterator<Item = (Provider, Provider)> {
+        self.policy.maps.iter().filter_map(|map| {
+            let MapFrom::Legacy(name) = &map.from else {
+                return None;
+            };
+            let implied = Provider::implied(name, root.release.tool);
+            let to = root.translate(map.to.resolve(Tool::Terraform));
+            root.needs.contains_key(&implied).then_some((implied, to))
+        })
     }
 
     /// The addresses that would be declared for providers that have a pin but no `source`.

@@ -235,7 +235,7 @@ impl Loader<'_> {
         let is_variable = |name: &String| root.module().variable(name).is_some();
 
         places.iter().any(|name| arguments.contains_key(*name))
-            && (arguments.keys().all(is_setting) || !arguments.keys().any(is_variable))
+            && arguments.keys().all(is_setting)
             && !arguments.keys().all(is_variable)
     }
 

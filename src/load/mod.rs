@@ -55,4 +55,5 @@ pub use self::environment_patterns::EnvironmentPattern;
 pub use self::files::Overlay;
 pub use self::options::{BackendFlag, Input, LoadOptions};
 pub use self::session::Session;
+pub use self::unfinished::fingerprint_of_neighbours;
 pub use self::variant::Variant;

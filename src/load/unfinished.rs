@@ -2,7 +2,7 @@
 //!
 //! A record is looked for in the backup folder of each folder at or above a root, and in `--backup-dir`.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
@@ -14,9 +14,10 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::inputs::Found;
 use super::loader::Loader;
 use super::options::Input;
+use crate::config::names;
 use crate::io::backup_folder::{BACKUP_FOLDER, BackupFolder};
 use crate::io::files::{self, SizeLimit};
-use crate::io::staged::is_staging_folder;
+use crate::io::staged::{folder_of, is_staging_folder};
 use crate::model::Model;
 use crate::model::unfinished::{
     PendingChange, RECORD_PREFIX, Record, RecordedChange, RecordedFile, UnfinishedRepair,
@@ -33,8 +34,12 @@ struct Compared {
 
 enum Progress {
     Pending(PendingChange),
-    /// It has the new text. A state counts once it has changed at all, since the rules then judge it anew.
+    /// It has the old text, but the configuration beside it has changed.
+    Overtaken,
+    /// It has the new text.
     Done,
+    /// It is a state that has changed in any way. The rules then judge it anew.
+    Changed,
     /// It has neither the old text nor the new.
     Edited,
     /// It is a state that this run did not read.
@@ -44,10 +49,13 @@ enum Progress {
 impl Compared {
     /// Whether its change may still have to be made.
     fn is_open(&self) -> bool {
-        matches!(self.progress, Progress::Pending(_) | Progress::NotRead)
+        matches!(
+            self.progress,
+            Progress::Pending(_) | Progress::Overtaken | Progress::NotRead
+        )
     }
     fn is_pending(&self) -> bool {
-        matches!(self.progress, Progress::Pending(_))
+        matches!(self.progress, Progress::Pending(_) | Progress::Overtaken)
     }
 }
 
@@ -167,7 +175,18 @@ impl Loader<'_> {
             .collect();
 
         let folder = path.real().parent().unwrap_or(path.real());
-        let compare = |file| self.compare(model, &states, folder, file);
+        let overtaken = folders_with_other_neighbours(&record, folder);
+        let compare = |file| {
+            let mut compared = self.compare(model, &states, folder, file)?;
+            let is_text = matches!(
+                compared.progress,
+                Progress::Pending(PendingChange::Text { .. })
+            );
+            if is_text && overtaken.contains(folder_of(compared.path.real())) {
+                compared.progress = Progress::Overtaken;
+            }
+            Ok(compared)
+        };
         let groups = record.groups.into_iter();
         groups
             .map(|group| group.into_iter().map(compare).collect())
@@ -216,7 +235,7 @@ impl Loader<'_> {
             progress: if is_pending {
                 Progress::Pending(PendingChange::State { file, edits })
             } else {
-                Progress::Done
+                Progress::Changed
             },
         })
     }
@@ -240,7 +259,10 @@ impl Loader<'_> {
                 }
                 Progress::Pending(_) => return Err(format!("{path} is not among the inputs")),
                 Progress::NotRead => return Err("one of its states was not read".to_owned()),
-                Progress::Done | Progress::Edited => {}
+                Progress::Overtaken => {
+                    return Err(format!("the code beside {path} has been edited since"));
+                }
+                Progress::Done | Progress::Changed | Progress::Edited => {}
             }
         }
         Ok(rest)
@@ -265,19 +287,60 @@ impl Loader<'_> {
     }
 }
 
+/// The fingerprint of the configuration files in a folder, without those that a record has.
+pub fn fingerprint_of_neighbours(folder: &Path, is_recorded: impl Fn(&Path) -> bool) -> String {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<PathBuf> = entries
+        .filter(|entry| {
+            names::is_one_of(&entry.file_name().to_string_lossy(), &names::CONFIGURATION)
+        })
+        .map(|entry| entry.path())
+        .filter(|path| !dunce::canonicalize(path).is_ok_and(|real| is_recorded(&real)))
+        .collect();
+    paths.sort();
+
+    let texts: Vec<Vec<u8>> = paths
+        .iter()
+        .flat_map(|path| files::read_text(path))
+        .collect();
+    Fingerprint::of_parts(texts.iter().map(Vec::as_slice)).to_string()
+}
+
+/// `home` is the record's own folder.
+fn folders_with_other_neighbours(record: &Record, home: &Path) -> HashSet<PathBuf> {
+    let files = record.groups.iter().flatten();
+    let recorded: HashSet<PathBuf> = files
+        .map(|file| normalize(&home.join(&file.path)))
+        .collect();
+
+    let folders = record.neighbours.iter();
+    folders
+        .map(|(folder, then)| (normalize(&home.join(folder)), then))
+        .filter(|(folder, then)| {
+            fingerprint_of_neighbours(folder, |path| recorded.contains(path)) != **then
+        })
+        .map(|(folder, _)| folder)
+        .collect()
+}
+
 fn is_record(name: &str) -> bool {
     name.starts_with(RECORD_PREFIX) && name.ends_with(".json")
 }
 
-/// A group is written in order. So one whose first file is as it was has not been begun, and if another
-/// of its files has changed, its plan is out of date and the rules must make a new one.
+/// A group is written in order, but `init` or git may since have put its first file back. If it has not been
+/// begun and something has changed, its plan is out of date, and the rules must make a new one.
 fn is_unfinished(group: &[Compared]) -> bool {
     let Some((first, others)) = group.split_first() else {
         return false;
     };
 
-    if first.is_pending() {
-        return others.iter().all(Compared::is_open);
+    let has_new_text = others
+        .iter()
+        .any(|file| matches!(file.progress, Progress::Done));
+    if first.is_pending() && !has_new_text {
+        let mut progress = group.iter().map(|file| &file.progress);
+        return progress
+            .all(|progress| matches!(progress, Progress::Pending(_) | Progress::NotRead));
     }
     group.iter().any(Compared::is_open)
         || (!others.is_empty() && edited_before_its_turn(group).is_some())
@@ -287,7 +350,7 @@ fn is_unfinished(group: &[Compared]) -> bool {
 fn edited_before_its_turn(group: &[Compared]) -> Option<&Compared> {
     let last_first = group.iter().rev();
     last_first
-        .take_while(|file| !matches!(file.progress, Progress::Done))
+        .take_while(|file| !matches!(file.progress, Progress::Done | Progress::Changed))
         .find(|file| matches!(file.progress, Progress::Edited))
 }
 

@@ -11,7 +11,7 @@ use super::loader::Loader;
 use super::state_reader::Expectation;
 use crate::config::backend::BackendConfig;
 use crate::known::backends::place_names;
-use crate::model::root::Root;
+use crate::model::root::{OTHER_STATES, Root};
 use crate::model::stored::StateFile;
 use crate::model::{Failure, Model};
 use crate::value::path::FilePath;
@@ -66,11 +66,12 @@ impl Loader<'_> {
         for root in &mut model.roots {
             if let Some(reason) = why_not_all_read(&root.unread_environments) {
                 root.state_not_read = Some(reason);
-            } else if root.may_have_other_states
-                && root.state_not_read.is_none()
-                && self.rests_on_last_init(root)
-            {
-                root.state_not_read = Some(ONLY_LAST_INIT.to_owned());
+            } else if root.may_have_other_states && root.state_not_read.is_none() {
+                if self.rests_on_last_init(root) {
+                    root.state_not_read = Some(ONLY_LAST_INIT.to_owned());
+                } else if root.states.is_empty() {
+                    root.state_not_read = Some(OTHER_STATES.to_owned());
+                }
             }
         }
     }

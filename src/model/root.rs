@@ -182,6 +182,22 @@ impl Root {
         }
     }
 
+    /// Whether it is a unit that may run one of the modules of `other` from a branch of this repository, and
+    /// so get a change to it once that is committed.
+    pub fn may_follow(&self, other: &Self) -> bool {
+        let unit = self.unit.as_deref().filter(|unit| unit.follows_a_branch());
+        let subfolder = unit.and_then(Unit::git_subfolder);
+
+        subfolder.is_some_and(|subfolder| {
+            let mut dirs = other
+                .tree
+                .nodes
+                .iter()
+                .flat_map(|node| node.module.dir.on_disk());
+            !subfolder.is_empty() && dirs.any(|dir| dir.ends_with(subfolder))
+        })
+    }
+
     /// Whether it is a unit that may run modules of the inputs which are not in its tree.
     pub fn may_run_other_modules(&self) -> bool {
         self.unit.as_ref().is_some_and(|unit| {

@@ -23,11 +23,11 @@ impl Model {
     /// Each state speaks only for its own workspace and environment, so all must agree.
     fn states_show_release(&self, root: &Root, oldest: &Version) -> bool {
         let mut files = self
-            .states_of(root)
+            .states_in_use(root)
             .filter(|file| !matches!(file.content(), Content::Empty | Content::Other(_)))
             .peekable();
 
-        !root.may_have_other_states
+        self.unread_state(root).is_none()
             && files.peek().is_some()
             && files.all(|file| was_written_from(file, oldest))
     }

@@ -3,6 +3,7 @@
 //! A record holds the new texts and the edits of the states, and no state's values. It is stored, so the
 //! way in which it is serialized must not change.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,9 @@ pub const RECORD_PREFIX: &str = "unfinished-";
 pub struct Record {
     /// The files that share a fix, each group in the order in which it is written.
     pub groups: Vec<Vec<RecordedFile>>,
+    /// For the folder of each text, by its path from the record's folder, the fingerprint of its other
+    /// configuration files. The texts are right only beside those.
+    pub neighbours: BTreeMap<String, String>,
 }
 
 #[derive(Serialize, Deserialize)]

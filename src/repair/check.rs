@@ -309,7 +309,8 @@ fn why_not_ready(before: &Side, after: &Side) -> Option<String> {
     let cache_was_sound = !before.errors.iter().any(|error| before.is_in_cache(error));
     let mut errors = after.errors.iter();
     if let Some(error) = errors.find(|error| !(cache_was_sound && after.is_in_cache(error))) {
-        return Some(format!("an error would remain ({})", error.rule));
+        let place = &error.location.path;
+        return Some(format!("an error would remain ({}) in {place}", error.rule));
     }
 
     if let Some(pin) = pins_in_the_way(after.root).first() {

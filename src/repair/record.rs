@@ -16,7 +16,8 @@ use super::places::BackupPlaces;
 use super::plan::{Plan, PlannedChange, TextChange};
 use crate::io::atomic;
 use crate::io::backup_folder::BackupFolder;
-use crate::io::staged::{is_staging_folder, remove_staging_folder};
+use crate::io::staged::{folder_of, is_staging_folder, remove_staging_folder};
+use crate::load::fingerprint_of_neighbours;
 use crate::model::Model;
 use crate::model::unfinished::{
     PendingChange, RECORD_PREFIX, Record, RecordedChange, RecordedFile,
@@ -101,8 +102,27 @@ impl<'a> KeptRecord<'a> {
         });
         let record = Record {
             groups: groups.collect(),
+            neighbours: self.neighbours(),
         };
         atomic::write_private(&self.path, &serde_json::to_vec(&record)?)
+    }
+
+    fn neighbours(&self) -> BTreeMap<String, String> {
+        let paths = self.groups.iter().copied().flatten();
+        let recorded: HashSet<&Path> = paths.filter_map(|path| path.on_disk()).collect();
+        let folders: HashSet<&Path> = recorded.iter().filter_map(|path| path.parent()).collect();
+
+        let fingerprint =
+            |folder| fingerprint_of_neighbours(folder, |path| recorded.contains(path));
+        let folders = folders.into_iter();
+        folders
+            .map(|folder| {
+                (
+                    slashed(&relative(folder, folder_of(&self.path))),
+                    fingerprint(folder),
+                )
+            })
+            .collect()
     }
 
     /// None for a change that leaves the file's bytes as they are, and that no other depends on.

@@ -288,6 +288,94 @@ fn an_error_that_a_repair_only_uncovers_does_not_hold_it() {
 }
 
 #[test]
+fn a_unit_that_may_run_this_repository_holds_a_declaration_and_the_pins() {
+    for source in [
+        "git::https://example.test/a.git//modules/app?ref=main",
+        "https://github.com/acme/a.git//modules/app?ref=main",
+        "gitlab.com/acme/a//modules/app",
+    ] {
+        let unit = format!(
+            "terraform {{\n  source = \"{source}\"\n}}\nterraform_version_constraint = \"~> 1.5.0\"\n"
+        );
+        let project = Project::new(&[
+            ("live/terragrunt.hcl", &unit),
+            ("modules/app/main.tf", PROVIDER_WITH_VERSION),
+            ("modules/app/pin.tf", &requires("~> 1.5.0")),
+        ]);
+
+        assert_held(&project, "", "a Terragrunt unit may run this module");
+        assert_held(
+            &project,
+            "--target 1.15 --move-pins",
+            "through its git source",
+        );
+    }
+}
+
+#[test]
+fn a_copy_of_a_state_is_no_evidence_of_the_release() {
+    let backend =
+        "terraform {\n  backend \"http\" {\n    address = \"http://127.0.0.1:9\"\n  }\n}\n";
+    let project = Project::new(&[
+        ("main.tf", QUOTED_TYPE),
+        ("backend.tf", backend),
+        ("pulled.tfstate", &state_written_by("1.5.7")),
+    ]);
+
+    assert_held(&project, "", "nothing shows");
+}
+
+#[test]
+fn the_plugins_of_0_12_bound_a_provider_only_for_the_state_that_it_runs() {
+    let files = [
+        ("main.tf", "resource \"null_resource\" \"a\" {}\n"),
+        (
+            ".terraform/plugins/linux_amd64/terraform-provider-null_v2.1.2_x4",
+            "",
+        ),
+    ];
+    let project = Project::new(&files);
+    project.write(STATE_FILE, LEGACY_STATE);
+    assert_held(&project, STATE_FILE, "require \"~> 2.1\"");
+    project
+        .run("fix terraform.tfstate --out copy.json")
+        .exits(0);
+
+    for old in [
+        "before.tfstate",
+        "terraform.tfstate.d/old/terraform.tfstate",
+    ] {
+        let project = Project::new(&files);
+        project.write(STATE_FILE, repaired_state());
+        project.write(old, LEGACY_STATE);
+
+        project.run("fix --yes");
+
+        assert_eq!(project.read(old), repaired_state());
+        assert!(!project.path("versions.tf").exists(), "{old}");
+    }
+}
+
+#[test]
+fn a_backup_that_fileset_would_list_holds_the_repair() {
+    let lists =
+        |arguments| format!("locals {{\n  a = list(var.a)\n  b = fileset({arguments})\n}}\n");
+    let project = Project::new(&[("main.tf", &lists("path.module, \"**/*.tf*\""))]);
+    assert_held(&project, "", "--backup-dir");
+    project.run("fix --yes --backup-dir ../kept");
+    assert!(project.read("main.tf").contains("tolist"));
+
+    for harmless in [
+        "path.module, \"**/*.tf\"",
+        "\"${path.module}/site\", \"**\"",
+    ] {
+        project.write("main.tf", lists(harmless));
+        project.run("fix --yes");
+        assert!(project.read("main.tf").contains("tolist"), "{harmless}");
+    }
+}
+
+#[test]
 fn a_pin_that_cannot_be_read_holds_an_old_state() {
     let generates =
         |contents| format!("generate \"g\" {{\n  path = \"g.tf\"\n  contents = {contents}\n}}\n");

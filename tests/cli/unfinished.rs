@@ -48,6 +48,33 @@ fn a_file_that_was_edited_since_is_not_overwritten() {
 }
 
 #[test]
+fn no_text_is_written_beside_code_that_was_added_since() {
+    let project = killed_run();
+    project.write("new.tf", "locals {}\n");
+
+    let report = project.json("fix --yes");
+
+    assert!(items(&report["changes"]).is_empty(), "{report:#}");
+    assert!(is_reported(&project));
+}
+
+#[test]
+fn a_first_file_that_was_put_back_is_written_again() {
+    let project = killed_run();
+    let versions = project.read("versions.tf");
+    project.write(
+        "main.tf",
+        "provider \"docker\" {\n}\n\nresource \"docker_volume\" \"a\" {}\n",
+    );
+    project.remove("versions.tf");
+    assert!(is_reported(&project));
+
+    project.run("fix --yes").exits(0);
+
+    assert_eq!(project.read("versions.tf"), versions);
+}
+
+#[test]
 fn a_record_of_a_repair_that_was_undone_does_not_count() {
     let project = killed_run();
 

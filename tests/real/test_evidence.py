@@ -196,6 +196,13 @@ def test_a_map_to_an_address_that_nothing_knows_is_not_ready(box):
     assert statuses(box.doctor("plan", *typo, ok=None)) == {".": "not-checked"}
 
 
+def test_a_legacy_name_is_not_mapped_past_the_mirror(box):
+    write(box.work, {"main.tf": RESOURCE})
+    box.apply_with_0_12()
+
+    assert "check the spelling" in reasons_held(box.doctor("fix", "--yes", "--map", "null=hashicrop/null", ok=1))
+
+
 def test_a_rule_that_is_off_holds_no_repair(box):
     box.copy_case("held-by-a-rule-that-is-off")
     assert "Invalid legacy provider address" in box.refusal(NEWEST, "init")

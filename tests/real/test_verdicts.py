@@ -47,8 +47,44 @@ def test_a_for_each_over_the_sensitive_output_of_a_module(box):
     assert_agrees(box, NEWEST, works=False)
 
 
-def test_a_root_that_needs_a_tofu_file(box):
-    write(box.work, {"main.tf": 'output "o" {\n  value = local.a\n}\n', "more.tofu": "locals {\n  a = 1\n}\n"})
+ONLY_FOR_TOFU = {
+    "a local value": {"main.tf": 'output "o" {\n  value = local.a\n}\n', "more.tofu": "locals {\n  a = 1\n}\n"},
+    "an output": {
+        "main.tf": call("./m") + 'output "o" {\n  value = module.m.a\n}\n',
+        "m/main.tf": "",
+        "m/more.tofu": 'output "a" {\n  value = 1\n}\n',
+    },
+    "a provider's alias": {
+        "main.tf": 'provider "null" {}\nresource "null_resource" "a" {\n  provider = null.two\n}\n',
+        "more.tofu": 'provider "null" {\n  alias = "two"\n}\n',
+    },
+}
+
+
+def test_a_move_that_only_opentofu_reads(box):
+    write(box.work, {"main.tf": RESOURCE})
+    box.apply(NEWEST)
+    moved = "moved {\n  from = null_resource.a\n  to = null_resource.b\n}\n"
+    write(box.work, {"main.tf": RESOURCE.replace('"a"', '"b"'), "moved.tofu": moved})
+
+    assert "1 to destroy" in box.terraform(NEWEST, "plan").stdout
+    box.doctor("scan", "--target", NEWEST, ok=1)
+
+
+@pytest.mark.parametrize("has_settings", [False, True])
+def test_an_open_backend_is_not_ready_without_a_state_and_minds_no_other_json(box, has_settings):
+    write(box.work, {"app/main.tf": backend_block("local") + RESOURCE, "app/probe.json": '{"name": "a", "path": "/"}'})
+    options = ["--backend-config", "path=terraform.tfstate"] if has_settings else []
+
+    report = box.doctor("scan", *options)
+
+    assert statuses(report) == {"app": "ready" if has_settings else "not-checked"}
+    assert "probe.json" not in str(report)
+
+
+@pytest.mark.parametrize("case", ONLY_FOR_TOFU)
+def test_a_root_that_needs_a_tofu_file(box, case):
+    write(box.work, ONLY_FOR_TOFU[case])
     assert_agrees(box, TOFU, works=True)
     assert_agrees(box, NEWEST, works=False)
 

@@ -9,7 +9,7 @@ use crate::config::backend::BackendConfig;
 use crate::config::file::WrittenConstraint;
 use crate::config::unreadable::Unreadable;
 use crate::syntax::eval::Value;
-use crate::value::addr::{PackageSource, RemoteSource};
+use crate::value::addr::{GitSource, PackageSource, RemoteSource};
 use crate::value::release::Tool;
 use crate::value::source::Spanned;
 
@@ -70,12 +70,29 @@ impl Unit {
 
     /// That part, if the source is a git repository. It has no slash at either end.
     pub fn git_subfolder(&self) -> Option<&str> {
+        self.git_source()?;
+        Some(self.subfolder().trim_end_matches(['/', '.']))
+    }
+
+    /// Whether its source is a git repository at what seems to be a branch, and not a version or a commit.
+    pub fn follows_a_branch(&self) -> bool {
+        let is_fixed = |name: String| {
+            let is_hash = name.len() >= 7 && name.chars().all(|c| c.is_ascii_hexdigit());
+            is_hash || (name.contains('.') && name.ends_with(|c: char| c.is_ascii_digit()))
+        };
+        self.git_source()
+            .is_some_and(|source| !source.reference.is_some_and(is_fixed))
+    }
+
+    fn git_source(&self) -> Option<GitSource> {
         let source = self.source.as_ref()?.value.as_deref().ok()?;
-        let is_git = matches!(
-            RemoteSource::parse_direct(source)?.package,
-            PackageSource::Git(_)
-        );
-        is_git.then(|| self.subfolder().trim_end_matches(['/', '.']))
+        match RemoteSource::parse_terragrunt(source, Tool::Terraform.registry())?
+            .0
+            .package
+        {
+            PackageSource::Git(repository) => Some(repository),
+            _ => None,
+        }
     }
 
     /// The tool that its `terraform_binary` names, if that is plain from the program's name.

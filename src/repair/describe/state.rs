@@ -116,12 +116,11 @@ fn describe_digest(description: &mut Description, change: &StateChange) {
 
 /// One warning for each provider that the next `init` is free to upgrade.
 fn version_warnings(cx: &Context, file: &StateFile, moves: &[Move]) -> BTreeSet<String> {
-    let root = cx.model.root(file.root);
     moves
         .iter()
         .filter_map(|moved| {
             let to = moved.to.reference()?.provider(Tool::Terraform)?;
-            unbounded::warning(root, moved.from.reference()?, &to)
+            unbounded::warning(cx, file, moved.from.reference()?, &to)
         })
         .collect()
 }

@@ -7,6 +7,7 @@ mod environments;
 mod files;
 mod ignored;
 mod last_apply;
+mod listings;
 mod locks;
 mod no_change;
 pub mod old_code;

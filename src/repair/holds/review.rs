@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::ignored::IgnoredFiles;
+use super::listings::Listings;
 use super::{
     environments, files, last_apply, locks, no_change, old_code, pins, remote, sharing, unrehearsed,
 };
@@ -20,6 +21,7 @@ use crate::model::fix::{Fix, StateEdit, Step};
 use crate::model::hold::Hold;
 use crate::model::root::Root;
 use crate::repair::decisions::Decisions;
+use crate::repair::places::BackupPlaces;
 use crate::repair::users::Users;
 use crate::repair::{pipelines, tool_move};
 use crate::value::memo::Memo;
@@ -39,6 +41,7 @@ pub fn review(session: &Session, model: &Model, decisions: &Decisions, findings:
         decisions,
         users: Users::new(model),
         ignored: IgnoredFiles::among(findings),
+        listings: Listings::new(model, BackupPlaces::new(session.options)),
         unknown_sources: sharing::units_of_unknown_source(model),
         why_not_writable: Memo::default(),
     };
@@ -64,6 +67,7 @@ struct Reviewer<'a> {
     decisions: &'a Decisions,
     users: Users<'a>,
     ignored: IgnoredFiles,
+    listings: Listings<'a>,
     unknown_sources: Vec<&'a Root>,
     /// Many fixes change one file, and the answer costs several system calls.
     why_not_writable: Memo<FilePath, Option<&'static str>>,
@@ -87,6 +91,11 @@ impl Reviewer<'_> {
             .or_else(|| of_roots(&for_unfinished_repair))
             .or_else(|| of_roots(&|root| old_code::hold(model, policy, finding, root)))
             .or_else(|| self.ignored.hold(fix))
+            .or_else(|| {
+                self.listings
+                    .hold(&written)
+                    .filter(|_| policy.writes_in_place)
+            })
             .or_else(|| sharing::hold(fix, &written, &roots))
             .or_else(|| sharing::hold_for_unknown_source(fix, &self.unknown_sources))
             .or_else(|| sharing::hold_for_other_roots(finding, fix, &roots))
@@ -98,6 +107,12 @@ impl Reviewer<'_> {
             .or_else(|| of_roots(&|root| self.as_decided(fix, root)))
             .or_else(|| of_roots(&|root| pins::hold_if_unclear(model, fix, root)))
             .or_else(|| of_roots(&|root| pins::hold(fix, root)))
+            .or_else(|| {
+                let mut units = self.unknown_sources.iter();
+                units.find_map(|unit| {
+                    pins::hold(fix, unit).filter(|_| roots.iter().any(|root| unit.may_follow(root)))
+                })
+            })
             .or_else(|| of_roots(&|root| tool_move::hold_for_pins(fix, root)))
             .or_else(|| of_roots(&|root| pipelines::hold(model, policy, fix, root)))
             .or_else(|| {

@@ -33,6 +33,11 @@ pub fn choose(session: &Session, model: &Model, decisions: &mut Decisions) -> Ve
         session,
         model,
         users: Users::new(model),
+        pinned_units: model
+            .roots
+            .iter()
+            .filter(|root| root.may_run_other_modules() && may_be_pinned_elsewhere(root))
+            .collect(),
     };
     let mut waiting: BTreeSet<usize> = (0..model.roots.len())
         .filter(|&index| may_be_pinned_elsewhere(&model.roots[index]))
@@ -52,6 +57,8 @@ struct Chooser<'a> {
     session: &'a Session<'a>,
     model: &'a Model,
     users: Users<'a>,
+    /// The units that are kept from the target, and may run modules which are not in their tree.
+    pinned_units: Vec<&'a Root>,
 }
 
 impl<'a> Chooser<'a> {
@@ -136,6 +143,13 @@ impl<'a> Chooser<'a> {
             let place = Location::unquoted(span);
             return Some(format!(
                 "a pin at {place} cannot be read, and has to be changed by hand"
+            ));
+        }
+
+        if let Some(unit) = self.pinned_units.iter().find(|unit| unit.may_follow(root)) {
+            return Some(format!(
+                "the Terragrunt unit {} may run this code through its git source, and is pinned to another release; change that pin in the same commit",
+                unit.dir
             ));
         }
 

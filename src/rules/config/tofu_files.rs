@@ -54,24 +54,20 @@ fn check_block(
     node: &ModuleNode,
     block: &IndexedBlock,
 ) -> Option<Finding> {
-    let address = &block.address;
-    let for_terraform = node.module.index();
-    if for_terraform.blocks_at(address).next().is_some() {
-        return None;
-    }
-
-    let (severity, consequence) = if for_terraform.references_to(address).next().is_some() {
+    let (severity, consequence) = if is_referred_to(root, node, block) {
         (
             Severity::Error,
             "another file refers to it, so `plan` stops",
         )
+    } else if is_known_to_terraform(node, block) {
+        return None;
     } else if cx
         .model
         .states_of(root)
-        .any(|file| has_objects_of(file, node, address))
+        .any(|file| has_objects_of(file, node, &subject_of(block)))
     {
         (Severity::Error, "Terraform would destroy its objects")
-    } else if may_have_objects(address) && cx.model.unread_state(root).is_some() {
+    } else if may_have_objects(&subject_of(block)) && cx.model.unread_state(root).is_some() {
         (
             Severity::Warning,
             "Terraform would destroy any object that the state has for it",
@@ -86,6 +82,64 @@ fn check_block(
             .note(consequence)
             .help(HELP),
     )
+}
+
+/// What tells a block from the others at its address.
+fn identity(block: &IndexedBlock) -> Option<&[String]> {
+    let argument = match block.address {
+        BlockAddress::Moved | BlockAddress::Removed => "from",
+        BlockAddress::Provider(_) => "alias",
+        _ => return None,
+    };
+    Some(&block.argument(argument)?.address_names)
+}
+
+fn is_known_to_terraform(node: &ModuleNode, block: &IndexedBlock) -> bool {
+    let index = node.module.index();
+    let mut same_address = index.blocks_at(&block.address);
+    same_address.any(|other| identity(other) == identity(block))
+}
+
+/// Whether Terraform lacks the block, and a file that it does read names it.
+fn is_referred_to(root: &Root, node: &ModuleNode, block: &IndexedBlock) -> bool {
+    if is_known_to_terraform(node, block) {
+        return false;
+    }
+
+    let index = node.module.index();
+    match (&block.address, identity(block)) {
+        (BlockAddress::Provider(name), Some([alias])) => {
+            let named = BlockAddress::resource(Mode::Managed, name, alias);
+            index.references_to(&named).next().is_some()
+        }
+        (BlockAddress::Output(name), _) => root.tree.calls().any(|call| {
+            let is_call_of_node = call
+                .callee
+                .is_some_and(|callee| root.tree.nodes[callee].path == node.path);
+            let caller = root.tree.nodes[call.caller].module.index();
+            let called = BlockAddress::Module(call.block.name.clone());
+            is_call_of_node
+                && caller
+                    .references_to(&called)
+                    .any(|found| found.attributes.first() == Some(name))
+        }),
+        (address, _) => index.references_to(address).next().is_some(),
+    }
+}
+
+/// The resource or call whose objects the block keeps from being destroyed.
+fn subject_of(block: &IndexedBlock) -> BlockAddress {
+    match (&block.address, identity(block)) {
+        (BlockAddress::Moved | BlockAddress::Removed, Some([keyword, call]))
+            if keyword == "module" =>
+        {
+            BlockAddress::Module(call.clone())
+        }
+        (BlockAddress::Moved | BlockAddress::Removed, Some([kind, name])) => {
+            BlockAddress::resource(Mode::Managed, kind, name)
+        }
+        (address, _) => address.clone(),
+    }
 }
 
 fn may_have_objects(address: &BlockAddress) -> bool {

@@ -16,7 +16,7 @@ pub const RULE: Rule = Rule {
         `.terraform-doctor-backups`. If it is killed, that record stays. A root that has only some of \
         its changes may not run, so it is \"not checked\" until it has them all.\n\n\
         The next `fix` makes the remaining changes before any other. It cannot do so if one of those \
-        files has been edited since. Then finish that change by hand or copy the backups back, and \
+        files, or the configuration beside it, has been edited since. Then finish that change by hand or copy the backups back, and \
         delete the record. If every file is put back as it was, the record no longer counts.",
     needs: &[],
     check: Check::Summary(check, summarise),

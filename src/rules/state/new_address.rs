@@ -31,7 +31,8 @@ pub fn offer(
             steps.append(&mut fix.steps);
             advice::fix_unless_blocked(cx, file, finding, Fix { steps, ..fix })
         }
-        Err(hold) => finding.hold(first_hold(cx, file, hold)),
+        // With the fix, the planner knows to hold the state's other addresses too.
+        Err(hold) => finding.fix(fix).hold(first_hold(cx, file, hold)),
     }
 }
 
@@ -59,7 +60,9 @@ pub fn steps_before(
         sources::check_version(root, &destination, &destination)?;
         return Ok(Vec::new());
     };
-    if destination != Provider::implied(name, root.release.tool) {
+    let implied = Provider::implied(name, root.release.tool);
+    if destination != implied {
+        provider_move::check_mirror_has_it(root, &implied, &destination)?;
         check_modules_were_read(root, entries, &destination)?;
     }
 
@@ -71,7 +74,7 @@ pub fn steps_before(
     }
     if steps.is_empty() {
         steps = sources::for_legacy_name(cx, root, name, to)?;
-        steps.extend(unbounded::bound(root, name, &destination)?);
+        steps.extend(unbounded::bound(cx, file, name, &destination)?);
     }
 
     // The states go last here, since the legacy entries need their source first.

@@ -19,6 +19,7 @@ use crate::model::root::Root;
 use crate::model::since::Since;
 use crate::model::stored::StateFile;
 use crate::rules::Context;
+use crate::value::addr::Provider;
 use crate::value::constraint::{Constraint, Dialect};
 use crate::value::path::FilePath;
 
@@ -141,7 +142,7 @@ fn in_other_root(hold: Hold, root: &Root) -> Hold {
 impl MoveSteps {
     fn add_root(&mut self, cx: &Context, root: &Root, requested: &Move) -> Result<(), Hold> {
         sources::check_version(root, &requested.from, &requested.to)?;
-        check_mirror_has_it(root, requested)?;
+        check_mirror_has_it(root, &requested.from, &requested.to)?;
         check_everything_was_read(cx, root)?;
 
         self.sources.extend(source_steps(root, requested)?);
@@ -154,17 +155,15 @@ impl MoveSteps {
 }
 
 /// A root that installs the provider from a mirror must find the new address there too.
-fn check_mirror_has_it(root: &Root, requested: &Move) -> Result<(), Hold> {
-    if !root.mirrored.contains_key(&requested.from)
-        || !root.unknown_addresses.contains(&requested.to)
-    {
+pub fn check_mirror_has_it(root: &Root, from: &Provider, to: &Provider) -> Result<(), Hold> {
+    if !root.mirrored.contains_key(from) || !root.unknown_addresses.contains(to) {
         return Ok(());
     }
 
     Err(Hold::because(format!(
         "{} comes from a mirror that lacks {}; check the spelling, and add it there or give --online",
-        requested.from.short(),
-        requested.to.short()
+        from.short(),
+        to.short()
     )))
 }
 

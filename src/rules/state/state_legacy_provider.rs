@@ -156,7 +156,7 @@ fn with_new_address(
         .help("rewrite the address");
 
     if let Some(from) = entries[0].field.reference() {
-        let warning = unbounded::warning(cx.model.root(file.root), from, &to.provider);
+        let warning = unbounded::warning(cx, file, from, &to.provider);
         finding.notes.extend(warning);
     }
     finding
