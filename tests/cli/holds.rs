@@ -337,9 +337,8 @@ fn the_plugins_of_0_12_bound_a_provider_only_for_the_state_that_it_runs() {
     let project = Project::new(&files);
     project.write(STATE_FILE, LEGACY_STATE);
     assert_held(&project, STATE_FILE, "require \"~> 2.1\"");
-    project
-        .run("fix terraform.tfstate --out copy.json")
-        .exits(0);
+    project.run("fix terraform.tfstate --out copy.json");
+    assert_eq!(project.read("copy.json"), repaired_state());
 
     for old in [
         "before.tfstate",
