@@ -71,6 +71,8 @@ def test_of_many_fixes_at_once_exactly_one_writes(box):
         write(box.work, {STATE: original})
         runs = [box.start(DOCTOR, "fix", "--yes", "--format", "json") for _ in range(4)]
         reports = [json.loads(run.communicate()[0]) for run in runs]
+        # Each may have found the state open in another, and held its repair.
+        reports.append(json.loads(box.run(DOCTOR, "fix", "--yes", "--format", "json").stdout))
         assert sum(change["applied"] for report in reports for change in report["changes"]) == 1
         assert (box.work / STATE).read_bytes() == new
         assert [path.read_bytes() for path in box.work.rglob("*.backup")] == [original]
