@@ -17,7 +17,7 @@ SEEDS = ALL_SEEDS if IS_FULL else QUICK_SEEDS
 @pytest.mark.parametrize("seed", SEEDS)
 def test_no_root_is_left_worse(tmp_path, record_property, seed):
     verdict = Trial(seed, tmp_path).run()
-    record_property("roots", dict(verdict.roots))
+    record_property("roots", dict(verdict.tally))
     assert not verdict.failures, "\n".join(verdict.failures)
 
 

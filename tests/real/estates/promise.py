@@ -14,6 +14,7 @@ has a lock file and stays on its release must pass `init -lockfile=readonly`.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -49,6 +50,12 @@ class Promise:
         yield from self.spoilt_formatting(outcome)
 
     def failure(self, outcome: Outcome, root: Root) -> str | None:
+        # A state that is held stays on the release that wrote it, while the other environments go on.
+        alone = [replace(root, environments=[environment]) for environment in root.environments]
+        parts = alone if len({outcome.wrote_state(part) for part in alone}) > 1 else [root]
+        return next(filter(None, (self.failure_of_part(outcome, part) for part in parts)), None)
+
+    def failure_of_part(self, outcome: Outcome, root: Root) -> str | None:
         problems = []
         for release in promised_releases(outcome, root):
             problem = self.problem(outcome.after, root, release)
@@ -141,6 +148,11 @@ def edited_0_11(outcome: Outcome, root: Root) -> str | None:
 
 
 def stranded_environments(outcome: Outcome, root: Root) -> str | None:
-    if outcome.has_unnamed_states(root) and (outcome.moved(root) or outcome.wrote_state(root)):
+    """The state that the last `init` points at is in use, and may be repaired."""
+    pointer = f"{root.folder}/.terraform/terraform.tfstate"
+    in_use = outcome.before.text(pointer) if pointer in outcome.before.files else ""
+    others = [state for state in root.states if Path(state).name not in in_use]
+
+    if outcome.has_unnamed_states(root) and (outcome.moved(root) or set(others) & set(outcome.changed_paths())):
         return "had its pins or a state changed, though its environments were not named"
     return None

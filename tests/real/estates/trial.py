@@ -6,10 +6,10 @@ The copy in which a run was killed and then repeated is `killed`.
 
 import json
 from collections import Counter
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from sandbox import DOCTOR, Sandbox
+from seeds import Verdict
 
 from .binaries import Binaries
 from .copies import Copies
@@ -25,15 +25,9 @@ from .variant import Variant, variants_of
 from .verification import disagreements, is_compared
 
 
-@dataclass
-class Verdict:
-    seed: int
-    failures: list[str] = field(default_factory=list)
-    # How many roots there are, and how many of them some run of `fix` edited, held or moved.
-    roots: Counter[str] = field(default_factory=Counter)
-
-
 class Trial:
+    """Its tally has how many roots there are, and how many of them some run of `fix` edited, held or moved."""
+
     def __init__(self, seed: int, folder: Path) -> None:
         self.seed = seed
         self.estate = generate(seed)
@@ -109,7 +103,7 @@ class Trial:
 
     def count(self, outcomes: list[Outcome]) -> None:
         for root in self.estate.roots:
-            self.verdict.roots.update(
+            self.verdict.tally.update(
                 applied=1,
                 edited=int(any(outcome.edited(root) for outcome in outcomes)),
                 held=int(any(outcome.held(root) for outcome in outcomes)),
