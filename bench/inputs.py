@@ -84,12 +84,15 @@ def roots(folder: Path, count: int) -> str:
     entries = "\n".join(f'{name} = {{ source = "{source}", version = "~> 5.0" }}' for name, source in sources.items())
     variable = 'variable "NAME" {\n  description = "What the platform team needs to know of this service"\n'
     variable += "  type = string\n}\n\n"
+    names = ["application", "namespace", "team_name", "environment", "tags"]
     sizes = []
     for number in range(count):
         files = {
             "main.tf": 'terraform {\n  backend "s3" {}\n}\n\nprovider "aws" {\n  alias = "london"\n}\n',
             "versions.tf": terraform_block(entries, '  required_version = ">= 1.2.5"'),
-            "variables.tf": "".join(variable.replace("NAME", f"v{number}_{n}") for n in range(21)),
+            "variables.tf": "".join(
+                variable.replace("NAME", name) for name in names + [f"v{number}_{n}" for n in range(16)]
+            ),
         }
         for file in range(5 + number % 2):
             files[f"service{file}.tf"] = "\n".join(
@@ -99,6 +102,34 @@ def roots(folder: Path, count: int) -> str:
         sizes += map(len, files.values())
     return f"{len(sizes):,} files, {sum(sizes) / 1e6:.0f} MB"
 
+
+HUNDRED_INSTANCES: Files = {
+    "main.tf": """\
+variable "zones" {
+  type = set(string)
+}
+
+locals {
+  teams = { for n in range(4) : "team-${n}" => n }
+}
+
+resource "terraform_data" "zone" {
+  for_each = var.zones
+  input    = each.key
+}
+
+module "team" {
+  source   = "./team"
+  for_each = local.teams
+  name     = each.key
+  size     = length(var.zones) * 2
+}
+"""
+    + "".join(f'resource "terraform_data" "r{n}" {{\n  input = "name-{n}"\n}}\n' for n in range(10)),
+    "team/main.tf": 'variable "name" {}\nvariable "size" {}\n'
+    'resource "terraform_data" "node" {\n  count = var.size\n  input = "${var.name}-${count.index}"\n}\n',
+    "terraform.tfvars": f"zones = {json.dumps([f'zone-{n}' for n in range(10)])}\n",
+}
 
 THREE_PROVIDERS = """\
 resource "random_pet" "name" {}

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Generates the inputs and runs each comparison in docs/performance.md, as whole processes.
 
-Usage: bench/run.py [state] [scan] [lock] [modules] [verify] [small] [s3] [limits]
+Usage: bench/run.py [state] [scan] [destroys] [growth] [lock] [modules] [verify] [small] [s3] [limits]
 Needs `.ci/tools` and `cargo build --release`, and about 5 GB of disk.
 """
 
@@ -19,6 +19,7 @@ sys.path.insert(0, str(REPOSITORY / "tests/real"))
 os.environ.setdefault("TERRAFORM_DOCTOR", str(REPOSITORY / "target/release/terraform-doctor"))
 
 import inputs  # noqa: E402
+import shapes  # noqa: E402
 from pull_request import commit, start_pull_request  # noqa: E402
 from registry import Identity, Registry  # noqa: E402
 from remote_modules import Repository, count_git_fetches  # noqa: E402
@@ -101,6 +102,36 @@ def scan(box: Sandbox) -> None:
 
     size = inputs.roots(box.work, 14670)
     compare("ten times the size", measure(box, f"scan, 14,670 roots, {size}", DOCTOR, "scan", runs=3), ours)
+
+
+def destroys(box: Sandbox) -> None:
+    roots, sample = 1400, 20
+    write(box.base / "root", inputs.HUNDRED_INSTANCES)
+    box.apply("1.15.5", cwd=box.base / "root")
+    box.run("sh", "-ec", f"rm -r ../root/.terraform; for n in $(seq {roots}); do cp -r ../root $n; done")
+    box.run("sh", "-ec", f'for n in $(seq 10 10 {roots}); do sed -i \'s/"r1"/"renamed"/\' $n/main.tf; done')
+    assert sum(root["destroys"] for root in box.doctor("scan", ok=1)["roots"]) == roots // 10
+
+    ours = measure(box, f"scan, {roots:,} roots with states of 100 instances", DOCTOR, "scan", runs=7, ok=1)
+    files = "find . -type f -exec md5sum {} +"
+    compare("ours to the floor", ours, measure(box, "MD5 of the files", "sh", "-c", files, runs=7))
+
+    loop = f"for n in $(seq {sample}); do {TERRAFORM} -chdir=$n init; {TERRAFORM} -chdir=$n plan -refresh=false; done"
+    theirs = measure(box, f"init and plan loop, {sample} roots", "sh", "-ec", loop)
+    theirs.seconds *= roots / sample
+    compare("Terraform, scaled to all roots, to ours", theirs, ours)
+
+
+def growth(box: Sandbox) -> None:
+    """Four times the input takes four times as long if the work is linear, and sixteen if it is quadratic."""
+    for shape in shapes.all_shapes(str(TERRAFORM)):
+        costs = []
+        for size in (shape.size, 4 * shape.size):
+            box.run("find", ".", "-mindepth", "1", "-delete")
+            write(box.work, shape.files(size))
+            command = [DOCTOR, *shape.arguments.split()]
+            costs.append(measure(box, f"{size:,} {shape.name}", *command, runs=3, ok=shape.status))
+        compare("four times the size", costs[1], costs[0])
 
 
 def with_registry(box: Sandbox, work: Callable[[Registry], None]) -> None:
@@ -232,7 +263,8 @@ def limits(box: Sandbox) -> None:
 
 if __name__ == "__main__":
     benchmarks = {
-        benchmark.__name__: benchmark for benchmark in (state, scan, lock, modules, verify, small, s3, limits)
+        benchmark.__name__: benchmark
+        for benchmark in (state, scan, destroys, growth, lock, modules, verify, small, s3, limits)
     }
     for chosen in sys.argv[1:] or benchmarks:
         print(chosen, flush=True)

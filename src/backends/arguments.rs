@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-use crate::config::backend::{BackendConfig, DISPUTED};
+use crate::config::backend::BackendConfig;
 use crate::io::files;
-use crate::syntax::eval::Value;
+use crate::syntax::eval::{Reason, Value};
 use crate::value::path::slashed;
 use crate::value::source::decode;
 
@@ -90,7 +90,7 @@ impl<'a> ArgumentReader<'a> {
     pub fn value(self, names: &[&str]) -> Result<Option<&'a Value>, String> {
         for name in names {
             match self.get(name) {
-                Some(Value::Unknown(why)) if why == DISPUTED => {
+                Some(Value::Unknown(why @ Reason::Disputed)) => {
                     return Err(format!("`{name}` depends on {why}"));
                 }
                 Some(Value::Unknown(why)) => {
@@ -154,7 +154,7 @@ impl<'a> ArgumentReader<'a> {
     /// A list of strings. A single string, which the old names took, is a list of one.
     pub fn list(self, names: &[&str]) -> Result<Vec<String>, String> {
         match self.value(names)? {
-            Some(Value::List(items)) => items.iter().map(Value::text).collect(),
+            Some(Value::List(items)) => items.iter().map(|item| Ok(item.text()?)).collect(),
             Some(single) => Ok(vec![single.text()?]),
             None => Ok(Vec::new()),
         }

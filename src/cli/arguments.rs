@@ -245,7 +245,7 @@ pub struct VerifyArgs {
     #[arg(long, value_name = "PATH", requires = "verify", value_hint = ValueHint::ExecutablePath)]
     pub binary: Option<PathBuf>,
     /// Variables, from each root that has this file; it may have {environment}, {folder} and {workspace}
-    #[arg(long, value_name = "FILE", requires = "verify", value_hint = ValueHint::FilePath)]
+    #[arg(long, value_name = "FILE", help_heading = "What to check", value_hint = ValueHint::FilePath)]
     pub var_file: Vec<String>,
     /// How long the binary may take for one root [default: 10m]
     #[arg(long, value_name = "TIME", requires = "verify", value_parser = parse_duration)]

@@ -17,10 +17,6 @@ use crate::value::source::{Source, Span};
 /// Terraform.
 pub const TERRAGRUNT_ROLE: &str = "iam_role";
 
-/// Why an argument is unknown if the block and the last `init` give it different values.
-pub const DISPUTED: &str =
-    "whether the backend block or the last `init` is right (--backend-config settles it)";
-
 /// The block in which `remote` and `cloud` say which workspaces are theirs.
 const WORKSPACES: &str = "workspaces";
 

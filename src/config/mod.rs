@@ -8,18 +8,27 @@
 //! that asks about other blocks, or about references, queries the module's [`index`].
 
 pub mod backend;
+mod block_address;
+pub mod blocks;
 mod computed_calls;
+pub mod declarations;
 pub mod declare;
+pub mod edit;
 pub mod features;
 pub mod file;
 pub mod index;
-mod json_templates;
+pub mod mentions;
 pub mod module;
 pub mod named_paths;
 pub mod names;
+pub mod outline;
 pub mod pins;
 pub mod pipeline;
+pub mod refactoring;
+pub mod renames;
 pub mod shape;
 pub mod template_provider;
 pub mod terragrunt;
 pub mod unreadable;
+pub mod variable_file;
+mod walk;

@@ -4,10 +4,13 @@
 //! says, for the rules that report on, or edit, the place where something is written.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::backend::BackendConfig;
+use super::block_address::BlockAddress;
+use super::blocks::{BlockOrder, Blocks, MergedBlock};
 use super::computed_calls;
+use super::declarations::Declarations;
 use super::features::{CountedResources, FeatureUse};
 use super::file::{
     ConfigFile, CoreOrigin, CoreVersion, ModuleCall, Output, ProviderBlock, Requirement,
@@ -30,14 +33,16 @@ pub struct Module {
     pub tofu_only_files: Vec<Arc<ConfigFile>>,
     pub core_versions: Vec<CoreVersion>,
     /// The providers by local name. Nothing is inherited from a calling module.
-    pub providers: BTreeMap<String, LocalProvider>,
+    pub providers: BTreeMap<String, Box<LocalProvider>>,
     /// The resources, and the targets of `import` blocks that have no `resource` block.
-    pub resources: HashMap<ResourceAddr, ResourceBlock>,
+    pub resources: HashMap<ResourceAddr, Arc<ResourceBlock>>,
     /// The `module` blocks by name.
-    pub calls: BTreeMap<String, ModuleCall>,
+    pub calls: BTreeMap<String, Arc<ModuleCall>>,
     pub backend: Option<BackendConfig>,
     /// The uses of changed features that no file shows by itself, each with the index of its file.
     features_across_files: Vec<(usize, FeatureUse)>,
+    block_order: BlockOrder,
+    declarations: OnceLock<Declarations>,
 }
 
 /// All that a module says about one local name of a provider, such as `aws`.
@@ -108,6 +113,8 @@ impl Module {
             has_variants: false,
             tofu_only_files: Vec::new(),
             features_across_files: Vec::new(),
+            block_order: BlockOrder::of(&files),
+            declarations: OnceLock::new(),
             core_versions: Vec::new(),
             providers: BTreeMap::new(),
             resources: HashMap::new(),
@@ -123,11 +130,11 @@ impl Module {
             let name = module.resources[&block.address].local_name();
             if !module.providers.contains_key(name) {
                 let local = LocalProvider::first_mentioned_at(&block.span);
-                module.providers.insert(name.to_owned(), local);
+                module.providers.insert(name.to_owned(), Box::new(local));
             }
         }
 
-        computed_calls::fill_in(&mut module.calls, &files);
+        computed_calls::fill_in(&mut module.calls, Blocks::all(&files, &module.block_order));
         module.features_across_files = features_across(&files);
         module.files = files;
         module
@@ -165,7 +172,7 @@ impl Module {
     fn local_provider(&mut self, name: &str, span: &Span) -> &mut LocalProvider {
         self.providers
             .entry(name.to_owned())
-            .or_insert_with(|| LocalProvider::first_mentioned_at(span))
+            .or_insert_with(|| Box::new(LocalProvider::first_mentioned_at(span)))
     }
 
     fn merge_provider_block(&mut self, block: &ProviderBlock, is_override: bool) {
@@ -183,7 +190,7 @@ impl Module {
     }
 
     /// Adds a resource. An `import` block counts only while its target has no `resource` block.
-    fn merge_resource(&mut self, block: &ResourceBlock) {
+    fn merge_resource(&mut self, block: &Arc<ResourceBlock>) {
         let Some(base) = self.resources.get_mut(&block.address) else {
             self.resources.insert(block.address.clone(), block.clone());
             return;
@@ -195,17 +202,17 @@ impl Module {
         if base.is_import {
             *base = block.clone();
         } else if block.provider.is_some() {
-            base.provider.clone_from(&block.provider);
+            Arc::make_mut(base).provider.clone_from(&block.provider);
         }
     }
 
-    fn merge_call(&mut self, call: &ModuleCall) {
+    fn merge_call(&mut self, call: &Arc<ModuleCall>) {
         let Some(base) = self.calls.get_mut(&call.name) else {
             self.calls.insert(call.name.clone(), call.clone());
             return;
         };
 
-        base.merge(call);
+        Arc::make_mut(base).merge(call);
     }
 
     /// Its input variables by name, with the override files applied.
@@ -222,8 +229,9 @@ impl Module {
 
     /// One input variable, with the override files applied.
     pub fn variable(&self, name: &str) -> Option<Variable> {
-        let all = self.files.iter().flat_map(|file| &file.variables);
-        let mut blocks = all.filter(|variable| variable.name == name);
+        let files = self.files_with(&BlockAddress::Variable(name.to_owned()));
+        let mut blocks =
+            files.flat_map(|file| named(&file.variables, name, |variable| &variable.name));
 
         let mut variable = blocks.next()?.clone();
         for block in blocks {
@@ -239,8 +247,9 @@ impl Module {
 
     /// One output, with the override files applied.
     pub fn output(&self, name: &str) -> Option<MergedOutput<'_>> {
-        let all = self.files.iter().flat_map(|file| &file.outputs);
-        merge_outputs(all.filter(|output| output.name == name)).remove(name)
+        let files = self.files_with(&BlockAddress::Output(name.to_owned()));
+        merge_outputs(files.flat_map(|file| named(&file.outputs, name, |output| &output.name)))
+            .remove(name)
     }
 
     /// Whether `path` is its folder, or one of its files. A link counts as the file that it leads to.
@@ -264,9 +273,31 @@ impl Module {
         self.files.iter().all(|file| file.unreadable.is_none())
     }
 
+    pub fn blocks(&self) -> Blocks<'_> {
+        Blocks::all(&self.files, &self.block_order)
+    }
+
+    pub fn block(&self, address: &BlockAddress) -> Option<MergedBlock<'_>> {
+        self.blocks().at(&address.to_string())
+    }
+
+    pub fn declarations(&self) -> &Declarations {
+        self.declarations
+            .get_or_init(|| Declarations::of(self.blocks()))
+    }
+
     /// The index of its blocks and references. The first query that reaches a file parses it again.
     pub fn index(&self) -> ModuleIndex<'_> {
         ModuleIndex::new(self.files.iter().map(|file| &file.index))
+    }
+
+    /// The index of only the files that have the block at `address`.
+    pub fn index_of(&self, address: &BlockAddress) -> ModuleIndex<'_> {
+        ModuleIndex::new(self.files_with(address).map(|file| &file.index))
+    }
+
+    fn files_with(&self, address: &BlockAddress) -> impl Iterator<Item = &ConfigFile> + use<'_> {
+        self.block(address).into_iter().flat_map(MergedBlock::files)
     }
 
     /// Every use of a feature about which the releases differ.
@@ -341,6 +372,12 @@ fn features_across(files: &[Arc<ConfigFile>]) -> Vec<(usize, FeatureUse)> {
         uses.extend(found.map(|found| (index, found)));
     }
     uses
+}
+
+/// The items with this name, of some that are sorted by name.
+fn named<'a, T>(items: &'a [T], name: &str, name_of: fn(&T) -> &str) -> &'a [T] {
+    let start = items.partition_point(|item| name_of(item) < name);
+    &items[start..items.partition_point(|item| name_of(item) <= name)]
 }
 
 fn merge_outputs<'a>(

@@ -9,7 +9,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Context;
 
@@ -35,6 +35,8 @@ pub struct Folder {
     pub path: FilePath,
     /// In order of name.
     pub entries: Vec<FolderEntry>,
+    /// Each of thousands of states in one folder asks.
+    has_configuration: OnceLock<bool>,
 }
 
 #[derive(Clone)]
@@ -138,11 +140,6 @@ impl Disk {
         })
     }
 
-    /// Lets go of every text that has been read. The listings stay.
-    pub fn forget_texts(&self) {
-        self.texts.clear();
-    }
-
     /// Makes the next read of a file, and the next listing of its folder, go to the disk again.
     pub fn forget(&self, path: &FilePath) {
         self.texts.forget(path);
@@ -227,7 +224,11 @@ impl FolderEntry {
 impl Folder {
     pub fn new(path: FilePath, mut entries: Vec<FolderEntry>) -> Self {
         entries.sort_by(|a, b| a.name.cmp(&b.name));
-        Self { path, entries }
+        Self {
+            path,
+            entries,
+            has_configuration: OnceLock::new(),
+        }
     }
 
     pub fn entry(&self, name: impl AsRef<OsStr>) -> Option<&FolderEntry> {
@@ -254,7 +255,9 @@ impl Folder {
     }
 
     pub fn has_configuration(&self) -> bool {
-        self.files(&names::CONFIGURATION).next().is_some()
+        *self
+            .has_configuration
+            .get_or_init(|| self.files(&names::CONFIGURATION).next().is_some())
     }
 
     /// Whether it has configuration, or a file that Terragrunt starts from.

@@ -26,15 +26,16 @@ const OTHER_SIDE: &str = "MERGE_HEAD";
 const DEEPEN: &str = "this clone is shallow; run `git fetch --unshallow`, or check out with `fetch-depth: 0` in GitHub \
     Actions, `GIT_DEPTH: 0` in GitLab, `depth: full` in Bitbucket or `fetchDepth: 0` in Azure Pipelines";
 
-/// What differs from the commit at which `reference` and `HEAD` parted, whether it is committed or not.
-pub fn since(top: &Path, reference: &str) -> Result<Vec<PathBuf>> {
+/// The commit at which `reference` and `HEAD` parted, and what differs from it, whether committed or not.
+pub fn since(top: &Path, reference: &str) -> Result<(String, Vec<PathBuf>)> {
     ensure!(
         !reference.is_empty(),
         "it needs a commit, branch or tag, such as origin/main; is a variable not set?"
     );
 
     let (committed, uncommitted) = side_by_side(|| committed(top, reference), || uncommitted(top));
-    Ok([committed?, uncommitted?].concat())
+    let (base, committed) = committed?;
+    Ok((base, [committed, uncommitted?].concat()))
 }
 
 /// What the next commit would change. In a merge, that is what differs from both sides.
@@ -61,7 +62,7 @@ fn staged_against(top: &Path, commit: Option<&str>) -> Result<Vec<PathBuf>> {
     Ok(paths(top, &names, 0))
 }
 
-fn committed(top: &Path, reference: &str) -> Result<Vec<PathBuf>> {
+fn committed(top: &Path, reference: &str) -> Result<(String, Vec<PathBuf>)> {
     let base = merge_base(top, reference)?;
     let names = answer(
         offline_git(top)
@@ -69,7 +70,7 @@ fn committed(top: &Path, reference: &str) -> Result<Vec<PathBuf>> {
             .args(NAMES_ONLY)
             .args([&base, "HEAD", "--"]),
     )?;
-    Ok(paths(top, &names, 0))
+    Ok((base, paths(top, &names, 0)))
 }
 
 fn merge_base(top: &Path, reference: &str) -> Result<String> {
@@ -157,7 +158,7 @@ fn without_filters(top: &Path) -> Result<Vec<String>> {
     Ok(options)
 }
 
-fn offline_git(top: &Path) -> Command {
+pub(super) fn offline_git(top: &Path) -> Command {
     let mut command = git(top);
     command
         .arg("--no-optional-locks")

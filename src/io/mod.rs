@@ -12,6 +12,7 @@ pub mod disk;
 pub mod files;
 pub mod git;
 pub mod git_changes;
+pub mod git_history;
 pub mod http;
 pub mod interrupts;
 pub mod links;

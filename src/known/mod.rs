@@ -4,6 +4,7 @@
 
 pub mod backends;
 pub mod features;
+pub mod identifiers;
 pub mod protocols;
 pub mod providers;
 pub mod sensitive;

@@ -8,12 +8,12 @@ use std::path::Path;
 
 use super::loader::Loader;
 use super::options::BackendFlag;
-use crate::config::backend::{self, Argument, Arguments, BackendConfig, DISPUTED, TERRAGRUNT_ROLE};
+use crate::config::backend::{self, Argument, Arguments, BackendConfig, TERRAGRUNT_ROLE};
 use crate::config::module::Module;
 use crate::config::terragrunt::Unit;
 use crate::known::backends::{place_names, server_names};
 use crate::model::root::Root;
-use crate::syntax::eval::Value;
+use crate::syntax::eval::{Reason, Value};
 use crate::value::path::FilePath;
 
 /// All that a root's own files say about its backend.
@@ -117,7 +117,7 @@ impl Loader<'_> {
                     .get(name)
                     .is_some_and(|own| is_same(own, cached.get(name)));
             if disagrees && let Some(argument) = backend.arguments.get_mut(name) {
-                argument.value = Value::Unknown(DISPUTED.into());
+                argument.value = Value::Unknown(Reason::Disputed);
             }
         }
     }
@@ -236,7 +236,7 @@ fn unknown_place(backend: &BackendConfig, why: String) -> Arguments {
     let names = place_names(&backend.kind);
     one_argument(
         names.first().unwrap_or(&"organization"),
-        Value::Unknown(why),
+        Value::unknown(why),
     )
 }
 

@@ -1,6 +1,6 @@
 //! The files that have changed, for a run that checks only what they can affect.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +10,14 @@ use crate::value::path::normalize;
 /// Absolute paths, which need not exist any longer. One may be a link to a folder, or a submodule.
 #[derive(Clone, Default)]
 pub struct Changes(HashSet<PathBuf>);
+
+/// What `--changed-since` compares with.
+pub struct Base {
+    /// By the top of each work tree.
+    pub commits: HashMap<PathBuf, String>,
+    /// The folders in which a file differs.
+    pub changed_folders: HashSet<PathBuf>,
+}
 
 impl Changes {
     pub fn new(paths: HashSet<PathBuf>) -> Self {

@@ -3,7 +3,7 @@
 //! A root whose backend block leaves the state's place open is run with some file for
 //! `-backend-config`. While such a file is not read, a state may be unseen, and the root is not ready.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::Path;
 
@@ -98,11 +98,17 @@ impl Loader<'_> {
         let named = self.named_files(&root.dir);
         let files: Vec<FilePath> = named.values().cloned().collect();
 
+        let mut name_counts: HashMap<&str, usize> = HashMap::new();
+        for path in named.keys() {
+            *name_counts.entry(without_ending(path)).or_default() += 1;
+        }
+
         let mut environments = Vec::new();
         for (path, file) in &named {
             let arguments = self.read_arguments_file(file);
+            let name = Some(without_ending(path)).filter(|name| name_counts[name] == 1);
             environments.push(Environment {
-                name: environment_name(path, &named),
+                name: name.unwrap_or(path).to_owned(),
                 file: file.clone(),
                 backend: arguments.and_then(|found| self.backend_with(root, found, &files)),
                 states: Vec::new(),
@@ -176,7 +182,7 @@ impl Loader<'_> {
 
     /// The files of backend settings in and below the root, and beside its environments, that nobody named.
     fn unread_files(&self, root: &Root, written: &BackendConfig) -> Vec<FilePath> {
-        let mut read: Vec<FilePath> = self
+        let mut read: HashSet<FilePath> = self
             .flag_files()
             .filter_map(|path| self.find_flag_file(&root.dir, path))
             .collect();
@@ -184,8 +190,15 @@ impl Loader<'_> {
 
         let mut files =
             BTreeSet::from_iter(self.files_below(&root.dir, FOLDER_DEPTH).into_values());
-        for environment in &root.environments {
-            files.extend(self.files_like(&environment.file));
+        let mut kinds = HashSet::new();
+        for file in root
+            .environments
+            .iter()
+            .map(|environment| &environment.file)
+        {
+            if kinds.insert((file.real().parent(), file.real().extension())) {
+                files.extend(self.files_like(file));
+            }
         }
 
         files.retain(|file| !read.contains(file) && self.has_backend_settings(file, root, written));
@@ -282,14 +295,6 @@ fn completes(given: &Arguments, written: &BackendConfig) -> bool {
 }
 
 /// A file's path without its ending, unless another of the files would then have the same name.
-fn environment_name(path: &str, all: &FilesByName) -> String {
-    let name = without_ending(path);
-    let is_shared = all
-        .keys()
-        .any(|other| other != path && without_ending(other) == name);
-    if is_shared { path } else { name }.to_owned()
-}
-
 fn without_ending(path: &str) -> &str {
     let from_root = path.trim_start_matches("../");
     match from_root.rsplit_once('.') {

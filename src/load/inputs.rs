@@ -12,8 +12,8 @@ use anyhow::{Result, ensure};
 
 use super::loader::{InputKind, Loader};
 use super::options::Input;
-use super::selection::Selection;
 use super::state_reader::Expectation;
+use super::survey::Affected;
 use super::walk::walk;
 use crate::backends::{Origin, RemoteUrl};
 use crate::config::names;
@@ -63,7 +63,8 @@ impl Loader<'_> {
         folders
     }
 
-    pub fn find_inputs(&self, walked: &[Arc<Folder>], selection: Selection) -> Found {
+    /// If there is an `affected`, only that is taken from the folders.
+    pub fn find_inputs(&self, walked: &[Arc<Folder>], affected: Option<&Affected>) -> Found {
         let mut found = Found::default();
         for input in &self.options.inputs {
             match input {
@@ -76,13 +77,13 @@ impl Loader<'_> {
         (found.folders, found.left_out) = walked
             .iter()
             .cloned()
-            .partition(|folder| selection.has_folder(folder));
+            .partition(|folder| affected.is_none_or(|affected| affected.has_folder(folder)));
 
         // Links come last, so that a file which is also reached through one goes by its own name.
         for kind in [EntryKind::File, EntryKind::Link] {
             for folder in walked {
                 for entry in folder.entries.iter().filter(|entry| entry.kind == kind) {
-                    self.add_listed_file(&mut found, folder, entry, selection);
+                    self.add_listed_file(&mut found, folder, entry, affected);
                 }
             }
         }
@@ -114,7 +115,7 @@ impl Loader<'_> {
         found: &mut Found,
         folder: &Folder,
         entry: &FolderEntry,
-        selection: Selection,
+        affected: Option<&Affected>,
     ) {
         let Some(kind) = kind_by_name(&entry.text()) else {
             return;
@@ -128,7 +129,9 @@ impl Loader<'_> {
         }
 
         let path = folder.path_of(entry);
-        if !selection.has_file(folder, &path) {
+        if affected
+            .is_some_and(|affected| !affected.has_folder(folder) && !affected.has_file(&path))
+        {
             return;
         }
         match kind {

@@ -1,5 +1,6 @@
 //! What one loading of the model works with.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::files::{Files, Overlay};
@@ -10,6 +11,8 @@ use super::state_reader::StateReader;
 use super::variant::Variant;
 use super::versions::VersionFiles;
 use crate::backends::Backends;
+use crate::config::index::BlockAddress;
+use crate::config::module::Module;
 use crate::hosts::Setups;
 use crate::io::disk::Disk;
 use crate::io::pool::WaitingPool;
@@ -19,6 +22,7 @@ use crate::modules::Packages;
 use crate::providers::ProviderLookup;
 use crate::value::memo::Memo;
 use crate::value::path::FilePath;
+use crate::value::release::Tool;
 
 /// How many provider packages or modules are downloaded at once.
 const DOWNLOADS: usize = 8;
@@ -41,10 +45,20 @@ pub struct Shared {
     pub states: StateReader,
     pub providers: ProviderLookup,
     pub packages: Packages,
+    pub history: History,
     /// What each file that was given by name turned out to be.
     pub input_kinds: Memo<FilePath, Result<InputKind, Failure>>,
     pub remote_pool: WaitingPool,
     pub download_pool: WaitingPool,
+}
+
+/// What was read of git's history in a run.
+#[derive(Default)]
+pub struct History {
+    pub commits: Memo<FilePath, Arc<[String]>>,
+    pub modules: Memo<(FilePath, Tool, String), Option<Arc<Module>>>,
+    /// The renames with the same body between a version of a module and the next, by the commit of the first.
+    pub successors: Memo<(FilePath, Tool, String), Arc<HashMap<BlockAddress, BlockAddress>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -63,6 +77,7 @@ impl Shared {
             states: StateReader::default(),
             providers: ProviderLookup::new(options.lookups.clone(), Arc::clone(&setups)),
             packages: Packages::new(options.fetching.clone(), setups),
+            history: History::default(),
             input_kinds: Memo::default(),
             remote_pool: WaitingPool::new(options.parallelism),
             download_pool: WaitingPool::new(DOWNLOADS),

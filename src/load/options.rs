@@ -4,8 +4,9 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::changes::Changes;
+use super::changes::{Base, Changes};
 use super::environment_patterns::EnvironmentPattern;
+use super::var_file::VarFile;
 use crate::backends::{BackendOptions, Origin, RemoteUrl};
 use crate::io::naming::Naming;
 use crate::model::Failure;
@@ -28,6 +29,9 @@ pub struct LoadOptions {
     pub environments: Vec<EnvironmentPattern>,
     /// If this is set, only what these changes can affect is taken from the input folders.
     pub changes: Option<Changes>,
+    /// Set by `--changed-since`, also where a change bears on every root.
+    pub base: Option<Base>,
+    pub var_files: Vec<VarFile>,
     /// How many remote states may be worked on at once.
     pub parallelism: usize,
     /// `TF_DATA_DIR`, which takes the place of `.terraform`.

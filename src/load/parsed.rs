@@ -48,14 +48,6 @@ struct ModuleKey {
 }
 
 impl Parsed {
-    /// Lets go of what takes the most room.
-    pub fn forget_configuration(&self) {
-        self.config_files.clear();
-        self.modules.clear();
-        self.lock_files.clear();
-        self.terragrunt_files.clear();
-    }
-
     /// The configuration or test file that `entry` leads to, whose text is `source`.
     pub fn config_file(&self, source: Arc<Source>, entry: &FolderEntry) -> Arc<ConfigFile> {
         let is_link = entry.kind == EntryKind::Link;

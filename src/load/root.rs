@@ -14,6 +14,7 @@ use crate::io::disk::Folder;
 use crate::known::features::{self, Feature};
 use crate::lockfile::LockFile;
 use crate::model::Model;
+use crate::model::answers::Answers;
 use crate::model::plugins::Vendored;
 use crate::model::root::Root;
 use crate::model::tree::ModuleTree;
@@ -105,6 +106,8 @@ impl Loader<'_> {
             moves: Vec::new(),
             offered: BTreeMap::new(),
             unfinished_repair: None,
+            faults: Vec::new(),
+            answers: Answers::default(),
         };
         if !self.policy.is_target_exact {
             root.release.version = root.pinned_version_in_series();

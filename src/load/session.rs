@@ -1,6 +1,6 @@
 //! One run's access to its inputs: it loads the model, and hands out the stores that a repair writes to.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -8,8 +8,7 @@ use super::files::Overlay;
 use super::inputs::Found;
 use super::loader::{Loader, Shared};
 use super::options::LoadOptions;
-use super::selection::Selection;
-use super::survey::{Affected, Part};
+use super::survey::Affected;
 use super::variant::Variant;
 use crate::backends::{Backends, ConfiguredBackend, Destination, RemoteStore, Store};
 use crate::model::Model;
@@ -53,42 +52,14 @@ impl<'a> Session<'a> {
             })
     }
 
-    /// The parts of a very large input, which share nothing. None if it must be loaded whole.
-    pub fn parts(&self) -> Option<Vec<Part>> {
-        self.shared
-            .with_loader(self.options, self.policy, &Overlay::default(), |loader| {
-                Part::cut(loader, &loader.walk_inputs())
-            })
-    }
-
-    /// The model of one part. What was read for earlier parts is forgotten first. `claimed` gathers
-    /// the states and lock files of all parts, so that the last one takes only those that are left.
-    pub fn load_part(&self, part: &Part, claimed: &mut HashSet<FilePath>) -> Model {
-        self.shared.parsed.forget_configuration();
-        self.shared.disk.forget_texts();
-
-        let model =
-            self.shared
-                .with_loader(self.options, self.policy, &Overlay::default(), |loader| {
-                    let selection = Selection::Part { part, claimed };
-                    self.load_with(loader, loader.find_inputs(&loader.walk_inputs(), selection))
-                });
-
-        claimed.extend(model.states.iter().map(|file| file.path.clone()));
-        claimed.extend(model.locks.iter().map(|lock| lock.file.source.path.clone()));
-        model
-    }
-
     fn find_inputs(&self, loader: &Loader) -> Found {
         let walked = loader.walk_inputs();
-        let selection = match &self.options.changes {
-            Some(changes) => Selection::Affected(
-                self.affected
-                    .get_or_init(|| Affected::find(loader, changes, &walked)),
-            ),
-            None => Selection::Everything,
-        };
-        loader.find_inputs(&walked, selection)
+        let changes = self.options.changes.as_ref();
+        let affected = changes.map(|changes| {
+            self.affected
+                .get_or_init(|| Affected::find(loader, changes, &walked))
+        });
+        loader.find_inputs(&walked, affected)
     }
 
     fn load_with(&self, loader: &Loader, found: Found) -> Model {
@@ -96,6 +67,9 @@ impl<'a> Session<'a> {
         model.has_left_out_inputs = found.has_left_out_inputs();
         loader.add_roots(&mut model, &found);
         loader.add_states(&mut model, &found);
+        loader.refuse_unused_var_files(&mut model);
+        loader.add_outlooks(&mut model);
+        loader.add_renames(&mut model);
         loader.add_destinations(&mut model);
         loader.add_availability(&mut model);
         loader.add_locks(&mut model, &found);

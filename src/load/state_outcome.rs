@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::state_reader::WantedState;
+use crate::model::outlook::Outlook;
 use crate::model::root::Root;
 use crate::model::stored::{Snapshot, StateFile};
 use crate::model::{Failure, Model};
@@ -29,6 +30,7 @@ pub fn add_reading(model: &mut Model, state: WantedState, reading: Reading) {
         workspace,
         in_scope,
         if_refused,
+        environment,
         ..
     } = state;
     match reading {
@@ -48,7 +50,9 @@ pub fn add_reading(model: &mut Model, state: WantedState, reading: Reading) {
                 root,
                 workspace,
                 in_scope,
+                environment,
                 is_stray: false,
+                outlook: Outlook::default(),
                 snapshot,
             });
         }

@@ -43,7 +43,7 @@ impl Loader<'_> {
         share_among_environments(model, &mut wanted);
 
         let owned: HashSet<FilePath> = wanted.iter().map(|state| state.path.clone()).collect();
-        let loose = self.loose_states(model, found, config_root);
+        let loose = self.loose_states(model, found, &owned, config_root);
         wanted.extend(
             loose
                 .into_iter()
@@ -210,15 +210,20 @@ impl Loader<'_> {
         state
     }
 
-    /// Every state among the inputs, as one that belongs to `--config-dir`, to the root beside it, or to none.
+    /// Every other state among the inputs, as one that belongs to `--config-dir`, to the root beside it, or to none.
     fn loose_states(
         &self,
         model: &mut Model,
         found: &Found,
+        owned: &HashSet<FilePath>,
         config_root: Option<usize>,
     ) -> Vec<WantedState> {
         let mut states = Vec::new();
-        for (path, expectation) in &found.states {
+        for (path, expectation) in found
+            .states
+            .iter()
+            .filter(|(path, _)| !owned.contains(path))
+        {
             let is_for_recovery =
                 path.name() == RECOVERY_STATE && *expectation != Expectation::Named;
             let root = || config_root.or_else(|| self.root_beside(model, path));

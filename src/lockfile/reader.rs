@@ -238,7 +238,7 @@ impl LockFileReader {
         let text = match argument.value.constant().text() {
             Ok(text) => text,
             Err(why) => {
-                self.refuse_constraints(argument, &why);
+                self.refuse_constraints(argument, &why.to_string());
                 return String::new();
             }
         };

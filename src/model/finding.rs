@@ -49,18 +49,41 @@ impl Severity {
     }
 }
 
-/// A state entry that a finding or a change concerns.
+/// What other parts of the program need to know about all the findings of a rule.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tag {
+    /// They count against a root's state, even if they are about no one state.
+    State,
+    /// They are about a lock file.
+    Lock,
+    /// They report something as unread or unknown.
+    BlindSpot,
+}
+
+/// A state entry that a finding or a change concerns, or one instance that would be destroyed.
 #[derive(Clone, Serialize)]
 pub struct AffectedResource {
     pub address: String,
     pub instances: usize,
+    #[serde(flatten)]
+    pub loss: Option<Box<LossDetails>>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct LossDetails {
+    pub cause: &'static str,
+    /// The address at which a `moved` block would keep it.
+    pub new_address: Option<String>,
+    /// Some new addresses that may be meant for it, if none is known to be.
+    pub candidates: Vec<String>,
 }
 
 impl AffectedResource {
     pub fn of(resource: &Resource) -> Self {
         Self {
             address: resource.address.to_string(),
-            instances: resource.instances,
+            instances: resource.instances.len(),
+            loss: None,
         }
     }
 }
@@ -98,6 +121,7 @@ pub struct Summary {
 #[derive(Clone)]
 pub struct Finding {
     pub rule: RuleId,
+    pub tags: &'static [Tag],
     pub severity: Severity,
     pub location: Location,
     /// The headline, in lower case and with the concrete value.
@@ -111,6 +135,8 @@ pub struct Finding {
     /// Commands that take that step, ready to paste.
     pub commands: Vec<String>,
     pub related: Vec<Related>,
+    /// What it is about, where neither a provider nor the code at its place tells that.
+    pub topic: Option<String>,
     /// The provider that it is about, and the address that this should have.
     pub provider: Option<String>,
     pub replacement: Option<String>,
@@ -137,6 +163,8 @@ impl Finding {
     ) -> Self {
         Self {
             rule: RuleId(""),
+            tags: &[],
+            topic: None,
             severity,
             location: location.into(),
             message: message.into(),
@@ -189,6 +217,14 @@ impl Finding {
             message: message.into(),
         });
         self
+    }
+
+    /// Baselines store a hash of `topic`, so a rule must never word it anew.
+    pub fn about(self, topic: impl Display) -> Self {
+        Self {
+            topic: Some(topic.to_string()),
+            ..self
+        }
     }
 
     pub fn provider(self, provider: impl Display) -> Self {
@@ -280,6 +316,9 @@ impl Finding {
     /// What tells it from the other findings of its rule in its file, wherever its line moves and
     /// however the message is worded. Baselines store a hash of it, so it must never change.
     pub fn subject(&self) -> String {
+        if let Some(topic) = &self.topic {
+            return topic.clone();
+        }
         let provider = self.provider.as_deref().unwrap_or_default();
         let platform = self
             .platform

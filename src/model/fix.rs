@@ -68,6 +68,14 @@ pub enum Step {
         name: String,
         declaration: Declaration,
     },
+    /// Adds top-level blocks at the end of a file in `dir`, which may be new. It is not a plain edit because
+    /// a block that several fixes add must be written once.
+    Append {
+        dir: FilePath,
+        source: Arc<Source>,
+        /// The lines of each.
+        blocks: Vec<Vec<String>>,
+    },
     /// Changes a lock file, which gets the header of `tool` if it is new.
     Lock {
         source: Arc<Source>,
@@ -218,7 +226,7 @@ impl Step {
     pub fn edits_text(&self) -> bool {
         matches!(
             self,
-            Self::Edit { .. } | Self::Reencode(_) | Self::Declare { .. }
+            Self::Edit { .. } | Self::Reencode(_) | Self::Declare { .. } | Self::Append { .. }
         )
     }
 
@@ -234,13 +242,14 @@ impl Step {
         }
     }
 
-    /// The file that it changes. For a declaration this is the module's folder.
+    /// The file that it changes. For a step that may create one, this is the folder.
     pub fn path(&self) -> &FilePath {
         match self {
             Self::Edit { source, .. } | Self::Reencode(source) | Self::Lock { source, .. } => {
                 &source.path
             }
             Self::Declare { module, .. } => &module.dir,
+            Self::Append { dir, .. } => dir,
             Self::State { path, .. } | Self::MakeExecutable { path, .. } => path,
         }
     }

@@ -15,6 +15,7 @@ use super::unfinished::UnfinishedRepair;
 use super::verification::Verification;
 use crate::config::names::DEFAULT_WORKSPACE;
 use crate::config::pipeline::Job;
+use crate::config::renames::Rename;
 use crate::lockfile::LockEntry;
 use crate::value::addr::Provider;
 use crate::value::path::FilePath;
@@ -35,6 +36,8 @@ pub struct Model {
     pub verifications: HashMap<FilePath, Arc<Verification>>,
     /// Whether the input folders hold something that was left out, as when no change affects it.
     pub has_left_out_inputs: bool,
+    /// Under `--changed-since`, the blocks that have another name than before, by the folder of their module.
+    pub renames: HashMap<FilePath, Vec<Rename>>,
     /// What stopped runs of `fix` have left.
     pub unfinished: Vec<Arc<UnfinishedRepair>>,
     /// What such runs have left that is of no use: finished records, and staging folders.
@@ -64,6 +67,18 @@ impl Model {
     /// Those of them that its Terraform reads.
     pub fn states_in_use<'a>(&'a self, root: &'a Root) -> impl Iterator<Item = &'a StateFile> {
         self.states_of(root).filter(|file| !file.is_stray)
+    }
+
+    /// Those that a plan starts from.
+    pub fn planned_states<'a>(&'a self, root: &'a Root) -> impl Iterator<Item = &'a StateFile> {
+        self.states_of(root).filter(|file| root.plans_from(file))
+    }
+
+    /// How many objects the next plan of each of those would destroy, as far as is known.
+    pub fn destroys(&self, root: &Root) -> usize {
+        self.planned_states(root)
+            .map(|file| file.outlook.destroys().count())
+            .sum()
     }
 
     /// The providers in a root's states, as its tool sees them: of every workspace, or of `default` only.
@@ -135,9 +150,17 @@ impl Model {
 
     /// Why a state that the root is known to use was not seen, if one was not.
     pub fn unread_state_in_use(&self, root: &Root) -> Option<String> {
-        let opaque = self.states_in_use(root).find(|file| file.is_opaque());
+        let first_opaque = || {
+            Some(
+                self.states_in_use(root)
+                    .find(|file| file.is_opaque())?
+                    .path
+                    .clone(),
+            )
+        };
+        let opaque = root.answers.opaque_state.get_or_init(first_opaque);
         let reason = root.state_not_read.clone();
-        reason.or_else(|| Some(format!("{} cannot be inspected", opaque?.path)))
+        reason.or_else(|| Some(format!("{} cannot be inspected", opaque.as_ref()?)))
     }
 
     /// Why a repair cannot count on having seen every state of the root, if it cannot.

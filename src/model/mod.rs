@@ -3,9 +3,11 @@
 //! The model holds facts only. Nothing here does I/O or names a backend, and no state's attribute
 //! or output value is ever part of it.
 
+pub mod answers;
 pub mod coverage;
 pub mod destination;
 pub mod environment;
+pub mod evaluation;
 pub mod evidence;
 mod failure;
 pub mod finding;
@@ -16,10 +18,13 @@ mod inventory;
 mod location;
 pub mod lock;
 pub mod moves;
+pub mod outlook;
 pub mod pinned;
 pub mod pins;
 pub mod plugins;
 pub mod policy;
+mod provider_configuration;
+pub mod refactoring;
 pub mod remote_finding;
 pub mod resolve;
 pub mod root;

@@ -4,27 +4,18 @@
 
 use semver::Version;
 
+use super::answers::PinBelow;
+pub use super::answers::PinKind;
 use super::root::Root;
 use super::since::Since;
 use crate::config::terragrunt::Unit;
 use crate::value::constraint::{Constraint, Dialect};
-use crate::value::release::Tool;
 use crate::value::source::Span;
 
 pub struct RootPin<'a> {
     pub kind: PinKind,
     pub allowed: &'a Constraint,
     pub span: &'a Span,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum PinKind {
-    /// `required_version` in the module with this index in the root's tree.
-    RequiredVersion { node: usize },
-    /// `terraform_version_constraint`, or `required_version` in a file that Terragrunt generates.
-    Terragrunt,
-    /// A line of a file such as `.terraform-version`, which names its tool.
-    VersionFile(Tool),
 }
 
 impl Root {
@@ -104,11 +95,20 @@ impl Root {
     }
 
     /// The first pin under which the root may be run by a release that is older than `since`.
-    pub fn pin_below(&self, since: &Since) -> Option<RootPin<'_>> {
+    pub fn pin_below(&self, since: &Since) -> Option<PinBelow> {
         if *since == Since::ALWAYS {
             return None;
         }
-        self.all_pins().into_iter().find(|pin| pin.is_below(since))
+        self.answers.pin_below.get(since.clone(), || {
+            let pin = self
+                .all_pins()
+                .into_iter()
+                .find(|pin| pin.is_below(since))?;
+            Some(PinBelow {
+                kind: pin.kind,
+                span: pin.span.clone(),
+            })
+        })
     }
 }
 

@@ -81,6 +81,12 @@ pub enum Need {
     PublishedVersions,
     /// The jobs in CI pipeline files.
     Pipelines,
+    /// The new addresses of the objects that would be destroyed, for which a state is read a second time.
+    Pairing,
+    /// What git's history shows about those. It counts only if the rule was selected by its whole id.
+    History,
+    /// Under `--changed-since`, the blocks that were renamed.
+    Renames,
     /// The entries that `--upgrade` would write. That flag selects the rules which need them.
     Upgrades,
 }
@@ -89,7 +95,7 @@ impl Need {
     pub fn waits_to_be_chosen(self) -> bool {
         matches!(
             self,
-            Self::NewLockFiles | Self::InstalledHashes | Self::TemplateMigration
+            Self::NewLockFiles | Self::InstalledHashes | Self::TemplateMigration | Self::History
         )
     }
 }

@@ -178,6 +178,7 @@ fn requirement_with_source<'a>(
         .flatten()
         .filter_map(|module| module.providers.get(name))
         .find(|local| local.has_source())
+        .map(AsRef::as_ref)
 }
 
 /// The provider of the type `name` in the root's lock file, if there is exactly one. The same
@@ -239,7 +240,7 @@ pub fn unresolved<'a>(model: &Model, policy: &Policy, file: &'a StateFile) -> Ve
     let mut names = Vec::new();
 
     for (resource, field) in file.fields() {
-        if policy.prune_empty && resource.instances == 0 {
+        if policy.prune_empty && resource.instances.is_empty() {
             continue;
         }
         if !seen_strings.insert(&field.value.text) {
@@ -269,7 +270,7 @@ pub enum WriteBlocker<'a> {
     UnresolvedName(String),
     /// This version constraint allows only releases that could not read the rewritten state. It
     /// comes last, so that it is given only where moving the pin is enough.
-    PinnedBefore013(&'a Span),
+    PinnedBefore013(Span),
 }
 
 /// The first reason, in the order of [`WriteBlocker`], why a state may not be written.

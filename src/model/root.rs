@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use semver::Version;
 
+use super::answers::Answers;
 use super::destination::{Move, OfferedVersions};
 use super::environment::Environment;
+use super::outlook::Fault;
 use super::plugins::{MirrorPackage, Vendored};
 use super::stored::StateFile;
 use super::tree::{Gap, GapKind, ModuleLookup, ModuleNode, ModuleTree, ProviderUse};
@@ -17,7 +19,7 @@ use crate::config::module::{LocalProvider, Module};
 use crate::config::pins::Pin;
 use crate::config::terragrunt::{GeneratedFile, Unit};
 use crate::lockfile::{LockEntry, LockFile};
-use crate::value::addr::{ModulePath, Provider};
+use crate::value::addr::{ModulePath, Provider, ResourceAddr};
 use crate::value::constraint::{Constraint, Dialect};
 use crate::value::path::FilePath;
 use crate::value::platform::Platform;
@@ -89,6 +91,9 @@ pub struct Root {
     pub unknown_addresses: Vec<Provider>,
     /// Set if a `fix` was stopped while it had changes left for its files.
     pub unfinished_repair: Option<Arc<UnfinishedRepair>>,
+    /// What a plan refuses in its `moved`, `removed` and `import` blocks.
+    pub faults: Vec<Fault>,
+    pub answers: Answers,
 }
 
 /// A valid version constraint, and the module that makes it.
@@ -121,16 +126,41 @@ impl Root {
         }
     }
 
+    /// Whether the configuration certainly has no block for a resource.
+    pub fn lacks_block(&self, path: &ModulePath, resource: &ResourceAddr) -> bool {
+        match self.tree.find(path) {
+            ModuleLookup::Found(node) => {
+                self.tree.is_whole(node)
+                    && !self.tree.nodes[node]
+                        .module
+                        .resources
+                        .contains_key(resource)
+            }
+            ModuleLookup::Gone => true,
+            ModuleLookup::NotSeen => false,
+        }
+    }
+
     /// Its backend, and that of each environment.
     pub fn backends(&self) -> impl Iterator<Item = &BackendConfig> {
         let of_environments = self.environments.iter().flat_map(|found| &found.backend);
         self.backend.iter().chain(of_environments)
     }
 
+    /// Whether a plan starts from one of its states, which is not so for a file left beside a remote backend.
+    pub fn plans_from(&self, file: &StateFile) -> bool {
+        let is_left_over = file.workspace.is_some()
+            && file.snapshot.remote.is_none()
+            && self
+                .backend
+                .as_ref()
+                .is_some_and(|backend| !backend.is_local());
+        !file.is_stray && !is_left_over
+    }
+
     /// The first of its environments that has this state.
-    pub fn environment_of(&self, state: &FilePath) -> Option<&Environment> {
-        let mut environments = self.environments.iter();
-        environments.find(|environment| environment.states.contains(state))
+    pub fn environment_of(&self, state: &StateFile) -> Option<&Environment> {
+        self.environments.get(state.environment?)
     }
 
     /// Records why a state was not read, for the root and for the environment with this index.
@@ -293,7 +323,7 @@ impl Root {
     ) -> impl Iterator<Item = (&'a ModuleNode, &'a LocalProvider)> + use<'a> {
         self.needs.get(provider).into_iter().flatten().map(|used| {
             let node = &self.tree.nodes[used.node];
-            (node, &node.module.providers[&used.local_name])
+            (node, &*node.module.providers[&used.local_name])
         })
     }
 

@@ -17,7 +17,12 @@ const V0_14: Version = Version::new(0, 14, 0);
 impl Model {
     /// Whether the root's files or its states show that `oldest` or a later release runs it.
     pub fn shows_release(&self, root: &Root, oldest: &Version) -> bool {
-        root.files_show_release(oldest) || self.states_show_release(root, oldest)
+        let states_show_it = || {
+            root.answers
+                .states_show_release
+                .get(oldest.clone(), || self.states_show_release(root, oldest))
+        };
+        root.files_show_release(oldest) || (self.unread_state(root).is_none() && states_show_it())
     }
 
     /// Each state speaks only for its own workspace and environment, so all must agree.
@@ -27,9 +32,7 @@ impl Model {
             .filter(|file| !matches!(file.content(), Content::Empty | Content::Other(_)))
             .peekable();
 
-        self.unread_state(root).is_none()
-            && files.peek().is_some()
-            && files.all(|file| was_written_from(file, oldest))
+        files.peek().is_some() && files.all(|file| was_written_from(file, oldest))
     }
 }
 
@@ -43,9 +46,11 @@ impl Root {
     pub fn files_show_release(&self, oldest: &Version) -> bool {
         let mut modules = self.tree.nodes.iter().map(|node| &node.module);
 
-        (*oldest <= V0_14 && self.lock.is_some())
-            || (*oldest <= V0_12 && modules.any(|module| module.has_0_12_syntax()))
-            || self.has_floor_from(oldest)
+        self.answers.files_show_release.get(oldest.clone(), || {
+            (*oldest <= V0_14 && self.lock.is_some())
+                || (*oldest <= V0_12 && modules.any(|module| module.has_0_12_syntax()))
+                || self.has_floor_from(oldest)
+        })
     }
 
     fn has_floor_from(&self, oldest: &Version) -> bool {

@@ -4,7 +4,7 @@ use semver::Version;
 
 use crate::value::release::{FIRST_TOFU, Release, Tool, V0_13};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Since {
     /// None if no release of Terraform does.
     terraform: Option<Version>,

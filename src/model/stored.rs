@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use semver::Version;
 
+use super::outlook::Outlook;
 use crate::state::lock_info::LockInfo;
 use crate::state::{Content, ProviderField, Resource, State, StateDocument};
 use crate::value::hash::StateDigest;
@@ -15,12 +16,16 @@ pub struct StateFile {
     pub root: Option<usize>,
     /// Set if Terraform itself reads the state from this place. A downloaded copy has none.
     pub workspace: Option<String>,
+    /// The index of the first of its root's environments that has it.
+    pub environment: Option<usize>,
     /// False if it was read only to learn which providers its root needs. It then gets no findings.
     pub in_scope: bool,
     /// Whether it only lies in a root's folder, and that root's Terraform reads it only with `-state`.
     /// A repair of the root takes it along, and its findings are not the root's.
     pub is_stray: bool,
     pub snapshot: Arc<Snapshot>,
+    /// It is empty for a state with no root, and where the root's `moved` blocks are refused.
+    pub outlook: Outlook,
 }
 
 /// One reading of a stored state.

@@ -2,8 +2,8 @@
 //!
 //! A rule may conclude something from an absence only where the tree says that it saw everything.
 
-use std::collections::{BTreeMap, HashSet};
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::{Arc, OnceLock};
 
 use semver::Version;
 
@@ -33,6 +33,8 @@ pub struct ModuleTree {
     pub remote_calls: Vec<Arc<RemoteCall>>,
     /// The packages that `--online` has yet to fetch. The loader then reads the tree again.
     pub wanted: Vec<PackageAddress>,
+    /// For [`Self::nodes_with`], worked out on first use.
+    pub by_path: OnceLock<HashMap<FilePath, Vec<usize>>>,
 }
 
 /// A `module` block or a Terragrunt `source` that the user can point at another version.
@@ -212,14 +214,30 @@ impl ModuleTree {
         reached
     }
 
+    /// The nodes of which `path` is the folder, a file or a template.
+    pub fn nodes_with(&self, path: &FilePath) -> impl Iterator<Item = &ModuleNode> {
+        let by_path = self.by_path.get_or_init(|| {
+            let mut by_path: HashMap<FilePath, Vec<usize>> = HashMap::new();
+            for (index, node) in self.nodes.iter().enumerate() {
+                let files = node.module.files.iter().map(|file| &file.source.path);
+                for path in files.chain(&node.templates).chain([&node.module.dir]) {
+                    by_path.entry(path.clone()).or_default().push(index);
+                }
+            }
+            by_path
+        });
+        by_path
+            .get(path)
+            .into_iter()
+            .flatten()
+            .map(|&index| &self.nodes[index])
+    }
+
     /// The calls in the user's own code through which a file of a remote module is reached.
     pub fn remote_calls_to(&self, path: &FilePath) -> Vec<&Arc<RemoteCall>> {
         // Most findings lie in the user's own files.
-        if !path.is_fetched()
-            && !self
-                .nodes
-                .iter()
-                .any(|node| node.is_remote && node.contains(path))
+        if self.remote_calls.is_empty()
+            || !(path.is_fetched() || self.nodes_with(path).any(|node| node.is_remote))
         {
             return Vec::new();
         }

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::coverage::PlatformCoverage;
 use super::environment::Environment;
-use super::finding::{Finding, RuleId, Severity, UpgradeStop};
+use super::finding::{Finding, RuleId, Severity, Tag, UpgradeStop};
 use super::inventory::Model;
 use super::lock::Lock;
 use super::policy::Policy;
@@ -72,6 +72,9 @@ pub struct RootVerdict {
     pub target: String,
     pub blocked_by: BTreeSet<RuleId>,
     pub not_seen: Vec<String>,
+    /// How many objects the next plan is known to destroy. None if there are none in what was read, and some
+    /// state was not. Replacements are never counted, since only a provider can tell them.
+    pub destroys: Option<usize>,
     /// Whether a `required_version` keeps the target from running it.
     pub excludes_target: bool,
     /// The releases that cannot be skipped on the way to the target, in order.
@@ -158,6 +161,12 @@ impl RootVerdict {
             }
             Status::Ready => String::new(),
         }
+    }
+
+    /// As in "would destroy 3 objects". None if no such object is known.
+    pub fn losses(&self) -> Option<String> {
+        let objects = self.destroys.filter(|&objects| objects > 0)?;
+        Some(format!("would destroy {}", count(objects, "object")))
     }
 
     /// As in "verified with Terraform 1.15.5". None if the binary was not run, or refused the root.
@@ -291,11 +300,7 @@ fn judge(model: &Model, root: &Root, findings: &[&Finding], not_seen: NotSeen) -
     let mut all_not_seen =
         Vec::from_iter(not_seen.state.iter().find(|part| *part == STATE).cloned());
     all_not_seen.extend_from_slice(&not_seen.configuration);
-    let environments = root
-        .environments
-        .iter()
-        .map(|environment| judge_environment(model, root, environment, &errors, &not_seen))
-        .collect();
+    let environments = judge_environments(model, root, &errors, &not_seen);
 
     let (in_state, in_configuration): (Vec<&Finding>, Vec<&Finding>) =
         errors.iter().partition(|error| is_about_state(error));
@@ -314,6 +319,8 @@ fn judge(model: &Model, root: &Root, findings: &[&Finding], not_seen: NotSeen) -
         target: root.release.to_string(),
         blocked_by: errors.iter().map(|error| error.rule).collect(),
         not_seen: all_not_seen,
+        destroys: Some(model.destroys(root))
+            .filter(|&found| found > 0 || model.unread_state_in_use(root).is_none()),
         excludes_target: root.excludes_release(),
         stops,
         verified: verification.and_then(|found| found.passed),
@@ -324,38 +331,51 @@ fn judge(model: &Model, root: &Root, findings: &[&Finding], not_seen: NotSeen) -
 
 /// `state-not-read` is about no one state, and the settings file can make it an error.
 fn is_about_state(error: &Finding) -> bool {
-    !error.states.is_empty() || error.rule.0.starts_with("state-")
+    !error.states.is_empty() || error.tags.contains(&Tag::State)
 }
 
 /// An environment is judged on the root's configuration, its own file and its own states.
-fn judge_environment(
+fn judge_environments(
     model: &Model,
     root: &Root,
-    environment: &Environment,
     errors: &[&Finding],
     not_seen: &NotSeen,
-) -> EnvironmentVerdict {
-    let has_opaque_state = model
-        .states_of(root)
-        .any(|file| file.is_opaque() && environment.states.contains(&file.path));
-    let is_read =
-        was_planned(model, root) || (environment.state_not_read.is_none() && !has_opaque_state);
+) -> Vec<EnvironmentVerdict> {
+    let opaque = model.states_of(root).filter(|file| file.is_opaque());
+    let opaque: HashSet<&FilePath> = opaque.map(|file| &file.path).collect();
+    let own_files: HashSet<&FilePath> = root
+        .environments
+        .iter()
+        .map(|environment| &environment.file)
+        .collect();
 
-    let is_blocked = errors.iter().any(|error| {
-        if is_about_state(error) {
-            return error
+    let (in_states, elsewhere): (Vec<&Finding>, Vec<&Finding>) =
+        errors.iter().partition(|error| is_about_state(error));
+    let blocked_states: HashSet<&FilePath> =
+        in_states.iter().flat_map(|error| &error.states).collect();
+    let blocked_files: HashSet<&FilePath> =
+        elsewhere.iter().map(|error| &error.location.path).collect();
+    let are_all_blocked = !blocked_files.is_subset(&own_files);
+
+    let judge = |environment: &Environment| {
+        let has_any = |states: &HashSet<&FilePath>| {
+            environment
                 .states
                 .iter()
-                .any(|state| environment.states.contains(state));
-        }
-        let path = &error.location.path;
-        environment.file == *path || root.environments.iter().all(|other| other.file != *path)
-    });
+                .any(|state| states.contains(state))
+        };
+        let is_read =
+            was_planned(model, root) || (environment.state_not_read.is_none() && !has_any(&opaque));
+        let is_blocked = are_all_blocked
+            || blocked_files.contains(&environment.file)
+            || has_any(&blocked_states);
 
-    EnvironmentVerdict {
-        name: environment.name.clone(),
-        status: Status::of(is_blocked, is_read && not_seen.configuration.is_empty()),
-    }
+        EnvironmentVerdict {
+            name: environment.name.clone(),
+            status: Status::of(is_blocked, is_read && not_seen.configuration.is_empty()),
+        }
+    };
+    root.environments.iter().map(judge).collect()
 }
 
 fn configuration_not_seen(root: &Root) -> Vec<String> {

@@ -53,7 +53,7 @@ pub fn coverage_table(model: &Model) -> Vec<CoverageRow> {
 }
 
 /// Sorts the rows, and makes one of those that say the same.
-pub fn join_rows(mut rows: Vec<CoverageRow>) -> Vec<CoverageRow> {
+fn join_rows(mut rows: Vec<CoverageRow>) -> Vec<CoverageRow> {
     rows.sort_by(|a, b| a.subject().cmp(&b.subject()));
     rows.dedup_by(|later, kept| {
         let is_same = later.subject() == kept.subject();

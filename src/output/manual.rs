@@ -71,7 +71,7 @@ fn example_json(example: &Example) -> Value {
         "problem": example.problem,
         "input": example.input.as_ref().map(fixture_json),
         "scan_command": example.scan_command(),
-        "by_hand": matches!(example.repair, Repair::ByHand(_) | Repair::WithBinary { .. }),
+        "by_hand": matches!(example.repair, Repair::ByHand(_) | Repair::BeyondFiles { .. }),
         "solution": example.solution,
         "repair_commands": example.repair_commands(),
         "repaired": example.repaired.as_ref().map(fixture_json),
@@ -166,7 +166,7 @@ fn problem_section(example: &Example) -> Vec<ManualBlock> {
 fn repair_section(example: &Example) -> Vec<ManualBlock> {
     let who = match example.repair {
         Repair::Fix | Repair::WrittenOut { .. } => "`fix` makes this repair.",
-        Repair::ByHand(_) | Repair::WithBinary { .. } => "This repair is done by hand.",
+        Repair::ByHand(_) | Repair::BeyondFiles { .. } => "This repair is done by hand.",
     };
     let mut blocks = vec![
         ManualBlock::Heading("Repair"),

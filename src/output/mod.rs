@@ -10,7 +10,6 @@ mod fingerprint;
 mod format;
 mod github;
 mod gitlab;
-mod joining;
 mod json;
 mod json_text;
 pub mod manual;

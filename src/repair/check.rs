@@ -3,7 +3,8 @@
 //! A rule takes part even if it was not selected, or if its finding is excluded or has an ignore comment.
 //! One that is turned off holds no repair, but a root still does not move with its error. What is found becomes a decision, and the planner then starts again.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::hash::Hash;
 
 use semver::Version;
 
@@ -71,6 +72,7 @@ impl Trial<'_> {
     fn check_root(&self, before: &Side, after: &Side, decisions: &mut Decisions) {
         let dir = after.root.dir.clone();
         let harm = added_error(self.policy, before, after)
+            .or_else(|| added_destroys(before, after))
             .or_else(|| changed_version(self.policy, before.root, after.root))
             .or_else(|| moved_without_state(before.root, after.root));
 
@@ -166,8 +168,16 @@ impl<'a> Side<'a> {
     fn hides(&self, after: &Side, error: &Finding) -> bool {
         self.cannot_be_loaded()
             || self.did_not_reach(after, error)
+            || (error.topic.is_some() && self.saw_less_than(after))
             || self.legacy_address_hides(after, error)
             || self.already_lacks_block(error)
+    }
+
+    /// Whether the plan makes a part of the configuration readable, and so shows what that lacks.
+    fn saw_less_than(&self, after: &Side) -> bool {
+        let unseen = |root: &Root| root.tree.gaps.len() + root.tree.unreadable_files().count();
+        unseen(self.root) > unseen(after.root)
+            || self.root.tree.nodes.len() < after.root.tree.nodes.len()
     }
 
     /// Whether it lies in a file that could not be read, or in a module that no call led to.
@@ -237,9 +247,13 @@ impl<'a> Side<'a> {
 }
 
 fn added_error(policy: &Policy, before: &Side, after: &Side) -> Option<Hold> {
+    fn key(error: &Finding) -> impl Eq + Hash {
+        (error.rule, &error.provider, &error.topic)
+    }
+    let earlier: HashSet<_> = before.errors.iter().map(key).collect();
+
     let added = after.errors.iter().find(|error| {
-        let mut earlier = before.errors.iter();
-        !earlier.any(|earlier| earlier.rule == error.rule && earlier.provider == error.provider)
+        !earlier.contains(&key(error))
             && !policy.rules_off.contains(&error.rule)
             && !before.hides(after, error)
     })?;
@@ -249,6 +263,13 @@ fn added_error(policy: &Policy, before: &Side, after: &Side) -> Option<Hold> {
         added.rule, added.message
     );
     Some(Hold::because(reason).at(&after.root.dir))
+}
+
+fn added_destroys(before: &Side, after: &Side) -> Option<Hold> {
+    let is_worse = after.model.destroys(after.root) > before.model.destroys(before.root);
+    let reason = "after the repairs, a plan would destroy objects that it keeps today";
+    (is_worse && !before.cannot_be_loaded() && !before.saw_less_than(after))
+        .then(|| Hold::because(reason).at(&after.root.dir))
 }
 
 /// A hold if `init` could choose another version of a provider that the root keeps, unless the

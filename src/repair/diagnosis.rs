@@ -25,10 +25,7 @@ pub struct Diagnosis {
 impl Diagnosis {
     /// Judges the inputs as they are, and reads nothing else. A plan may therefore hold more.
     pub fn of(session: &Session) -> Self {
-        Self::of_model(session, session.load(&Overlay::default()))
-    }
-
-    pub fn of_model(session: &Session, model: Model) -> Self {
+        let model = session.load(&Overlay::default());
         let mut findings = rules::run(&model, session.policy);
 
         holds::review(session, &model, &Decisions::default(), &mut findings);
@@ -80,10 +77,8 @@ impl Diagnosis {
             plan: &Plan::default(),
             after: &self.model,
         };
-        let failures = verifier.unused_var_files(session, &self.model, &rehearsal.asked_about());
         let results = rehearsal.results(&Decisions::default());
 
-        self.model.failures.extend(failures);
         self.add_verifications(session, results);
     }
 

@@ -68,8 +68,14 @@ pub fn draft(
     plan.changes
         .retain(|_, change| !matches!(change, PlannedChange::Text(text) if text.is_unchanged()));
     if let Some(after) = &after {
+        let roots = after
+            .model
+            .roots
+            .iter()
+            .map(|root| (&root.dir, root))
+            .collect();
         for group in moves {
-            write_together(&mut plan, group, &after.model);
+            write_together(&mut plan, group, &after.model, &roots);
         }
     }
     Draft {
@@ -81,19 +87,27 @@ pub fn draft(
 
 /// Makes one group of all the files that change for the roots of a move. The states wait for the
 /// pins, since an old pin cannot run a new state, and a second run repairs a state under a new pin.
-fn write_together(plan: &mut Plan, group: &PinMove, model: &Model) {
-    let pins: Vec<&FilePath> = group.edits.iter().map(|pin| &pin.source.path).collect();
+fn write_together(
+    plan: &mut Plan,
+    group: &PinMove,
+    model: &Model,
+    roots: &HashMap<&FilePath, &Root>,
+) {
+    let pins: BTreeSet<&FilePath> = group.edits.iter().map(|pin| &pin.source.path).collect();
+    let Some(&first) = pins.first() else {
+        return;
+    };
+    pins.iter().for_each(|pin| plan.order.join(first, pin));
 
-    let roots = model.roots.iter();
-    for root in roots.filter(|root| group.roots.contains(&root.dir)) {
-        for path in root.paths_used().into_iter().chain(pins.iter().copied()) {
-            if plan.changes.contains_key(path) {
-                plan.order.join(pins[0], path);
-            }
-        }
-        for state in model.states_of(root) {
-            for pin in &pins {
-                plan.order.link(&[(*pin).clone(), state.path.clone()]);
+    for root in group.roots.iter().filter_map(|dir| roots.get(dir)) {
+        let used = root
+            .paths_used()
+            .into_iter()
+            .filter(|path| plan.changes.contains_key(path));
+        for path in used.collect::<Vec<_>>() {
+            plan.order.join(first, path);
+            for state in model.states_of(root).filter(|_| pins.contains(path)) {
+                plan.order.link(&[path.clone(), state.path.clone()]);
             }
         }
     }
@@ -163,6 +177,7 @@ impl Drafter<'_> {
                     Step::Edit { .. }
                     | Step::Reencode(_)
                     | Step::Declare { .. }
+                    | Step::Append { .. }
                     | Step::Lock { .. } => {}
                 }
             }
@@ -203,7 +218,7 @@ impl Drafter<'_> {
                     .any(|root| self.keeps_old_state(file, root))
                     && !has_other_names(self.session, &file.path)
                     && why_not_writable(self.session, &users, &file.path).is_none()
-                    && unrehearsed::hold(policy, model, &users, &file.path).is_none()
+                    && unrehearsed::hold(policy, &users, &file.path).is_none()
                     && resolve::write_blocker(model, policy, file).is_none()
             })
             .map(|file| &file.path)

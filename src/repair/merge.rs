@@ -3,7 +3,7 @@
 //! Every edit of a text passes through here. No text comes out with worse syntax than it had, and
 //! configuration that was formatted comes out formatted.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::plan::TextChange;
@@ -29,6 +29,7 @@ pub struct Merged<'a> {
 struct FileEdits {
     source: Arc<Source>,
     edits: Vec<Edit>,
+    appended: HashSet<Vec<String>>,
     as_plain_utf8: bool,
 }
 
@@ -75,6 +76,7 @@ impl<'a> Merged<'a> {
                 Step::Edit { source, edits } => {
                     self.file(source).edits.extend(edits.iter().cloned())
                 }
+                Step::Append { source, blocks, .. } => self.file(source).append(blocks),
                 Step::Reencode(source) => self.file(source).as_plain_utf8 = true,
                 Step::Declare {
                     module,
@@ -98,6 +100,7 @@ impl<'a> Merged<'a> {
             .or_insert_with(|| FileEdits {
                 source: Arc::clone(source),
                 edits: Vec::new(),
+                appended: HashSet::new(),
                 as_plain_utf8: false,
             })
     }
@@ -164,6 +167,23 @@ impl<'a> Merged<'a> {
 }
 
 impl FileEdits {
+    fn append(&mut self, blocks: &[Vec<String>]) {
+        let (text, newline) = (&self.source.text, self.source.newline());
+
+        for block in blocks {
+            let gap = match (self.appended.is_empty(), text.chars().next_back()) {
+                (true, None) => String::new(),
+                (true, Some(last)) if last != '\n' => newline.repeat(2),
+                _ => newline.to_owned(),
+            };
+            if self.appended.insert(block.clone()) {
+                self.edits.push(Edit::insert(
+                    text.len(),
+                    gap + &self.source.lines_of("", block),
+                ));
+            }
+        }
+    }
     /// None if the edits overlap, or would cost the file its syntax.
     fn apply(mut self) -> Option<TextChange> {
         edit::sort(&mut self.edits);

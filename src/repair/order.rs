@@ -71,26 +71,44 @@ impl WriteOrder {
     }
 
     fn in_order<'a>(&self, mut unwritten: BTreeSet<&'a FilePath>) -> Vec<&'a FilePath> {
+        let mut free = BTreeSet::new();
+        let mut waiting: BTreeMap<&FilePath, usize> = BTreeMap::new();
+        let mut followers: BTreeMap<&FilePath, Vec<&'a FilePath>> = BTreeMap::new();
+        for &file in &unwritten {
+            for earlier in self
+                .waits_for
+                .get(file)
+                .into_iter()
+                .flatten()
+                .filter(|earlier| unwritten.contains(earlier))
+            {
+                *waiting.entry(file).or_default() += 1;
+                followers.entry(earlier).or_default().push(file);
+            }
+            if !waiting.contains_key(file) {
+                free.insert(file);
+            }
+        }
+
         let mut ordered = Vec::new();
-        while let Some(&first) = unwritten.first() {
-            // If two fixes want opposite orders, no file is free, and the order of paths decides.
-            let next = unwritten
-                .iter()
-                .copied()
-                .find(|file| self.is_free(file, &unwritten))
-                .unwrap_or(first);
+        // If two fixes want opposite orders, no file is free, and the order of paths decides.
+        while let Some(next) = free.pop_first().or(unwritten.first().copied()) {
             unwritten.remove(next);
             ordered.push(next);
+
+            for &follower in followers.get(next).into_iter().flatten() {
+                if *waiting
+                    .entry(follower)
+                    .and_modify(|count| *count -= 1)
+                    .or_default()
+                    == 0
+                    && unwritten.contains(follower)
+                {
+                    free.insert(follower);
+                }
+            }
         }
         ordered
-    }
-
-    fn is_free(&self, file: &FilePath, unwritten: &BTreeSet<&FilePath>) -> bool {
-        self.waits_for
-            .get(file)
-            .into_iter()
-            .flatten()
-            .all(|earlier| !unwritten.contains(earlier))
     }
 }
 

@@ -77,7 +77,7 @@ pub fn make_plan(session: &Session, verifier: Option<&Verifier>) -> Planned {
 
         let mut after = after.or(resumed);
         lift_pin_holds(&mut before, &moved);
-        let mut failures = refusals(after.as_ref().unwrap_or(&before));
+        let failures = refusals(after.as_ref().unwrap_or(&before));
 
         if let Some(verifier) = verifier {
             let rehearsal = Rehearsal {
@@ -91,8 +91,6 @@ pub fn make_plan(session: &Session, verifier: Option<&Verifier>) -> Planned {
                 continue;
             }
 
-            let asked_about = rehearsal.asked_about();
-            failures.extend(verifier.unused_var_files(session, rehearsal.after, &asked_about));
             let results = rehearsal.results(&decisions);
             for diagnosis in after.iter_mut().chain([&mut before]) {
                 diagnosis.add_verifications(session, results.clone());

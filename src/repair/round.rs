@@ -69,6 +69,7 @@ impl<'a> Round<'a> {
                         .flatten()
                         .cloned(),
                 ),
+                Step::Append { source, .. } => files.push(source.path.clone()),
                 _ => files.push(step.path().clone()),
             }
         }

@@ -21,5 +21,5 @@ mod verify;
 
 use self::rule::Check;
 pub use self::rule::{Context, Rule};
-pub use self::run::{add_verification, errors_by_root, join_parts, run};
+pub use self::run::{add_verification, errors_by_root, run};
 pub use self::table::{RULES, named};

@@ -1,8 +1,9 @@
 //! What a rule is, and what it is given to look at.
 
+use super::summary::Part;
 use crate::config::module::Module;
 use crate::model::Model;
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::lock::Lock;
 use crate::model::policy::{Need, Policy};
 use crate::model::root::Root;
@@ -20,6 +21,7 @@ pub struct Rule {
     pub summary: &'static str,
     /// Markdown paragraphs, each on one line.
     pub explanation: &'static str,
+    pub tags: &'static [Tag],
     /// What the loader must gather for it, beyond what every run reads.
     pub needs: &'static [Need],
     pub(super) check: Check,
@@ -48,7 +50,7 @@ pub(super) enum Check {
     /// The first function looks at each root, and the second makes one finding of all that it found.
     Summary(
         fn(&Context, &Root) -> Vec<Finding>,
-        fn(&Context, Vec<Finding>) -> Finding,
+        fn(&Context, Vec<Part>) -> Finding,
     ),
 }
 

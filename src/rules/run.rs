@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use super::rule::{Check, Context, Rule};
 use super::table::RULES;
 use super::verify::same_cause;
-use super::{ignore, placement, summary};
+use super::{ignore, placement};
 use crate::model::Model;
-use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::model::finding::{Finding, Location, Severity};
 use crate::model::lock::Lock;
 use crate::model::policy::Policy;
 use crate::model::root::Root;
@@ -46,27 +46,6 @@ pub fn add_verification(model: &Model, policy: &Policy, findings: &mut Vec<Findi
     same_cause::remove_explained(model, policy, findings, &mut added);
     findings.append(&mut added);
     findings.sort_by(|a, b| report_order(a).cmp(&report_order(b)));
-}
-
-/// Makes one list of the findings of models that share no root.
-pub fn join_parts(findings: Vec<Finding>) -> Vec<Finding> {
-    let mut by_rule: HashMap<RuleId, Vec<Finding>> = HashMap::new();
-    for finding in findings {
-        by_rule.entry(finding.rule).or_default().push(finding);
-    }
-
-    let mut joined = Vec::new();
-    for findings in by_rule.into_values() {
-        if findings[0].summary.is_some() {
-            joined.extend(findings.into_iter().reduce(summary::add_up));
-        } else {
-            joined.extend(merge(findings));
-        }
-    }
-
-    joined.iter_mut().for_each(|finding| finding.roots.sort());
-    joined.par_sort_by(|a, b| report_order(a).cmp(&report_order(b)));
-    joined
 }
 
 /// The errors in the roots with these folders, by folder. Every rule runs, and nothing that the user
@@ -196,17 +175,21 @@ impl Runner<'_> {
                 }
                 vec![Finding {
                     rule: self.rule.id,
+                    tags: self.rule.tags,
                     ..summarise(cx, parts)
                 }]
             }
         }
     }
 
-    fn of_each_root(&self, check: impl Fn(&Root) -> Vec<Finding> + Sync) -> Vec<Finding> {
+    fn of_each_root<T: From<Finding> + Send>(
+        &self,
+        check: impl Fn(&Root) -> Vec<Finding> + Sync,
+    ) -> Vec<T> {
         let roots = self.cx.model.roots.par_iter();
         roots
             .filter(|root| self.subjects.include(root.in_scope, Some(root)))
-            .flat_map_iter(|root| self.keep(check(root), Some(root)))
+            .flat_map_iter(|root| self.keep(check(root), Some(root)).into_iter().map(T::from))
             .collect()
     }
 
@@ -232,6 +215,7 @@ impl Runner<'_> {
     fn keep(&self, mut findings: Vec<Finding>, root: Option<&Root>) -> Vec<Finding> {
         for finding in &mut findings {
             finding.rule = self.rule.id;
+            finding.tags = self.rule.tags;
             finding.roots = root.map(|root| root.dir.clone()).into_iter().collect();
         }
         if let Some(root) = root {
@@ -333,6 +317,7 @@ fn cause(finding: &Finding) -> impl Ord {
         &finding.message,
         &finding.provider,
         &finding.replacement,
+        &finding.topic,
         Reverse(finding.severity),
     )
 }

@@ -4,8 +4,29 @@
 //! location of the summary.
 
 use crate::model::Model;
-use crate::model::finding::{Finding, Location, Severity, Summary};
+use crate::model::finding::{Finding, Location, Related, Severity, Summary};
 use crate::model::root::Root;
+use crate::value::path::FilePath;
+
+/// What is kept of a [`part`] once it has been placed. A large estate has very many.
+pub struct Part {
+    root: FilePath,
+    severity: Severity,
+    line: Related,
+}
+
+impl From<Finding> for Part {
+    fn from(mut finding: Finding) -> Self {
+        Self {
+            root: finding.roots.swap_remove(0),
+            severity: finding.severity,
+            line: Related {
+                location: finding.location,
+                message: finding.message,
+            },
+        }
+    }
+}
 
 /// One line of a summary. It names the root, unless its location already shows which root it is.
 pub fn part(root: &Root, location: Location, reason: &str) -> Finding {
@@ -22,8 +43,8 @@ pub fn part(root: &Root, location: Location, reason: &str) -> Finding {
 
 /// One finding that lists all the `parts`, at the location of the first. There must be at least
 /// one. `headline` makes the message from the number of roots.
-pub fn join(parts: Vec<Finding>, headline: fn(usize) -> String) -> Finding {
-    let root_of_each_place: Vec<_> = parts.iter().map(|part| part.roots[0].clone()).collect();
+pub fn join(parts: Vec<Part>, headline: fn(usize) -> String) -> Finding {
+    let root_of_each_place: Vec<_> = parts.iter().map(|part| part.root.clone()).collect();
     let mut roots = root_of_each_place.clone();
     roots.sort();
     roots.dedup();
@@ -31,7 +52,7 @@ pub fn join(parts: Vec<Finding>, headline: fn(usize) -> String) -> Finding {
     let first = &parts[0];
     let mut summary = Finding::new(
         first.severity,
-        first.location.clone(),
+        first.line.location.clone(),
         headline(roots.len()),
     );
     summary.roots = roots;
@@ -40,27 +61,8 @@ pub fn join(parts: Vec<Finding>, headline: fn(usize) -> String) -> Finding {
         root_of_each_place,
     }));
 
-    for part in parts {
-        summary = summary.related(part.location, part.message);
-    }
+    summary.related = parts.into_iter().map(|part| part.line).collect();
     summary
-}
-
-/// One summary of two that have no root in common. The advice is that of the first.
-pub fn add_up(mut first: Finding, second: Finding) -> Finding {
-    first.roots.extend(second.roots);
-    first.related.extend(second.related);
-    for note in second.notes {
-        if !first.notes.contains(&note) {
-            first.notes.push(note);
-        }
-    }
-
-    if let Some((summary, other)) = first.summary.as_mut().zip(second.summary) {
-        summary.root_of_each_place.extend(other.root_of_each_place);
-        first.message = (summary.headline)(first.roots.len());
-    }
-    first
 }
 
 /// The roots of a summary that [`join`] made, in the order of the model.

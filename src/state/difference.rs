@@ -72,7 +72,7 @@ impl<'a> Difference<'a> {
                 self.moved.push(ProviderChange { resource, old, new });
             }
         }
-        if resource.lacks_index != after.lacks_index {
+        if resource.lacks_index() != after.lacks_index() {
             self.indexed.push(resource);
         }
         if resource.attributes != after.attributes {

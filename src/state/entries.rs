@@ -8,16 +8,18 @@ use std::fmt;
 use std::sync::Arc;
 
 use memchr::memmem;
-use serde::de::{Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{
+    Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor,
+};
 use serde_json::value::RawValue;
 
 use super::cursor::{Cursor, position_of};
 use super::damage::Damage;
 use super::flat::Attributes;
 use super::json::{self, FieldName, GoStruct, RawField};
-use super::resources::{AbsResourceAddr, ProviderField, ProviderText, Resource};
+use super::resources::{AbsResourceAddr, Instance, ProviderField, ProviderText, Resource};
 use super::sensitive;
-use crate::value::addr::{Mode, ResourceAddr};
+use crate::value::addr::{InstanceKey, Mode, ResourceAddr};
 use crate::value::hash::Fingerprint;
 
 /// Few entries are smaller than this, so it bounds the room that is set aside for them.
@@ -100,15 +102,15 @@ impl<'a> ResourceList<'a> {
     /// Adds an entry, or says why Terraform would refuse it.
     fn add(&mut self, entry: &RawResource<'a>) -> Result<(), String> {
         let address = entry.address()?;
+        let instances: Box<[Instance]> = entry.instances.iter().map(RawInstance::read).collect();
         self.record_instances(&address, &entry.instances)?;
         let providers = self.provider_fields(entry)?;
 
         self.resources.push(Resource {
             index: self.resources.len(),
             attributes: entry.attributes(&address.resource.kind),
-            lacks_index: entry.lacks_index(),
             address: Arc::new(address),
-            instances: entry.instances.len(),
+            instances,
             providers,
             sensitive_attributes: sensitive::common_attributes(
                 entry
@@ -232,11 +234,6 @@ impl RawResource<'_> {
             .unwrap_or(Attributes::Nested)
     }
 
-    fn lacks_index(&self) -> bool {
-        let keys = self.instances.iter().map(RawInstance::index_text);
-        keys.clone().any(|key| key == "null") && keys.into_iter().all(|key| key != "0")
-    }
-
     /// Where to report the entry as a whole: at its type, else at its name, else at the start of
     /// the file.
     fn offset(&self, buffer: &[u8]) -> usize {
@@ -282,6 +279,11 @@ impl<'a> Deserialize<'a> for RawResource<'a> {
 struct RawInstance<'a> {
     index_key: RawField<'a>,
     deposed: RawField<'a>,
+    status: RawField<'a>,
+    skip_destroy: RawField<'a>,
+    schema_version: RawField<'a>,
+    identity_schema_version: RawField<'a>,
+    has_identity: bool,
     sensitive_attributes: RawField<'a>,
     /// Only OpenTofu's provider `for_each` writes this.
     provider: RawField<'a>,
@@ -290,6 +292,34 @@ struct RawInstance<'a> {
 }
 
 impl RawInstance<'_> {
+    fn read(&self) -> Instance {
+        let version = |field: RawField| field.and_then(|raw| raw.get().parse().ok()).unwrap_or(0);
+        let is_set =
+            |field: RawField| field.is_some_and(|raw| !matches!(raw.get(), "null" | "\"\""));
+
+        Instance {
+            key: self.key(),
+            schema_version: version(self.schema_version),
+            identity_version: self
+                .has_identity
+                .then(|| version(self.identity_schema_version)),
+            is_deposed: is_set(self.deposed),
+            is_tainted: is_set(self.status),
+            is_spared: self.skip_destroy.is_some_and(|raw| raw.get() == "true"),
+        }
+    }
+
+    /// Go reads any number as a float, and drops its fraction.
+    fn key(&self) -> InstanceKey {
+        let text = self.index_text();
+        if let Ok(index) = text.parse::<f64>() {
+            return InstanceKey::Index(index as i64);
+        }
+        match json::string(self.index_key).filter(|_| text != "null") {
+            Some(name) => InstanceKey::name(&name),
+            None => InstanceKey::None,
+        }
+    }
     fn index_text(&self) -> &str {
         self.index_key.map_or("null", RawValue::get)
     }
@@ -311,6 +341,16 @@ impl<'a> GoStruct<'a> for RawInstance<'a> {
             self.index_key = Some(object.next_value()?);
         } else if name.is("deposed") {
             self.deposed = Some(object.next_value()?);
+        } else if name.is("schema_version") {
+            self.schema_version = Some(object.next_value()?);
+        } else if name.is("status") {
+            self.status = Some(object.next_value()?);
+        } else if name.is("skip_destroy") {
+            self.skip_destroy = Some(object.next_value()?);
+        } else if name.is("identity_schema_version") {
+            self.identity_schema_version = Some(object.next_value()?);
+        } else if name.is("identity") {
+            self.has_identity = object.next_value::<Option<IgnoredAny>>()?.is_some();
         } else if name.is("sensitive_attributes") {
             self.sensitive_attributes = Some(object.next_value()?);
         } else if name.is("provider") {

@@ -21,10 +21,10 @@ pub mod rewrite;
 mod sensitive;
 mod top_level;
 mod unflatten;
-pub mod versions;
+pub mod values;
 
 pub use self::damage::Damage;
 pub use self::document::{Content, OtherContent, StateDocument};
 pub use self::flat::Attributes;
 pub use self::parse::parse;
-pub use self::resources::{Obstacle, ProviderField, ProviderText, Resource, State};
+pub use self::resources::{Instance, Obstacle, ProviderField, ProviderText, Resource, State};

@@ -145,6 +145,7 @@ fn classify(
         format,
         writer,
         serial,
+        lineage: json::string(header.lineage).unwrap_or_default().into(),
         resources,
         checked_kinds: CheckedKinds::read(header.check_results),
         obstacles,

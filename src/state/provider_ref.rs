@@ -7,9 +7,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use hcl::edit::expr::{Expression, TraversalOperator};
+use hcl::edit::expr::Expression;
 
-use crate::value::addr::{ModulePath, Provider, ProviderSource};
+use crate::value::addr::steps::{Step, split_module, steps_of_text};
+use crate::value::addr::{InstanceKey, ModulePath, Provider, ProviderSource};
 use crate::value::release::Tool;
 
 /// The address of a provider configuration.
@@ -114,25 +115,25 @@ impl FromStr for ProviderRef {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let steps = traversal_steps(text).ok_or_else(|| Invalid::malformed(text))?;
-        let prefix = ModulePrefix::of(&steps);
-        let parts = ProviderParts::of(prefix.rest).ok_or_else(|| Invalid::malformed(text))?;
+        let steps = steps_of_text(text).ok_or_else(|| Invalid::malformed(text))?;
+        let (module, rest) = split_module(&steps);
+        let parts = ProviderParts::of(rest).ok_or_else(|| Invalid::malformed(text))?;
 
         let spelling = match parts.provider {
-            TraversalStep::Name(name) => ProviderSpelling::Dotted(name.clone()),
-            TraversalStep::StringKey(source) => match source.parse() {
+            Step::Name(name) => ProviderSpelling::Dotted(name.clone()),
+            Step::Key(InstanceKey::Name(source)) => match source.parse() {
                 Ok(source) => ProviderSpelling::Bracketed(source),
                 Err(why) => {
                     let meant = legacy_spelling(source)
-                        .map(|spelling| parts.reference(prefix.path, spelling));
+                        .map(|spelling| parts.reference(module.path(), spelling));
                     return Err(Invalid::new(&why, meant));
                 }
             },
-            TraversalStep::NumberKey => return Err(Invalid::malformed(text)),
+            Step::Key(_) => return Err(Invalid::malformed(text)),
         };
 
-        let reference = parts.reference(prefix.path, spelling);
-        if prefix.has_instance_key {
+        let reference = parts.reference(module.path(), spelling);
+        if module.0.iter().any(|call| !call.key.is_none()) {
             let why = "its module path has an instance key";
             return Err(Invalid::new(why, Some(reference)));
         }
@@ -181,90 +182,17 @@ fn legacy_spelling(source: &str) -> Option<ProviderSpelling> {
     is_legacy.then(|| ProviderSpelling::Dotted(name.to_owned()))
 }
 
-/// The calls in a module instance address such as `module.a["x"].module.b`.
-pub(super) fn module_path(text: &str) -> Option<ModulePath> {
-    if text.is_empty() {
-        return Some(ModulePath::default());
-    }
-
-    let steps = traversal_steps(text)?;
-    let prefix = ModulePrefix::of(&steps);
-    prefix.rest.is_empty().then_some(prefix.path)
-}
-
-enum TraversalStep {
-    /// The first word, or `.name`.
-    Name(String),
-    /// `["key"]`
-    StringKey(String),
-    /// `[0]`
-    NumberKey,
-}
-
-/// Splits an address as Terraform does: by reading it as an HCL traversal.
-fn traversal_steps(text: &str) -> Option<Vec<TraversalStep>> {
-    let Ok(Expression::Traversal(traversal)) = hcl::edit::parser::parse_expr(text.trim()) else {
-        return None;
-    };
-
-    let first = traversal.expr.as_variable()?;
-    let mut steps = vec![TraversalStep::Name(first.to_string())];
-    for operator in &traversal.operators {
-        steps.push(match operator.value() {
-            TraversalOperator::GetAttr(name) => TraversalStep::Name(name.as_str().to_owned()),
-            TraversalOperator::Index(Expression::String(key)) => {
-                TraversalStep::StringKey(key.value().clone())
-            }
-            TraversalOperator::Index(Expression::Number(_)) => TraversalStep::NumberKey,
-            _ => return None,
-        });
-    }
-    Some(steps)
-}
-
-/// The `module.NAME[KEY]` steps at the front of an address.
-struct ModulePrefix<'a> {
-    path: ModulePath,
-    has_instance_key: bool,
-    /// The steps after the prefix.
-    rest: &'a [TraversalStep],
-}
-
-impl<'a> ModulePrefix<'a> {
-    fn of(steps: &'a [TraversalStep]) -> Self {
-        use TraversalStep::{Name, NumberKey, StringKey};
-
-        let mut prefix = Self {
-            path: ModulePath::default(),
-            has_instance_key: false,
-            rest: steps,
-        };
-        while let [Name(keyword), Name(call), rest @ ..] = prefix.rest
-            && keyword == "module"
-        {
-            prefix.path.0.push(call.clone());
-            prefix.rest = rest;
-
-            if let [StringKey(_) | NumberKey, rest @ ..] = prefix.rest {
-                prefix.has_instance_key = true;
-                prefix.rest = rest;
-            }
-        }
-        prefix
-    }
-}
-
 /// What follows the word `provider` in a provider string.
 struct ProviderParts<'a> {
-    provider: &'a TraversalStep,
+    provider: &'a Step,
     alias: Option<&'a String>,
-    key: Option<&'a String>,
+    key: Option<&'a str>,
 }
 
 impl<'a> ProviderParts<'a> {
     /// `steps` are those after the module prefix.
-    fn of(steps: &'a [TraversalStep]) -> Option<Self> {
-        use TraversalStep::{Name, StringKey};
+    fn of(steps: &'a [Step]) -> Option<Self> {
+        use Step::{Key, Name};
 
         let [first, provider, rest @ ..] = steps else {
             return None;
@@ -276,7 +204,9 @@ impl<'a> ProviderParts<'a> {
         let (alias, key) = match (provider, rest) {
             (_, []) => (None, None),
             (_, [Name(alias)]) => (Some(alias), None),
-            (StringKey(_), [Name(alias), StringKey(key)]) => (Some(alias), Some(key)),
+            (Key(InstanceKey::Name(_)), [Name(alias), Key(InstanceKey::Name(key))]) => {
+                (Some(alias), Some(&**key))
+            }
             _ => return None,
         };
         Some(Self {
@@ -291,7 +221,7 @@ impl<'a> ProviderParts<'a> {
             module,
             spelling,
             alias: self.alias.cloned(),
-            key: self.key.cloned(),
+            key: self.key.map(str::to_owned),
         }
     }
 }

@@ -11,9 +11,14 @@ use semver::Version;
 
 use super::checks::CheckedKinds;
 use super::flat::Attributes;
-use super::provider_ref::{self, Invalid, ProviderRef};
-use crate::value::addr::{Mode, ModulePath, ResourceAddr};
+use super::provider_ref::{Invalid, ProviderRef};
+use crate::value::addr::{
+    InstanceAddr, InstanceKey, Mode, ModuleInstance, ModulePath, ResourceAddr,
+};
 use crate::value::source::Position;
+
+/// The index of an entry in the file, and that of one of its instances.
+pub type ObjectIndex = (usize, usize);
 
 #[derive(Clone, Debug)]
 pub struct State {
@@ -22,6 +27,8 @@ pub struct State {
     /// The `terraform_version` field: the release that last wrote the state.
     pub writer: Option<Version>,
     pub serial: u64,
+    /// What tells one state from another, and never changes.
+    pub lineage: Box<str>,
     /// The entries of `resources`, in the order of the file. Those of an old format are sorted.
     pub resources: Vec<Resource>,
     pub checked_kinds: CheckedKinds,
@@ -69,7 +76,11 @@ impl State {
 
         for &index in counted {
             if let Some(resource) = self.resource_mut(index) {
-                resource.lacks_index = false;
+                resource.instances = resource
+                    .instances
+                    .iter()
+                    .map(Instance::with_an_index)
+                    .collect();
             }
         }
     }
@@ -85,7 +96,8 @@ impl State {
 
     /// Drops the resources that have no instances.
     pub fn drop_empty_entries(&mut self) {
-        self.resources.retain(|resource| resource.instances > 0);
+        self.resources
+            .retain(|resource| !resource.instances.is_empty());
     }
 
     /// Drops the data sources that have these indexes, which must be sorted.
@@ -94,6 +106,23 @@ impl State {
             resource.address.resource.mode != Mode::Data
                 || indexes.binary_search(&resource.index).is_err()
         });
+    }
+
+    pub fn object(&self, (entry, position): ObjectIndex) -> Option<(&Resource, &Instance)> {
+        let found = self
+            .resources
+            .binary_search_by_key(&entry, |resource| resource.index);
+        let resource = &self.resources[found.ok()?];
+        Some((resource, resource.instances.get(position)?))
+    }
+
+    pub fn address_of(&self, object: ObjectIndex) -> Option<InstanceAddr> {
+        let (entry, instance) = self.object(object)?;
+        Some(InstanceAddr {
+            module: ModuleInstance::parse(&entry.address.module)?,
+            resource: entry.address.resource.clone(),
+            key: instance.key.clone(),
+        })
     }
 
     fn resource_mut(&mut self, index: usize) -> Option<&mut Resource> {
@@ -130,15 +159,51 @@ pub struct Resource {
     /// Its index in the file, which stays the same when other entries are dropped.
     pub index: usize,
     pub address: Arc<AbsResourceAddr>,
-    /// How many instances it has, deposed ones included.
-    pub instances: usize,
+    /// In the order of the file, deposed ones included.
+    pub instances: Box<[Instance]>,
     /// There is one, except where OpenTofu's provider `for_each` puts one on each instance.
     pub providers: Vec<ProviderField>,
     /// The names of the attributes that are marked sensitive, as a whole, in all its instances.
     pub sensitive_attributes: Vec<String>,
     pub attributes: Attributes,
+}
+
+impl Resource {
     /// Whether it has an instance with no index, and none with the index 0.
-    pub lacks_index: bool,
+    pub fn lacks_index(&self) -> bool {
+        let has = |key| self.instances.iter().any(|instance| instance.key == key);
+        has(InstanceKey::None) && !has(InstanceKey::Index(0))
+    }
+
+    /// Whether it stands for something that a plan can destroy.
+    pub fn has_objects(&self) -> bool {
+        self.address.resource.mode == Mode::Managed && !self.instances.is_empty()
+    }
+}
+
+/// One item of an entry's `instances`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Instance {
+    pub key: InstanceKey,
+    /// The version of the provider's schema with which its attributes were written.
+    pub schema_version: u32,
+    /// The same for its identity, if it has one.
+    pub identity_version: Option<u32>,
+    /// Whether another object has taken its place, and it is yet to be destroyed.
+    pub is_deposed: bool,
+    pub is_tainted: bool,
+    /// Whether OpenTofu has recorded `destroy = false` for it, and so forgets it when its block goes.
+    pub is_spared: bool,
+}
+
+impl Instance {
+    fn with_an_index(&self) -> Self {
+        let mut instance = self.clone();
+        if instance.key.is_none() {
+            instance.key = InstanceKey::Index(0);
+        }
+        instance
+    }
 }
 
 /// The address of a resource, together with the module instance that it is in.
@@ -152,7 +217,7 @@ pub struct AbsResourceAddr {
 impl AbsResourceAddr {
     /// The module without its instance keys, or `None` if its address does not parse.
     pub fn module_path(&self) -> Option<ModulePath> {
-        provider_ref::module_path(&self.module)
+        Some(ModuleInstance::parse(&self.module)?.path())
     }
 }
 

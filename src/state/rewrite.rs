@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 use super::difference::{Difference, ProviderChange};
 use super::document::{Content, StateDocument};
 use super::parse::{decode, parse};
-use super::resources::{ProviderField, Resource, State};
+use super::resources::{Instance, ProviderField, Resource, State};
 use super::top_level::TopLevel;
 use super::{json, old_format, unflatten};
 use crate::value::edit::{self, Edit, KeptRange};
@@ -158,7 +158,7 @@ fn has_intended_header(found: &State, before: &State, wanted: &State) -> bool {
 }
 
 fn has_same_resources(found: &State, wanted: &State) -> bool {
-    if found.resources.len() != wanted.resources.len() {
+    if found.lineage != wanted.lineage || found.resources.len() != wanted.resources.len() {
         return false;
     }
 
@@ -168,10 +168,15 @@ fn has_same_resources(found: &State, wanted: &State) -> bool {
 }
 
 fn has_same_instances(a: &Resource, b: &Resource) -> bool {
+    // Unflattening may raise a schema version.
+    let is_same = |(a, b): (&Instance, &Instance)| {
+        (&a.key, a.is_deposed, a.is_tainted) == (&b.key, b.is_deposed, b.is_tainted)
+    };
+
     a.address == b.address
-        && a.instances == b.instances
         && a.attributes == b.attributes
-        && a.lacks_index == b.lacks_index
+        && a.instances.len() == b.instances.len()
+        && a.instances.iter().zip(&b.instances).all(is_same)
 }
 
 fn provider_strings(state: &State) -> impl Iterator<Item = &str> {

@@ -13,6 +13,7 @@ pub struct StateHeader<'a> {
     pub version: RawField<'a>,
     pub terraform_version: RawField<'a>,
     pub serial: RawField<'a>,
+    pub lineage: RawField<'a>,
     pub check_results: RawField<'a>,
     /// OpenTofu sets this in an encrypted state.
     pub encryption_version: RawField<'a>,
@@ -62,6 +63,8 @@ impl<'a, S: DeserializeSeed<'a> + Copy> GoStruct<'a> for TopLevel<'a, S> {
             header.terraform_version = Some(object.next_value()?);
         } else if name.is("serial") {
             header.serial = Some(object.next_value()?);
+        } else if name.is("lineage") {
+            header.lineage = Some(object.next_value()?);
         } else if name.is("check_results") {
             header.check_results = Some(object.next_value()?);
         } else if name.is("encryption_version") {

@@ -1,62 +1,22 @@
-//! Evaluates the plain expressions in which settings are written.
+//! Evaluates expressions.
 //!
 //! Evaluation never fails. What cannot be worked out becomes [`Value::Unknown`] with the reason,
-//! and affects only the values that depend on it. A reason never quotes a literal from the file.
+//! and affects only the values that depend on it.
 
 use std::collections::BTreeMap;
 use std::mem;
 
 use hcl::edit::expr::{
-    BinaryOp, BinaryOperator, Conditional, Expression, FuncCall, Object, ObjectKey, Traversal,
-    TraversalOperator, UnaryOp, UnaryOperator,
+    Conditional, Expression, ForExpr, FuncCall, Object, ObjectKey, Traversal, TraversalOperator,
 };
 use hcl::edit::template::{Directive, Element, ForDirective, IfDirective, Strip, Template};
+use hcl::edit::{Decorated, Ident};
 
-use super::native;
-pub use super::value::{MISSING, UNSET, Value};
+use super::scope::{EmptyScope, LoopScope};
+pub use super::scope::{EvalScope, unknown_variable};
+pub use super::value::{Reason, Value};
+use super::{native, operators};
 use crate::value::limits::TEXT_BYTES;
-
-/// How often the loops of one template may go round in all.
-const MOST_ROUNDS: usize = 1000;
-
-/// The words with which a reference starts in Terraform and Terragrunt.
-const REFERENCE_ROOTS: [&str; 8] = [
-    "var",
-    "local",
-    "include",
-    "dependency",
-    "values",
-    "feature",
-    "path",
-    "terraform",
-];
-
-/// Gives meaning to variables and functions. By default they are all unknown.
-pub trait EvalScope {
-    /// The value of `root.name`. For a bare word, `name` is empty.
-    fn variable(&self, root: &str, name: &str) -> Value {
-        unknown_variable(root, name)
-    }
-
-    /// The result of calling the function `name`.
-    fn call(&self, name: &str, _arguments: Vec<Value>) -> Value {
-        Value::Unknown(format!("{name}()"))
-    }
-}
-
-/// The value of a variable that a scope does not know. Only a real reference is named in the
-/// reason, because any other word is more likely a credential that lacks its quotes.
-pub fn unknown_variable(root: &str, name: &str) -> Value {
-    if REFERENCE_ROOTS.contains(&root) {
-        Value::Unknown(format!("{root}.{name}"))
-    } else {
-        unknown("a word that is not in quotes")
-    }
-}
-
-struct EmptyScope;
-
-impl EvalScope for EmptyScope {}
 
 /// Evaluates an expression with no variables and no functions.
 pub fn constant(expression: &Expression) -> Value {
@@ -64,7 +24,11 @@ pub fn constant(expression: &Expression) -> Value {
 }
 
 pub fn evaluate(expression: &Expression, scope: &dyn EvalScope) -> Value {
-    match expression {
+    value_of(expression, scope).unwrap_or_else(Value::Unknown)
+}
+
+fn value_of(expression: &Expression, scope: &dyn EvalScope) -> Result<Value, Reason> {
+    Ok(match expression {
         Expression::Null(_) => Value::Null,
         Expression::Bool(flag) => Value::Bool(*flag.value()),
         Expression::Number(number) => Value::number(&number.value().to_string()),
@@ -72,7 +36,7 @@ pub fn evaluate(expression: &Expression, scope: &dyn EvalScope) -> Value {
         Expression::Array(items) => {
             Value::List(items.iter().map(|item| evaluate(item, scope)).collect())
         }
-        Expression::Object(object) => evaluate_object(object, scope).unwrap_or_else(Value::Unknown),
+        Expression::Object(object) => evaluate_object(object, scope)?,
         Expression::StringTemplate(template) => match template.as_single_element() {
             // `"${x}"` has the value of `x`, even if that is not a string.
             Some(Element::Interpolation(only)) => evaluate(&only.expr, scope),
@@ -80,24 +44,25 @@ pub fn evaluate(expression: &Expression, scope: &dyn EvalScope) -> Value {
         },
         Expression::HeredocTemplate(heredoc) => render(&heredoc.template, scope).into(),
         Expression::Parenthesis(parenthesis) => evaluate(parenthesis.inner(), scope),
-        Expression::Variable(name) => scope.variable(name.as_str(), ""),
-        Expression::Conditional(conditional) => evaluate_conditional(conditional, scope),
-        Expression::FuncCall(call) => evaluate_call(call, scope),
-        Expression::Traversal(traversal) => {
-            evaluate_traversal(traversal, scope).unwrap_or_else(Value::Unknown)
+        Expression::Variable(name) => scope.reference(name.as_str(), &[]),
+        Expression::Conditional(conditional) => evaluate_conditional(conditional, scope)?,
+        Expression::FuncCall(call) => evaluate_call(call, scope)?,
+        Expression::Traversal(traversal) => evaluate_traversal(traversal, scope)?,
+        Expression::UnaryOp(operation) => {
+            let operand = evaluate(&operation.expr, scope);
+            operators::unary(*operation.operator.value(), &operand)?
         }
-        Expression::UnaryOp(operation) => evaluate_unary(operation, scope),
-        Expression::BinaryOp(operation) => evaluate_binary(operation, scope),
-        Expression::ForExpr(_) => unknown("a for expression"),
-    }
-}
-
-fn unknown(why: &str) -> Value {
-    Value::Unknown(why.to_owned())
+        Expression::BinaryOp(operation) => {
+            let left = evaluate(&operation.lhs_expr, scope);
+            let right = evaluate(&operation.rhs_expr, scope);
+            operators::binary(*operation.operator.value(), &left, &right)?
+        }
+        Expression::ForExpr(repetition) => evaluate_for(repetition, scope)?,
+    })
 }
 
 /// An unknown value stays inside the object, but an unknown key makes the whole object unknown.
-fn evaluate_object(object: &Object, scope: &dyn EvalScope) -> Result<Value, String> {
+fn evaluate_object(object: &Object, scope: &dyn EvalScope) -> Result<Value, Reason> {
     let mut entries = BTreeMap::new();
     for (key, value) in object.iter() {
         let key = match key {
@@ -109,105 +74,175 @@ fn evaluate_object(object: &Object, scope: &dyn EvalScope) -> Result<Value, Stri
     Ok(Value::Object(entries))
 }
 
-fn evaluate_conditional(conditional: &Conditional, scope: &dyn EvalScope) -> Value {
-    let condition = match as_condition(evaluate(&conditional.cond_expr, scope)) {
-        Ok(condition) => condition,
-        Err(why) => return Value::Unknown(why),
-    };
-
-    if condition {
-        evaluate(&conditional.true_expr, scope)
-    } else {
-        evaluate(&conditional.false_expr, scope)
+fn evaluate_conditional(conditional: &Conditional, scope: &dyn EvalScope) -> Result<Value, Reason> {
+    let (mut chosen, mut other) = (&conditional.true_expr, &conditional.false_expr);
+    if !evaluate(&conditional.cond_expr, scope).as_condition()? {
+        (chosen, other) = (other, chosen);
     }
+
+    // Both results get one type.
+    let is_other_text = matches!(other, Expression::String(_));
+    Ok(match evaluate(chosen, scope) {
+        value @ (Value::Bool(_) | Value::Number(_)) if is_other_text => value.text().into(),
+        value => value,
+    })
 }
 
-/// A value as a bool, or the reason why it cannot be one.
-fn as_condition(value: Value) -> Result<bool, String> {
-    if let Value::Unknown(why) = value {
-        return Err(why);
-    }
-    value
-        .as_bool()
-        .ok_or_else(|| "a condition that is not true or false".into())
-}
-
-fn evaluate_call(call: &FuncCall, scope: &dyn EvalScope) -> Value {
-    if call.args.expand_final() {
-        return unknown("an argument expanded with ...");
+fn evaluate_call(call: &FuncCall, scope: &dyn EvalScope) -> Result<Value, Reason> {
+    if call.name.is_namespaced() {
+        return Err("a provider's function".into());
     }
 
     let arguments = call.args.iter().map(|argument| evaluate(argument, scope));
-    scope.call(call.name.name.as_str(), arguments.collect())
+    let mut arguments: Vec<Value> = arguments.collect();
+    if call.args.expand_final()
+        && let Some(last) = arguments.pop()
+    {
+        arguments.extend_from_slice(last.sequence()?);
+    }
+    Ok(scope.call(call.name.name.as_str(), arguments))
 }
 
-fn evaluate_traversal(traversal: &Traversal, scope: &dyn EvalScope) -> Result<Value, String> {
-    let mut operators = traversal.operators.iter();
+fn evaluate_traversal(traversal: &Traversal, scope: &dyn EvalScope) -> Result<Value, Reason> {
+    let (keys, from_splat) = keys_before_splat(&traversal.operators, scope)?;
 
     // The scope is asked for `local.name` as a whole, so that it need not evaluate every local.
-    let mut value = match traversal.expr.as_variable() {
-        Some(root) => {
-            let name = match operators.next() {
-                Some(operator) => traversal_key(operator.value(), scope)?,
-                None => String::new(),
-            };
-            scope.variable(root.as_str(), &name)
+    let value = match traversal.expr.as_variable() {
+        Some(root) => scope.reference(root.as_str(), &keys),
+        None => evaluate(&traversal.expr, scope).part(&keys),
+    };
+    splat(value, from_splat, scope)
+}
+
+type Operators = [Decorated<TraversalOperator>];
+
+/// The attributes and indexes up to the first splat, and the operators from that on.
+fn keys_before_splat<'a>(
+    operators: &'a Operators,
+    scope: &dyn EvalScope,
+) -> Result<(Vec<String>, &'a Operators), Reason> {
+    let mut keys = Vec::new();
+    for operator in operators {
+        keys.push(match operator.value() {
+            TraversalOperator::GetAttr(name) => name.as_str().to_owned(),
+            TraversalOperator::Index(key) => evaluate(key, scope).text()?,
+            TraversalOperator::LegacyIndex(index) => index.value().to_string(),
+            TraversalOperator::AttrSplat(_) | TraversalOperator::FullSplat(_) => break,
+        });
+    }
+
+    let rest = &operators[keys.len()..];
+    Ok((keys, rest))
+}
+
+/// Applies `operators`, which are none or start with a splat.
+fn splat(value: Value, operators: &Operators, scope: &dyn EvalScope) -> Result<Value, Reason> {
+    let Some((kind, for_each_item)) = operators.split_first() else {
+        return Ok(value);
+    };
+    let is_attribute = |operator: &Decorated<TraversalOperator>| {
+        matches!(operator.value(), TraversalOperator::GetAttr(_))
+    };
+    if matches!(kind.value(), TraversalOperator::AttrSplat(_))
+        && !for_each_item.iter().all(is_attribute)
+    {
+        return Err("a splat expression".into());
+    }
+
+    let items = match &value {
+        Value::Null => &[],
+        Value::List(_) | Value::Set(_) | Value::Unknown(_) => value.sequence()?,
+        single => std::slice::from_ref(single),
+    };
+    let (keys, rest) = keys_before_splat(for_each_item, scope)?;
+
+    let mut results = Vec::new();
+    for item in items {
+        results.push(without_failure(splat(item.part(&keys), rest, scope)?)?);
+    }
+    Ok(Value::List(results))
+}
+
+/// A part that fails makes the whole collection fail.
+fn without_failure(value: Value) -> Result<Value, Reason> {
+    match value {
+        Value::Unknown(why) if why.is_failure() => Err(why),
+        value => Ok(value),
+    }
+}
+
+fn evaluate_for(repetition: &ForExpr, scope: &dyn EvalScope) -> Result<Value, Reason> {
+    let intro = &repetition.intro;
+    let collection = evaluate(&intro.collection_expr, scope);
+    if repetition.key_expr.is_none() || repetition.grouping {
+        check_order(&collection)?;
+    }
+
+    let mut items = Vec::new();
+    let mut groups: BTreeMap<String, Vec<Value>> = BTreeMap::new();
+    let variables = (intro.key_var.as_ref(), &intro.value_var);
+    for_each_round(collection, variables, scope, |round| {
+        if let Some(condition) = &repetition.cond
+            && !evaluate(&condition.expr, round).as_condition()?
+        {
+            return Ok(());
         }
-        None => evaluate(&traversal.expr, scope),
+
+        let list = match &repetition.key_expr {
+            Some(key) => groups.entry(evaluate(key, round).text()?).or_default(),
+            None => &mut items,
+        };
+        list.push(without_failure(evaluate(&repetition.value_expr, round))?);
+        Ok(())
+    })?;
+
+    if repetition.key_expr.is_none() {
+        return Ok(Value::List(items));
+    }
+    let entries = groups
+        .into_iter()
+        .map(|(key, mut values)| match values.len() {
+            _ if repetition.grouping => Ok((key, Value::List(values))),
+            1 => Ok((key, values.remove(0))),
+            _ => Err(Reason::Fails),
+        });
+    entries.collect::<Result<_, _>>().map(Value::Object)
+}
+
+fn check_order(collection: &Value) -> Result<(), Reason> {
+    match collection {
+        Value::Set(_) => collection.sequence().map(drop),
+        _ => Ok(()),
+    }
+}
+
+fn for_each_round(
+    collection: Value,
+    (key_name, value_name): (Option<&Decorated<Ident>>, &Decorated<Ident>),
+    outer: &dyn EvalScope,
+    mut round: impl FnMut(&dyn EvalScope) -> Result<(), Reason>,
+) -> Result<(), Reason> {
+    let entries: Vec<(Value, Value)> = match collection {
+        Value::List(items) => (0..).map(Value::count).zip(items).collect(),
+        Value::Set(items) => items.clone().into_iter().zip(items).collect(),
+        Value::Object(entries) => entries
+            .into_iter()
+            .map(|(key, value)| (Value::String(key), value))
+            .collect(),
+        Value::Unknown(why) => return Err(why),
+        _ => return Err(Reason::Fails),
     };
 
-    for operator in operators {
-        value = value.get(&traversal_key(operator.value(), scope)?);
+    let budget = outer.budget().ok_or("a loop")?;
+    for (key, value) in entries {
+        budget.go_round()?;
+        round(&LoopScope {
+            key: key_name.map(|name| (name.as_str(), key)),
+            value: (value_name.as_str(), value),
+            outer,
+        })?;
     }
-    Ok(value)
-}
-
-fn traversal_key(operator: &TraversalOperator, scope: &dyn EvalScope) -> Result<String, String> {
-    match operator {
-        TraversalOperator::GetAttr(name) => Ok(name.as_str().to_owned()),
-        TraversalOperator::Index(key) => evaluate(key, scope).text(),
-        TraversalOperator::LegacyIndex(index) => Ok(index.value().to_string()),
-        _ => Err("a splat expression".to_owned()),
-    }
-}
-
-fn evaluate_unary(operation: &UnaryOp, scope: &dyn EvalScope) -> Value {
-    if *operation.operator.value() != UnaryOperator::Not {
-        return unknown("arithmetic");
-    }
-
-    match as_condition(evaluate(&operation.expr, scope)) {
-        Ok(operand) => Value::Bool(!operand),
-        Err(why) => Value::Unknown(why),
-    }
-}
-
-/// An unknown operand makes the result unknown, even where the other one would decide it.
-fn evaluate_binary(operation: &BinaryOp, scope: &dyn EvalScope) -> Value {
-    let left = evaluate(&operation.lhs_expr, scope);
-    let right = evaluate(&operation.rhs_expr, scope);
-    if left.is_unknown() {
-        return left;
-    }
-    if right.is_unknown() {
-        return right;
-    }
-
-    match operation.operator.value() {
-        BinaryOperator::Eq => Value::Bool(left == right),
-        BinaryOperator::NotEq => Value::Bool(left != right),
-        BinaryOperator::And => match as_condition(left) {
-            Ok(true) => right,
-            Ok(false) => Value::Bool(false),
-            Err(why) => Value::Unknown(why),
-        },
-        BinaryOperator::Or => match as_condition(left) {
-            Ok(true) => Value::Bool(true),
-            Ok(false) => right,
-            Err(why) => Value::Unknown(why),
-        },
-        _ => unknown("arithmetic"),
-    }
+    Ok(())
 }
 
 /// Evaluates the strings in a value that was written in JSON, where each of them is a template.
@@ -215,11 +250,14 @@ pub fn evaluate_json(value: Value, scope: &dyn EvalScope) -> Value {
     match value {
         Value::String(text) if text.contains('{') => match native::parse_template(&text) {
             Some(template) => evaluate(&Expression::StringTemplate(template.into()), scope),
-            None => unknown("a template that does not parse"),
+            None => Value::unknown("a template that does not parse"),
         },
         Value::List(items) => {
             let items = items.into_iter().map(|item| evaluate_json(item, scope));
             Value::List(items.collect())
+        }
+        Value::Object(entries) if entries.keys().any(|key| key.contains("${")) => {
+            Value::unknown("a key in JSON that is a template")
         }
         Value::Object(entries) => {
             let entries = entries.into_iter();
@@ -230,7 +268,7 @@ pub fn evaluate_json(value: Value, scope: &dyn EvalScope) -> Value {
     }
 }
 
-fn render(template: &Template, scope: &dyn EvalScope) -> Result<String, String> {
+fn render(template: &Template, scope: &dyn EvalScope) -> Result<String, Reason> {
     let mut renderer = Renderer::default();
     renderer.template(template, scope)?;
     Ok(renderer.text)
@@ -243,11 +281,10 @@ struct Renderer {
     strippable: usize,
     /// Whether a `~` before the last closing brace removes white space from the next literal.
     strips_next: bool,
-    rounds: usize,
 }
 
 impl Renderer {
-    fn template(&mut self, template: &Template, scope: &dyn EvalScope) -> Result<(), String> {
+    fn template(&mut self, template: &Template, scope: &dyn EvalScope) -> Result<(), Reason> {
         for element in template.iter() {
             match element {
                 Element::Literal(literal) => self.literal(literal.value()),
@@ -293,11 +330,11 @@ impl Renderer {
         }
     }
 
-    fn choose(&mut self, choice: &IfDirective, scope: &dyn EvalScope) -> Result<(), String> {
+    fn choose(&mut self, choice: &IfDirective, scope: &dyn EvalScope) -> Result<(), Reason> {
         let (start, end) = (&choice.if_expr, choice.endif_expr.strip);
         self.pass_marker(start.strip);
 
-        if as_condition(evaluate(&start.cond_expr, scope))? {
+        if evaluate(&start.cond_expr, scope).as_condition()? {
             self.template(&start.template, scope)?;
             self.open_marker(choice.else_expr.as_ref().map_or(end, |other| other.strip));
         } else if let Some(other) = &choice.else_expr {
@@ -308,59 +345,20 @@ impl Renderer {
         Ok(())
     }
 
-    fn repeat(&mut self, repetition: &ForDirective, scope: &dyn EvalScope) -> Result<(), String> {
+    fn repeat(&mut self, repetition: &ForDirective, scope: &dyn EvalScope) -> Result<(), Reason> {
         let (start, end) = (&repetition.for_expr, repetition.endfor_expr.strip);
+        let collection = evaluate(&start.collection_expr, scope);
+        check_order(&collection)?;
+
         self.pass_marker(start.strip);
-
-        for (key, value) in entries_of(evaluate(&start.collection_expr, scope))? {
-            self.rounds += 1;
-            if self.rounds > MOST_ROUNDS {
-                return Err("a loop that is too long".into());
-            }
-
-            let mut variables = BTreeMap::from([(start.value_var.as_str(), value)]);
-            variables.extend(start.key_var.as_ref().map(|name| (name.as_str(), key)));
+        let variables = (start.key_var.as_ref(), &start.value_var);
+        for_each_round(collection, variables, scope, |round| {
             self.pass_marker(start.strip);
-            self.template(&start.template, &LoopScope { variables, scope })?;
+            self.template(&start.template, round)?;
             self.open_marker(end);
-        }
+            Ok(())
+        })?;
         self.pass_marker(end);
         Ok(())
-    }
-}
-
-/// The keys and values over which a loop goes.
-fn entries_of(collection: Value) -> Result<Vec<(Value, Value)>, String> {
-    match collection {
-        Value::List(items) => {
-            let indexes = (0usize..).map(|index| Value::Number(index.to_string()));
-            Ok(indexes.zip(items).collect())
-        }
-        Value::Object(entries) => Ok(entries
-            .into_iter()
-            .map(|(key, value)| (Value::String(key), value))
-            .collect()),
-        Value::Unknown(why) => Err(why),
-        _ => Err("a loop over something that is no collection".into()),
-    }
-}
-
-/// A scope with the variables of a loop added.
-struct LoopScope<'a> {
-    variables: BTreeMap<&'a str, Value>,
-    scope: &'a dyn EvalScope,
-}
-
-impl EvalScope for LoopScope<'_> {
-    fn variable(&self, root: &str, name: &str) -> Value {
-        match self.variables.get(root) {
-            Some(value) if name.is_empty() => value.clone(),
-            Some(value) => value.get(name),
-            None => self.scope.variable(root, name),
-        }
-    }
-
-    fn call(&self, name: &str, arguments: Vec<Value>) -> Value {
-        self.scope.call(name, arguments)
     }
 }

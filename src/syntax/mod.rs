@@ -5,6 +5,7 @@
 
 pub mod budget;
 pub mod comments;
+pub mod conversion;
 mod error;
 pub mod eval;
 pub mod format;
@@ -16,6 +17,8 @@ mod large_objects;
 pub mod lexical;
 pub mod mask;
 pub mod native;
+mod operators;
+mod scope;
 pub mod tokens;
 mod value;
 pub mod view;

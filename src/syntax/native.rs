@@ -4,7 +4,10 @@
 //! text and the copy is parsed again. A workaround never changes the length of the text, so the
 //! spans of the result fit the original.
 
+use std::borrow::Cow;
 use std::ops::Range;
+
+use hcl::edit::expr::Expression;
 
 use hcl::edit::parser::{Error, parse_body};
 use hcl::edit::structure::{Block, Body};
@@ -22,11 +25,27 @@ const MAX_RETRIES: usize = 256;
 pub fn parse(text: &str) -> Result<Body, SyntaxError> {
     let flattened = large_objects::flatten_in_body(text);
     parse_body(&flattened)
-        .or_else(|error| parse_with_workarounds(&flattened, error))
+        .or_else(|error| parse_with_workarounds(&flattened, error, workaround))
         .map_err(|error| SyntaxError {
             message: describe(text, &error),
             offset: error.location().offset(),
         })
+}
+
+/// Parses the value of an argument for evaluation, so with no workaround that changes what it means.
+pub fn parse_value(text: &str) -> Option<Expression> {
+    let argument = format!("value = {text}\n");
+    if let Cow::Owned(_) = large_objects::flatten_in_body(&argument) {
+        return None;
+    }
+
+    let join = |text: &str, error: &Error, _| {
+        let offset = text.floor_char_boundary(error.location().offset());
+        join_lines(text, offset).filter(|_| !is_repeated_key(error))
+    };
+    let body =
+        parse_body(&argument).or_else(|error| parse_with_workarounds(&argument, error, join));
+    Some(body.ok()?.into_attributes().next()?.value)
 }
 
 /// Parses text that is a template from its first character to its last.
@@ -51,7 +70,11 @@ pub fn can_become_object(parent: &Body, block: &Block) -> bool {
 }
 
 /// Works around one error after another, starting with `error`. Fails with the last one.
-fn parse_with_workarounds(text: &str, mut error: Error) -> Result<Body, Error> {
+fn parse_with_workarounds(
+    text: &str,
+    mut error: Error,
+    workaround: fn(&str, &Error, usize) -> Option<Overwrite>,
+) -> Result<Body, Error> {
     let retries = (RETRY_BYTES / text.len()).clamp(MIN_RETRIES, MAX_RETRIES);
 
     let mut copy = text.to_owned();

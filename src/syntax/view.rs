@@ -185,7 +185,7 @@ pub struct Attribute<'a> {
 }
 
 impl<'a> Attribute<'a> {
-    fn native(attribute: &'a structure::Attribute) -> Self {
+    pub fn native(attribute: &'a structure::Attribute) -> Self {
         Self {
             name: attribute.key.as_str(),
             name_range: range_of(&attribute.key),

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use saphyr_parser::{Event, Parser, Span};
+use saphyr_parser::{Event, Parser, ScalarStyle, Span};
 
 use crate::value::limits::NESTING;
 
@@ -28,6 +28,8 @@ pub enum YamlNode {
 pub struct Scalar {
     pub text: String,
     pub range: Range<usize>,
+    /// Whether it has no quotes, and so may stand for a number or the like.
+    pub is_plain: bool,
 }
 
 impl YamlNode {
@@ -141,9 +143,10 @@ impl YamlBuilder {
                 let ended = self.open.pop().unwrap_or_default();
                 self.add(YamlNode::mapping(ended.children), ended.anchor);
             }
-            Event::Scalar(text, _, anchor, _) => {
+            Event::Scalar(text, style, anchor, _) => {
                 let scalar = Scalar {
                     text: text.into_owned(),
+                    is_plain: style == ScalarStyle::Plain,
                     range: self.offset(span.start.index())..self.offset(span.end.index()),
                 };
                 self.add(YamlNode::Scalar(scalar), anchor);

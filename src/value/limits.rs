@@ -55,6 +55,21 @@ pub const NESTING: usize = 128;
 /// One value that is worked out, such as a Terragrunt local or the contents of a generated file.
 pub const VALUE_BYTES: usize = 1 << 20;
 
+/// How often the loops that lead to one value may go round in all.
+pub const LOOP_ROUNDS: usize = 100_000;
+
+/// The `moved` and `removed` blocks of one root, each counted for every chain of calls that leads to it.
+pub const MOVES: usize = 10_000;
+
+/// The declared instances among which new addresses are looked for, in one state.
+pub const PAIRED_INSTANCES: usize = 100_000;
+
+/// How often a new block is compared with a stored object, in one state.
+pub const COMPARISONS: usize = 1_000_000;
+
+/// The entries that one `fileset()` looks at.
+pub const LISTED_FILES: usize = 10_000;
+
 /// The keys of one object whose value is worked out. A larger one is only searched.
 pub const OBJECT_KEYS: usize = 1000;
 

@@ -31,10 +31,6 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
         locked(&self.0).insert(key, Arc::new(OnceLock::from(value)));
     }
 
-    pub fn clear(&self) {
-        locked(&self.0).clear();
-    }
-
     /// Makes the next `get` of `key` compute its value again.
     pub fn forget(&self, key: &K) {
         locked(&self.0).remove(key);

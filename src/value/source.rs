@@ -65,6 +65,7 @@ pub struct Source {
     pub encoding: Encoding,
     /// The file's bytes, where they are not simply those of `text`.
     stored: Option<Vec<u8>>,
+    has_crlf: OnceLock<bool>,
     /// The offset of each line. Most files never need it, so it is worked out on first use.
     line_starts: OnceLock<Vec<usize>>,
 }
@@ -80,6 +81,7 @@ impl Source {
             text,
             encoding,
             stored,
+            has_crlf: OnceLock::new(),
             line_starts: OnceLock::new(),
         })
     }
@@ -115,7 +117,7 @@ impl Source {
 
     /// The line ending that the file uses. It is CRLF if any line ends in that.
     pub fn newline(&self) -> &'static str {
-        if self.text.contains("\r\n") {
+        if *self.has_crlf.get_or_init(|| self.text.contains("\r\n")) {
             "\r\n"
         } else {
             "\n"

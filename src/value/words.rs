@@ -1,6 +1,7 @@
 //! Builds the sentences in reports: plurals, lists, suggestions, and text that is safe to print.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::fmt::Display;
 
 /// A number with its noun: `1 root`, `2 roots`, `2 entries`, `2 hashes`.
@@ -84,21 +85,49 @@ pub fn without_line_command(line: &str) -> Cow<'_, str> {
 
 /// `; did you mean ...?` if one of `known` is close to `typed`, else nothing.
 pub fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let closest = known
-        .into_iter()
-        .map(|name| (strsim::damerau_levenshtein(typed, name), name))
-        .filter(|(distance, name)| *distance <= tolerated_typos(name))
-        .min();
+    Suggestions::new(known).for_name(typed)
+}
 
-    match closest {
-        Some((_, name)) => format!("; did you mean `{name}`?"),
-        None => String::new(),
+/// Suggests names for many mistakes. Each costs a comparison with every name, so only the first few get one.
+pub struct Suggestions<'a> {
+    known: Vec<&'a str>,
+    left: Cell<usize>,
+}
+
+impl<'a> Suggestions<'a> {
+    const MOST: usize = 20;
+    /// A comparison takes the square of a name's length.
+    const LONGEST_NAME: usize = 200;
+
+    pub fn new(known: impl IntoIterator<Item = &'a str>) -> Self {
+        Self {
+            known: known.into_iter().collect(),
+            left: Cell::new(Self::MOST),
+        }
+    }
+
+    /// As [`did_you_mean`].
+    pub fn for_name(&self, typed: &str) -> String {
+        let left = self.left.replace(self.left.get().saturating_sub(1));
+        if left == 0 || typed.len() > Self::LONGEST_NAME {
+            return String::new();
+        }
+
+        let closest = (self.known.iter())
+            .filter(|name| name.len().abs_diff(typed.len()) <= tolerated_typos(name))
+            .map(|name| (strsim::damerau_levenshtein(typed, name), name))
+            .filter(|(distance, name)| *distance <= tolerated_typos(name))
+            .min();
+        closest
+            .map(|(_, name)| format!("; did you mean `{name}`?"))
+            .unwrap_or_default()
     }
 }
 
 /// One typo for every three letters, and at least one.
 fn tolerated_typos(name: &str) -> usize {
-    (name.len() / 3).max(1)
+    let last_part = name.rsplit('.').next().unwrap_or(name);
+    (last_part.len() / 3).max(1)
 }
 
 #[cfg(test)]

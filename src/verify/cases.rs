@@ -1,15 +1,13 @@
 //! The runs that one root needs: one for each state that was read, in each environment.
 
-use std::env;
-
 use crate::config::names::DEFAULT_WORKSPACE;
-use crate::io::files;
+use crate::load::selected_workspace;
 use crate::model::Model;
 use crate::model::environment::Environment;
 use crate::model::policy::Policy;
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
-use crate::value::source::{Encoding, decode};
+use crate::value::source::Encoding;
 
 pub struct Case<'a> {
     pub environment: Option<&'a Environment>,
@@ -28,7 +26,7 @@ pub fn cases_of<'a>(model: &'a Model, policy: &'a Policy, root: &'a Root) -> Vec
     }
 
     if states.iter().any(|file| !is_unused_default(file)) {
-        states.retain(|file| !is_unused_default(file) || root.environment_of(&file.path).is_some());
+        states.retain(|file| !is_unused_default(file) || root.environment_of(file).is_some());
     }
 
     let mut cases = Vec::new();
@@ -43,11 +41,9 @@ pub fn cases_of<'a>(model: &'a Model, policy: &'a Policy, root: &'a Root) -> Vec
         cases.extend(own.map(|file| Case::new(policy, root, Some(environment), Some(file))));
     }
 
-    states.retain(|file| !root.in_scope || root.environment_of(&file.path).is_none());
+    states.retain(|file| !root.in_scope || root.environment_of(file).is_none());
     let others = states.into_iter();
-    cases.extend(
-        others.map(|file| Case::new(policy, root, root.environment_of(&file.path), Some(file))),
-    );
+    cases.extend(others.map(|file| Case::new(policy, root, root.environment_of(file), Some(file))));
 
     if cases.is_empty() {
         cases.push(Case::new(policy, root, None, None));
@@ -93,17 +89,6 @@ impl<'a> Case<'a> {
             workspace: named.unwrap_or_else(|| DEFAULT_WORKSPACE.to_owned()),
         }
     }
-}
-
-/// The workspace in which the binary would run in the root itself, if one was selected.
-fn selected_workspace(root: &Root) -> Option<String> {
-    let from_variable = env::var("TF_WORKSPACE")
-        .ok()
-        .filter(|name| !name.is_empty());
-    from_variable.or_else(|| {
-        let record = root.data_dir.as_ref()?.real().join("environment");
-        Some(decode(&files::read_text(&record).ok()?).trim().to_owned())
-    })
 }
 
 /// Whether the binary takes it for the name of a workspace, and it is that of one folder.

@@ -31,5 +31,4 @@ mod working_copy;
 
 pub use self::binary::Binary;
 pub use self::options::VerifyOptions;
-pub use self::variables::VarFile;
 pub use self::verifier::Verifier;

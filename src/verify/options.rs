@@ -3,13 +3,11 @@
 use std::time::Duration;
 
 use super::binary::Binary;
-use super::variables::VarFile;
 use crate::model::verification::Depth;
 
 pub struct VerifyOptions {
     pub depth: Depth,
     pub binary: Binary,
-    pub var_files: Vec<VarFile>,
     /// For all the commands of one root together, and for the installation of one provider.
     pub time_limit: Duration,
     /// Whether the binary's whole messages may be reported, although they can quote values.

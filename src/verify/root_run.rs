@@ -24,8 +24,8 @@ use crate::model::Model;
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
 use crate::model::verification::{Depth, Obstacle, Refusal, Stage, Verification};
+use crate::state;
 use crate::state::rewrite::Rewrite;
-use crate::state::{self, versions};
 use crate::value::hash::Fingerprint;
 use crate::value::source::Encoding;
 
@@ -138,7 +138,7 @@ impl<'a> RootRun<'a> {
     fn run_case(&mut self, case: &Case, reached: &mut Option<Depth>) -> Result<(), Stop> {
         let bytes = case.state.map(|file| self.bytes_of(file)).transpose()?;
         self.copy.put_state(&case.workspace, bytes.as_deref())?;
-        let versions = bytes.and_then(|bytes| versions::schema_versions(&bytes));
+        drop(bytes);
         self.runner.set("TF_WORKSPACE", &case.workspace);
         let settings = Settings {
             workspace: case.workspace.clone(),
@@ -150,11 +150,11 @@ impl<'a> RootRun<'a> {
             self.validate()?;
             self.validated.insert(settings);
         }
-        if let (Some(file), Some(versions)) = (case.state, versions)
+        if let Some(file) = case.state
             && state_check::stored_objects(file).next().is_some()
         {
             let schemas = self.schemas(&providers)?;
-            let misfits = state_check::compare(self.root, file, &versions, &schemas);
+            let misfits = state_check::compare(self.root, file, &schemas);
             if !misfits.is_empty() {
                 self.result.refusals.extend(misfits);
                 return Ok(());
@@ -193,9 +193,9 @@ impl<'a> RootRun<'a> {
         let session = self.shop.session;
         let working_dir = &session.options.naming.working_dir;
 
-        let patterns = self.shop.options.var_files.iter();
+        let patterns = session.options.var_files.iter();
         let found: Vec<_> = patterns
-            .map(|pattern| pattern.find(self.root, case, working_dir))
+            .map(|pattern| pattern.find(self.root, case.environment, &case.workspace, working_dir))
             .collect();
         variables::put_files(&mut self.copy, session, &found)?;
         Ok(found)

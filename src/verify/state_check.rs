@@ -6,41 +6,37 @@
 use std::collections::BTreeMap;
 
 use super::schemas::{ProviderSchema, Schemas};
-use crate::config::index::{BlockAddress, IndexedBlock};
 use crate::model::finding::{AffectedResource, Location};
+use crate::model::outlook::Fate;
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
 use crate::model::verification::{Refusal, Stage};
-use crate::state::Resource;
-use crate::state::versions::SchemaVersions;
-use crate::value::addr::{Mode, Provider};
+use crate::state::{Instance, Resource};
+use crate::value::addr::Provider;
 use crate::value::release::{Release, Tool};
 
 /// The entries that a provider has to read. Data sources are read anew, whatever the state has.
-pub fn stored_objects(file: &StateFile) -> impl Iterator<Item = (usize, &Resource)> {
-    let resources = file.state().into_iter().flat_map(|state| &state.resources);
-    resources.enumerate().filter(|(_, resource)| {
-        resource.instances > 0 && resource.address.resource.mode == Mode::Managed
-    })
+pub fn stored_objects(file: &StateFile) -> impl Iterator<Item = &Resource> {
+    let states = file.state().filter(|state| !state.has_old_format());
+    states
+        .into_iter()
+        .flat_map(|state| &state.resources)
+        .filter(|resource| resource.has_objects())
 }
 
-/// One refusal for each way in which a resource type does not fit. `versions` has an item for each
-/// entry of the state.
-pub fn compare(
-    root: &Root,
-    file: &StateFile,
-    versions: &[SchemaVersions],
-    schemas: &Schemas,
-) -> Vec<Refusal> {
+/// One refusal for each way in which a resource type does not fit.
+pub fn compare(root: &Root, file: &StateFile, schemas: &Schemas) -> Vec<Refusal> {
     let mut by_summary: BTreeMap<String, Refusal> = BTreeMap::new();
 
-    for (position, resource) in stored_objects(file) {
+    for resource in stored_objects(file) {
         let kind = &*resource.address.resource.kind;
         if let Some(provider) = provider_of(root, resource)
             && let Some(schema) = schemas.get(&provider)
-            && let Some(stored) = versions.get(position)
-            && let Some(why) = misfit(&root.release, schema, kind, stored)
-            && !is_moved_or_removed(root, kind)
+            && let Some(why) = resource
+                .instances
+                .iter()
+                .find_map(|stored| misfit(&root.release, schema, kind, stored))
+            && !leaves_its_type(file, resource)
         {
             let summary = format!("{} {why}", provider.short());
             let refusal = by_summary
@@ -62,23 +58,24 @@ fn misfit(
     release: &Release,
     schema: &ProviderSchema,
     kind: &str,
-    stored: &SchemaVersions,
+    stored: &Instance,
 ) -> Option<String> {
     let Some(known) = schema.resource_schemas.get(kind) else {
         return Some(format!(
             "has no resource type {kind}, which the state holds"
         ));
     };
-    if stored.attributes > known.version {
+    if u64::from(stored.schema_version) > known.version {
         return Some(format!(
             "reads {kind} up to schema version {}, and the state has version {}",
-            known.version, stored.attributes
+            known.version, stored.schema_version
         ));
     }
 
     // OpenTofu and older releases ignore identities, and from 1.14 one with no schema is dropped.
     let identity = stored
-        .identity
+        .identity_version
+        .map(u64::from)
         .filter(|_| release.is_from(Tool::Terraform, 1, 12))?;
     match schema.resource_identity_schemas.get(kind) {
         Some(known) if identity > known.version => Some(format!(
@@ -92,22 +89,13 @@ fn misfit(
     }
 }
 
-/// Whether a block takes objects of this type out of the state, or gives them another type. Only a plan
-/// can tell whether that works.
-fn is_moved_or_removed(root: &Root, kind: &str) -> bool {
-    root.tree.nodes.iter().any(|node| {
-        let index = node.module.index().of_files_mentioning(&[kind]);
-        let mut blocks = index
-            .blocks()
-            .filter(|block| matches!(block.address, BlockAddress::Moved | BlockAddress::Removed));
-
-        blocks.any(|block| names_type(block, "from", kind) && !names_type(block, "to", kind))
-    })
-}
-
-fn names_type(block: &IndexedBlock, argument: &str, kind: &str) -> bool {
-    let names = block.argument(argument).map(|found| &found.address_names);
-    names.is_some_and(|names| names.iter().any(|name| name == kind))
+/// Whether the entry's objects are forgotten, or given another type. Only a plan can tell whether that works.
+fn leaves_its_type(file: &StateFile, entry: &Resource) -> bool {
+    let outcomes = file.outlook.of_entry(entry.index).iter();
+    outcomes
+        .filter(|outcome| matches!(outcome.fate, Fate::Forgotten(_) | Fate::Converted))
+        .count()
+        == entry.instances.len()
 }
 
 fn refusal(file: &StateFile, first: &Resource, provider: Provider, summary: String) -> Refusal {

@@ -7,7 +7,6 @@ use std::thread;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::cases::cases_of;
 use super::options::VerifyOptions;
 use super::providers::ProviderStore;
 use super::root_run::{self, Workshop};
@@ -15,9 +14,9 @@ use super::scratch::Scratch;
 use crate::io::pool::WaitingPool;
 use crate::io::progress;
 use crate::load::{Overlay, Session};
+use crate::model::Model;
 use crate::model::root::Root;
 use crate::model::verification::Verification;
-use crate::model::{Failure, Model};
 use crate::value::hash::Fingerprint;
 use crate::value::memo::Memo;
 use crate::value::path::FilePath;
@@ -71,38 +70,6 @@ impl<'a> Verifier<'a> {
                 .inspect(|_| bar.inc(1))
                 .collect()
         })
-    }
-
-    /// A failure for each `--var-file` that none of `roots` has, which is most likely a typing error.
-    pub fn unused_var_files(
-        &self,
-        session: &Session,
-        model: &Model,
-        roots: &[&Root],
-    ) -> Vec<Failure> {
-        // The roots that a change affects may be any few.
-        if session.options.changes.is_some() {
-            return Vec::new();
-        }
-
-        let working_dir = &session.options.naming.working_dir;
-        let mut unused = self.options.var_files.clone();
-
-        for root in roots {
-            for case in cases_of(model, session.policy, root) {
-                unused.retain(|file| file.find(root, &case, working_dir).is_none());
-            }
-        }
-
-        let paths = unused.into_iter().map(|file| file.0);
-        paths
-            .map(|path| Failure {
-                path,
-                message:
-                    "this --var-file is in no root and not in the working folder; check the path"
-                        .to_owned(),
-            })
-            .collect()
     }
 
     fn result_for(&self, shop: Workshop, root: &Root) -> Arc<Verification> {

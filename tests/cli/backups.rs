@@ -2,7 +2,7 @@
 
 use crate::support::{BACKUP_FOLDER, LEGACY_STATE, Project, Run, items, names_in, text};
 
-const SECRET: &str = "locals {\n  passwords = list(var.hunter2)\n}\n";
+const SECRET: &str = "locals {\n  passwords = list(var.hunter2)\n}\nvariable \"hunter2\" {}\n";
 
 fn estate() -> Project {
     Project::new(&[

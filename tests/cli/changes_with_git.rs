@@ -11,7 +11,7 @@ fn calls(source: &str) -> String {
 }
 
 /// A repository whose branch `main` has these files, with another branch checked out.
-fn repository(files: &[(&str, &str)]) -> Project {
+pub fn repository(files: &[(&str, &str)]) -> Project {
     let project = Project::new(files);
     project.git("init --quiet --initial-branch main");
     commit(&project);
@@ -19,7 +19,7 @@ fn repository(files: &[(&str, &str)]) -> Project {
     project
 }
 
-fn commit(project: &Project) {
+pub fn commit(project: &Project) {
     project.git("add --all");
     project.git("commit --quiet --message change");
 }

@@ -49,6 +49,23 @@ fn the_page_on_scanning_shows_a_real_plan() {
 }
 
 #[test]
+fn the_page_on_destroys_shows_a_real_scan_and_its_repair() {
+    let project = Project::empty();
+    project.copy_testdata("rules/state-would-destroy/example", "");
+    assert_quotes(
+        "docs/destroys.md",
+        "was renamed",
+        &project.run("scan --shell sh").stdout,
+    );
+
+    project.run("fix --yes --select state-would-destroy");
+    assert_eq!(
+        project.read("moved.tf"),
+        block_after("docs/destroys.md", "`moved.tf`", "hcl")
+    );
+}
+
+#[test]
 fn the_page_on_gating_shows_a_real_scan() {
     let root = "module \"net\" {\n  source = \"../../modules/net\"\n}\n";
     let project = Project::new(&[

@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 
 use crate::support::{Project, STATE_FILE, items, text};
 
-/// These rules need S3, a real binary or a kill, so they have no fixtures. `tests/real` has their cases.
-pub const RULES_WITHOUT_FIXTURES: [&str; 5] = [
+/// These rules need S3, git, a real binary or a kill, so they have no fixtures. `tests/real` has their cases.
+pub const RULES_WITHOUT_FIXTURES: [&str; 6] = [
+    "rename-without-moved",
     "s3-digest-mismatch",
     "repair-unfinished",
     "verify-failed",
@@ -28,6 +29,8 @@ macro_rules! test_each_rule {
             state_invalid_provider,
             state_provider_mismatch,
             state_provider_config_missing,
+            state_would_destroy,
+            state_destroy_prevented,
             state_only_provider,
             state_old_format,
             state_flat_attributes,
@@ -69,6 +72,10 @@ macro_rules! test_each_rule {
             backend_invalid,
             unsupported_feature,
             module_call_invalid,
+            duplicate_declaration,
+            reference_undeclared,
+            refactoring_invalid,
+            rename_without_moved,
             sensitive_exposed,
             removed_block_destroys,
             cloudinit_double_encoding,

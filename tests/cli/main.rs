@@ -6,6 +6,7 @@ mod backups;
 mod baselines;
 mod changes_with_git;
 mod commands;
+mod destroys;
 mod docs;
 mod each_rule;
 mod edits;

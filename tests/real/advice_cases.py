@@ -16,6 +16,7 @@ from typing import Any
 from aws import Moto
 from killing import kill_at_write
 from locks import DEMO, MAIN, PLATFORMS, lock_text, use_source
+from pull_request import start_pull_request
 from registry import Registry
 from sandbox import (
     DOCTOR,
@@ -220,6 +221,66 @@ def deleted_alias(user: User) -> None:
     user.has({"main.tf": RESOURCE})
     user.reads()
     user.has({"main.tf": RESOURCE + provider})
+
+
+NAMED = 'resource "null_resource" "NAME" {\n  triggers = { name = "db" }\n}\n'
+MOVED = "moved {\n  from = null_resource.a\n  to   = null_resource.b\n}\n"
+
+
+@case("state-would-destroy", "which this command writes")
+def renamed_block(user: User) -> None:
+    user.applied({"main.tf": NAMED.replace("NAME", "a")})
+    user.has({"main.tf": NAMED.replace("NAME", "b")})
+    user.follows()
+
+
+@case("state-would-destroy", "add a `removed` block with `destroy = false`")
+def deleted_block(user: User) -> None:
+    user.applied({"main.tf": RESOURCE})
+    user.has({"main.tf": ""})
+    user.reads()
+    user.has({"main.tf": "removed {\n  from = null_resource.a\n  lifecycle { destroy = false }\n}\n"})
+
+
+@case("state-destroy-prevented", "to destroy it, turn `prevent_destroy` off", destroys=True)
+def protected_instance(user: User) -> None:
+    user.has_example("example-repaired")
+    user.edits("main.tf", "count = 2", "count = 1")
+    user.reads()
+    user.edits("main.tf", "prevent_destroy = true", "prevent_destroy = false")
+
+
+@case("duplicate-declaration", "delete one of the two")
+def copied_block(user: User) -> None:
+    user.applied({"main.tf": RESOURCE})
+    user.has({"copy.tf": RESOURCE})
+    user.reads()
+    user.has({"copy.tf": ""})
+
+
+@case("reference-undeclared", "did you mean")
+def misspelt_reference(user: User) -> None:
+    user.applied({"main.tf": RESOURCE + "locals {\n  region = 1\n  other  = local.region\n}\n"})
+    user.edits("main.tf", "local.region", "local.regoin")
+    user.reads()
+    user.edits("main.tf", "local.regoin", user.quoted())
+
+
+@case("refactoring-invalid", "declare it under its new address only")
+def moved_and_still_declared(user: User) -> None:
+    user.applied({"main.tf": NAMED.replace("NAME", "a")})
+    user.has({"new.tf": NAMED.replace("NAME", "b") + MOVED})
+    user.reads()
+    user.has({"main.tf": ""})
+
+
+@case("rename-without-moved", "add this block to the same module")
+def renamed_in_a_pull_request(user: User) -> None:
+    user.applied({"main.tf": NAMED.replace("NAME", "a")})
+    start_pull_request(user.box)
+    user.has({"main.tf": NAMED.replace("NAME", "b")})
+    user.reads("--changed-since", "origin/main", "--exclude", STATE)
+    user.has({"moved.tf": user.help.partition("\n")[2] + "\n"})
 
 
 @case("state-only-provider", "drop the entries that have no instances")

@@ -5,28 +5,12 @@ use std::path::Path;
 
 use super::file::Baseline;
 use super::key::Key;
-use crate::model::finding::Finding;
+use crate::model::finding::{Finding, Tag};
 use crate::model::policy::{Policy, RemoteKinds};
 use crate::model::scope::PathKind;
 use crate::output::Report;
 use crate::rules;
 use crate::value::path::{FilePath, normalize};
-
-/// The rules that report something as unread or unknown. If the baseline does not accept such a
-/// finding, the run that wrote it saw more than this one does.
-const BLIND_SPOTS: [&str; 11] = [
-    "config-unreadable",
-    "lock-invalid",
-    "lock-merge-conflict",
-    "lock-platform-unknown",
-    "module-not-read",
-    "state-damaged",
-    "state-encoding",
-    "state-encrypted",
-    "state-not-read",
-    "state-old-format",
-    "verify-incomplete",
-];
 
 /// What a run has looked at.
 pub struct Sight<'a> {
@@ -106,9 +90,10 @@ fn extent<'a>(policy: &Policy, report: &'a Report, baseline_folder: &Path) -> Ex
         return Extent::Nothing;
     }
 
+    // If the baseline does not accept such a finding, the run that wrote it saw more than this one does.
     let findings = report.findings.iter();
     let blind_spots: Vec<&Finding> = findings
-        .filter(|finding| BLIND_SPOTS.contains(&finding.rule.0))
+        .filter(|finding| finding.tags.contains(&Tag::BlindSpot))
         .collect();
     let mut in_doubt: HashSet<&FilePath> = blind_spots
         .iter()
@@ -131,16 +116,4 @@ fn extent<'a>(policy: &Policy, report: &'a Report, baseline_folder: &Path) -> Ex
     let roots = report.roots.iter().map(|root| &root.path);
     let clear = roots.filter(|root| !in_doubt.contains(root));
     Extent::Roots(clear.map(FilePath::real).collect())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_blind_spot_is_a_rule() {
-        for id in BLIND_SPOTS {
-            assert!(rules::named(id).is_some(), "{id}");
-        }
-    }
 }

@@ -1,6 +1,6 @@
 //! Works out which files have changed, for `--changed-since` and `--staged`.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -10,12 +10,13 @@ use crate::cli::arguments::CheckArgs;
 use crate::io::files::explain;
 use crate::io::staged::folder_of;
 use crate::io::{git, git_changes};
-use crate::load::{Changes, Input, LoadOptions};
+use crate::load::{Base, Changes, Input, LoadOptions};
 use crate::value::path::{FilePath, slashed};
 
 /// The changes to which a run is narrowed.
 pub struct Narrowing {
     pub changes: Changes,
+    pub base: Option<Base>,
     /// As in "the changes since main".
     pub description: String,
     /// Whether `--staged` alone would give the same changes.
@@ -35,9 +36,23 @@ pub fn narrowing(
     named_files: &[PathBuf],
 ) -> Result<Option<Narrowing>> {
     if let Some(reference) = &check.changed_since {
-        let paths = in_each_work_tree(options, |top| git_changes::since(top, reference));
+        let mut commits = HashMap::new();
+        let paths = in_each_work_tree(options, |top| {
+            let (commit, paths) = git_changes::since(top, reference)?;
+            commits.insert(top.to_owned(), commit);
+            Ok(paths)
+        });
+        let paths = paths.context("--changed-since")?;
+
         return Ok(Some(Narrowing {
-            changes: Changes::new(paths.context("--changed-since")?),
+            base: Some(Base {
+                commits,
+                changed_folders: paths
+                    .iter()
+                    .map(|path| folder_of(path).to_owned())
+                    .collect(),
+            }),
+            changes: Changes::new(paths),
             description: format!("the changes since {reference}"),
             is_only_staged: false,
         }));
@@ -60,6 +75,7 @@ pub fn narrowing(
     };
     Ok(Some(Narrowing {
         changes: Changes::new(paths),
+        base: None,
         description: description.to_owned(),
         is_only_staged,
     }))
@@ -67,7 +83,7 @@ pub fn narrowing(
 
 fn in_each_work_tree(
     options: &LoadOptions,
-    changes_in: impl Fn(&Path) -> Result<Vec<PathBuf>>,
+    mut changes_in: impl FnMut(&Path) -> Result<Vec<PathBuf>>,
 ) -> Result<HashSet<PathBuf>> {
     let mut tops = BTreeSet::new();
     for folder in options.inputs.iter().filter_map(Input::folder) {

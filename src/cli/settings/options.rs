@@ -18,7 +18,7 @@ use crate::cli::arguments::LookupArgs;
 use crate::io::files::{self, SizeLimit, explain};
 use crate::io::links::through_links;
 use crate::io::naming::Naming;
-use crate::load::{BackendFlag, EnvironmentPattern, Input, LoadOptions};
+use crate::load::{BackendFlag, EnvironmentPattern, Input, LoadOptions, VarFile};
 use crate::model::Failure;
 use crate::modules::{FetchOptions, ModuleHosts};
 use crate::providers::{LookupOptions, Mirror};
@@ -91,6 +91,14 @@ pub fn load_options(arguments: &SettingsArgs) -> Result<LoadOptions> {
             .collect::<Result<_>>()?,
         environments: Vec::new(),
         changes: None,
+        base: None,
+        var_files: arguments
+            .verify
+            .var_file
+            .iter()
+            .cloned()
+            .map(VarFile)
+            .collect(),
         parallelism: state.parallelism.into(),
         data_dir: env::var_os("TF_DATA_DIR")
             .filter(|dir| !dir.is_empty())

@@ -81,6 +81,7 @@ impl Settings {
     }
 
     fn narrow(&mut self, narrowing: Narrowing) {
+        self.options.base = narrowing.base;
         let baseline = self.baseline.as_ref();
         match changes::change_to_everything(&narrowing.changes, &self.options, baseline) {
             Some(file) => self

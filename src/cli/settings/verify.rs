@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use crate::cli::arguments::VerifyArgs;
 use crate::value::release::Target;
-use crate::verify::{Binary, VarFile, VerifyOptions};
+use crate::verify::{Binary, VerifyOptions};
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(600);
 
@@ -24,7 +24,6 @@ pub fn verify_options(
     Ok(Some(VerifyOptions {
         depth,
         binary: Binary::find(arguments.binary.as_deref(), target)?,
-        var_files: arguments.var_file.iter().cloned().map(VarFile).collect(),
         time_limit: arguments.verify_timeout.unwrap_or(DEFAULT_TIME_LIMIT),
         shows_details: arguments.verify_details,
     }))

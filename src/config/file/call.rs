@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use hcl::edit::expr::ObjectKey;
 
+use crate::config::outline::Argument;
 use crate::syntax::eval::Value;
 use crate::syntax::range_of;
 use crate::syntax::view::{Attribute, Block, Body, Expr};
@@ -43,7 +44,7 @@ pub struct ModuleCall {
     /// The name of its `count`, `for_each`, `depends_on` or `enabled`, if it has one.
     pub repetition: Option<Span>,
     /// None if the block has no `providers` argument.
-    pub providers: Option<Vec<PassedProvider>>,
+    pub providers: Option<Box<[PassedProvider]>>,
     /// The names of the variables that it sets.
     pub inputs: Vec<Span>,
 }
@@ -99,7 +100,7 @@ impl ModuleCall {
             repetition: repetition(body).map(|argument| file.span(argument.name_range)),
             providers: body
                 .attribute("providers")
-                .map(|map| passed_providers(file, map.value)),
+                .map(|map| passed_providers(file, map.value).into()),
             inputs: inputs(file, body),
         }
     }
@@ -129,6 +130,13 @@ impl ModuleCall {
             || (self.version_argument.is_some() && self.version.is_none())
     }
 
+    /// Whether it leads to a folder of its own package.
+    pub fn is_local(&self) -> bool {
+        self.source
+            .as_deref()
+            .is_some_and(|source| source.starts_with('.'))
+    }
+
     /// Whether a reference to it must pick one of its instances.
     pub fn has_instances(&self) -> bool {
         self.repetition
@@ -142,6 +150,17 @@ impl ModuleCall {
 }
 
 impl ProviderName {
+    /// Reads the `provider` argument of a resource.
+    pub fn of(argument: Argument) -> Option<Self> {
+        Self::from_names(Expr::Native(&*argument.expression()?).reference())
+    }
+
+    pub fn default_of(local_name: &str) -> Self {
+        Self {
+            local_name: local_name.to_owned(),
+            alias: None,
+        }
+    }
     fn from_names(names: Vec<String>) -> Option<Self> {
         let mut names = names.into_iter();
         Some(Self {

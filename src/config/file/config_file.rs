@@ -15,7 +15,9 @@ use super::variable::Variable;
 use crate::config::backend::BackendConfig;
 use crate::config::features::{self, FeatureUse, TemplateCall};
 use crate::config::index::FileIndex;
+use crate::config::mentions::{MentionedNames, NameCollector};
 use crate::config::names;
+use crate::config::outline::Outline;
 use crate::config::unreadable::Unreadable;
 use crate::syntax::view::{Block, Body, SyntaxTree};
 use crate::value::source::Source;
@@ -36,8 +38,10 @@ pub struct ConfigFile {
     pub requirement_blocks: Vec<Range<usize>>,
     pub requirements: Vec<Requirement>,
     pub provider_blocks: Vec<ProviderBlock>,
-    pub resources: Vec<ResourceBlock>,
-    pub calls: Vec<ModuleCall>,
+    /// A module shares these two with its files, unless an override file changes one.
+    pub resources: Vec<Arc<ResourceBlock>>,
+    pub calls: Vec<Arc<ModuleCall>>,
+    /// These two are sorted by name.
     pub variables: Vec<Variable>,
     pub outputs: Vec<Output>,
     pub backend: Option<BackendConfig>,
@@ -49,6 +53,9 @@ pub struct ConfigFile {
     pub has_0_12_syntax: bool,
     /// Its blocks and references. Rules query them through `Module::index`.
     pub index: FileIndex,
+    /// Rules read it through `Module::blocks`.
+    pub outline: Outline,
+    pub mentioned: MentionedNames,
 }
 
 impl ConfigFile {
@@ -56,6 +63,8 @@ impl ConfigFile {
     pub fn blank(source: Arc<Source>, name: &str) -> Self {
         Self {
             index: FileIndex::new(Arc::clone(&source)),
+            outline: Outline::empty(Arc::clone(&source)),
+            mentioned: MentionedNames::default(),
             source,
             is_override: names::is_override(name),
             is_link: false,
@@ -119,7 +128,7 @@ impl ConfigFile {
         for run in body.blocks("run", 1) {
             for block in run.body.blocks("module", 0) {
                 let call = ModuleCall::read(&self.source, run.labels[0], &block);
-                self.calls.push(call);
+                self.calls.push(Arc::new(call));
             }
         }
     }
@@ -143,11 +152,15 @@ impl ConfigFile {
         self.read_provider_blocks(body);
         self.has_0_12_syntax =
             !self.requirement_blocks.is_empty() || features::has_0_12_syntax(body);
-        self.resources = resource::read_all(&self.source, body);
+        self.resources = resource::read_all(&self.source, body)
+            .into_iter()
+            .map(Arc::new)
+            .collect();
+        self.resources.shrink_to_fit();
         self.calls = body
             .blocks("module", 1)
             .iter()
-            .map(|block| ModuleCall::read(&self.source, block.labels[0], block))
+            .map(|block| Arc::new(ModuleCall::read(&self.source, block.labels[0], block)))
             .collect();
         self.variables = body
             .blocks("variable", 1)
@@ -159,9 +172,15 @@ impl ConfigFile {
             .iter()
             .map(|block| Output::read(&self.source, block))
             .collect();
+        self.variables.sort_by(|a, b| a.name.cmp(&b.name));
+        self.outputs.sort_by(|a, b| a.name.cmp(&b.name));
         self.remote_states = RemoteState::read_all(&self.source, body);
 
-        let found = features::in_configuration(&self.source, body);
+        self.outline = Outline::read(&self.source, body);
+
+        let (found, names) =
+            features::in_configuration(&self.source, body, NameCollector::default());
+        self.mentioned = names.finish();
         self.features = found.uses;
         self.template_calls = found.template_calls;
     }
@@ -195,6 +214,7 @@ impl ConfigFile {
             let provider = ProviderBlock::read(&self.source, block);
             self.provider_blocks.push(provider);
         }
+        self.provider_blocks.shrink_to_fit();
     }
 }
 
@@ -290,7 +310,7 @@ mod tests {
             let providers: Vec<_> = file
                 .resources
                 .iter()
-                .map(ResourceBlock::local_name)
+                .map(|block| block.local_name())
                 .collect();
             assert_eq!(providers, ["null", "f", "i"]);
             assert_eq!(file.calls[0].source.as_deref(), Some("./m"));

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::address::{BLOCK_TYPES, BlockAddress};
 use super::flow::Flow;
+use crate::config::block_address::{BLOCK_TYPES, BlockAddress};
 use crate::syntax::eval::Value;
 use crate::syntax::view::{Attribute, Body};
 use crate::value::edit::Edit;

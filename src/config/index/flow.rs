@@ -7,7 +7,7 @@
 use hcl::edit::expr::{BinaryOperator, Expression, FuncCall, TraversalOperator};
 use hcl::edit::template::{Element, Template};
 
-use super::address::BlockAddress;
+use crate::config::block_address::BlockAddress;
 use crate::syntax::json::JsonValue;
 use crate::syntax::native;
 use crate::syntax::view::{Expr, names};

@@ -8,15 +8,15 @@
 //! that runs on every module must make a cheap test before it queries. It can look for a resource
 //! type in `Module::resources`, or narrow the index with [`ModuleIndex::of_files_mentioning`].
 
-mod address;
 mod block;
 mod collect;
 mod flow;
 mod query;
 mod reference;
 
-pub use self::address::BlockAddress;
 pub use self::block::{IndexedArgument, IndexedBlock};
 pub use self::flow::{Flow, FlowReference};
 pub use self::query::{FileIndex, ModuleIndex};
-pub use self::reference::{Reference, Usage};
+pub use self::reference::Reference;
+pub use super::block_address::BlockAddress;
+pub use super::walk::Usage;

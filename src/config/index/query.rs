@@ -5,10 +5,10 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::address::BlockAddress;
 use super::block::{self, IndexedArgument, IndexedBlock};
 use super::collect;
 use super::reference::Reference;
+use crate::config::block_address::BlockAddress;
 use crate::syntax::view::SyntaxTree;
 use crate::value::source::Source;
 
@@ -109,8 +109,8 @@ impl<'a> ModuleIndex<'a> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::reference::Usage;
     use super::*;
+    use crate::config::walk::Usage;
     use crate::value::addr::Mode;
 
     const NATIVE: &str = r#"

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::address::BlockAddress;
+use crate::config::block_address::BlockAddress;
+use crate::config::walk::Usage;
 use crate::value::source::Span;
 
 /// One reference, with the place from which it is made.
@@ -17,8 +18,8 @@ pub struct Reference {
     /// there it goes on with the keys inside the argument; [`Self::is_in_argument`] allows for
     /// that.
     pub argument: Vec<String>,
-    /// The block that it names. The module need not have one: `provider = aws.west`, and the
-    /// `rule.value` of a `dynamic "rule"` block, look just like references to resources.
+    /// The block that it names. The module need not have one: `provider = aws.west` looks just
+    /// like a reference to a resource.
     pub to: BlockAddress,
     /// The names that follow the address, such as `["outputs", "id"]`.
     pub attributes: Vec<String>,
@@ -32,17 +33,6 @@ pub struct Reference {
     pub wrapped_span: Span,
     /// Where `wrapped_span` lies in the text that was parsed, which in JSON is a single string.
     pub(super) parsed_range: Range<usize>,
-}
-
-/// What is done with the value of a reference.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Usage {
-    /// It is the whole value of its argument or local value. In JSON, it is the whole of a string.
-    WholeValue,
-    /// It is passed to a function as it is. The first argument has position 0.
-    FunctionArgument { function: String, position: usize },
-    /// It is part of some other expression, such as an object, a template or a conditional.
-    Part,
 }
 
 impl Reference {

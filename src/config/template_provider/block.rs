@@ -3,6 +3,7 @@
 //! Only what the module's own files show is judged here. Whether a template file is a plain one, and
 //! whether a value is sensitive, can differ from root to root.
 
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use hcl::edit::structure::{Block, Body};
@@ -67,7 +68,7 @@ pub fn survey(module: &Module, tool: Tool) -> Vec<TemplateBlock> {
     let mut blocks = Vec::new();
 
     for file in &module.files {
-        let mut in_file: Vec<&ResourceBlock> = file.resources.iter().collect();
+        let mut in_file: Vec<_> = file.resources.iter().collect();
         in_file.retain(|block| names.contains(&module.resources[&block.address].local_name()));
         if in_file.is_empty() {
             continue;
@@ -87,8 +88,15 @@ pub fn survey(module: &Module, tool: Tool) -> Vec<TemplateBlock> {
         }
     }
 
+    let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
+    for (index, block) in blocks.iter().enumerate() {
+        by_name
+            .entry(block.address.name.to_string())
+            .or_default()
+            .push(index);
+    }
     for file in &module.files {
-        check_references(file, &mut blocks);
+        check_references(file, &mut blocks, &by_name);
     }
     blocks
 }
@@ -180,7 +188,11 @@ fn check_contents(body: &Body, arguments: &[&str], blocks: &[&str]) -> Result<()
 }
 
 /// Leaves each block that `file` uses in a way that cannot be rewritten.
-fn check_references(file: &ConfigFile, blocks: &mut [TemplateBlock]) {
+fn check_references(
+    file: &ConfigFile,
+    blocks: &mut [TemplateBlock],
+    by_name: &HashMap<String, Vec<usize>>,
+) {
     let source = &file.source;
     if !source.text.contains("template_") {
         return;
@@ -195,7 +207,13 @@ fn check_references(file: &ConfigFile, blocks: &mut [TemplateBlock]) {
             .iter()
             .any(|name| references::is_shadowed(&tokens, name));
 
-    for block in blocks {
+    let words: BTreeSet<&str> = source.text.split(|c| !is_identifier_char(c)).collect();
+    for &index in words
+        .into_iter()
+        .filter_map(|word| by_name.get(word))
+        .flatten()
+    {
+        let block = &mut blocks[index];
         let Ok(form) = &block.form else {
             continue;
         };
@@ -227,7 +245,7 @@ fn count_mentions(text: &str, address: &ResourceAddr) -> usize {
 }
 
 impl TemplateBlock {
-    pub(super) fn is_read_by(&self, reference: &DataReference) -> bool {
+    fn is_read_by(&self, reference: &DataReference) -> bool {
         *reference.kind == *self.address.kind && *reference.name == *self.address.name
     }
 

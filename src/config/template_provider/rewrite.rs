@@ -1,6 +1,6 @@
 //! The edits that rewrite some blocks of a module, and every reference to them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::block::{CLOUD_INIT, Form, TemplateBlock};
@@ -10,6 +10,7 @@ use crate::config::declare::SourceEdits;
 use crate::config::index::BlockAddress;
 use crate::config::module::Module;
 use crate::value::edit::Edit;
+use crate::value::path::FilePath;
 use crate::value::source::Source;
 
 /// A block that is to be rewritten.
@@ -33,14 +34,20 @@ pub fn edits(module: &Module, rewrites: &[Rewrite]) -> Vec<SourceEdits> {
     }
     let named = with_free_names(module, rewrites);
 
+    let mut by_file: HashMap<&FilePath, Vec<&Named>> = HashMap::new();
+    let mut by_address = HashMap::new();
+    for named in &named {
+        let TemplateBlock { span, address, .. } = named.rewrite.block;
+        by_file.entry(&span.source.path).or_default().push(named);
+        by_address.insert((&*address.kind, &*address.name), named);
+    }
+
     let mut all = Vec::new();
     let sources = module.files.iter().map(|file| &file.source);
     for source in sources.filter(|source| source.text.contains("template_")) {
-        let mut edits = reference_edits(source, &named);
-        for Named { rewrite, name } in &named {
-            if Arc::ptr_eq(&rewrite.block.span.source, source) {
-                rewrite_block(rewrite, name, &mut edits);
-            }
+        let mut edits = reference_edits(source, &by_address);
+        for Named { rewrite, name } in by_file.get(&source.path).into_iter().flatten() {
+            rewrite_block(rewrite, name, &mut edits);
         }
 
         if !edits.is_empty() {
@@ -70,14 +77,12 @@ fn with_free_names<'a>(module: &Module, rewrites: &'a [Rewrite]) -> Vec<Named<'a
     named
 }
 
-fn reference_edits(source: &Source, named: &[Named]) -> Vec<Edit> {
+fn reference_edits(source: &Source, by_address: &HashMap<(&str, &str), &Named>) -> Vec<Edit> {
     let mut edits = Vec::new();
 
     for reference in references::find(&references::code_tokens(&source.text)) {
-        let read = named
-            .iter()
-            .find(|named| named.rewrite.block.is_read_by(&reference));
-        let Some(Named { rewrite, name }) = read else {
+        let Some(&Named { rewrite, name }) = by_address.get(&(reference.kind, reference.name))
+        else {
             continue;
         };
 

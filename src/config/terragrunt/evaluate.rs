@@ -11,7 +11,7 @@ use super::generated_file::GeneratedFile;
 use super::scope::{Evaluation, FileScope, Include, MergeStrategy};
 use super::unit::Unit;
 use super::{generate, remote_state};
-use crate::syntax::eval::{MISSING, Value};
+use crate::syntax::eval::{Reason, Value};
 use crate::syntax::functions;
 use crate::syntax::view::{Block, Body};
 use crate::value::constraint::{Constraint, Dialect};
@@ -55,7 +55,7 @@ pub fn evaluate_inputs(
     for Layer { scope, strategy } in UnitBuilder::default().layers(&evaluation, file) {
         let own = match scope.body().map(|body| scope.attribute(body, "inputs")) {
             Some(Value::Object(own)) => own,
-            Some(Value::Unknown(why)) => return Err(why),
+            Some(Value::Unknown(why)) => return Err(why.into()),
             _ => continue,
         };
 
@@ -145,7 +145,7 @@ impl UnitBuilder {
     ) -> Result<Include, String> {
         let written = scope.attribute(block.body, "path").text()?;
         let path = normalize(&evaluation.unit_dir.join(written));
-        let file = evaluation.environment.file(&path).ok_or(MISSING)?;
+        let file = evaluation.environment.file(&path).ok_or(Reason::Fails)?;
         self.unit.included.push(path);
 
         if let Ok(tree) = &file.tree
@@ -182,7 +182,7 @@ impl UnitBuilder {
         self.read_source(scope, body);
         self.read_version_constraint(scope, body);
         if let Some(binary) = body.attribute("terraform_binary") {
-            self.unit.binary = Some(scope.value(binary.value).text());
+            self.unit.binary = Some(scope.value(binary.value).text().map_err(String::from));
         }
         if let Some(role) = body.attribute("iam_role") {
             self.unit.iam_role = Some(scope.value(role.value));
@@ -202,7 +202,7 @@ impl UnitBuilder {
         for block in body.nested("terraform") {
             if let Some(attribute) = block.attribute("source") {
                 self.unit.source = Some(Spanned {
-                    value: scope.value(attribute.value).text(),
+                    value: scope.value(attribute.value).text().map_err(String::from),
                     span: scope.span(attribute.name_range),
                 });
             }
@@ -245,7 +245,7 @@ impl UnitBuilder {
                 .map_err(|_| "a text that is no constraint".into())
         });
         self.unit.version_constraint = Some(Spanned {
-            value: constraint,
+            value: constraint.map_err(String::from),
             span: scope.span(attribute.range()),
         });
     }
@@ -397,7 +397,12 @@ mod tests {
             }"#,
         );
 
-        let reason = backend.get("bucket").unwrap().text().unwrap_err();
+        let reason = backend
+            .get("bucket")
+            .unwrap()
+            .text()
+            .unwrap_err()
+            .to_string();
         assert!(reason.contains("too large"), "{reason}");
     }
 
@@ -416,9 +421,9 @@ mod tests {
         );
 
         let bucket = backend.get("bucket").unwrap();
-        assert_eq!(bucket.text().unwrap_err(), "run_cmd()");
+        assert_eq!(bucket.text().unwrap_err().to_string(), "run_cmd()");
 
         let key = backend.get("key").unwrap();
-        assert!(key.text().unwrap_err().contains("circle"));
+        assert!(key.text().unwrap_err().to_string().contains("circle"));
     }
 }

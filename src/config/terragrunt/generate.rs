@@ -9,7 +9,6 @@ use super::generated_file::{GeneratedContents, GeneratedFile, IfExists, is_confi
 use super::scope::FileScope;
 use crate::config::file::ConfigFile;
 use crate::syntax::eval::Value;
-use crate::syntax::functions::is_missing;
 use crate::syntax::view::Body;
 use crate::value::hash::sha256_hex;
 use crate::value::package;
@@ -78,7 +77,7 @@ fn signs_json(scope: &FileScope, generate: Body) -> bool {
 
 pub fn writes_backend(remote_state: &Value) -> bool {
     let settings = remote_state.get("generate");
-    !is_missing(&settings) && settings != Value::Null
+    !settings.is_missing() && settings != Value::Null
 }
 
 /// The file that the `generate` attribute of `remote_state` writes, if it has one.
@@ -188,8 +187,8 @@ impl Settings {
 
     fn optional(&self, name: &str) -> Result<Option<String>, String> {
         match self.values.get(name) {
-            value if is_missing(&value) || value == Value::Null => Ok(None),
-            value => value.text().map(Some),
+            value if value.is_missing() || value == Value::Null => Ok(None),
+            value => Ok(Some(value.text()?)),
         }
     }
 

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use crate::config::backend::{Argument, BackendConfig};
 use crate::syntax::eval::Value;
-use crate::syntax::functions;
 use crate::value::source::Spanned;
 
 pub fn backend(remote_state: &Spanned<Value>) -> BackendConfig {
@@ -13,7 +12,7 @@ pub fn backend(remote_state: &Spanned<Value>) -> BackendConfig {
 
     let mut values = match remote_state.value.get("config") {
         Value::Object(values) => values,
-        absent if functions::is_missing(&absent) || absent == Value::Null => BTreeMap::new(),
+        absent if absent.is_missing() || absent == Value::Null => BTreeMap::new(),
         // This is where a report finds the reason why the state's place is not known.
         unknown if kind == "local" => BTreeMap::from([("path".to_owned(), unknown)]),
         unknown => BTreeMap::from([("bucket".to_owned(), unknown)]),

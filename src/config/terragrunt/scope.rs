@@ -12,7 +12,7 @@ use std::sync::Arc;
 use super::environment::{Environment, TerragruntFile};
 use crate::config::names::TERRAGRUNT;
 use crate::syntax::budget::Budget;
-use crate::syntax::eval::{self, EvalScope, MISSING, UNSET, Value};
+use crate::syntax::eval::{self, EvalScope, Reason, Value};
 use crate::syntax::functions;
 use crate::syntax::view::{Body, Expr, SyntaxTree};
 use crate::value::path::{normalize, relative, slashed};
@@ -160,7 +160,7 @@ impl<'a> FileScope<'a> {
         // Were these left out, `try()` would take them for absent and go on to its fallback.
         for name in ["dependency", "dependencies", "feature"] {
             let reason = format!("the `{name}` of another file");
-            entries.insert(name.to_owned(), Value::Unknown(reason));
+            entries.insert(name.to_owned(), Value::unknown(reason));
         }
         for name in ["remote_state", "terraform"] {
             if let Some(found) = self.block_or_attribute(body, name) {
@@ -184,7 +184,7 @@ impl<'a> FileScope<'a> {
         let values = file.tree.as_ref().ok()?.body();
         Some(match values.attribute(name) {
             Some(attribute) => attribute.value.constant(),
-            None => Value::Unknown(MISSING.into()),
+            None => Value::Unknown(Reason::Fails),
         })
     }
 
@@ -244,19 +244,19 @@ impl<'a> FileScope<'a> {
         })
     }
 
-    fn find_in_parent_folders(&self, name: &str) -> Result<Value, String> {
+    fn find_in_parent_folders(&self, name: &str) -> Result<Value, Reason> {
         let parents = self.dir.ancestors().skip(1);
         let found = parents
             .map(|dir| dir.join(name))
             .find(|candidate| self.evaluation.environment.exists(candidate))
-            .ok_or(MISSING)?;
+            .ok_or(Reason::Fails)?;
         Ok(path_value(&found))
     }
 
-    fn get_env(&self, name: &str) -> Result<Value, String> {
+    fn get_env(&self, name: &str) -> Result<Value, Reason> {
         match self.evaluation.environment.variable(name) {
             Some(text) => Ok(Value::String(text)),
-            None => Err(format!("{UNSET} {name}")),
+            None => Err(Reason::Unset(name.to_owned())),
         }
     }
 
@@ -267,9 +267,13 @@ impl<'a> FileScope<'a> {
         Some(Value::String(source.text.clone()))
     }
 
-    fn read_terragrunt_config(&self, name: &str) -> Result<Value, String> {
+    fn read_terragrunt_config(&self, name: &str) -> Result<Value, Reason> {
         let path = normalize(&self.dir.join(name));
-        let file = self.evaluation.environment.file(&path).ok_or(MISSING)?;
+        let file = self
+            .evaluation
+            .environment
+            .file(&path)
+            .ok_or(Reason::Fails)?;
 
         let scope = Self::new(
             self.evaluation,
@@ -334,6 +338,10 @@ impl EvalScope for FileScope<'_> {
         })
     }
 
+    fn budget(&self) -> Option<&Budget> {
+        Some(&self.evaluation.budget)
+    }
+
     fn call(&self, name: &str, arguments: Vec<Value>) -> Value {
         self.evaluation.budget.measure(|| {
             if let Some(value) = functions::call(name, &arguments) {
@@ -344,7 +352,7 @@ impl EvalScope for FileScope<'_> {
             }
 
             self.call_terragrunt_function(name, &arguments)
-                .unwrap_or_else(|| Value::Unknown(format!("{name}()")))
+                .unwrap_or_else(|| Value::unknown(format!("{name}()")))
         })
     }
 }

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use super::generated_file::GeneratedFile;
 use crate::config::backend::BackendConfig;
 use crate::config::file::WrittenConstraint;
+use crate::config::names;
 use crate::config::unreadable::Unreadable;
 use crate::syntax::eval::Value;
 use crate::value::addr::{GitSource, PackageSource, RemoteSource};
@@ -51,6 +52,11 @@ pub struct Unit {
 }
 
 impl Unit {
+    /// Whether variables also get values from its `extra_arguments`, or from a file that it generates.
+    pub fn gives_other_variables(&self) -> bool {
+        let mut generated = self.generated.iter().flat_map(|file| &file.name);
+        self.sets_variables_by_arguments || generated.any(|name| names::is_variable_file(name))
+    }
     /// The part of its source after `//`, which is where Terraform runs in Terragrunt's copy.
     pub fn subfolder(&self) -> &str {
         let source = self

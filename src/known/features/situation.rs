@@ -20,6 +20,10 @@ pub enum Situation {
     /// An `import` block whose target lies in a module that is not called.
     ImportIntoMissingModule,
 
+    /// `count` added to or dropped from a call, with no `moved` block for its one instance.
+    CountAddedToCall,
+    /// A `moved` block that reaches into a module of another package.
+    MoveIntoPackage,
     /// A root's output that is not marked sensitive, and has the value of a sensitive variable.
     ExposedVariable,
     /// The same, with the value of a called module's sensitive output.

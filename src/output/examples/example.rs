@@ -27,8 +27,8 @@ pub enum Repair {
         scan: &'static str,
         fix: &'static str,
     },
-    /// A person makes it, and only a run of the real binary shows the problem.
-    WithBinary { scan: &'static str },
+    /// A person makes it, and it takes more than files to show the problem: the real binary, or git.
+    BeyondFiles { scan: &'static str },
 }
 
 /// The part of a folder in `testdata/rules` that a reader needs to see.
@@ -49,7 +49,7 @@ impl Example {
     /// The command that reports the problem.
     pub fn scan_command(&self) -> String {
         match self.repair {
-            Repair::WrittenOut { scan, .. } | Repair::WithBinary { scan } => scan.to_owned(),
+            Repair::WrittenOut { scan, .. } | Repair::BeyondFiles { scan } => scan.to_owned(),
             Repair::Fix | Repair::ByHand(_) => self.command("scan", self.input.as_ref()),
         }
     }
@@ -59,7 +59,7 @@ impl Example {
             Repair::Fix => vec![self.command("fix", self.input.as_ref())],
             Repair::ByHand(commands) => commands.iter().copied().map(str::to_owned).collect(),
             Repair::WrittenOut { fix, .. } => vec![fix.to_owned()],
-            Repair::WithBinary { .. } => Vec::new(),
+            Repair::BeyondFiles { .. } => Vec::new(),
         }
     }
 

@@ -8,6 +8,7 @@ mod example;
 mod lock;
 mod plugin;
 mod releases;
+mod resources;
 mod state;
 mod verify;
 
@@ -20,6 +21,7 @@ pub fn of(rule: &Rule) -> Option<&'static Example> {
         lock::EXAMPLES,
         config::EXAMPLES,
         releases::EXAMPLES,
+        resources::EXAMPLES,
         plugin::EXAMPLES,
         verify::EXAMPLES,
     ]

@@ -15,7 +15,7 @@ pub fn render(report: &Report, all: bool) -> String {
     let (mut listed, counted): (Vec<&RootVerdict>, Vec<&RootVerdict>) = report
         .roots
         .iter()
-        .partition(|root| all || in_need.contains(&root.path));
+        .partition(|root| all || in_need.contains(&root.path) || root.losses().is_some());
     listed.sort_by_key(|root| root.status);
 
     roots(&listed).render(all)
@@ -41,7 +41,7 @@ fn roots(roots: &[&RootVerdict]) -> Table<6> {
     let rows = roots.iter().map(|root| {
         [
             code(root.path.shown()),
-            root.standing(),
+            join([root.standing()].into_iter().chain(root.losses()), ", "),
             root.reason(),
             root.route().unwrap_or_default(),
             root.configuration.name().into(),

@@ -57,6 +57,17 @@ impl Page {
         resources.sort_by_key(|resource| resource.instances > 0);
 
         self.list(indent, &resources, 2 * SHOWN, |resource| {
+            if let Some(loss) = &resource.loss {
+                return match &loss.new_address {
+                    Some(address) => format!("{} (now {address})", resource.address),
+                    None if loss.candidates.is_empty() => resource.address.clone(),
+                    None => format!(
+                        "{} (perhaps now {})",
+                        resource.address,
+                        loss.candidates.join(" or ")
+                    ),
+                };
+            }
             match resource.instances {
                 0 => format!("{} (no instances)", resource.address),
                 1 => resource.address.clone(),

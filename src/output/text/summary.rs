@@ -44,6 +44,13 @@ pub fn totals(report: &Report) -> String {
     if report.baselined > 0 {
         sentence += &format!(" The baseline hides {} more.", report.baselined);
     }
+    let destroys: usize = report.roots.iter().filter_map(|root| root.destroys).sum();
+    if destroys > 0 {
+        sentence += &format!(
+            " The next plan would destroy at least {}.",
+            count(destroys, "object")
+        );
+    }
     sentence + &about_the_binary(&report.roots)
 }
 
@@ -127,7 +134,9 @@ impl Page {
             by_standing.entry(key).or_default().push(root);
         }
 
-        for ((_, standing), roots) in by_standing {
+        for ((_, standing), mut roots) in by_standing {
+            // The list may be cut.
+            roots.sort_by_key(|root| root.losses().is_none());
             let title = format!("{standing}: {}", count(roots.len(), "root"));
             self.line(title.bold().color(colour));
             self.list("  ", &roots, most, |root| verdict_line(root));
@@ -215,6 +224,8 @@ fn verdict_line(root: &RootVerdict) -> String {
     } else if root.excludes_target {
         details.push(root.reason());
     }
+
+    details.extend(root.losses());
 
     let environments = root.environments.iter();
     let environments = environments.map(|found| format!("{} {}", found.name, found.status.name()));

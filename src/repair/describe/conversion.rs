@@ -30,7 +30,7 @@ pub fn add_notes(description: &mut Description, root: Option<&Root>, after: &Sta
     let objects = after
         .resources
         .iter()
-        .map(|resource| resource.instances)
+        .map(|resource| resource.instances.len())
         .sum();
     description.notes.push(format!(
         "is converted from format 3 to format 4, with {} of {}; Terraform 0.11 cannot use it then",
@@ -56,7 +56,7 @@ pub fn add_notes(description: &mut Description, root: Option<&Root>, after: &Sta
     }
 
     let unseen = managed
-        .filter(|resource| resource.lacks_index && !is_block_seen(root, resource))
+        .filter(|resource| resource.lacks_index() && !is_block_seen(root, resource))
         .count();
     if unseen > 0 {
         description.notes.push(format!(

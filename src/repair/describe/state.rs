@@ -76,7 +76,7 @@ pub fn describe(cx: &Context, file: &StateFile, change: &StateChange) -> Descrip
 fn describe_dropped(description: &mut Description, difference: &Difference) {
     let dropped = difference.dropped.iter();
     let (empty, data): (Vec<&Resource>, Vec<&Resource>) =
-        dropped.partition(|resource| resource.instances == 0);
+        dropped.partition(|resource| resource.instances.is_empty());
 
     for (heading, resources) in [
         ("entries with no instances are dropped", empty),

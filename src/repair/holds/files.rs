@@ -52,6 +52,9 @@ pub fn has_other_names(session: &Session, path: &FilePath) -> bool {
 
 /// Whether the file lies in the folder of a module that `init` installed for the root.
 fn installs(root: &Root, path: &FilePath) -> bool {
-    let mut installed = root.tree.nodes.iter().filter(|node| node.is_remote);
-    installed.any(|node| path.real().parent() == Some(node.module.dir.real()))
+    let folder = path
+        .real()
+        .parent()
+        .map(|real| FilePath::new(real.to_owned(), String::new()));
+    folder.is_some_and(|folder| root.tree.nodes_with(&folder).any(|node| node.is_remote))
 }

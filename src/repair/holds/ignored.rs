@@ -31,6 +31,8 @@ impl IgnoredFiles {
             if let Step::Declare { module, name, .. } = step {
                 paths.insert(declare::file_for(module, name));
                 paths.extend(module.files.iter().map(|file| file.source.path.clone()));
+            } else if let Step::Append { dir, source, .. } = step {
+                paths.extend([dir.clone(), source.path.clone()]);
             }
         }
 
@@ -42,6 +44,10 @@ impl IgnoredFiles {
 
     pub fn hold(&self, fix: &Fix) -> Option<Hold> {
         fix.steps.iter().find_map(|step| match step {
+            Step::Append { dir, source, .. } if self.contains(&source.path) && !self.contains(dir) => {
+                let reason = "git ignores the file that the blocks would go into, so no other checkout would get them";
+                Some(Hold::because(reason).at(&source.path))
+            }
             Step::Declare {
                 module,
                 name,

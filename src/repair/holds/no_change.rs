@@ -26,6 +26,7 @@ fn is_idle(step: &Step) -> bool {
         Step::Declare { declaration, .. } => {
             declaration.source.is_none() && declaration.versions.is_empty()
         }
+        Step::Append { blocks, .. } => blocks.is_empty(),
         Step::Reencode(_) | Step::State { .. } | Step::MakeExecutable { .. } => false,
     }
 }

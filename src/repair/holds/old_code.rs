@@ -83,11 +83,15 @@ fn hold_for_conversion(model: &Model, policy: &Policy, root: &Root) -> Option<Ho
 /// `0.12upgrade` works folder by folder, so a module may still wait for it when its callers do not. One
 /// that has both old and newer syntax runs on no release, and nothing is lost by repairing it.
 fn sign_in_code(model: &Model, root: &Root, fix: &Fix) -> Option<Location> {
-    let is_edited = |module: &Module| fix.steps.iter().any(|step| module.contains(step.path()));
+    let edited = fix
+        .steps
+        .iter()
+        .flat_map(|step| root.tree.nodes_with(step.path()));
 
     sign_without_evidence(model, root).or_else(|| {
-        modules_of(root)
-            .filter(|module| is_edited(module) && !module.has_0_12_syntax())
+        edited
+            .map(|node| node.module.as_ref())
+            .filter(|module| !module.has_0_12_syntax())
             .find_map(syntax_of_0_11)
     })
 }
@@ -110,7 +114,7 @@ fn modules_of(root: &Root) -> impl Iterator<Item = &Module> {
 }
 
 fn pin_to_0_11(root: &Root) -> Option<Location> {
-    Some(Location::unquoted(root.pin_below(&Since::HCL_2)?.span))
+    Some(Location::unquoted(&root.pin_below(&Since::HCL_2)?.span))
 }
 
 fn syntax_of_0_11(module: &Module) -> Option<Location> {

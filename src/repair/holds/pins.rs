@@ -25,7 +25,7 @@ pub fn hold(fix: &Fix, root: &Root) -> Option<Hold> {
     };
 
     let reason = format!("the result needs {needed}, but a root is pinned to {pinned_to}");
-    Some(Hold::new(HoldKind::Pin, reason).at(Location::unquoted(pin.span)))
+    Some(Hold::new(HoldKind::Pin, reason).at(Location::unquoted(&pin.span)))
 }
 
 /// Such as `Terraform 0.13.0 or later`.

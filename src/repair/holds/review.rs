@@ -117,7 +117,7 @@ impl Reviewer<'_> {
             .or_else(|| of_roots(&|root| pipelines::hold(model, policy, fix, root)))
             .or_else(|| {
                 let mut paths = fix.steps.iter().map(Step::path);
-                paths.find_map(|path| unrehearsed::hold(policy, model, &self.users, path))
+                paths.find_map(|path| unrehearsed::hold(policy, &self.users, path))
             })
             .or_else(|| remote::hold_without_lock(session, &written))
     }
@@ -202,6 +202,7 @@ fn files_written(fix: &Fix) -> Vec<FilePath> {
         .iter()
         .map(|step| match step {
             Step::Declare { module, name, .. } => declare::file_for(module, name),
+            Step::Append { source, .. } => source.path.clone(),
             _ => step.path().clone(),
         })
         .collect()

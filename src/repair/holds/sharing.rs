@@ -3,6 +3,8 @@
 //! A declaration is worked out for one module's files. It goes wrong where another module links to
 //! one of those files, or where Terragrunt adds files of its own.
 
+use std::collections::HashSet;
+
 use crate::config::module::Module;
 use crate::config::terragrunt::{IfExists, Unit, is_generated};
 use crate::model::Model;
@@ -53,9 +55,8 @@ pub fn hold_for_other_roots(finding: &Finding, fix: &Fix, roots: &[&Root]) -> Op
     if !fix.changes_meaning {
         return None;
     }
-    let other = roots
-        .iter()
-        .find(|root| !finding.roots.contains(&root.dir))?;
+    let own: HashSet<&FilePath> = finding.roots.iter().collect();
+    let other = roots.iter().find(|root| !own.contains(&root.dir))?;
     let reason = "another root uses the same file, and the change would alter its plan";
     Some(Hold::because(reason).at(&other.dir))
 }
@@ -94,22 +95,14 @@ fn overwritten(root: &Root, written: &[FilePath]) -> Option<Hold> {
 
 /// A hold if another of the root's modules has, through a link, a changed file of `module`.
 fn linked_from(root: &Root, module: &Module, written: &[FilePath]) -> Option<Hold> {
-    let others = root
-        .tree
-        .nodes
-        .iter()
-        .filter(|node| node.module.dir != module.dir);
+    let own = written.iter().filter(|path| module.contains(path));
+    let other = own
+        .flat_map(|path| root.tree.nodes_with(path))
+        .find(|node| node.module.dir != module.dir)?;
 
-    for other in others.map(|node| &node.module) {
-        if written
-            .iter()
-            .any(|path| module.contains(path) && other.contains(path))
-        {
-            let reason = "another module links to a file that it must change, and has requirements of its own";
-            return Some(Hold::because(reason).at(&other.dir));
-        }
-    }
-    None
+    let reason =
+        "another module links to a file that it must change, and has requirements of its own";
+    Some(Hold::because(reason).at(&other.module.dir))
 }
 
 /// A module may have only one `required_providers` block, so none is written or added to where

@@ -1,6 +1,5 @@
 //! Under `--verify`, holds a repair that the real binary cannot try, because no root would run it.
 
-use crate::model::Model;
 use crate::model::hold::{Hold, HoldKind};
 use crate::model::policy::Policy;
 use crate::repair::users::Users;
@@ -9,11 +8,11 @@ use crate::value::path::FilePath;
 const REASON: &str = "--verify has no root in which to rehearse it; name the root with --config-dir, or \
     leave out --verify";
 
-pub fn hold(policy: &Policy, model: &Model, users: &Users, path: &FilePath) -> Option<Hold> {
+pub fn hold(policy: &Policy, users: &Users, path: &FilePath) -> Option<Hold> {
     policy.verify?;
 
     // A state that merely lies below a root's folder is not run with that root.
-    let is_rehearsed = match model.states.iter().find(|file| file.path == *path) {
+    let is_rehearsed = match users.state_at(path) {
         Some(file) => file.root.is_some() && !file.is_stray,
         None => !users.indexes([path]).is_empty(),
     };

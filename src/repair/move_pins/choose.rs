@@ -3,7 +3,7 @@
 //! Roots that share a module or a version file form a group, which moves together or not at all. A
 //! root whose pins all allow the target has nothing to move, and is in no group.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::edits::{self, PinEdit};
 use crate::known::backends::READ_IN_PLACE;
@@ -43,9 +43,10 @@ pub fn choose(session: &Session, model: &Model, decisions: &mut Decisions) -> Ve
         .filter(|&index| may_be_pinned_elsewhere(&model.roots[index]))
         .collect();
 
+    let mut followed = HashSet::new();
     let mut moves = Vec::new();
     while let Some(first) = waiting.pop_first() {
-        let group = chooser.take_group(first, &mut waiting);
+        let group = chooser.take_group(first, &mut waiting, &mut followed);
         if group.iter().any(|root| model.is_asked_about(root)) {
             moves.extend(chooser.move_group(&group, &mut decisions.unmoved));
         }
@@ -62,15 +63,25 @@ struct Chooser<'a> {
 }
 
 impl<'a> Chooser<'a> {
-    /// The root `first` with all that share a file with it, which are taken out of `waiting`.
-    fn take_group(&self, first: usize, waiting: &mut BTreeSet<usize>) -> Vec<&'a Root> {
+    /// The root `first` with all that share a file with it, which are taken out of `waiting`. No file is
+    /// `followed` twice.
+    fn take_group(
+        &self,
+        first: usize,
+        waiting: &mut BTreeSet<usize>,
+        followed: &mut HashSet<&'a FilePath>,
+    ) -> Vec<&'a Root> {
         let mut group = Vec::new();
         let mut found = vec![first];
 
         while let Some(index) = found.pop() {
             let root = &self.model.roots[index];
             group.push(root);
-            for other in self.users.indexes(root.paths_used()) {
+            let new_paths = root
+                .paths_used()
+                .into_iter()
+                .filter(|&path| followed.insert(path));
+            for other in self.users.indexes(new_paths) {
                 if waiting.remove(&other) {
                     found.push(other);
                 }
@@ -85,8 +96,9 @@ impl<'a> Chooser<'a> {
         unmoved: &mut BTreeMap<FilePath, String>,
     ) -> Option<PinMove> {
         let mut edits = Vec::new();
+        let mut writable = HashSet::new();
         for root in group {
-            match self.edits_for(root) {
+            match self.edits_for(root, &mut writable) {
                 Ok(own) => edits.extend(own),
                 Err(reason) => {
                     unmoved.insert(root.dir.clone(), reason);
@@ -112,16 +124,23 @@ impl<'a> Chooser<'a> {
     }
 
     /// The error is a clause that follows "because".
-    fn edits_for(&self, root: &Root) -> Result<Vec<PinEdit>, String> {
+    fn edits_for(
+        &self,
+        root: &Root,
+        writable: &mut HashSet<FilePath>,
+    ) -> Result<Vec<PinEdit>, String> {
         if let Some(reason) = self.why_unfit(root) {
             return Err(reason);
         }
 
         let edits = edits::for_root(root)?;
         for path in edits.iter().map(|edit| &edit.source.path) {
-            if let Some(reason) = why_not_writable(self.session, &self.users, path) {
+            if !writable.contains(path)
+                && let Some(reason) = why_not_writable(self.session, &self.users, path)
+            {
                 return Err(format!("{path} holds a pin and {reason}"));
             }
+            writable.insert(path.clone());
         }
         Ok(edits)
     }

@@ -164,7 +164,7 @@ fn is_empty(key: &str, value: &Value) -> bool {
         Value::String(text) | Value::Number(text) => {
             text.is_empty() || (key == "duration" && text == "0")
         }
-        Value::List(items) => items.is_empty(),
+        Value::List(items) | Value::Set(items) => items.is_empty(),
         Value::Object(entries) => entries.is_empty(),
         Value::Bool(_) | Value::Unknown(_) => false,
     }

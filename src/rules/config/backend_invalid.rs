@@ -32,6 +32,7 @@ pub const RULE: Rule = Rule {
         The `local` backend may not keep its state at `.terraform/terraform.tfstate`, the file in \
         which `init` records the backend's settings. A module may have only one backend outside its \
         override files.",
+    tags: &[],
     needs: &[],
     check: Check::Root(check),
 };

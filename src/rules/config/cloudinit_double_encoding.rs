@@ -31,6 +31,7 @@ pub const RULE: Rule = Rule {
         configuration.\n\n\
         Remove the extra call, or set `gzip = false` and `base64_encode = false` on the block \
         and keep the call. For `vapp.properties`, set `gzip = false`.",
+    tags: &[],
     needs: &[],
     check: Check::Module(check),
 };

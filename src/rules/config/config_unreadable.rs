@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::tofu_files;
 use crate::config::file::ConfigFile;
 use crate::config::unreadable::{Cause, Unreadable};
-use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::model::finding::{Finding, Location, RuleId, Severity, Tag};
 use crate::model::fix::{Fix, Step};
 use crate::model::root::Root;
 use crate::model::since::Since;
@@ -33,6 +33,7 @@ pub const RULE: Rule = Rule {
         `generate` block and a file of the module are in each other's way.\n\n\
         Terraform reads no `.tofu` file. When it is the target, a block that stands only in such a file \
         is an error if another file refers to it or the state has its objects.",
+    tags: &[Tag::BlindSpot],
     needs: &[],
     check: Check::Root(check),
 };

@@ -30,6 +30,7 @@ pub const RULE: Rule = Rule {
         program in the package to `terraform-provider-helm2`. Then require the provider under \
         that name, and set `provider = helm2` on its resources. A provider that was renamed in \
         this way raises no finding.",
+    tags: &[],
     needs: &[Need::PublishedVersions],
     check: Check::Root(check),
 };

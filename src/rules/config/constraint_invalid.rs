@@ -20,6 +20,7 @@ pub const RULE: Rule = Rule {
         A provider's version may not start with `v`. From Terraform 1.3 on, `required_version` \
         may not name a prerelease, which is a version with a suffix such as `-beta1`.\n\n\
         A provider's `source` must have the form `NAMESPACE/TYPE` or `HOST/NAMESPACE/TYPE`.",
+    tags: &[],
     needs: &[],
     check: Check::Module(check),
 };

@@ -3,7 +3,10 @@
 //!
 //! Nothing is concluded from an absence in a module that was not read whole.
 
+use std::collections::HashSet;
+
 use super::{imports, passed_providers};
+use crate::config::edit;
 use crate::config::file::ModuleCall;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::fix::Fix;
@@ -15,7 +18,8 @@ use crate::rules::{Check, Context, Rule};
 use crate::value::addr::{PackageSource, RemoteSource};
 use crate::value::edit::Edit;
 use crate::value::release::Tool;
-use crate::value::words::{and, did_you_mean};
+use crate::value::source::Span;
+use crate::value::words::{Suggestions, and};
 
 pub const RULE: Rule = Rule {
     id: RuleId("module-call-invalid"),
@@ -34,6 +38,7 @@ pub const RULE: Rule = Rule {
         module's `configuration_aliases` must be passed.\n\n\
         An `import` block belongs in the root module. From 1.9, one that imports into a module \
         which is not called is an error.",
+    tags: &[],
     needs: &[],
     check: Check::Root(check),
 };
@@ -133,9 +138,11 @@ fn check_version(root: &Root, call: &ModuleCall) -> Option<Finding> {
         );
     }
 
-    let edit = (!argument.is_json())
-        .then(|| Edit::delete(argument.source.removal(argument.range.clone())));
-    let fix = Fix::edits(&argument.source, edit.into_iter().collect(), Since::ALWAYS);
+    let fix = Fix::edits(
+        &argument.source,
+        edit::remove(argument).unwrap_or_default(),
+        Since::ALWAYS,
+    );
     Some(
         finding
             .help("delete it, since a local module has no versions")
@@ -151,14 +158,16 @@ fn check_variables(root: &Root, call: &CallInTree) -> Vec<Finding> {
     let block = call.block;
     let tool = root.release.tool;
 
+    let suggestions = Suggestions::new(variables.keys().copied());
     let mut findings = Vec::new();
+
     for input in block
         .inputs
         .iter()
         .filter(|input| !variables.contains_key(input.name()))
     {
         let message = format!("module.{} has no variable `{}`", block.name, input.name());
-        let suggestion = did_you_mean(input.name(), variables.keys().copied());
+        let suggestion = suggestions.for_name(input.name());
         findings.push(
             Finding::new(Severity::Error, input, message)
                 .note(format!(
@@ -171,11 +180,10 @@ fn check_variables(root: &Root, call: &CallInTree) -> Vec<Finding> {
     }
 
     // An override file that was not read may set the rest.
+    let set: HashSet<&str> = block.inputs.iter().map(Span::name).collect();
     let unset: Vec<&str> = variables
         .iter()
-        .filter(|(name, variable)| {
-            !variable.has_default && !block.inputs.iter().any(|input| input.name() == **name)
-        })
+        .filter(|(name, variable)| !variable.has_default && !set.contains(*name))
         .map(|(name, _)| *name)
         .collect();
     if !unset.is_empty() && root.tree.is_whole(call.caller) {

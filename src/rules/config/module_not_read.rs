@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::model::finding::{Finding, Location, RuleId, Severity, Tag};
 use crate::model::root::Root;
 use crate::model::tree::GapKind;
 use crate::rules::{Check, Context, Rule, command, summary};
@@ -25,6 +25,7 @@ pub const RULE: Rule = Rule {
         Whatever seems to be missing from such a root module may be in the unread part, so \
         terraform-doctor concludes nothing from its absence. The root module is shown as \"not \
         checked\", and never as \"ready\".",
+    tags: &[Tag::BlindSpot],
     needs: &[],
     check: Check::Summary(check, summarise),
 };
@@ -42,7 +43,7 @@ fn check(_: &Context, root: &Root) -> Vec<Finding> {
         .collect()
 }
 
-fn summarise(cx: &Context, parts: Vec<Finding>) -> Finding {
+fn summarise(cx: &Context, parts: Vec<summary::Part>) -> Finding {
     let finding = summary::join(parts, |roots| {
         let roots = count(roots, "root");
         format!("not all the configuration of {roots} was read")

@@ -18,6 +18,7 @@ pub const RULE: Rule = Rule {
         cap in a reusable module holds back every root module that calls it.\n\n\
         A reusable module should give only the lowest version that it needs, as in `>= 3.0`, \
         and leave the cap to the root module.",
+    tags: &[],
     needs: &[],
     check: Check::Root(check),
 };

@@ -20,6 +20,7 @@ pub const RULE: Rule = Rule {
         version in use.\n\n\
         A root module should give a constraint such as `~> 3.0`, which allows every 3.x release \
         but not 4.0.",
+    tags: &[],
     needs: &[],
     check: Check::Root(check),
 };

@@ -25,6 +25,7 @@ pub const RULE: Rule = Rule {
         The finding is an error if the job works in the root's folder or above it, and installs \
         either the target's minor release or whichever its runner has. For any other job it is a \
         warning, since that job may stay on its release.",
+    tags: &[],
     needs: &[Need::Pipelines],
     check: Check::Root(check),
 };

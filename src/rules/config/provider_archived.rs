@@ -41,6 +41,7 @@ pub const RULE: Rule = Rule {
         `template_file` into a local value and each `template_cloudinit_config` into a \
         `cloudinit_config`, if the text is certain to stay the same. The manual's page on the \
         template provider lists the forms that it leaves.",
+    tags: &[],
     needs: &[Need::TemplateMigration],
     check: Check::Prepared(prepare),
 };

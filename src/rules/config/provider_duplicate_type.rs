@@ -30,6 +30,7 @@ pub const RULE: Rule = Rule {
         id for a `source` that is left out, or give `--map OLD/TYPE=NEW/TYPE` for an old one. One \
         fix then moves the configuration, the lock entry and the states together. It is held if \
         the two providers are locked at different versions.",
+    tags: &[],
     needs: &[],
     check: Check::Root(check),
 };

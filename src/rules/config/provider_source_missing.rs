@@ -43,6 +43,7 @@ pub const RULE: Rule = Rule {
         A filesystem mirror is a local folder from which `init` installs providers. If one \
         holds the provider under `hashicorp/`, the assumed address works, and nothing is \
         reported.",
+    tags: &[],
     needs: &[],
     check: Check::Prepared(prepare),
 };

@@ -20,6 +20,7 @@ pub const RULE: Rule = Rule {
         constraint allows no newer one.\n\n\
         Upgrade the provider while you are still on 0.11. The first versions with protocol 5 also \
         speak version 4, so they work on both sides of the upgrade.",
+    tags: &[],
     needs: &[],
     check: Check::Root(check),
 };

@@ -45,6 +45,7 @@ pub const RULE: Rule = Rule {
         `init` caches the backend's settings in the file `.terraform/terraform.tfstate`. That \
         file is checked too, since it also holds the settings that were given with \
         `-backend-config`. After you change the `backend` block, run `init -reconfigure`.",
+    tags: &[],
     needs: &[],
     check: Check::Root(check),
 };

@@ -13,9 +13,8 @@ use crate::model::root::Root;
 use crate::model::since::Since;
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
-use crate::state::Resource;
-use crate::value::addr::Mode;
 use crate::value::release::Tool;
+use crate::value::source::Span;
 
 pub const RULE: Rule = Rule {
     id: RuleId("removed-block-destroys"),
@@ -31,6 +30,7 @@ pub const RULE: Rule = Rule {
         `destroy = false`, which both tools take to mean forget, OpenTofu from 1.10 on.\n\n\
         In the other direction nothing is lost, but an object that was to be destroyed would be \
         left running. That is a warning.",
+    tags: &[],
     needs: &[],
     check: Check::Root(check),
 };
@@ -92,31 +92,17 @@ fn was_run_by(cx: &Context, root: &Root, tool: Tool) -> bool {
 
 /// Whether some state may still hold what the block removes.
 fn may_be_pending(cx: &Context, root: &Root, block: &IndexedBlock) -> bool {
-    let mut resources = cx
+    let is_block =
+        |span: &Span| span.source.path == block.span.source.path && span.range == block.span.range;
+    let mut outcomes = cx
         .model
         .states_of(root)
-        .filter_map(StateFile::state)
-        .flat_map(|state| &state.resources);
+        .flat_map(|file| &file.outlook.outcomes);
 
     root.states.is_empty()
         || cx.model.unread_state(root).is_some()
-        || resources.any(|resource| resource.instances > 0 && may_cover(block, resource))
-}
-
-/// A block names the resource, or a module above it, from whichever module it stands in.
-fn may_cover(block: &IndexedBlock, resource: &Resource) -> bool {
-    let address = &resource.address.resource;
-    let (Some(from), Some(path)) = (block.argument("from"), resource.address.module_path()) else {
-        return true;
-    };
-
-    let mut names: Vec<&str> = path.0.iter().flat_map(|call| ["module", call]).collect();
-    names.extend([&*address.kind, &*address.name]);
-    let from = &from.address_names;
-    address.mode == Mode::Managed
-        && names
-            .windows(from.len().max(1))
-            .any(|part| part == &from[..])
+        || root.faults.iter().any(|fault| fault.is_certain)
+        || outcomes.any(|outcome| outcome.removed_by().is_some_and(is_block))
 }
 
 fn report_destruction(block: &IndexedBlock) -> Finding {

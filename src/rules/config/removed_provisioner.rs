@@ -20,6 +20,7 @@ pub const RULE: Rule = Rule {
         provisioner, and fill in its values with `templatefile()`. You can also hand it to \
         cloud-init, the program that configures a machine when it first boots. Changing a \
         provisioner does not touch the resources that already exist.",
+    tags: &[],
     needs: &[],
     check: Check::Module(check),
 };

@@ -58,6 +58,7 @@ pub const RULE: Rule = Rule {
         rewrites such a call only if it worked at the last apply, that is, if a release before \
         0.15 wrote every state of every root that uses it. A call in a conditional is held once a \
         later release has written one of those states.",
+    tags: &[],
     needs: &[],
     check: Check::Root(check),
 };

@@ -25,6 +25,7 @@ pub const RULE: Rule = Rule {
         OpenTofu compares `required_version` with its own version number. From OpenTofu 1.12 \
         on, it makes that comparison only for constraints in `.tofu` files and in `language` \
         blocks.",
+    tags: &[],
     needs: &[],
     check: Check::Root(check),
 };

@@ -33,6 +33,7 @@ pub const RULE: Rule = Rule {
         A folder with no backend, provider block, state or lock file may be a module, so an output in it \
         is only a warning. Elsewhere `fix` adds `sensitive = true`. The next plan then shows that output as changed, and a script \
         must ask for it by name or with `output -json` to see its value.",
+    tags: &[],
     needs: &[],
     check: Check::Root(check),
 };
@@ -91,7 +92,7 @@ fn doubt_about_outputs(root: &Root) -> Option<String> {
 
 /// A release that still shows the value would plan a change to the output, so a pin to one holds this.
 fn mark_sensitive(module: &Module, output: &Output, taint: &Taint) -> Option<Fix> {
-    let index = module.index().of_files_mentioning(&[&output.name]);
+    let index = module.index_of(&BlockAddress::Output(output.name.clone()));
     let address = BlockAddress::Output(output.name.clone());
     let since = Since::of_release(&taint.since);
 

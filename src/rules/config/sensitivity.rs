@@ -197,8 +197,8 @@ impl<'a> Tracer<'a> {
             BlockAddress::Variable(name) => self
                 .follow_variable(name, frame)
                 .filter(|taint| survives(taint, reference, 0)),
-            BlockAddress::Local(name) => {
-                let value = self.argument(frame.node, &reference.to, name, "value");
+            BlockAddress::Local(_) => {
+                let value = self.argument(frame.node, &reference.to, "value");
                 let taint = value.and_then(|value| {
                     self.follow(
                         &value.flow,
@@ -218,18 +218,13 @@ impl<'a> Tracer<'a> {
         taint
     }
 
-    /// An argument of the block at `address`, which is called `label`.
     fn argument(
         &self,
         node: usize,
         address: &BlockAddress,
-        label: &str,
         name: &str,
     ) -> Option<&'a IndexedArgument> {
-        self.module(node)
-            .index()
-            .of_files_mentioning(&[label])
-            .argument(address, name)
+        self.module(node).index_of(address).argument(address, name)
     }
 
     fn follow_variable(&mut self, name: &str, frame: Frame) -> Option<Taint> {
@@ -248,12 +243,7 @@ impl<'a> Tracer<'a> {
             frame: caller,
             call,
         } = frame.caller?;
-        let input = self.argument(
-            caller.node,
-            &BlockAddress::Module(call.to_owned()),
-            call,
-            name,
-        )?;
+        let input = self.argument(caller.node, &BlockAddress::Module(call.to_owned()), name)?;
         // A type can drop some attributes of an object, and the mark with them.
         self.follow_whole(
             &input.flow,

@@ -151,8 +151,7 @@ fn may_have_objects(address: &BlockAddress) -> bool {
 
 fn has_objects_of(file: &StateFile, node: &ModuleNode, address: &BlockAddress) -> bool {
     let entries = file.state().into_iter().flat_map(|state| &state.resources);
-    let mut objects =
-        entries.filter(|entry| entry.instances > 0 && entry.address.resource.mode == Mode::Managed);
+    let mut objects = entries.filter(|entry| entry.has_objects());
 
     !file.is_stray
         && objects.any(|entry| {

@@ -29,6 +29,7 @@ pub const RULE: Rule = Rule {
         an error only if you give `--target`, and that release is one that terraform-doctor knows. \
         The arguments of resources and providers are not checked, because their providers define \
         them.",
+    tags: &[],
     needs: &[],
     check: Check::Root(check),
 };

@@ -43,6 +43,7 @@ pub const RULE: Rule = Rule {
         expired.\n\n\
         A pipeline job that runs whichever release happens to be on its runner gets a note, \
         unless an exact `required_version` would catch the difference.",
+    tags: &[],
     needs: &[Need::Pipelines],
     check: Check::Root(check),
 };

@@ -2,7 +2,7 @@
 
 use super::advice;
 use crate::lockfile::change::LockChange;
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::hold::Hold;
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
@@ -26,6 +26,7 @@ pub const RULE: Rule = Rule {
         The version and its hashes have to come from a mirror (a folder or server with copies \
         of provider packages, given with `--mirror`), the hash cache (where terraform-doctor \
         keeps the answers of earlier look-ups) or, with `--online`, the provider's registry.",
+    tags: &[Tag::Lock],
     needs: &[Need::PackageHashes, Need::NewLockEntries],
     check: Check::Lock(check),
 };

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::advice;
 use crate::lockfile::LockEntry;
 use crate::lockfile::change::LockChange;
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::fix::{Fix, Step};
 use crate::model::hold::Hold;
 use crate::model::implied;
@@ -33,6 +33,7 @@ pub const RULE: Rule = Rule {
         A provider can be needed by a module, by a test, or by the state of any workspace. An \
         entry is called unused only if all of those were read. It is kept while a module that \
         gives no `source` may mean that provider.",
+    tags: &[Tag::Lock],
     needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };

@@ -5,7 +5,7 @@
 
 use super::advice;
 use crate::lockfile::change::LockChange;
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::rules::{Check, Context, Rule};
@@ -23,6 +23,7 @@ pub const RULE: Rule = Rule {
         Creating the file can mean downloading every provider, so the fix is offered only if \
         you ask for it with `--select lock-file-missing`. Only then is a folder reported that may be a \
         module, because it has no backend, provider block or state.",
+    tags: &[Tag::Lock],
     needs: &[Need::PackageHashes, Need::NewLockFiles],
     check: Check::Lock(check),
 };

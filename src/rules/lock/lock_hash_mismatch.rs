@@ -2,7 +2,7 @@
 //!
 //! There is never a fix, because only a person can tell which side is right.
 
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::rules::{Check, Context, Rule};
@@ -29,6 +29,7 @@ pub const RULE: Rule = Rule {
         signed file. A platform's hash is not added if the entry lacks that platform's `zh` and \
         has another `zh` that is in no signed list, because that one could be the platform's \
         real hash.",
+    tags: &[Tag::Lock],
     needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };

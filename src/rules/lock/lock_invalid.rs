@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use crate::lockfile::LockProblem;
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::fix::{Fix, Step};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
@@ -23,6 +23,7 @@ pub const RULE: Rule = Rule {
         provider appears once, and that there are no arguments that it does not know.\n\n\
         Edits by hand and tools that search and replace are the usual causes. Where it is \
         certain what was meant, the fix writes it as Terraform would.",
+    tags: &[Tag::Lock, Tag::BlindSpot],
     needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };

@@ -1,6 +1,6 @@
 //! Reports a lock file that holds Git conflict markers, and offers to merge its two sides.
 
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::fix::Fix;
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
@@ -20,6 +20,7 @@ pub const RULE: Rule = Rule {
         The fix keeps the hashes and the provider entries of both sides. If the two sides lock \
         different versions of a provider, there is no fix, because a person has to choose \
         between them.",
+    tags: &[Tag::Lock, Tag::BlindSpot],
     needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };

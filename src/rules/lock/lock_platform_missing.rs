@@ -6,7 +6,7 @@ use super::advice;
 use crate::known;
 use crate::lockfile::LockEntry;
 use crate::model::coverage::{EntryCoverage, PlatformCoverage, ZhStatus};
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::rules::{Check, Context, Rule};
@@ -33,6 +33,7 @@ pub const RULE: Rule = Rule {
         copies of provider packages, given with `--mirror`), the hash cache (where \
         terraform-doctor keeps the answers of earlier look-ups) or, with `--online`, the \
         provider's registry.",
+    tags: &[Tag::Lock],
     needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };

@@ -4,7 +4,7 @@
 use semver::Version;
 
 use crate::model::coverage::PlatformCoverage;
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::lock::{AssessedRelease, Lock};
 use crate::model::policy::Need;
 use crate::rules::{Check, Context, Rule};
@@ -24,6 +24,7 @@ pub const RULE: Rule = Rule {
         provider, so a platform that is not in that folder is not available.\n\n\
         Move to a version that has the platform, or run an `amd64` build of Terraform on that \
         machine.",
+    tags: &[Tag::Lock],
     needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };

@@ -6,7 +6,7 @@
 use super::advice;
 use crate::lockfile::LockEntry;
 use crate::model::coverage::{EntryCoverage, PlatformCoverage};
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::rules::{Check, Context, Rule};
@@ -26,6 +26,7 @@ pub const RULE: Rule = Rule {
         terraform-doctor keeps the answers of earlier look-ups) or, with `--online`, the \
         provider's registry. If the registry answers with HTTP status 429 or 5xx, or does not \
         answer at all, the question stays open.",
+    tags: &[Tag::Lock, Tag::BlindSpot],
     needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };

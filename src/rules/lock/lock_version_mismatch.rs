@@ -4,7 +4,7 @@
 
 use super::advice;
 use crate::lockfile::LockEntry;
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::model::root::Root;
@@ -26,6 +26,7 @@ pub const RULE: Rule = Rule {
         version that is allowed, and leaves every other provider where it is. It needs a mirror \
         or `--online`, and all the root's modules must have been read. Without that flag, no \
         locked version ever changes.",
+    tags: &[Tag::Lock],
     needs: &[Need::PackageHashes, Need::Upgrades],
     check: Check::Lock(check),
 };

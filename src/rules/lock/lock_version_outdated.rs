@@ -1,7 +1,7 @@
 //! Reports a provider that `--upgrade=PROVIDER` names, and that is locked below its newest allowed version.
 
 use super::advice;
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::model::upgrade::init_accepts;
@@ -18,6 +18,7 @@ pub const RULE: Rule = Rule {
         The fix moves that one entry to the newest allowed version, with hashes for the platforms \
         that you name, and leaves every other provider where it is. Each package is downloaded \
         once for all roots.",
+    tags: &[Tag::Lock],
     needs: &[Need::Upgrades],
     check: Check::Lock(check),
 };

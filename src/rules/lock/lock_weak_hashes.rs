@@ -5,7 +5,7 @@
 use super::advice;
 use crate::lockfile::LockEntry;
 use crate::model::coverage::EntryCoverage;
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::rules::{Check, Context, Rule};
@@ -30,6 +30,7 @@ pub const RULE: Rule = Rule {
         The fix adds the missing hashes. They have to come from a mirror given with `--mirror`, \
         from the hash cache (where terraform-doctor keeps the answers of earlier look-ups) or, \
         with `--online`, from the provider's registry.",
+    tags: &[Tag::Lock],
     needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };

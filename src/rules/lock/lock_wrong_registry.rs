@@ -9,7 +9,7 @@ use super::advice;
 use crate::lockfile::LockEntry;
 use crate::lockfile::change::{LockChange, NewEntry};
 use crate::model::destination::{OfferedVersions, RegistryAnswer};
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::fix::Fix;
 use crate::model::hold::Hold;
 use crate::model::lock::Lock;
@@ -39,6 +39,7 @@ pub const RULE: Rule = Rule {
         With `--online`, an entry stays where it is if OpenTofu's registry lacks its version. If \
         that registry does not have the provider at all, the finding is an error, and the \
         provider needs a `source` that starts with `registry.terraform.io/`.",
+    tags: &[Tag::Lock],
     needs: &[Need::PackageHashes],
     check: Check::Lock(check),
 };

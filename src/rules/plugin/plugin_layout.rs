@@ -24,6 +24,7 @@ pub const RULE: Rule = Rule {
         without a message.\n\n\
         This is an error if `init` would pick the broken package for this root. It is a warning \
         if Terraform would go on to look elsewhere.",
+    tags: &[],
     needs: &[],
     check: Check::Root(check),
 };

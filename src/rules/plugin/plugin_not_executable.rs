@@ -27,6 +27,7 @@ pub const RULE: Rule = Rule {
         for another one.\n\n\
         With a `remote` or `cloud` backend, Terraform uploads the root's folder to run it \
         elsewhere. An upload from Windows loses the bit, whatever git has recorded.",
+    tags: &[],
     needs: &[],
     check: Check::Root(check),
 };

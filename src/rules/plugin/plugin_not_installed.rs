@@ -22,6 +22,7 @@ pub const RULE: Rule = Rule {
         run `init` again.\n\n\
         The rule also reports a copy that matches no hash in the lock file, as happens when a \
         download is cut short. It hashes only copies of up to 4 MiB, unless you select it by its id.",
+    tags: &[],
     needs: &[Need::InstalledHashes],
     check: Check::Root(check),
 };

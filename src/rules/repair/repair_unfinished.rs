@@ -18,6 +18,7 @@ pub const RULE: Rule = Rule {
         The next `fix` makes the remaining changes before any other. It cannot do so if one of those \
         files, or the configuration beside it, has been edited since. Then finish that change by hand or copy the backups back, and \
         delete the record. If every file is put back as it was, the record no longer counts.",
+    tags: &[],
     needs: &[],
     check: Check::Summary(check, summarise),
 };
@@ -34,7 +35,7 @@ fn check(_: &Context, root: &Root) -> Vec<Finding> {
     vec![summary::part(root, Location::from(&root.dir), &reason)]
 }
 
-fn summarise(cx: &Context, parts: Vec<Finding>) -> Finding {
+fn summarise(cx: &Context, parts: Vec<summary::Part>) -> Finding {
     let finding = summary::join(parts, |roots| {
         format!("the repair of {} is unfinished", count(roots, "root"))
     })

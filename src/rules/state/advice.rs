@@ -84,7 +84,7 @@ pub fn hold_for(blocker: &WriteBlocker) -> Hold {
                 "the pin in {} allows no release that could read the rewritten state",
                 span.source.path
             );
-            Hold::new(HoldKind::Pin, reason).at(*span)
+            Hold::new(HoldKind::Pin, reason).at(span)
         }
     }
 }

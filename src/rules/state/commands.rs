@@ -28,7 +28,7 @@ pub fn in_backend(cx: &Context, file: &StateFile, tool: Tool, arguments: &[&str]
         .or(root.map(|_| DEFAULT_WORKSPACE));
 
     let mut invocation = invocation(root, tool);
-    let Some((root, environment)) = root.zip(root.and_then(|root| root.environment_of(&file.path)))
+    let Some((root, environment)) = root.zip(root.and_then(|root| root.environment_of(file)))
     else {
         return invocation.line(cx.policy.shell, arguments, workspace);
     };

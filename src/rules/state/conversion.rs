@@ -4,8 +4,7 @@
 //! suit no release. So the fix has all three parts, whichever rule offers it.
 
 use super::legacy_entries::LegacyEntries;
-use super::{advice, flat_entries, new_address, orphans, output_types};
-use crate::config::index::BlockAddress;
+use super::{advice, flat_entries, new_address, output_types};
 use crate::model::finding::Location;
 use crate::model::fix::{Fix, StateEdit, Step};
 use crate::model::hold::Hold;
@@ -70,7 +69,9 @@ fn fix(cx: &Context, file: &StateFile, state: &State, legacy: &LegacyEntries) ->
     let root = cx.model.root(file.root);
     let mut steps = Vec::new();
     let mut edits = vec![StateEdit::Convert {
-        counted: root.map(|root| counted(root, state)).unwrap_or_default(),
+        counted: root
+            .map(|root| counted(root, file, state))
+            .unwrap_or_default(),
         structural_outputs: root.map(output_types::structural).unwrap_or_default(),
     }];
 
@@ -93,16 +94,16 @@ fn fix(cx: &Context, file: &StateFile, state: &State, legacy: &LegacyEntries) ->
 }
 
 /// 0.11 stored the one instance of `count = 1` with no index.
-fn counted(root: &Root, state: &State) -> Vec<usize> {
+fn counted(root: &Root, file: &StateFile, state: &State) -> Vec<usize> {
     let resources = state.resources.iter();
     resources
-        .filter(|resource| resource.lacks_index && has_count(root, resource))
+        .filter(|resource| resource.lacks_index() && has_count(root, file, resource))
         .map(|resource| resource.index)
         .collect()
 }
 
 /// A `moved` block may give the instance another index, so it is left to that.
-fn has_count(root: &Root, resource: &Resource) -> bool {
+fn has_count(root: &Root, file: &StateFile, resource: &Resource) -> bool {
     let address = &resource.address.resource;
     let Some(path) = resource.address.module_path() else {
         return false;
@@ -111,7 +112,8 @@ fn has_count(root: &Root, resource: &Resource) -> bool {
         return false;
     };
 
-    let block = BlockAddress::Resource(address.clone());
-    module.index().argument(&block, "count").is_some()
-        && !orphans::is_moved_or_removed(root, &path, address)
+    let block = module.blocks().at(&address.to_string());
+    let mut outcomes = file.outlook.of_entry(resource.index).iter();
+    block.is_some_and(|block| block.argument("count").is_some())
+        && !outcomes.any(|outcome| outcome.is_moved_by_block)
 }

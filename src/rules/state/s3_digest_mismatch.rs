@@ -27,6 +27,7 @@ pub const RULE: Rule = Rule {
         --select s3-digest-mismatch`. The exception is a mismatch that terraform-doctor itself \
         left on this machine, by writing the object and then failing to write the digest: any \
         run of `fix` finishes that repair.",
+    tags: &[],
     needs: &[],
     check: Check::State(check),
 };

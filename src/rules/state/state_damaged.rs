@@ -1,7 +1,7 @@
 //! Reports a file that should be a state but cannot be loaded as one, because it is damaged or is
 //! a file of another kind. Nothing of its content is quoted.
 
-use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::model::finding::{Finding, Location, RuleId, Severity, Tag};
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
 use crate::state::{Content, Damage, OtherContent};
@@ -17,6 +17,7 @@ pub const RULE: Rule = Rule {
         terraform-doctor never writes a damaged state, and offers no command to upload it. \
         Restore it from a backup or from an earlier version of the stored object, or download \
         it again.",
+    tags: &[Tag::State, Tag::BlindSpot],
     needs: &[],
     check: Check::State(check),
 };

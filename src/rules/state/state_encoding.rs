@@ -3,7 +3,7 @@
 //! A file with bytes that are invalid in its encoding is never rewritten, since they would be lost.
 
 use super::{advice, state_legacy_provider};
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::fix::{Fix, StateEdit};
 use crate::model::resolve::{self, WriteBlocker};
 use crate::model::stored::StateFile;
@@ -22,6 +22,7 @@ pub const RULE: Rule = Rule {
         Redirecting output with `>` in Windows PowerShell 5 writes UTF-16, and some editors add \
         the mark when they save a file. terraform-doctor can read both, so it still checks \
         everything else in the state.",
+    tags: &[Tag::State, Tag::BlindSpot],
     needs: &[],
     check: Check::State(check),
 };

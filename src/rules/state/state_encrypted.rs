@@ -1,7 +1,7 @@
 //! Reports a state that OpenTofu has encrypted, so that nobody takes it for one that was checked.
 
 use super::commands;
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
 use crate::state::Content;
@@ -17,6 +17,7 @@ pub const RULE: Rule = Rule {
         read such a state at all, so this is an error if `--target` names Terraform. Decrypt the \
         state with OpenTofu before you move: make `unencrypted` its method, keep the old method \
         as the `fallback`, and apply.",
+    tags: &[Tag::State, Tag::BlindSpot],
     needs: &[],
     check: Check::State(check),
 };

@@ -3,7 +3,7 @@
 use super::flat_entries::{self, FlatEntries};
 use super::{advice, commands, grouping};
 use crate::known;
-use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::model::finding::{Finding, Location, RuleId, Severity, Tag};
 use crate::model::fix::Fix;
 use crate::model::pinned::PinnedVersion;
 use crate::model::root::Root;
@@ -28,6 +28,7 @@ pub const RULE: Rule = Rule {
         For any other provider that would take its schema, and whether it minds depends on the \
         resource and the version. Pin a version of the provider from the time of the state, run \
         `apply -refresh-only` once, and then upgrade the provider.",
+    tags: &[Tag::State],
     needs: &[],
     check: Check::State(check),
 };

@@ -5,7 +5,7 @@
 
 use super::grouping::{self, EntryGroup};
 use super::new_address;
-use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::model::finding::{Finding, Location, RuleId, Severity, Tag};
 use crate::model::resolve::{self, ResolvedProvider};
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
@@ -30,6 +30,7 @@ pub const RULE: Rule = Rule {
         configuration used `for_each` in a `provider` block. Only OpenTofu understands those.\n\n\
         Do not run `apply`, `state pull` or any other `state` command until the state is \
         repaired.",
+    tags: &[Tag::State],
     needs: &[],
     check: Check::State(check),
 };

@@ -4,13 +4,14 @@
 //! cannot be resolved gets suggestions but no fix. In a state of format 3, the fix is its conversion.
 
 use super::grouping::{self, StateEntry};
-use super::{conversion, legacy_entries, new_address, orphans, unbounded};
+use super::{conversion, legacy_entries, new_address, unbounded};
 use crate::known;
-use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::model::finding::{Finding, Location, RuleId, Severity, Tag};
 use crate::model::resolve::ResolvedProvider;
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
+use crate::state::Resource;
 use crate::state::provider_ref::ProviderRef;
 use crate::value::addr::Provider;
 use crate::value::release::{Release, Tool};
@@ -44,6 +45,7 @@ pub const RULE: Rule = Rule {
         Later releases ignore the plugins that 0.12 installed. If a provider has no upper bound \
         and no lock entry, the fix bounds it at the major version that `.terraform` shows to be in use. \
         Without that folder, the report warns that the next `init` takes the newest.",
+    tags: &[Tag::State],
     needs: &[],
     check: Check::State(check),
 };
@@ -91,9 +93,15 @@ fn report(
         .root(file.root)
         .filter(|_| release.is_0_13())
         .and_then(|root| {
-            entries
-                .iter()
-                .find(|entry| orphans::is_orphan(root, entry.resource))
+            entries.iter().find(|entry| {
+                let Resource {
+                    address, instances, ..
+                } = entry.resource;
+                !instances.is_empty()
+                    && address
+                        .module_path()
+                        .is_some_and(|path| root.lacks_block(&path, &address.resource))
+            })
         });
     let consequence = match orphan {
         Some(entry) => format!(
@@ -114,7 +122,10 @@ fn report(
         .resources(grouping::resources(entries))
         .note(consequence);
 
-    if entries.iter().any(|entry| entry.resource.instances == 0) {
+    if entries
+        .iter()
+        .any(|entry| entry.resource.instances.is_empty())
+    {
         finding = finding.note(
             "`state list` does not show entries with no instances (count = 0), but they count",
         );

@@ -3,7 +3,7 @@
 //! There is never a fix, because only the user can know that the holder is dead.
 
 use super::commands;
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
 use crate::state::lock_info::LockInfo;
@@ -20,6 +20,7 @@ pub const RULE: Rule = Rule {
         never expires, so one that a crashed job left behind must be removed with `terraform \
         force-unlock`. terraform-doctor never does that for you. The `http` backend does not show \
         its lock to a scan.",
+    tags: &[Tag::State],
     needs: &[],
     check: Check::State(check),
 };

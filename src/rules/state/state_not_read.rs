@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use crate::config::names::BACKEND_FILE_ENDINGS;
 use crate::known::backends::READ_IN_PLACE;
-use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::model::finding::{Finding, Location, RuleId, Severity, Tag};
 use crate::model::policy::RemoteKinds;
 use crate::model::root::Root;
 use crate::rules::{Check, Context, Rule, summary};
@@ -36,6 +36,7 @@ pub const RULE: Rule = Rule {
         and `state push` overwrites a state that was emptied meanwhile, whatever its serial.\n\n\
         OpenTofu cannot pull, push or repair a state that holds a `registry.terraform.io/-/` \
         address. Use Terraform for those commands.",
+    tags: &[Tag::State, Tag::BlindSpot],
     needs: &[],
     check: Check::Summary(check, summarise),
 };
@@ -61,7 +62,7 @@ fn check(_: &Context, root: &Root) -> Vec<Finding> {
     vec![summary::part(root, location, reason)]
 }
 
-fn summarise(cx: &Context, parts: Vec<Finding>) -> Finding {
+fn summarise(cx: &Context, parts: Vec<summary::Part>) -> Finding {
     let mut finding = summary::join(parts, |roots| {
         format!("the state of {} was not read", count(roots, "root"))
     });

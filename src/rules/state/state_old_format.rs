@@ -2,7 +2,7 @@
 //! format 3.
 
 use super::{conversion, legacy_entries};
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule, upgrade};
 
@@ -20,6 +20,7 @@ pub const RULE: Rule = Rule {
         would destroy one of the resources. The manual's page on old states has the details.\n\n\
         Formats 1 and 2 come from Terraform 0.6 and older, and are never rewritten. A `refresh` \
         with 0.11 turns them into format 3.",
+    tags: &[Tag::State, Tag::BlindSpot],
     needs: &[],
     check: Check::State(check),
 };

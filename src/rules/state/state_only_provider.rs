@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use super::advice;
 use super::grouping::{self, StateEntry};
-use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::model::finding::{Finding, Location, RuleId, Severity, Tag};
 use crate::model::fix::{Fix, StateEdit};
 use crate::model::root::Root;
 use crate::model::since::Since;
@@ -29,6 +29,7 @@ pub const RULE: Rule = Rule {
         If the configuration no longer uses that provider, it is downloaded for nothing. Worse, \
         `init` fails once the provider is withdrawn, or if it has no build for your platform. \
         `fix --prune-empty` drops the empty entries, which loses nothing.",
+    tags: &[Tag::State],
     needs: &[],
     check: Check::State(check),
 };
@@ -47,7 +48,9 @@ fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
         if name == "terraform" {
             continue;
         }
-        let has_instances = entries.iter().any(|entry| entry.resource.instances > 0);
+        let has_instances = entries
+            .iter()
+            .any(|entry| !entry.resource.instances.is_empty());
         if has_instances || root.is_some_and(|root| is_in_configuration(root, &name)) {
             continue;
         }

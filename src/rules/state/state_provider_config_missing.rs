@@ -2,19 +2,20 @@
 //! been removed together with them.
 //!
 //! The finding is an error, so both absences must be certain. A module that was not read whole
-//! proves nothing, and a resource that a `moved` or `removed` block may speak of is left out.
+//! proves nothing.
+
+use std::borrow::Cow;
 
 use super::grouping::{self, EntryGroup, StateEntry};
-use super::orphans;
-use crate::config::module::{LocalProvider, Module};
-use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::model::finding::{Finding, Location, RuleId, Severity, Tag};
+use crate::model::outlook::Loss;
+use crate::model::policy::Need;
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
-use crate::model::tree::ModuleLookup;
 use crate::rules::{Check, Context, Rule};
 use crate::state::Resource;
 use crate::state::provider_ref::ProviderRef;
-use crate::value::addr::{Mode, ModulePath};
+use crate::value::addr::InstanceAddr;
 use crate::value::words::count;
 
 pub const RULE: Rule = Rule {
@@ -34,7 +35,8 @@ pub const RULE: Rule = Rule {
         If the resources have only moved to another module, add `moved` blocks, which keep them. \
         Otherwise put the `provider` block back, run `apply` to destroy the resources, and remove the \
         block afterwards.",
-    needs: &[],
+    tags: &[Tag::State],
+    needs: &[Need::Pairing],
     check: Check::State(check),
 };
 
@@ -53,13 +55,14 @@ fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
 fn report(root: &Root, file: &StateFile, group: EntryGroup) -> Option<Finding> {
     let EntryGroup { field, mut entries } = group;
     let reference = field.reference()?;
-    if !is_configuration_gone(root, reference) {
+    if !root.lacks_configuration(reference) {
         return None;
     }
 
     entries.retain(|entry| {
-        entry.resource.address.resource.mode == Mode::Managed
-            && orphans::is_orphan(root, entry.resource)
+        losses_without_block(root, file, entry.resource)
+            .next()
+            .is_some()
     });
     let first = entries.first()?;
 
@@ -86,87 +89,39 @@ fn help(root: &Root, file: &StateFile, reference: &ProviderRef, entries: &[State
         "put the provider block{with_alias} back in {module}, apply to destroy them, and then remove it"
     );
 
-    let mut resources = grouping::resources(entries);
-    match resources.find_map(|entry| Some((entry, new_place(root, file, entry)?))) {
-        Some((entry, to)) => format!(
-            "to keep them, add a `moved` block for each, such as one with `from = {}` and `to = {to}`; if \
-            they are to go, {destroy}",
-            entry.address
+    let lost =
+        || grouping::resources(entries).flat_map(|entry| losses_without_block(root, file, entry));
+    let proved = lost().find_map(|(_, loss)| {
+        let proposal = &file.outlook.proposals[loss.saved_at.as_ref()?.1];
+        Some((proposal.from.to_string(), proposal.to.to_string()))
+    });
+    let likely = || {
+        lost().find_map(|(from, loss)| {
+            let to = loss
+                .candidates
+                .iter()
+                .find(|to| to.resource == from.resource)?;
+            Some((from.to_string(), to.to_string()))
+        })
+    };
+
+    match proved.or_else(likely) {
+        Some((from, to)) => format!(
+            "to keep them, add a `moved` block for each, such as one with `from = {from}` and `to = {to}`; if \
+             they are to go, {destroy}"
         ),
         None => destroy,
     }
 }
 
-/// The address of a block in another module that has the entry's type and name, and no entry of its own.
-fn new_place(root: &Root, file: &StateFile, entry: &Resource) -> Option<String> {
-    let resource = &entry.address.resource;
-    let entries = file.state()?.resources.iter();
-    let taken: Vec<ModulePath> = entries
-        .filter(|other| other.address.resource == *resource)
-        .filter_map(|other| other.address.module_path())
-        .collect();
-
-    let mut nodes = root.tree.nodes[..root.tree.called].iter();
-    let node = nodes
-        .find(|node| node.module.resources.contains_key(resource) && !taken.contains(&node.path))?;
-    Some(format!("{}{resource}", node.path.prefix()))
-}
-
-/// Whether the provider configuration that a state refers to certainly exists no longer.
-fn is_configuration_gone(root: &Root, reference: &ProviderRef) -> bool {
-    let node = match root.tree.find(&reference.module) {
-        ModuleLookup::Found(node) => node,
-        ModuleLookup::Gone => return true,
-        ModuleLookup::NotSeen => return false,
-    };
-
-    // The root module's default configuration always exists, even with no block.
-    let is_root_default = node == 0 && reference.alias.is_none();
-    if is_root_default || !root.tree.is_whole(node) {
-        return false;
-    }
-
-    let module = &root.tree.nodes[node].module;
-    !has_configuration(root, module, reference) && !is_passed_providers(root, &reference.module)
-}
-
-/// Whether `module` has a configuration of the provider, and with the alias, in `reference`.
-fn has_configuration(root: &Root, module: &Module, reference: &ProviderRef) -> bool {
-    let tool = root.release.tool;
-    let in_state = reference
-        .provider(tool)
-        .map(|provider| root.translate(provider));
-
-    module.providers.iter().any(|(name, local)| {
-        let is_same_provider =
-            reference.legacy_name() == Some(name) || in_state == module.provider(name, tool);
-        is_same_provider && has_alias(local, reference.alias.as_ref())
-    })
-}
-
-/// Whether a `provider` block, or `configuration_aliases`, has this alias. None is the default.
-fn has_alias(local: &LocalProvider, alias: Option<&String>) -> bool {
-    if local
-        .blocks
-        .iter()
-        .any(|block| block.alias.as_ref() == alias)
-    {
-        return true;
-    }
-
-    match (&local.requirement, alias) {
-        (Some(requirement), Some(alias)) => requirement.aliases.contains(alias),
-        _ => false,
-    }
-}
-
-/// Whether the call of the module at `path` has a `providers` argument, which may supply it.
-fn is_passed_providers(root: &Root, path: &ModulePath) -> bool {
-    let Some((name, parent)) = path.0.split_last() else {
-        return false;
-    };
-
-    root.module_at(&ModulePath(parent.to_vec()))
-        .and_then(|caller| caller.calls.get(name))
-        .is_some_and(|call| call.providers.is_some())
+/// The objects of an entry that are to be destroyed, and that no block gives another provider configuration.
+fn losses_without_block<'a>(
+    root: &'a Root,
+    file: &'a StateFile,
+    entry: &Resource,
+) -> impl Iterator<Item = (Cow<'a, InstanceAddr>, &'a Loss)> + use<'a> {
+    let outcomes = file.outlook.of_entry(entry.index).iter();
+    let lost =
+        outcomes.filter_map(|outcome| Some((outcome.address(file.state()?)?, outcome.loss()?)));
+    lost.filter(|(address, _)| root.lacks_block(&address.module.path(), &address.resource))
 }

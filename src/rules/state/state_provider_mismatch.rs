@@ -9,7 +9,7 @@ use super::grouping::{self, StateEntry};
 use super::{commands, new_address, provider_move};
 use crate::config::module::Module;
 use crate::known;
-use crate::model::finding::{Finding, Location, Severity};
+use crate::model::finding::{Finding, Location, Severity, Tag};
 use crate::model::moves;
 use crate::model::resolve::{self, ResolvedProvider};
 use crate::model::root::Root;
@@ -40,6 +40,7 @@ pub const RULE: Rule = Rule {
         in each module that still means the old address, and moves the lock entry at the same \
         version, for which it needs the new hashes from a mirror or `--online`. If one of these \
         parts cannot move, none does.",
+    tags: &[Tag::State],
     needs: &[],
     check: Check::State(check),
 };

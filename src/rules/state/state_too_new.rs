@@ -1,7 +1,7 @@
 //! Reports a state that the target cannot read because of what a newer release wrote into it.
 
 use crate::known::features::{self, Feature, Situation};
-use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::model::finding::{Finding, Location, RuleId, Severity, Tag};
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
 use crate::state::{Resource, State};
@@ -20,6 +20,7 @@ pub const RULE: Rule = Rule {
         1.5 cannot read the results of a variable's validation, which are written from 1.7 on. The \
         last patch releases, 1.3.10, 1.4.7 and 1.5.7, skip both. No release before 1.4 can plan \
         with a `terraform_data` resource in the state.",
+    tags: &[Tag::State],
     needs: &[],
     check: Check::State(check),
 };
@@ -77,7 +78,7 @@ fn check_terraform_data(file: &StateFile, state: &State, release: &Release) -> O
     let resources: Vec<&Resource> = state
         .resources
         .iter()
-        .filter(|entry| &*entry.address.resource.kind == TERRAFORM_DATA && entry.instances > 0)
+        .filter(|entry| &*entry.address.resource.kind == TERRAFORM_DATA && entry.has_objects())
         .collect();
 
     let location = Location::provider_field(&file.path, resources.first()?.providers.first()?);

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use super::verify_failed;
 use crate::config::terragrunt::is_configuration;
 use crate::model::Model;
-use crate::model::finding::{Finding, Severity};
+use crate::model::finding::{Finding, Severity, Tag};
 use crate::model::hold::HoldKind;
 use crate::model::policy::Policy;
 use crate::model::verification::{Refusal, Stage, Verification};
@@ -179,6 +179,6 @@ fn may_follow_from(own: &Finding, refusal: &Refusal) -> bool {
     match &refusal.lines {
         None if refusal.provider.is_some() => own.provider.is_none() && own.states.is_empty(),
         None => refusal.state.is_none() && own.states.is_empty(),
-        Some(_) => own.rule.0.starts_with("lock-") && own.location.path == refusal.location.path,
+        Some(_) => own.tags.contains(&Tag::Lock) && own.location.path == refusal.location.path,
     }
 }

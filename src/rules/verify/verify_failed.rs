@@ -19,6 +19,7 @@ pub const RULE: Rule = Rule {
         is shown, without anything that could be a value. `--verify-details` shows all of it.\n\n\
         Under `plan` and `fix` the copy has the planned repairs, and those of a root that fails are \
         held.",
+    tags: &[],
     needs: &[],
     check: Check::Verification(check),
 };

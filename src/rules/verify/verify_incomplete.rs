@@ -1,6 +1,6 @@
 //! Reports a root on which the real binary reached no verdict, through no fault of the root.
 
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::root::Root;
 use crate::model::verification::Verification;
 use crate::rules::{Check, Context, Rule};
@@ -17,6 +17,7 @@ pub const RULE: Rule = Rule {
         together, and under `--verify=plan` a root whose state was not read.\n\n\
         `fix --verify` holds the repairs of such a root. To fail a CI job on it, make this rule an \
         error in the settings file.",
+    tags: &[Tag::BlindSpot],
     needs: &[],
     check: Check::Verification(check),
 };

@@ -21,6 +21,7 @@ pub const RULE: Rule = Rule {
         applied, that a variable has another value than usual, or that the new release or provider \
         sees an object differently. `fix --verify=plan` holds the repairs of a root in which \
         anything would be replaced or destroyed.",
+    tags: &[],
     needs: &[],
     check: Check::Verification(check),
 };
@@ -68,6 +69,7 @@ fn report(
     finding.resources = addresses
         .iter()
         .map(|&address| AffectedResource {
+            loss: None,
             address: address.to_owned(),
             instances: 1,
         })

@@ -167,7 +167,7 @@ impl<'a> ResourceChange<'a> {
             "{address} would get a provider string that Terraform cannot use"
         );
 
-        let mut instances = Vec::with_capacity(self.wanted.instances);
+        let mut instances = Vec::with_capacity(self.wanted.instances.len());
         for entry in entries {
             let body = EntryBody::read(text, entry).map_err(as_error)?;
             if let Some(primary) = body.primary {
@@ -195,7 +195,7 @@ impl<'a> ResourceChange<'a> {
     }
 
     fn instance(&self, entry: &Entry, object: Object<'a>) -> Result<NewInstance<'a>> {
-        let gets_index = self.before.lacks_index && !self.wanted.lacks_index;
+        let gets_index = self.before.lacks_index() && !self.wanted.lacks_index();
         let status = object.is_tainted.then_some("tainted");
         let object = object.convert();
 

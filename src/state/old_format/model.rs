@@ -16,8 +16,10 @@ use crate::state::cursor::Cursor;
 use crate::state::damage::Damage;
 use crate::state::flat::Attributes;
 use crate::state::json;
-use crate::state::resources::{AbsResourceAddr, Obstacle, ProviderField, ProviderText, Resource};
-use crate::value::addr::Mode;
+use crate::state::resources::{
+    AbsResourceAddr, Instance, Obstacle, ProviderField, ProviderText, Resource,
+};
+use crate::value::addr::{InstanceKey, Mode};
 use crate::value::source::Position;
 
 #[derive(Default)]
@@ -70,24 +72,41 @@ impl Builder<'_> {
     fn add_resource(&mut self, entries: &[Entry]) -> Result<(), Damage> {
         let address = &entries[0].address;
         let mut providers = Vec::new();
-        let mut indexes_in_use = Vec::new();
+        let mut instances = Vec::new();
         let mut attributes = Attributes::Nested;
 
         for entry in entries {
             let body = EntryBody::read(self.text, entry)?;
             providers.push(self.written_provider(entry, &body));
 
-            for object in body.into_objects() {
-                indexes_in_use.push(entry.index);
-                let flat = object.convert().attributes;
+            let current = usize::from(body.primary.is_some());
+            for (position, object) in body.into_objects().enumerate() {
+                let is_tainted = object.is_tainted;
+                let object = object.convert();
+                instances.push(Instance {
+                    key: entry
+                        .index
+                        .map_or(InstanceKey::None, |index| InstanceKey::Index(index as i64)),
+                    schema_version: u32::try_from(object.schema_version).unwrap_or(0),
+                    identity_version: None,
+                    is_deposed: position >= current,
+                    is_tainted,
+                    is_spared: false,
+                });
+
+                let flat = object.attributes;
                 attributes = attributes.max(Attributes::of_flat(&address.resource.kind, &flat));
             }
         }
 
-        let has_bare = indexes_in_use.contains(&None);
-        let has_zero = indexes_in_use.contains(&Some(0));
+        let has = |key| {
+            instances
+                .iter()
+                .any(|instance: &Instance| instance.key == key)
+        };
+        let (has_bare, has_zero) = (has(InstanceKey::None), has(InstanceKey::Index(0)));
         self.model.obstacles.extend(repeated(entries));
-        if !indexes_in_use.is_empty() {
+        if !instances.is_empty() {
             self.model.obstacles.extend(invalid_name(address));
         }
         if has_bare && has_zero && address.resource.mode == Mode::Managed {
@@ -99,11 +118,10 @@ impl Builder<'_> {
         self.model.resources.push(Resource {
             index: self.model.resources.len(),
             address: Arc::new(address.clone()),
-            instances: indexes_in_use.len(),
+            instances: instances.into(),
             providers: vec![provider],
             sensitive_attributes: Vec::new(),
             attributes,
-            lacks_index: has_bare && !has_zero,
         });
         Ok(())
     }

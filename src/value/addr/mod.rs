@@ -2,7 +2,9 @@
 //!
 //! Each is parsed once into a type of its own, and prints as Terraform prints it.
 
+mod endpoint;
 mod git_source;
+mod instance;
 mod mapping;
 mod module_address;
 mod provider;
@@ -10,8 +12,11 @@ mod registry_module;
 mod remote_source;
 mod resource;
 mod shorthand;
+pub mod steps;
 
+pub use self::endpoint::Endpoint;
 pub use self::git_source::GitSource;
+pub use self::instance::{CallInstance, InstanceAddr, InstanceKey, ModuleInstance};
 pub use self::mapping::{MapFrom, Mapping};
 pub use self::module_address::{ModuleAddress, PackageAddress};
 pub use self::provider::{Provider, ProviderSource, parse_host};

@@ -93,7 +93,9 @@ struct Search<'a> {
 impl Search<'_> {
     /// What is sensitive in the value itself. What it is computed from is left for later.
     fn visit(&mut self, value: &Value) -> Option<String> {
-        let index = self.root.tree.nodes[value.node].module.index();
+        let index = self.root.tree.nodes[value.node]
+            .module
+            .index_of(&value.block);
         let argument = value.argument.as_deref();
         let written = argument.and_then(|name| index.argument(&value.block, name));
         let tokens = tokenize(written.map_or("", |argument| argument.span.text()));

@@ -9,7 +9,6 @@ use crate::config::template_provider::{self, Reason};
 use crate::model::stored::StateFile;
 use crate::model::tree::ModuleLookup;
 use crate::rules::Context;
-use crate::rules::state::orphans;
 use crate::state::Resource;
 use crate::value::addr::{Mode, Provider};
 use crate::value::path::FilePath;
@@ -183,7 +182,7 @@ pub fn is_dropped(member: &Member, left: &LeftBlocks, entry: &Resource) -> bool 
         return false;
     };
     let ModuleLookup::Found(node) = member.root.tree.find(&path) else {
-        return orphans::has_no_block(member.root, &path, address);
+        return member.root.lacks_block(&path, address);
     };
 
     let using = member.modules.iter().filter(|using| using.index == node);
@@ -192,6 +191,6 @@ pub fn is_dropped(member: &Member, left: &LeftBlocks, entry: &Resource) -> bool 
         .find(|block| block.address == *address)
     {
         Some(block) => left.reason(&block.span).is_none(),
-        None => orphans::has_no_block(member.root, &path, address),
+        None => member.root.lacks_block(&path, address),
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! The lock files are written first, then the configuration, and the states last.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use semver::Version;
@@ -125,10 +125,12 @@ impl<'a> Steps<'a> {
             ));
         }
 
+        let mut by_file: HashMap<&FilePath, Vec<&SourceEdits>> = HashMap::new();
+        for change in &changes {
+            by_file.entry(&change.source.path).or_default().push(change);
+        }
         for source in module.files.iter().map(|file| &file.source) {
-            let own = changes
-                .iter()
-                .filter(|change| change.source.path == source.path);
+            let own = by_file.get(&source.path).into_iter().flatten();
             self.add_file(SourceEdits {
                 source: Arc::clone(source),
                 edits: own.flat_map(|change| change.edits.clone()).collect(),

@@ -1,0 +1,144 @@
+//! Works out what the next plan of each root would refuse, and what it would do with each state.
+//!
+//! It happens here and not in a rule, because it reads files of variables, and a state's values once more.
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+
+use super::loader::Loader;
+use crate::config::index::BlockAddress;
+use crate::config::module::Module;
+use crate::model::Model;
+use crate::model::evaluation::Evaluator;
+use crate::model::outlook::{Fault, Outlook};
+use crate::model::policy::Need;
+use crate::model::refactoring::{Statements, Witness};
+use crate::model::root::Root;
+use crate::model::stored::StateFile;
+use crate::state::values::{self, ObjectIndex, StoredAttributes};
+use crate::value::hash::Fingerprint;
+use crate::value::limits::MOVES;
+
+const REFACTORING_BLOCKS: [&str; 3] = ["moved", "removed", "import"];
+
+struct Foreseen {
+    faults: Vec<Fault>,
+    has_too_many_moves: bool,
+    /// One for each of the root's states.
+    outlooks: Vec<Outlook>,
+}
+
+impl Loader<'_> {
+    pub fn add_outlooks(&self, model: &mut Model) {
+        let foreseen: Vec<Foreseen> = model
+            .roots
+            .par_iter()
+            .map(|root| self.foresee(model, root))
+            .collect();
+
+        for (root, found) in model.roots.iter_mut().zip(foreseen) {
+            root.faults = found.faults;
+            if found.has_too_many_moves && !root.states.is_empty() {
+                root.state_not_read = Some(format!(
+                    "it has more `moved` and `removed` blocks than the limit of {MOVES}"
+                ));
+            }
+            for (&index, outlook) in root.states.iter().zip(found.outlooks) {
+                model.states[index].outlook = outlook;
+            }
+        }
+    }
+
+    fn foresee(&self, model: &Model, root: &Root) -> Foreseen {
+        let statements = Statements::of(root);
+        let mut foreseen = Foreseen {
+            faults: Vec::new(),
+            has_too_many_moves: statements.is_cut_short,
+            outlooks: Vec::new(),
+        };
+
+        let mut modules = root.tree.nodes.iter().map(|node| node.module.blocks());
+        if modules.any(|blocks| {
+            REFACTORING_BLOCKS
+                .iter()
+                .any(|name| blocks.at(name).is_some())
+        }) {
+            let only_state = root.states.first().filter(|_| root.states.len() == 1);
+            let inputs = self.inputs_of(root, only_state.map(|&index| &model.states[index]));
+            foreseen.faults = statements.faults(&Evaluator::new(root, &inputs, self));
+        }
+        if foreseen.faults.iter().any(|fault| fault.is_certain) {
+            return foreseen;
+        }
+
+        let files: Vec<&StateFile> = model.states_of(root).collect();
+        foreseen.outlooks = files
+            .par_iter()
+            .map(|file| self.outlook_of(&statements, root, file))
+            .collect();
+
+        let planned = files
+            .iter()
+            .zip(&mut foreseen.outlooks)
+            .filter(|(file, _)| root.plans_from(file));
+        statements.doubt_what_is_not_shared(
+            planned
+                .filter_map(|(file, outlook)| Some((file.state()?, outlook)))
+                .collect(),
+        );
+        foreseen
+    }
+
+    fn outlook_of(&self, statements: &Statements, root: &Root, file: &StateFile) -> Outlook {
+        let Some(state) = file
+            .state()
+            .filter(|state| state.resources.iter().any(|entry| entry.has_objects()))
+        else {
+            return Outlook::default();
+        };
+
+        let inputs = self.inputs_of(root, Some(file));
+        let witness = Records {
+            loader: self,
+            root,
+            file,
+        };
+        let is_paired = self.policy.needs.contains(&Need::Pairing) && root.plans_from(file);
+        statements.outlook(
+            &Evaluator::new(root, &inputs, self),
+            state,
+            is_paired.then_some(&witness),
+        )
+    }
+}
+
+/// The bytes of one state, and the history of its root.
+struct Records<'a> {
+    loader: &'a Loader<'a>,
+    root: &'a Root,
+    file: &'a StateFile,
+}
+
+impl Witness for Records<'_> {
+    fn stored_attributes(&self, wanted: &[ObjectIndex]) -> HashMap<ObjectIndex, StoredAttributes> {
+        let path = &self.file.path;
+        let store = self
+            .loader
+            .shared
+            .states
+            .store(self.loader.options.origin(path), path, None);
+
+        let bytes = store
+            .bytes()
+            .ok()
+            .filter(|bytes| Fingerprint::of(bytes) == self.file.snapshot.document.fingerprint);
+        bytes
+            .map(|bytes| values::attributes_of(&bytes, wanted))
+            .unwrap_or_default()
+    }
+
+    fn successor(&self, module: &Module, gone: &BlockAddress) -> Option<BlockAddress> {
+        self.loader.successor(module, self.root.release.tool, gone)
+    }
+}

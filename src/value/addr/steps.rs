@@ -1,0 +1,82 @@
+//! Splits an address as Terraform does: by reading it as an HCL traversal.
+
+use hcl::edit::expr::{Expression, TraversalOperator};
+
+use super::instance::{CallInstance, InstanceKey, ModuleInstance};
+
+pub enum Step {
+    /// The first word, or `.name`.
+    Name(String),
+    /// `["key"]` or `[0]`.
+    Key(InstanceKey),
+}
+
+pub fn steps_of_text(text: &str) -> Option<Vec<Step>> {
+    steps_of(
+        &hcl::edit::parser::parse_expr(text.trim()).ok()?,
+        &literal_key,
+    )
+}
+
+/// `key_of` gives the key that an index stands for.
+pub fn steps_of(
+    address: &Expression,
+    key_of: &dyn Fn(&Expression) -> Option<InstanceKey>,
+) -> Option<Vec<Step>> {
+    let traversal = address.as_traversal()?;
+    let mut steps = vec![Step::Name(traversal.expr.as_variable()?.to_string())];
+
+    for operator in &traversal.operators {
+        steps.push(match operator.value() {
+            TraversalOperator::GetAttr(name) => Step::Name(name.as_str().to_owned()),
+            TraversalOperator::Index(key) => Step::Key(key_of(key)?),
+            _ => return None,
+        });
+    }
+    Some(steps)
+}
+
+pub fn literal_key(key: &Expression) -> Option<InstanceKey> {
+    match key {
+        Expression::String(name) => Some(InstanceKey::name(name)),
+        Expression::Number(index) => index.value().as_i64().map(InstanceKey::Index),
+        _ => None,
+    }
+}
+
+/// The `module.NAME[KEY]` steps at the front of an address, and those that are left.
+pub fn split_module(mut steps: &[Step]) -> (ModuleInstance, &[Step]) {
+    let mut module = ModuleInstance::default();
+
+    while let [Step::Name(keyword), Step::Name(name), rest @ ..] = steps
+        && keyword == "module"
+    {
+        let key;
+        (key, steps) = split_key(rest);
+        module.0.push(CallInstance {
+            name: name.as_str().into(),
+            key,
+        });
+    }
+    (module, steps)
+}
+
+pub fn split_key(steps: &[Step]) -> (InstanceKey, &[Step]) {
+    match steps {
+        [Step::Key(key), rest @ ..] => (key.clone(), rest),
+        _ => (InstanceKey::None, steps),
+    }
+}
+
+impl ModuleInstance {
+    /// Reads an address such as `module.a["x"].module.b`. That of the root module is empty.
+    pub fn parse(text: &str) -> Option<Self> {
+        if text.is_empty() {
+            return Some(Self::default());
+        }
+
+        let steps = steps_of_text(text)?;
+        let (module, rest) = split_module(&steps);
+        rest.is_empty().then_some(module)
+    }
+}
