@@ -137,6 +137,12 @@ impl Module {
         computed_calls::fill_in(&mut module.calls, Blocks::all(&files, &module.block_order));
         module.features_across_files = features_across(&files);
         module.files = files;
+        // A large estate has many thousands of modules, and a list grows by four items at least.
+        module.core_versions.shrink_to_fit();
+        module
+            .providers
+            .values_mut()
+            .for_each(|local| local.blocks.shrink_to_fit());
         module
     }
 

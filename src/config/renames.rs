@@ -20,6 +20,8 @@ pub struct Rename {
     pub span: Span,
     /// Whether the whole body is the same, and not only an argument that identifies the object.
     pub has_same_body: bool,
+    /// `count` or `for_each`, if the old block has one, and likewise for the new.
+    pub repetitions: [Option<&'static str>; 2],
 }
 
 /// A block that only one of the versions has.
@@ -151,6 +153,11 @@ fn take_pairs(
                 to: after.address.clone(),
                 span: after.block.span(),
                 has_same_body,
+                repetitions: [before, after].map(|lone| {
+                    ["count", "for_each"]
+                        .into_iter()
+                        .find(|name| lone.block.body().argument(name).is_some())
+                }),
             });
         }
     }

@@ -10,7 +10,7 @@ use super::loader::Loader;
 use crate::config::index::BlockAddress;
 use crate::config::module::Module;
 use crate::model::Model;
-use crate::model::evaluation::Evaluator;
+use crate::model::evaluation::{Evaluator, Inputs};
 use crate::model::outlook::{Fault, Outlook};
 use crate::model::policy::Need;
 use crate::model::refactoring::{Statements, Witness};
@@ -52,53 +52,75 @@ impl Loader<'_> {
 
     fn foresee(&self, model: &Model, root: &Root) -> Foreseen {
         let statements = Statements::of(root);
-        let mut foreseen = Foreseen {
-            faults: Vec::new(),
-            has_too_many_moves: statements.is_cut_short,
-            outlooks: Vec::new(),
-        };
-
         let mut modules = root.tree.nodes.iter().map(|node| node.module.blocks());
-        if modules.any(|blocks| {
+        let has_blocks = modules.any(|blocks| {
             REFACTORING_BLOCKS
                 .iter()
                 .any(|name| blocks.at(name).is_some())
-        }) {
-            let only_state = root.states.first().filter(|_| root.states.len() == 1);
-            let inputs = self.inputs_of(root, only_state.map(|&index| &model.states[index]));
-            foreseen.faults = statements.faults(&Evaluator::new(root, &inputs, self));
-        }
-        if foreseen.faults.iter().any(|fault| fault.is_certain) {
-            return foreseen;
-        }
+        });
+        let faults_with = |inputs: &Inputs| {
+            if has_blocks {
+                statements.faults(&Evaluator::new(root, inputs, self))
+            } else {
+                Vec::new()
+            }
+        };
 
         let files: Vec<&StateFile> = model.states_of(root).collect();
-        foreseen.outlooks = files
-            .par_iter()
-            .map(|file| self.outlook_of(&statements, root, file))
+        let mut runs: Vec<Run> = (files.par_iter())
+            .map(|file| {
+                let inputs = self.inputs_of(root, Some(file));
+                let faults = faults_with(&inputs);
+                let is_refused = faults.iter().any(|fault| fault.is_certain);
+                let outlook = if is_refused {
+                    Outlook::default()
+                } else {
+                    self.outlook_of(&statements, root, file, &inputs)
+                };
+                Run {
+                    file,
+                    inputs,
+                    faults,
+                    outlook,
+                }
+            })
             .collect();
 
-        let planned = files
-            .iter()
-            .zip(&mut foreseen.outlooks)
-            .filter(|(file, _)| root.plans_from(file));
-        statements.doubt_what_is_not_shared(
-            planned
-                .filter_map(|(file, outlook)| Some((file.state()?, outlook)))
-                .collect(),
-        );
-        foreseen
+        let planned = runs.iter_mut().filter(|run| root.plans_from(run.file));
+        let (mut faults, mut sides) = (Vec::new(), Vec::new());
+        for run in planned {
+            faults.append(&mut run.faults);
+            sides.extend(run.file.state().map(|state| {
+                (
+                    state,
+                    Evaluator::new(root, &run.inputs, self),
+                    &mut run.outlook,
+                )
+            }));
+        }
+        if sides.is_empty() && has_blocks {
+            faults = faults_with(&self.inputs_of(root, None));
+        }
+        statements.doubt_what_is_not_shared(sides);
+
+        Foreseen {
+            faults: Fault::without_repeats(faults),
+            has_too_many_moves: statements.is_cut_short,
+            outlooks: runs.into_iter().map(|run| run.outlook).collect(),
+        }
     }
 
-    fn outlook_of(&self, statements: &Statements, root: &Root, file: &StateFile) -> Outlook {
-        let Some(state) = file
-            .state()
-            .filter(|state| state.resources.iter().any(|entry| entry.has_objects()))
-        else {
+    fn outlook_of(
+        &self,
+        statements: &Statements,
+        root: &Root,
+        file: &StateFile,
+        inputs: &Inputs,
+    ) -> Outlook {
+        let Some(state) = file.state() else {
             return Outlook::default();
         };
 
-        let inputs = self.inputs_of(root, Some(file));
         let witness = Records {
             loader: self,
             root,
@@ -106,11 +128,19 @@ impl Loader<'_> {
         };
         let is_paired = self.policy.needs.contains(&Need::Pairing) && root.plans_from(file);
         statements.outlook(
-            &Evaluator::new(root, &inputs, self),
+            &Evaluator::new(root, inputs, self),
             state,
             is_paired.then_some(&witness),
         )
     }
+}
+
+/// The plan of one state.
+struct Run<'a> {
+    file: &'a StateFile,
+    inputs: Inputs,
+    faults: Vec<Fault>,
+    outlook: Outlook,
 }
 
 /// The bytes of one state, and the history of its root.

@@ -56,8 +56,15 @@ impl Loader<'_> {
         let has_several_runs = !root.environments.is_empty()
             || root.may_have_other_states
             || workspace.is_some_and(|name| name != DEFAULT_WORKSPACE);
-        inputs.may_be_overridden =
-            is_run_remotely || (named.is_empty() && (has_several_runs || !others.is_empty()));
+        let has_options = ["TF_CLI_ARGS", "TF_CLI_ARGS_plan"]
+            .iter()
+            .any(|name| env::var(name).is_ok_and(|options| options.contains("-var")));
+
+        inputs.has_unnamed_file = named.is_empty() && !others.is_empty();
+        inputs.may_be_overridden = is_run_remotely
+            || has_options
+            || inputs.has_unnamed_file
+            || (named.is_empty() && has_several_runs);
         inputs.workspace = workspace.filter(|_| !is_run_remotely).map(str::to_owned);
         inputs
     }

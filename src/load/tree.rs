@@ -50,6 +50,9 @@ impl Loader<'_> {
         }
 
         let mut tree = builder.tree;
+        // A large estate has many thousands of trees, most of them small.
+        tree.nodes.shrink_to_fit();
+        tree.gaps.shrink_to_fit();
         tree.gaps.extend(find_cycles(&tree));
         tree
     }

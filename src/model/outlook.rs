@@ -3,6 +3,7 @@
 //! `refactoring` works these facts out. They hold addresses and places, and never a stored value.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use super::evaluation::Basis;
 use crate::config::refactoring::Malformed;
@@ -108,6 +109,20 @@ pub struct Fault {
 }
 
 impl Fault {
+    /// One for each place, and a certain one if there is any.
+    pub fn without_repeats(mut faults: Vec<Self>) -> Vec<Self> {
+        let mut seen = HashSet::new();
+        faults.sort_by_key(|fault| !fault.is_certain);
+        faults.retain(|fault| {
+            seen.insert(
+                fault
+                    .span
+                    .as_ref()
+                    .map(|span| (span.source.path.clone(), span.range.start)),
+            )
+        });
+        faults
+    }
     /// The block's own code and the error, which tell it from other faults however it is worded.
     pub fn subject(&self) -> String {
         let from_start = self

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use hcl::edit::expr::{Expression, FuncCall};
 
 use super::eval::{Reason, Value, constant};
+use super::unification::{unified, unify};
 use super::view::Expr;
 
 const OTHER_TYPE: &str = "a value that may not have its variable's type";
@@ -32,8 +33,9 @@ fn to_keyword(value: Value, keyword: &str) -> Result<Value, Reason> {
         "string" => value.text().map(Value::String),
         "number" => Ok(Value::number(&value.as_number()?.to_string())),
         "bool" => value.as_condition().map(Value::Bool),
-        "list" => Ok(Value::List(value.sequence()?.to_vec())),
-        "any" | "map" => Ok(value),
+        "list" => unified(value.sequence()?.to_vec()).map(Value::List),
+        "map" => to_map(value.entries()?.clone()),
+        "any" => Ok(value),
         _ => Err(OTHER_TYPE.into()),
     }
 }
@@ -44,12 +46,18 @@ fn to_constructed(value: Value, constructor: &FuncCall) -> Result<Value, Reason>
         |items: &[Value]| Vec::from_iter(items.iter().map(|item| convert(item.clone(), inner)));
 
     match (constructor.name.name.as_str(), inner) {
-        ("list", _) => Ok(Value::List(each(value.sequence()?))),
+        // The elements of any other type have it already, whatever `optional()` leaves out of them.
+        ("list", _) if !has_any(inner) => Ok(Value::List(each(value.sequence()?))),
+        ("list", _) => unified(each(value.sequence()?)).map(Value::List),
         ("set", _) => Value::set(each(value.elements()?)),
         ("map", _) => {
             let entries = value.entries()?.iter();
             let entries = entries.map(|(key, item)| (key.clone(), convert(item.clone(), inner)));
-            Ok(Value::Object(entries.collect()))
+            if has_any(inner) {
+                to_map(entries.collect())
+            } else {
+                Ok(Value::Object(entries.collect()))
+            }
         }
         ("tuple", Expression::Array(types)) => {
             let pairs = value.sequence()?.iter().zip(types.iter());
@@ -62,6 +70,18 @@ fn to_constructed(value: Value, constructor: &FuncCall) -> Result<Value, Reason>
         ("object", Expression::Object(_)) => to_object(value.entries()?, inner),
         _ => Err(OTHER_TYPE.into()),
     }
+}
+
+fn has_any(constraint: &Expression) -> bool {
+    constraint
+        .to_string()
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .any(|word| word == "any")
+}
+
+pub(super) fn to_map(mut entries: BTreeMap<String, Value>) -> Result<Value, Reason> {
+    unify(entries.values_mut().collect())?;
+    Ok(Value::Object(entries))
 }
 
 /// The attributes that the type lacks are dropped.

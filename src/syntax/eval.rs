@@ -14,6 +14,7 @@ use hcl::edit::{Decorated, Ident};
 
 use super::scope::{EmptyScope, LoopScope};
 pub use super::scope::{EvalScope, unknown_variable};
+use super::unification::unify;
 pub use super::value::{Reason, Value};
 use super::{native, operators};
 use crate::value::limits::TEXT_BYTES;
@@ -42,6 +43,12 @@ fn value_of(expression: &Expression, scope: &dyn EvalScope) -> Result<Value, Rea
             Some(Element::Interpolation(only)) => evaluate(&only.expr, scope),
             _ => render(template, scope).into(),
         },
+        // hcl-rs takes off the indentation before it knows what a `~` strips, and Terraform after.
+        Expression::HeredocTemplate(heredoc)
+            if scope.is_exact() && has_directive_or_strip(&heredoc.template) =>
+        {
+            Value::unknown("a heredoc with directives")
+        }
         Expression::HeredocTemplate(heredoc) => render(&heredoc.template, scope).into(),
         Expression::Parenthesis(parenthesis) => evaluate(parenthesis.inner(), scope),
         Expression::Variable(name) => scope.reference(name.as_str(), &[]),
@@ -81,11 +88,11 @@ fn evaluate_conditional(conditional: &Conditional, scope: &dyn EvalScope) -> Res
     }
 
     // Both results get one type.
-    let is_other_text = matches!(other, Expression::String(_));
-    Ok(match evaluate(chosen, scope) {
-        value @ (Value::Bool(_) | Value::Number(_)) if is_other_text => value.text().into(),
-        value => value,
-    })
+    let mut value = evaluate(chosen, scope);
+    if scope.is_exact() || matches!(other, Expression::String(_)) {
+        unify(vec![&mut value, &mut evaluate(other, scope)])?;
+    }
+    Ok(value)
 }
 
 fn evaluate_call(call: &FuncCall, scope: &dyn EvalScope) -> Result<Value, Reason> {
@@ -266,6 +273,14 @@ pub fn evaluate_json(value: Value, scope: &dyn EvalScope) -> Value {
         }
         other => other,
     }
+}
+
+fn has_directive_or_strip(template: &Template) -> bool {
+    template.iter().any(|element| match element {
+        Element::Literal(_) => false,
+        Element::Interpolation(part) => part.strip != Strip::None,
+        Element::Directive(_) => true,
+    })
 }
 
 fn render(template: &Template, scope: &dyn EvalScope) -> Result<String, Reason> {

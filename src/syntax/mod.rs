@@ -20,6 +20,7 @@ pub mod native;
 mod operators;
 mod scope;
 pub mod tokens;
+mod unification;
 mod value;
 pub mod view;
 pub mod yaml;

@@ -2,6 +2,7 @@
 
 use hcl::edit::expr::{BinaryOperator, UnaryOperator};
 
+use super::unification::are_same;
 use super::value::{Reason, Value};
 
 pub fn unary(operator: UnaryOperator, operand: &Value) -> Result<Value, Reason> {
@@ -60,7 +61,7 @@ fn are_equal(left: &Value, right: &Value) -> Result<bool, Reason> {
     left.check_not_unknown()?;
     right.check_not_unknown()?;
     if !left.is_collection() || !right.is_collection() {
-        return Ok(left == right);
+        return are_same(left, right);
     }
 
     let size = |value: &Value| match value {

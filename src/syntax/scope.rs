@@ -37,6 +37,12 @@ pub trait EvalScope {
         Value::unknown(format!("{name}()"))
     }
 
+    /// Whether a value must be unknown unless its type and its white space are certain too. Both results of a
+    /// conditional are then evaluated.
+    fn is_exact(&self) -> bool {
+        false
+    }
+
     /// Loops are evaluated only in a scope that has one.
     fn budget(&self) -> Option<&Budget> {
         None
@@ -83,5 +89,9 @@ impl EvalScope for LoopScope<'_> {
 
     fn budget(&self) -> Option<&Budget> {
         self.outer.budget()
+    }
+
+    fn is_exact(&self) -> bool {
+        self.outer.is_exact()
     }
 }

@@ -80,6 +80,7 @@ fn a_rename_that_rests_on_a_default_is_a_warning() {
     assert_eq!(severities(&project, ""), ["error"]);
     project.write("prod.tfvars", "name = \"db\"\n");
     assert_eq!(severities(&project, ""), ["warning"]);
+    assert_eq!(project.json(WRITE_MOVES)["changes"], json!([]));
     assert_eq!(severities(&project, "--var-file prod.tfvars"), ["error"]);
 
     project
@@ -272,6 +273,31 @@ fn with_git_a_block_that_was_renamed_with_its_body_is_paired() {
     commit(&project);
     project.run(WRITE_MOVES).exits(0);
     assert!(project.read("moved.tf").contains("to   = terraform_data.b"));
+}
+
+#[test]
+fn with_git_the_stored_values_overrule_the_same_body() {
+    let code =
+        |name| block(name, "input = local.name") + &format!("locals {{\n  name = \"{name}\"\n}}\n");
+    let project = repository(&[
+        ("main.tf", &code("a")),
+        (STATE_FILE, &state("a", &[(Value::Null, "a")])),
+    ]);
+
+    project.write("main.tf", code("b"));
+    assert_eq!(project.json(WRITE_MOVES)["changes"], json!([]));
+}
+
+#[test]
+fn with_git_the_block_to_paste_has_the_index_that_count_adds() {
+    let project = repository(&[("main.tf", &block("a", "input = 1"))]);
+    let help = |body| {
+        project.write("main.tf", block("b", body));
+        text(&project.json("scan --changed-since main")["findings"][0]["help"]).to_owned()
+    };
+
+    assert!(help("input = 1\n  count = 1").contains("to   = terraform_data.b[0]"));
+    assert!(!help("input = 1\n  for_each = {}").contains("moved {"));
 }
 
 #[test]

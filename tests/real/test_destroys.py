@@ -151,6 +151,7 @@ ACCEPTED = [
     resource("a", "count = 1") + moved(f"{A}[1]", B),
     resource("a", "count = 1") + moved(A, f"{A}[0]"),
     resource("a", 'for_each = { k = "1" }') + imports(f"{A}[each.key]", 'for_each = { k = "1" }\n  id = each.value'),
+    resource("a", "count = 2") + imports(f"{A}[each.key]", 'for_each = ["x", "y"]\n  id = each.value'),
     call("m") + resource("a", "input = try(module.m.no, module.m.o)"),
     call("m", 'for_each = toset(["k"])') + resource("a", "input = [module.m.k.o, module.m[*]]"),
     resource("a", "input = [for var in [{ no = 1 }] : var.no]"),
@@ -205,6 +206,80 @@ def test_a_move_is_written_only_if_it_is_right_in_every_workspace(box):
     for workspace in ("default", "prod"):
         box.env["TF_WORKSPACE"] = workspace
         assert_keeps_everything(box, "1.15.5")
+
+
+def test_no_move_is_written_from_an_address_that_another_workspace_declares(box):
+    only_in = 'count = terraform.workspace == "WORKSPACE" ? 1 : 0\n  input = terraform.workspace'
+    write(box.work, {"main.tf": resource("a", only_in.replace("WORKSPACE", "default"))})
+    box.apply("1.15.5")
+    box.terraform("1.15.5", "workspace", "new", "prod")
+    box.apply("1.15.5")
+
+    code = resource("a", only_in.replace("WORKSPACE", "prod")) + resource("b", only_in.replace("WORKSPACE", "default"))
+    write(box.work, {"main.tf": code})
+    assert box.doctor(*WRITE_MOVES, ok=1)["changes"] == []
+
+    write(box.work, {"moved.tf": moved(f"{A}[0]", f"{B}[0]")})
+    assert "refactoring-invalid" in rules(box.doctor("scan", ok=1), "error")
+    assert plan(box, "1.15.5").errors == ["Moved object still exists"]
+
+
+def test_a_module_that_only_shares_a_resource_name_is_not_paired(box):
+    write(box.work, {"main.tf": call("billing"), "m/main.tf": resource("this", 'triggers_replace = "a"')})
+    box.apply("1.15.5")
+    write(box.work, {"main.tf": call("search"), "m/main.tf": resource("this")})
+    assert box.doctor(*WRITE_MOVES)["changes"] == []
+
+
+VARIABLES = """
+variable "map" {
+  type    = map(any)
+  default = { on = true, name = "x" }
+}
+variable "objects" {
+  type    = list(object({ name = string, size = optional(number, 2) }))
+  default = [{ name = 1 }, { name = "b", size = "3" }]
+}
+"""
+# Each of these must be worked out.
+EXPRESSIONS = [
+    'var.map.on == "true"',
+    "var.objects[*].size",
+    'tolist([1, "a"])',
+    'true ? [1] : ["a"]',
+    'true ? toset(["b", "a"]) : []',
+    'coalesce(1, "a") == "1"',
+    'distinct([1, "1"])',
+    '[dirname("./a/b"), dirname("/a"), dirname("a/../../b/c"), basename(""), basename("/"), basename("a/b/")]',
+    'formatlist("%s-%s", ["a", "b"], "x")',
+    "{ for key, value in merge({ a = 1 }, null, { b = 2 }) : upper(key) => value * 2 if value > 1 }",
+    'flatten([for pair in setproduct(["a", "b"], range(2)) : join("-", pair)])',
+    '[try(var.map.none, "d"), can(regex("^x", var.map.name)), substr("héllo", 1, 3), replace("a.b", "/[.]/", "-")]',
+    'yamldecode("a: [1, b]").a',
+]
+# These may be unknown, but never wrong.
+DOUBTFUL = [
+    'lookup(var.map, "none", false) == false',
+    'length(true ? ["a", "a"] : toset(["b"]))',
+    '[for key, value in (true ? toset(["b", "a"]) : tolist(["b"])) : key]',
+    'contains(concat(tolist([1]), tolist(["a"])), "1")',
+    'can(concat(toset(["a"]), ["b"]))',
+    'upper("straße")',
+    '<<-EOT\n    %{ for x in ["a", "b"] ~}\n    ${x}\n    %{ endfor ~}\n  EOT\n',
+]
+
+
+def test_we_work_out_the_keys_that_terraform_does(box):
+    """Each result is made a key, so any difference shows as a destroy."""
+    blocks = [f"for_each = toset([jsonencode(\n{code}\n)])" for code in EXPRESSIONS + DOUBTFUL]
+    write(box.work, {"main.tf": VARIABLES + "".join(resource(f"r{n}", body) for n, body in enumerate(blocks))})
+    box.apply("1.15.5")
+    assert not doomed(box.doctor("scan"))
+
+    write(box.work, {"main.tf": (box.work / "main.tf").read_text().replace("\n)])", '\n) == "" ? "" : "other"])')})
+    assert {address.split("[")[0] for address in doomed(box.doctor("scan"))} >= {
+        f"terraform_data.r{n}" for n in range(len(EXPRESSIONS))
+    }
 
 
 def test_a_var_file_settles_what_a_default_leaves_open(box):

@@ -201,6 +201,7 @@ impl ConfigFile {
             self.backend = Some(backend);
         }
         self.terraform_blocks.push(settings.range);
+        self.core_versions.shrink_to_fit();
     }
 
     fn read_core_version(&mut self, body: Body, origin: CoreOrigin) {

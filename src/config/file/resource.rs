@@ -19,7 +19,7 @@ pub struct ResourceBlock {
     /// For an `import`, the resource that it imports to.
     pub address: ResourceAddr,
     /// The local name in the `provider` argument, without its alias.
-    pub provider: Option<String>,
+    pub provider: Option<Box<str>>,
     pub span: Span,
     pub is_import: bool,
     pub has_count: bool,
@@ -89,7 +89,7 @@ pub fn read_all(source: &Arc<Source>, body: Body) -> Vec<ResourceBlock> {
 }
 
 /// The `aws` of `provider = aws.west`.
-fn named_provider(body: Body) -> Option<String> {
+fn named_provider(body: Body) -> Option<Box<str>> {
     let names = body.attribute("provider")?.value.reference();
-    names.into_iter().next()
+    names.into_iter().next().map(Into::into)
 }

@@ -19,7 +19,7 @@ use crate::value::addr::{InstanceKey, ModuleInstance};
 
 pub struct Evaluator<'a> {
     pub root: &'a Root,
-    pub(super) inputs: &'a Inputs,
+    pub inputs: &'a Inputs,
     pub(super) disk: &'a dyn Disk,
     pub(super) budget: Budget,
     /// What the value that is being worked out rests on so far.
@@ -139,7 +139,12 @@ impl<'a> Evaluator<'a> {
             if let Some(count) = block.argument("count") {
                 Expansion::Count(value_of(count).as_count().ok())
             } else if let Some(collection) = block.argument("for_each") {
-                Expansion::for_each(value_of(collection))
+                let expand = if block.first().address() == "import" {
+                    Expansion::of_import
+                } else {
+                    Expansion::for_each
+                };
+                expand(value_of(collection))
             } else {
                 Expansion::Single(
                     block

@@ -15,6 +15,16 @@ pub enum Expansion {
 }
 
 impl Expansion {
+    /// Only an `import` takes a list, whose keys are its indexes.
+    pub fn of_import(collection: Value) -> Self {
+        match collection {
+            Value::List(items) => {
+                Self::ForEach(Some((0..).map(InstanceKey::Index).zip(items).collect()))
+            }
+            other => Self::for_each(other),
+        }
+    }
+
     /// A list counts as a set. Terraform makes it one where the other result of a conditional is, and
     /// otherwise plans nothing.
     pub fn for_each(collection: Value) -> Self {

@@ -13,6 +13,8 @@ pub struct Inputs {
     pub is_open: bool,
     /// Whether there are signs of a `-var-file` that nobody named.
     pub may_be_overridden: bool,
+    /// Whether one of those signs is another file of variables in the root's folder.
+    pub has_unnamed_file: bool,
     /// None if it is not known.
     pub workspace: Option<String>,
 }

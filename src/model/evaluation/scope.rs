@@ -61,7 +61,7 @@ impl<'a> Scope<'_, 'a> {
         self.evaluator.rest_on(&expansion.basis);
 
         match (name, key) {
-            ("index", InstanceKey::Index(index)) => Some(Value::Number(index.to_string())),
+            ("index" | "key", InstanceKey::Index(index)) => Some(Value::Number(index.to_string())),
             ("key", InstanceKey::Name(text)) => Some(Value::String(text.to_string())),
             ("value", _) => Some(expansion.value.each_value(key)?.part(keys)),
             _ => None,
@@ -170,5 +170,9 @@ impl EvalScope for Scope<'_, '_> {
 
     fn budget(&self) -> Option<&Budget> {
         Some(&self.evaluator.budget)
+    }
+
+    fn is_exact(&self) -> bool {
+        true
     }
 }

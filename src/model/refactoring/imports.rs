@@ -105,7 +105,7 @@ pub fn faults(evaluator: &Evaluator) -> Vec<Fault> {
             key,
         } = &import.to;
         let name = if basis.is_private {
-            resource.to_string()
+            format!("an instance of {resource}")
         } else {
             import.to.to_string()
         };
@@ -150,11 +150,5 @@ pub fn faults(evaluator: &Evaluator) -> Vec<Fault> {
         }
     }
 
-    faults.dedup_by_key(|fault| {
-        fault
-            .span
-            .as_ref()
-            .map(|span| (span.source.path.clone(), span.range.start))
-    });
     faults
 }

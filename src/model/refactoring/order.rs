@@ -1,8 +1,10 @@
 //! The order in which moves are made, whatever the order of their blocks.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
+use super::pattern::Pattern;
 use super::statements::Move;
+use crate::value::addr::InstanceKey;
 
 /// The indexes of the moves, each after those that it depends on. The error has those of a cycle.
 pub fn of(moves: &[&Move]) -> Result<Vec<usize>, Vec<usize>> {
@@ -52,34 +54,55 @@ fn cycle_from(start: usize, earlier_than: impl Fn(usize) -> Option<usize>) -> Ve
 }
 
 fn dependencies(moves: &[&Move]) -> Vec<Vec<usize>> {
-    let mut by_source: HashMap<&str, Vec<usize>> = HashMap::new();
-    let mut by_destination: HashMap<&str, Vec<usize>> = HashMap::new();
-    for (index, statement) in moves.iter().enumerate() {
-        by_source
-            .entry(statement.from.first_name())
-            .or_default()
-            .push(index);
-        by_destination
-            .entry(statement.to.first_name())
-            .or_default()
-            .push(index);
-    }
+    let sources = Ends::of(moves.iter().map(|statement| &statement.from));
+    let destinations = Ends::of(moves.iter().map(|statement| &statement.to));
 
     let of_one = |(index, statement): (usize, &&Move)| {
-        let (source, destination) = (statement.from.first_name(), statement.to.first_name());
-        let related = [
-            by_destination.get(source),
-            by_destination
-                .get(destination)
-                .filter(|_| destination != source),
-            by_source.get(source),
-        ];
-        let related = related.into_iter().flatten().flatten().copied();
+        let related = destinations
+            .near(&statement.from)
+            .chain(destinations.near(&statement.to))
+            .chain(sources.near(&statement.from));
         related
             .filter(|&other| other != index && depends_on(statement, moves[other]))
             .collect()
     };
     moves.iter().enumerate().map(of_one).collect()
+}
+
+/// The indexes of some ends, by the name and then the key with which each starts.
+struct Ends<'a>(HashMap<&'a str, BTreeMap<Option<&'a InstanceKey>, Vec<usize>>>);
+
+impl<'a> Ends<'a> {
+    fn of(patterns: impl Iterator<Item = &'a Pattern>) -> Self {
+        let mut ends = Self(HashMap::new());
+        for (index, (name, key)) in patterns.map(Pattern::start).enumerate() {
+            ends.0
+                .entry(name)
+                .or_default()
+                .entry(key)
+                .or_default()
+                .push(index);
+        }
+        ends
+    }
+
+    /// Those that may have to do with `pattern`.
+    fn near(&self, pattern: &'a Pattern) -> impl Iterator<Item = usize> {
+        let (name, key) = pattern.start();
+        let by_key = self.0.get(name);
+        let with_any_key = by_key
+            .filter(|_| key.is_none())
+            .into_iter()
+            .flat_map(BTreeMap::values);
+        let with_own_key = by_key
+            .filter(|_| key.is_some())
+            .into_iter()
+            .flat_map(move |by_key| [by_key.get(&None), by_key.get(&key)]);
+        with_any_key
+            .chain(with_own_key.flatten())
+            .flatten()
+            .copied()
+    }
 }
 
 /// A part leaves before its whole moves, and arrives after that.

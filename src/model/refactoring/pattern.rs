@@ -47,14 +47,13 @@ impl Pattern {
         self.calls.len() + usize::from(self.resource.is_some())
     }
 
-    /// Patterns that differ in this have nothing to do with each other.
-    pub fn first_name(&self) -> &str {
-        let of_resource = self.resource.as_ref().map(|(resource, _)| &resource.name);
-        self.calls
-            .first()
-            .map(|(name, _)| name)
-            .or(of_resource)
-            .map_or("", AsRef::as_ref)
+    /// The name and the key of its first call, or else of its resource.
+    pub fn start(&self) -> (&str, Option<&InstanceKey>) {
+        match (self.calls.first(), &self.resource) {
+            (Some((name, key)), _) => (name, key.as_ref()),
+            (None, Some((resource, key))) => (&resource.name, key.as_ref()),
+            (None, None) => ("", None),
+        }
     }
 
     /// Whether `module` is one that its calls lead to, or lies inside one.

@@ -63,11 +63,20 @@ fn endpoint(block: &BlockAddress) -> Option<Endpoint> {
 
 fn report(rename: &Rename, from: &Endpoint, to: &Endpoint) -> Finding {
     let message = format!("{from} was renamed to {to}, and no `moved` block says so");
-    let mut finding = Finding::new(Severity::Warning, &rename.span, message)
+    let finding = Finding::new(Severity::Warning, &rename.span, message)
         .about(format_args!("{from}\n{to}"))
-        .note("wherever the old name was applied, the next plan destroys its objects and creates new ones")
-        .help("add this block to the same module");
+        .note("wherever the old name was applied, the next plan destroys its objects and creates new ones");
 
-    finding.commands = moved_block(from, to);
-    finding
+    // A `moved` block turns off the move that `count` implies.
+    let first = |whole: &Endpoint| whole.with_key(InstanceKey::Index(0));
+    let commands = match rename.repetitions {
+        [old, new] if old == new => moved_block(from, to),
+        [None, Some("count")] => moved_block(from, &first(to)),
+        [Some("count"), None] => moved_block(&first(from), to),
+        _ => return finding.help("its keys have changed too, so add a `moved` block from each old instance to its new one"),
+    };
+    Finding {
+        commands,
+        ..finding.help("add this block to the same module")
+    }
 }

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::call::{Call, Outcome, check_repetition};
+use crate::syntax::conversion::to_map;
+use crate::syntax::unification::{are_same, unified};
 use crate::syntax::value::{Reason, Value, distinct};
 
 pub fn named(name: &str) -> Option<fn(&Call) -> Outcome> {
@@ -23,11 +25,23 @@ pub fn named(name: &str) -> Option<fn(&Call) -> Outcome> {
             ))
         },
         "values" => |call| Ok(list(call.value(0)?.entries()?.values().cloned())),
-        "tomap" => |call| unless_null(call, |map| Ok(Value::Object(map.entries()?.clone()))),
-        "tolist" => |call| unless_null(call, |items| Ok(list(items.sequence()?.to_vec()))),
+        "tomap" => |call| unless_null(call, |map| to_map(map.entries()?.clone())),
+        "tolist" => |call| unless_null(call, |items| unified(items.sequence()?.to_vec()).map(list)),
         "toset" => |call| unless_null(call, |items| Value::set(items.elements()?.to_vec())),
-        "distinct" => |call| distinct(call.value(0)?.sequence()?.to_vec()).map(Value::List),
-        "concat" => concat,
+        "distinct" => {
+            |call| distinct(unified(call.value(0)?.sequence()?.to_vec())?).map(Value::List)
+        }
+        "concat" => |call| {
+            let has_set = call
+                .arguments
+                .iter()
+                .any(|part| matches!(part, Value::Set(_)));
+            if has_set {
+                Err(call.unsupported())
+            } else {
+                concat(call)
+            }
+        },
         "flatten" => flatten,
         "compact" => compact,
         "coalescelist" => coalescelist,
@@ -66,6 +80,21 @@ fn lookup(call: &Call) -> Outcome {
     if default.is_some_and(Value::is_missing) {
         return Err(Reason::Fails);
     }
+    // A map of strings, unlike an object, makes its default a string too.
+    let are_all_text = || {
+        call.arguments[0].entries().is_ok_and(|entries| {
+            !entries.is_empty()
+                && entries
+                    .values()
+                    .all(|value| matches!(value, Value::String(_)))
+        })
+    };
+    if found.is_none()
+        && matches!(default, Some(Value::Bool(_) | Value::Number(_)))
+        && are_all_text()
+    {
+        return Err(call.unsupported());
+    }
     found.or(default).cloned().ok_or(Reason::Fails)
 }
 
@@ -97,8 +126,10 @@ fn contains(call: &Call) -> Outcome {
         return Err(call.unsupported());
     }
 
-    if items.elements()?.contains(wanted) {
-        return Ok(Value::Bool(true));
+    for item in items.elements()? {
+        if are_same(item, wanted)? {
+            return Ok(Value::Bool(true));
+        }
     }
     items.check_known().map(|()| Value::Bool(false))
 }
@@ -193,7 +224,7 @@ fn setsubtract(call: &Call) -> Outcome {
 fn setproduct(call: &Call) -> Outcome {
     let mut rows = vec![Vec::new()];
     for factor in call.arguments {
-        let items = factor.elements()?;
+        let items = unified(factor.elements()?.to_vec())?;
         check_repetition(rows.len(), factor.size() * call.arguments.len())?;
 
         let longer = |row: &Vec<Value>| {

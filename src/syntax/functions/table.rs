@@ -2,6 +2,7 @@
 
 use super::call::{Call, Outcome};
 use super::{collections, encoding, numbers, text};
+use crate::syntax::unification::unified;
 use crate::syntax::value::{Reason, Value};
 
 /// Calls a function. None if it is not implemented here.
@@ -53,7 +54,8 @@ fn can(call: &Call) -> Outcome {
 }
 
 fn coalesce(call: &Call) -> Outcome {
-    let mut values = call.arguments.iter();
+    let arguments = unified(call.arguments.to_vec())?;
+    let mut values = arguments.iter();
     if let Some(failure) = values.clone().find(|value| value.is_missing()) {
         return Ok(failure.clone());
     }

@@ -12,8 +12,8 @@ pub fn named(name: &str) -> Option<fn(&Call) -> Outcome> {
             Value::Null => Ok(Value::Null),
             value => string(value.text()?),
         },
-        "lower" => |call| string(call.text(0)?.to_lowercase()),
-        "upper" => |call| string(call.text(0)?.to_uppercase()),
+        "lower" => |call| change_case(call, char::to_lowercase),
+        "upper" => |call| change_case(call, char::to_uppercase),
         "trimspace" => |call| string(call.text(0)?.trim()),
         "chomp" => |call| string(call.text(0)?.trim_end_matches(['\r', '\n'])),
         "basename" => |call| string(basename(&call.text(0)?)),
@@ -28,6 +28,7 @@ pub fn named(name: &str) -> Option<fn(&Call) -> Outcome> {
         "split" => split,
         "join" => join,
         "format" => format,
+        "formatlist" => formatlist,
         "regex" => regex,
         "regexall" => regexall,
         _ => return None,
@@ -43,13 +44,46 @@ fn trim(call: &Call, strip: for<'a> fn(&'a str, &str) -> Option<&'a str>) -> Out
     string(strip(&text, &call.text(1)?).unwrap_or(&text))
 }
 
-fn basename(path: &str) -> &str {
-    let path = path.trim_end_matches('/');
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
+/// Go changes each character by itself, and never into several.
+fn change_case<I: ExactSizeIterator<Item = char>>(call: &Call, change: fn(char) -> I) -> Outcome {
+    let text = call.text(0)?;
+    if text.chars().any(|c| change(c).len() > 1) {
+        return Err(call.unsupported());
+    }
+    string(String::from_iter(text.chars().flat_map(change)))
 }
 
-fn dirname(path: &str) -> &str {
-    path.rsplit_once('/').map_or(".", |(parent, _)| parent)
+fn basename(path: &str) -> &str {
+    match path.trim_end_matches('/').rsplit('/').next() {
+        _ if path.is_empty() => ".",
+        None | Some("") => "/",
+        Some(name) => name,
+    }
+}
+
+/// The result is cleaned of `.` and `..`, as in Go.
+fn dirname(path: &str) -> String {
+    let is_absolute = path.starts_with('/');
+    let mut parts = Vec::new();
+
+    for part in path
+        .rsplit_once('/')
+        .map_or("", |(parent, _)| parent)
+        .split('/')
+    {
+        match part {
+            "" | "." => {}
+            ".." if is_absolute || parts.last().is_some_and(|last| *last != "..") => {
+                parts.pop();
+            }
+            _ => parts.push(part),
+        }
+    }
+    match (is_absolute, parts.join("/")) {
+        (true, inner) => format!("/{inner}"),
+        (false, inner) if inner.is_empty() => ".".to_owned(),
+        (false, inner) => inner,
+    }
 }
 
 /// A negative offset counts from the end, and a negative length reaches to it.
@@ -129,6 +163,43 @@ fn format(call: &Call) -> Outcome {
         text.extend([&value, rest]);
     }
     string(text)
+}
+
+/// An argument that is no list is repeated.
+fn formatlist(call: &Call) -> Outcome {
+    call.arguments
+        .iter()
+        .try_for_each(Value::check_not_unknown)?;
+    let lists = call
+        .arguments
+        .iter()
+        .filter_map(|argument| argument.elements().ok());
+    let length = lists.clone().next().map_or(1, <[Value]>::len);
+    if lists.into_iter().any(|items| items.len() != length) {
+        return Err(Reason::Fails);
+    }
+    check_repetition(
+        length,
+        call.arguments
+            .iter()
+            .filter(|argument| !argument.is_collection())
+            .map(Value::size)
+            .sum(),
+    )?;
+
+    let row = |index: usize| {
+        let arguments = call
+            .arguments
+            .iter()
+            .map(|argument| argument.elements().map_or(argument, |items| &items[index]));
+        let arguments: Vec<Value> = arguments.cloned().collect();
+        format(&Call {
+            arguments: &arguments,
+            ..*call
+        })
+        .unwrap_or_else(Value::Unknown)
+    };
+    Ok(Value::List((0..length).map(row).collect()))
 }
 
 /// A search takes time in proportion to both lengths.

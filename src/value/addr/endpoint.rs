@@ -73,13 +73,19 @@ impl Endpoint {
     }
 
     pub fn without_key(&self) -> Self {
-        let mut whole = self.clone();
-        let key = match &mut whole {
+        self.with_key(InstanceKey::None)
+    }
+
+    pub fn with_key(&self, key: InstanceKey) -> Self {
+        let mut changed = self.clone();
+        let last = match &mut changed {
             Self::Module(module) => module.0.last_mut().map(|call| &mut call.key),
             Self::Resource(address) => Some(&mut address.key),
         };
-        key.map(std::mem::take);
-        whole
+        if let Some(last) = last {
+            *last = key;
+        }
+        changed
     }
 
     /// The same from the root module, if its block stands in `home`.

@@ -27,6 +27,8 @@ pub struct Likeness {
     pub is_identified: bool,
     /// Whether such an argument could not be compared.
     pub has_open_identifier: bool,
+    /// Whether any argument at all is equal.
+    pub has_equal: bool,
     /// Whether an argument that follows the key is equal, which tells the instances of one block apart.
     pub fits_key: bool,
 }
@@ -104,12 +106,23 @@ pub fn likeness(settings: &[Setting], stored: Option<&StoredAttributes>) -> Like
             Comparison::Open => likeness.has_open_identifier |= setting.identifies,
             Comparison::Equal if is_blank(&setting.value) => {}
             Comparison::Equal => {
+                likeness.has_equal = true;
                 likeness.is_identified |= setting.identifies;
                 likeness.fits_key |= setting.follows_key;
             }
         }
     }
     likeness
+}
+
+/// Whether the object has a stored identifier that the block does not set.
+pub fn lacks_identifier(kind: &str, settings: &[Setting], stored: &StoredAttributes) -> bool {
+    let mut given = stored
+        .iter()
+        .filter(|(_, value)| **value != Value::Null && !is_blank(value));
+    given.any(|(name, _)| {
+        identifies(kind, name) && settings.iter().all(|setting| setting.path[0] != name)
+    })
 }
 
 /// A nested block is stored as a list of one object, and a value of any type together with that type.

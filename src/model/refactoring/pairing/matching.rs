@@ -60,9 +60,10 @@ pub fn find(case: &Case, orphans: &[Orphan]) -> Matches {
         matches: Matches::default(),
     };
     matcher.pair_imports(&imported);
-    matcher.take_unique(matcher.by_history());
+    let by_values = matcher.by_values(&vacancies);
+    matcher.take_unique(matcher.by_history(by_values.as_deref().unwrap_or_default()));
 
-    if let Some(by_values) = matcher.by_values(&vacancies) {
+    if let Some(by_values) = by_values {
         matcher.take_unique(
             matcher
                 .by_module(&vacancies, &by_values)
@@ -199,7 +200,8 @@ impl Matcher<'_, '_> {
         self.take_unique(found);
     }
 
-    fn by_history(&self) -> Vec<Pair> {
+    /// The same body can mean another object, so a block is dropped whole if the values of one speak against it.
+    fn by_history(&self, by_values: &[Pair]) -> Vec<Pair> {
         let root = self.case.evaluator.root;
 
         let of_one = |(index, orphan): (usize, &Orphan)| {
@@ -223,7 +225,33 @@ impl Matcher<'_, '_> {
                 orphan.cause == Cause::CallGone,
             )
         };
-        self.orphans.iter().enumerate().filter_map(of_one).collect()
+        let mut found: Vec<Pair> = self.orphans.iter().enumerate().filter_map(of_one).collect();
+
+        let matched: HashSet<usize> = by_values.iter().map(|pair| pair.orphan).collect();
+        let confirmed: HashSet<_> = by_values
+            .iter()
+            .map(|pair| (pair.orphan, &pair.to))
+            .collect();
+        let is_contradicted = |pair: &&Pair| {
+            let settings = likeness::settings_of(self.case.evaluator, &pair.to);
+            (matched.contains(&pair.orphan) && !confirmed.contains(&(pair.orphan, &pair.to)))
+                || settings.is_some_and(|settings| {
+                    likeness::likeness(&settings.value, self.stored_of(pair.orphan)).conflicts
+                })
+        };
+        let block_of = |pair: &Pair| {
+            let Orphan { address, depth, .. } = &self.orphans[pair.orphan];
+            let call = address.module.0.get(*depth).map(|call| &call.name);
+            (
+                &address.module.0[..*depth],
+                call,
+                call.is_none().then_some(&address.resource),
+            )
+        };
+
+        let dropped: HashSet<_> = found.iter().filter(is_contradicted).map(block_of).collect();
+        found.retain(|pair| !dropped.contains(&block_of(pair)));
+        found
     }
 
     /// Every match in which nothing conflicts and something identifies. None past the limit.
@@ -319,20 +347,34 @@ impl Matcher<'_, '_> {
                     .set(self.comparisons_left.get().checked_sub(1)?);
                 let mut known = members.iter().filter_map(|orphan| matched.get(orphan));
                 if known.all(|modules| modules.iter().any(|module| module.0.starts_with(&new.0))) {
-                    found.extend(self.fit_under(old, new, members).into_iter().flatten());
+                    let is_filled = || {
+                        vacancies
+                            .resources
+                            .iter()
+                            .filter(|address| address.module.0.starts_with(&new.0))
+                            .count()
+                            == members.len()
+                    };
+                    found.extend(
+                        self.fit_under(old, new, members, is_filled)
+                            .into_iter()
+                            .flatten(),
+                    );
                 }
             }
         }
         Some(found)
     }
 
+    /// `is_filled` says whether the members would leave no vacancy of their types in the new module.
     fn fit_under(
         &self,
         old: &ModuleInstance,
         new: &ModuleInstance,
         members: &[usize],
+        is_filled: impl Fn() -> bool,
     ) -> Option<Vec<Pair>> {
-        let (mut is_identified, mut has_open_identifier) = (false, false);
+        let (mut is_identified, mut has_equal, mut has_open_identifier) = (false, false, false);
         let mut pairs = Vec::new();
 
         for &orphan in members {
@@ -350,7 +392,11 @@ impl Matcher<'_, '_> {
                 .compare(&settings.value, orphan)
                 .filter(|likeness| !likeness.conflicts)?;
             is_identified |= likeness.is_identified;
-            has_open_identifier |= likeness.has_open_identifier;
+            has_equal |= likeness.has_equal;
+            has_open_identifier |= likeness.has_open_identifier
+                || self.stored_of(orphan).is_none_or(|stored| {
+                    likeness::lacks_identifier(&to.resource.kind, &settings.value, stored)
+                });
 
             let mut pair = self.pair(orphan, to, Evidence::ModuleFits, true)?;
             pair.basis.add(&settings.basis);
@@ -360,7 +406,10 @@ impl Matcher<'_, '_> {
         // That nothing conflicts is not enough where a key changes, or where a name could not be compared.
         let (old_key, new_key) = (&old.0.last()?.key, &new.0.last()?.key);
         let only_count_changes = old.path() == new.path() && counterpart(old_key) == Some(new_key);
-        let is_renamed = old_key == new_key && old.path() != new.path() && !has_open_identifier;
+        let is_renamed = old_key == new_key
+            && old.path() != new.path()
+            && !has_open_identifier
+            && (has_equal || is_filled());
         (is_identified || only_count_changes || is_renamed).then_some(pairs)
     }
 

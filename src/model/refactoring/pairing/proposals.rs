@@ -16,6 +16,8 @@ const PROVIDER_REPLACED: &str = "the provider configuration that made the object
     one leads to the same account and region";
 const DOES_NOT_WORK: &str =
     "the moves would clash with the `moved` blocks that are there, or with what is still declared";
+const OTHER_VALUES: &str = "the match rests on a variable, and the root has a file of variables that was not read; name the \
+    one that its plan is given with --var-file";
 const TOO_MANY: &str = "it would take more `moved` blocks than the limit";
 
 /// The proposals, and the index of the one that each paired orphan gets.
@@ -51,6 +53,8 @@ pub fn make(
             });
         if pair.provider == ProviderFit::Replaced {
             proposals[index].doubt = Some(PROVIDER_REPLACED);
+        } else if !pair.basis.is_certain() && case.evaluator.inputs.has_unnamed_file {
+            proposals[index].doubt = Some(OTHER_VALUES);
         }
         proposal_of.insert(pair.orphan, index);
     }
