@@ -148,10 +148,15 @@ def edited_0_11(outcome: Outcome, root: Root) -> str | None:
 
 
 def stranded_environments(outcome: Outcome, root: Root) -> str | None:
-    """The state that the last `init` points at is in use, and may be repaired."""
+    """The state of the last `init` may be repaired, and so may a `.tfstate` file that no file in the root claims."""
     pointer = f"{root.folder}/.terraform/terraform.tfstate"
     in_use = outcome.before.text(pointer) if pointer in outcome.before.files else ""
-    others = [state for state in root.states if Path(state).name not in in_use]
+    claimed = [
+        environment.state
+        for environment in root.environments
+        if (environment.file or "").startswith(f"{root.folder}/") or not environment.state.endswith(".tfstate")
+    ]
+    others = [state for state in claimed if Path(state).name not in in_use]
 
     if outcome.has_unnamed_states(root) and (outcome.moved(root) or set(others) & set(outcome.changed_paths())):
         return "had its pins or a state changed, though its environments were not named"
