@@ -8,9 +8,11 @@ use std::sync::Arc;
 
 use hcl::edit::parser::parse_expr;
 
+use super::edit;
 use crate::syntax::eval::Value;
 use crate::syntax::view::{Attribute, Block, Body, Expr, SyntaxTree};
-use crate::syntax::{SyntaxError, json, native, range_of};
+use crate::syntax::{SyntaxError, json, range_of};
+use crate::value::edit::Edit;
 use crate::value::source::{Source, Span};
 
 /// The argument in which a backend carries the role that Terragrunt assumes before it starts
@@ -34,8 +36,8 @@ pub struct BackendConfig {
 pub struct NestedBlock {
     /// Its type, such as `workspaces`.
     pub name: Span,
-    /// Whether a `=` before its brace would turn it into a valid argument.
-    pub can_become_object: bool,
+    /// The edits that turn it into a valid argument. There are none if that cannot be done.
+    pub to_object: Vec<Edit>,
 }
 
 /// The arguments of a backend, by name.
@@ -167,7 +169,7 @@ fn read_blocks(source: &Arc<Source>, body: Body) -> Vec<NestedBlock> {
     body.blocks()
         .map(|block| NestedBlock {
             name: source.span(range_of(&block.ident)),
-            can_become_object: native::can_become_object(body, block),
+            to_object: edit::block_to_object(body, block).unwrap_or_default(),
         })
         .collect()
 }

@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 
 use crate::syntax::eval::{self, Value};
-use crate::syntax::native;
 use crate::syntax::view::{Attribute, Expr, SyntaxTree};
+use crate::syntax::{SyntaxError, native};
 use crate::value::source::Source;
 
 pub type VariableValues = BTreeMap<String, Value>;
 
-/// None if it does not parse.
-pub fn parse(source: &Source) -> Option<VariableValues> {
-    let tree = SyntaxTree::parse(source).ok()?;
+pub fn parse(source: &Source) -> Result<VariableValues, SyntaxError> {
+    let tree = SyntaxTree::parse(source)?;
 
     let read = |attribute: Attribute| {
         let value = match attribute.value {
@@ -20,7 +19,7 @@ pub fn parse(source: &Source) -> Option<VariableValues> {
         };
         (attribute.name.to_owned(), value)
     };
-    Some(tree.body().attributes().into_iter().map(read).collect())
+    Ok(tree.body().attributes().into_iter().map(read).collect())
 }
 
 /// The value of a constant in native syntax.

@@ -2,7 +2,7 @@
 //!
 //! It happens here and not in a rule, because it reads files of variables, and a state's values once more.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use rayon::prelude::*;
 
@@ -25,6 +25,7 @@ const REFACTORING_BLOCKS: [&str; 3] = ["moved", "removed", "import"];
 struct Foreseen {
     faults: Vec<Fault>,
     has_too_many_moves: bool,
+    notices: BTreeSet<String>,
     /// One for each of the root's states.
     outlooks: Vec<Outlook>,
 }
@@ -36,6 +37,9 @@ impl Loader<'_> {
             .par_iter()
             .map(|root| self.foresee(model, root))
             .collect();
+
+        let notices: BTreeSet<&String> = foreseen.iter().flat_map(|found| &found.notices).collect();
+        model.notices.extend(notices.into_iter().cloned());
 
         for (root, found) in model.roots.iter_mut().zip(foreseen) {
             root.faults = found.faults;
@@ -106,6 +110,10 @@ impl Loader<'_> {
         Foreseen {
             faults: Fault::without_repeats(faults),
             has_too_many_moves: statements.is_cut_short,
+            notices: runs
+                .iter()
+                .flat_map(|run| run.inputs.notices.clone())
+                .collect(),
             outlooks: runs.into_iter().map(|run| run.outlook).collect(),
         }
     }

@@ -176,11 +176,28 @@ impl Loader<'_> {
 
     /// A file that cannot be read may replace any earlier value.
     fn add_file(&self, inputs: &mut Inputs, path: &FilePath) {
-        let source = self.files.disk.read(path).ok();
-        let Some(values) = source.and_then(|source| variable_file::parse(&source)) else {
-            inputs.variables.clear();
-            inputs.is_open = true;
-            return;
+        let source = self
+            .files
+            .disk
+            .read(path)
+            .map_err(|failure| failure.message);
+        let parsed = source.and_then(|source| {
+            variable_file::parse(&source).map_err(|error| {
+                format!(
+                    "line {}: {}",
+                    source.position(error.offset).line,
+                    error.message
+                )
+            })
+        });
+        let values = match parsed {
+            Ok(values) => values,
+            Err(cause) => {
+                inputs.variables.clear();
+                inputs.is_open = true;
+                inputs.notices.push(format!("{path} was not read, so no destroy that rests on a variable is reported: {cause}"));
+                return;
+            }
         };
 
         for (name, value) in values {

@@ -10,7 +10,7 @@ use std::ops::Range;
 use hcl::edit::expr::Expression;
 
 use hcl::edit::parser::{Error, parse_body};
-use hcl::edit::structure::{Block, Body};
+use hcl::edit::structure::Body;
 use hcl::edit::template::Template;
 
 use super::error::SyntaxError;
@@ -56,17 +56,6 @@ pub fn parse_template(text: &str) -> Option<Template> {
 /// The bytes from which a node was parsed.
 pub fn range_of(node: &impl hcl::edit::Span) -> Range<usize> {
     node.span().unwrap_or_default()
-}
-
-/// Whether a `=` before its brace turns `block` into a valid argument of `parent`.
-pub fn can_become_object(parent: &Body, block: &Block) -> bool {
-    let name = block.ident.as_str();
-    let is_only_one = parent.get_blocks(name).count() == 1 && !parent.has_attribute(name);
-    let has_nested_blocks = block.body.blocks().next().is_some();
-    // An object that starts with the key `for` would be read as a for expression.
-    let has_key_for = block.body.has_attribute("for");
-
-    is_only_one && block.labels.is_empty() && !has_nested_blocks && !has_key_for
 }
 
 /// Works around one error after another, starting with `error`. Fails with the last one.

@@ -89,7 +89,7 @@ fn a_rename_that_rests_on_a_default_is_a_warning() {
 }
 
 #[test]
-fn a_file_of_variables_counts_in_any_encoding_and_hides_all_if_it_does_not_parse() {
+fn a_file_of_variables_counts_in_any_encoding_and_is_named_if_it_does_not_parse() {
     let project = root(
         &(block("a", "count = var.n") + "variable \"n\" {\n  default = 0\n}\n"),
         &two_counted(),
@@ -103,6 +103,12 @@ fn a_file_of_variables_counts_in_any_encoding_and_hides_all_if_it_does_not_parse
         project.write("a.auto.tfvars", contents);
         assert_eq!(severities(&project, ""), [] as [&str; 0]);
     }
+    assert!(
+        project
+            .run("scan")
+            .stderr
+            .contains("a.auto.tfvars was not read")
+    );
 }
 
 #[test]

@@ -7,8 +7,9 @@ use hcl::edit::expr::Expression;
 
 use super::destroy;
 use super::feature_use::FeatureUse;
+use crate::config::edit::block_to_object;
 use crate::known::features::Form;
-use crate::syntax::native::{can_become_object, range_of};
+use crate::syntax::native::range_of;
 use crate::syntax::view::{Block, Body, Expr};
 use crate::value::edit::Edit;
 use crate::value::source::Source;
@@ -54,9 +55,9 @@ struct FeatureFinder<'a> {
 }
 
 impl FeatureFinder<'_> {
-    fn record(&mut self, form: Form, range: Range<usize>, edit: Option<Edit>) {
+    fn record(&mut self, form: Form, range: Range<usize>, edits: impl IntoIterator<Item = Edit>) {
         let found = FeatureUse::of_form(form, self.source.span(range));
-        self.uses.push(found.with_edits(edit));
+        self.uses.push(found.with_edits(edits));
     }
 
     /// Finds a type such as `type = "list"`. In JSON every type is quoted, so JSON is left alone.
@@ -89,8 +90,8 @@ impl FeatureFinder<'_> {
                 continue;
             }
             let name = range_of(&block.ident);
-            let edit = can_become_object(body, block).then(|| Edit::insert(name.end, " ="));
-            self.record(Form::BlockForArgument, name, edit);
+            let edits = block_to_object(body, block).unwrap_or_default();
+            self.record(Form::BlockForArgument, name, edits);
         }
     }
 

@@ -11,6 +11,8 @@ pub struct Inputs {
     pub variables: HashMap<String, Given>,
     /// Whether something that could not be read may set any other variable.
     pub is_open: bool,
+    /// A sentence for each file of variables that could not be read.
+    pub notices: Vec<String>,
     /// Whether there are signs of a `-var-file` that nobody named.
     pub may_be_overridden: bool,
     /// Whether one of those signs is another file of variables in the root's folder.

@@ -9,7 +9,6 @@ use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::fix::Fix;
 use crate::model::root::Root;
 use crate::rules::{Check, Context, Rule};
-use crate::value::edit::Edit;
 use crate::value::path::normalize;
 
 pub const RULE: Rule = Rule {
@@ -92,10 +91,7 @@ fn report_block(backend: &BackendUse, block: &NestedBlock) -> Finding {
         ));
     }
 
-    let edit = block
-        .can_become_object
-        .then(|| Edit::insert(block.name.range.end, " ="));
-    let fix = Fix::edits(&block.name.source, edit.into_iter().collect(), OBJECT_SINCE);
+    let fix = Fix::edits(&block.name.source, block.to_object.clone(), OBJECT_SINCE);
     finding.help("put `=` before the `{`").fix(fix)
 }
 

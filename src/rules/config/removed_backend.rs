@@ -7,6 +7,7 @@ use semver::Version;
 use super::assume_role;
 use super::backend_uses::{self, BackendUse, OLD_AZURE_NAME, SetArgument};
 use crate::config::backend::BackendConfig;
+use crate::config::edit;
 use crate::known::features::{self, Feature, Retirement};
 use crate::known::successors::{self, Successor};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
@@ -252,8 +253,11 @@ fn offer_successor(
 
     match *successor {
         Successor::Renamed(new_name) if backend.config.get(new_name).is_none() => {
-            let edit = Edit::replace(set.span.range.clone(), new_name);
-            finding.fix(Fix::edits(source, vec![edit], known_since(new_name)))
+            finding.fix(Fix::edits(
+                source,
+                edit::rename(set.span, new_name),
+                known_since(new_name),
+            ))
         }
         Successor::Role(_) => match assume_role::fix(backend.config, source) {
             Ok(fix) => finding.fix(fix),
