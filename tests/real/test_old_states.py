@@ -262,7 +262,8 @@ def test_a_name_that_starts_with_a_digit_is_refused_until_0_11_has_renamed_it(bo
 
     report = box.doctor("fix", "--yes", ok=1)
     assert report["changes"] == []
-    assert all(address in found["held"] for found in report["findings"] if found["rule"].startswith("state-"))
+    held = [found["held"] for found in report["findings"] if found["rule"] == "state-old-format"]
+    assert held and all(address in reason for reason in held)
 
     box.terraform(OLD, "state", "mv", old, new)
     box.doctor("fix", "--yes")

@@ -216,15 +216,15 @@ def test_a_provider_that_was_published_again_with_other_bytes(box, registry, dem
 def test_verify_takes_a_branch_as_it_is_now(box, data_folder):
     box.env["TF_DATA_DIR"] = data_folder
     repository = Repository(box)
-    repository.commit({"main.tf": 'output "a" { value = 1 }\n'})
-    main = call(f"{repository.url}?ref=main") + 'output "o" { value = module.m.a }\n'
+    repository.commit({"main.tf": 'output "o" { value = { a = 1 } }\n'})
+    main = call(f"{repository.url}?ref=main") + 'output "o" { value = module.m.o.a }\n'
     write(box.work, {"main.tf": main})
     box.terraform(NEWEST, "init")
-    repository.commit({"main.tf": 'output "b" { value = 1 }\n'})
+    repository.commit({"main.tf": 'output "o" { value = { b = 1 } }\n'})
 
     assert "verify-failed" in rules(verify(box, "scan", "--online", "--verify=plan", ok=1))
 
-    write(box.work, {"main.tf": main.replace("m.a", "m.b")})
+    write(box.work, {"main.tf": main.replace("o.a", "o.b")})
     assert verify(box, "scan", "--online", "--verify=plan")["roots"][0]["verified"] == "plan"
 
 

@@ -356,7 +356,7 @@ def test_a_terragrunt_unit_is_verified_like_any_root(box, is_fetched):
     [root] = verify(box, "scan", *options)["roots"]
     assert root["verified"] == "validate" and "its input `name` depends on dependency.a" in root["not_verified"]
 
-    write(box.work, {"unit/terragrunt.hcl": UNIT % (source, "var.absent", '"a"')})
+    write(box.work, {"unit/terragrunt.hcl": UNIT % (source, "abs(true)", '"a"')})
     assert places(verify(box, "scan", *options, ok=1)) == [("unit/terragrunt.hcl", 8)]
 
 

@@ -86,7 +86,7 @@ PLANTED = {
     "an argument": {"main.tf": f'resource "null_resource" "a" {{ password = "{SECRET}" }}\n'},
     "a value of the wrong type": {"main.tf": f'resource "random_pet" "a" {{\n length = "{SECRET}"\n}}\n'},
     "a word with no quotes": {"main.tf": f"locals {{\n a = {SECRET}\n}}\n"},
-    "a template": {"main.tf": f'locals {{\n a = "{SECRET}${{var.absent}}{SECRET}"\n}}\n'},
+    "a template": {"main.tf": f'locals {{\n a = "{SECRET}${{abs(true)}}{SECRET}"\n}}\n'},
     "JSON": {"main.tf.json": json.dumps({"resource": {"random_pet": {"a": {"length": SECRET}}}})},
     "a variable's file": {"main.tf": 'variable "a" { type = number }\n', "terraform.tfvars": f'a = "{SECRET}"\n'},
     "a function": {
