@@ -101,10 +101,14 @@ impl<'a> Modules<'a> {
         })
     }
 
-    pub fn unit_inputs(&self, folder: &Folder) -> Result<BTreeMap<String, Value>, String> {
+    pub fn unit_inputs(
+        &self,
+        folder: &Folder,
+        environment: &dyn Environment,
+    ) -> Result<BTreeMap<String, Value>, String> {
         let file = folder.unit_file().and_then(|path| self.file(path.real()));
         let file = file.ok_or("a file that could not be read")?;
-        terragrunt::evaluate_inputs(file, folder.path.real(), self)
+        terragrunt::evaluate_inputs(file, folder.path.real(), environment)
     }
 
     /// Stands in for the units that Terragrunt has yet to generate from a stack file.

@@ -10,7 +10,7 @@ use super::loader::Loader;
 use super::modules::Modules;
 use super::var_file::{VarFile, selected_workspace};
 use crate::config::names::{self, DEFAULT_WORKSPACE};
-use crate::config::terragrunt::{self, Environment, TerragruntFile, Unit};
+use crate::config::terragrunt::{Environment, TerragruntFile, Unit};
 use crate::config::variable_file;
 use crate::model::evaluation::{Given, Inputs};
 use crate::model::root::Root;
@@ -118,13 +118,9 @@ impl Loader<'_> {
             modules: &self.modules,
             has_told: Cell::new(false),
         };
-        let file = self
-            .files
-            .folder(&root.dir)
-            .unit_file()
-            .and_then(|path| watched.file(path.real()));
-        let Some(Ok(values)) =
-            file.map(|file| terragrunt::evaluate_inputs(file, root.dir.real(), &watched))
+        let Ok(values) = self
+            .modules
+            .unit_inputs(&self.files.folder(&root.dir), &watched)
         else {
             inputs.is_open = true;
             return;

@@ -149,7 +149,9 @@ impl<'a> Session<'a> {
     pub fn unit_inputs(&self, dir: &FilePath) -> Result<BTreeMap<String, Value>, String> {
         self.shared
             .with_loader(self.options, self.policy, &Overlay::default(), |loader| {
-                loader.modules.unit_inputs(&loader.files.folder(dir))
+                loader
+                    .modules
+                    .unit_inputs(&loader.files.folder(dir), &loader.modules)
             })
     }
 

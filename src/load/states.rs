@@ -44,6 +44,7 @@ impl Loader<'_> {
 
         let owned: HashSet<FilePath> = wanted.iter().map(|state| state.path.clone()).collect();
         let loose = self.loose_states(model, found, &owned, config_root);
+        // A state at a URL may be one of a root's own too.
         wanted.extend(
             loose
                 .into_iter()

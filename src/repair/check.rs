@@ -192,12 +192,7 @@ impl<'a> Side<'a> {
 
         tree.unreadable_files()
             .any(|file| file.span.source.path == *path)
-            || after
-                .root
-                .tree
-                .nodes
-                .iter()
-                .any(|node| node.contains(path) && is_new(node))
+            || after.root.tree.nodes_with(path).any(is_new)
     }
 
     /// `init` stops at a legacy address before it looks at the lock file, or installs a provider that only

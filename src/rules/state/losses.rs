@@ -1,6 +1,6 @@
 //! What the rules about destroyed objects share: the list of them, and the finding that holds it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use crate::model::finding::{AffectedResource, Finding, Location, LossDetails, Severity};
 use crate::model::outlook::{Cause, Loss, Outcome};
@@ -19,7 +19,22 @@ pub struct Losses<'a> {
     pub members: Vec<Lost<'a>>,
 }
 
-impl Losses<'_> {
+impl<'a> Losses<'a> {
+    /// One group for each kind of loss, and within that for each variable on which a guess rests.
+    pub fn grouped<K: Ord>(
+        file: &'a StateFile,
+        all: impl Iterator<Item = Lost<'a>>,
+        kind_of: impl Fn(&Loss) -> K,
+    ) -> impl Iterator<Item = (K, Self)> {
+        let mut groups: BTreeMap<(K, Option<&str>), Vec<Lost>> = BTreeMap::new();
+        for (outcome, loss) in all {
+            let key = (kind_of(loss), loss.basis.guessed.as_deref());
+            groups.entry(key).or_default().push((outcome, loss));
+        }
+        groups
+            .into_iter()
+            .map(move |((kind, _), members)| (kind, Self { file, members }))
+    }
     /// `headline` is given words such as `a.b` or `a.b and 2 more objects`. It is an error if `is_grave`, unless
     /// it rests on a guess.
     pub fn finding(&self, is_grave: bool, headline: impl FnOnce(&str) -> String) -> Finding {

@@ -1,8 +1,6 @@
 //! Reports the objects at which a plan stops, because it would have to destroy them and their block forbids that.
 
-use std::collections::BTreeMap;
-
-use super::losses::{Losses, Lost, with_places};
+use super::losses::{Losses, with_places};
 use super::moved_blocks;
 use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::outlook::Cause;
@@ -27,11 +25,10 @@ pub const RULE: Rule = Rule {
 
 /// What the objects of one finding share.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Kind<'a> {
+struct Kind {
     is_tainted: bool,
     /// If they have new addresses, the doubt about their moves.
     moves: Option<Option<&'static str>>,
-    guessed: Option<&'a str>,
 }
 
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
@@ -43,25 +40,19 @@ fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
         return Vec::new();
     };
 
-    let mut by_kind: BTreeMap<Kind, Vec<Lost>> = BTreeMap::new();
-    for (outcome, loss) in file
+    let protected = file
         .outlook
         .losses()
-        .filter(|(_, loss)| loss.protected_by.is_some())
-    {
-        let kind = Kind {
-            is_tainted: loss.cause == Cause::Tainted,
-            moves: loss
-                .saved_at
-                .as_ref()
-                .map(|(_, index)| file.outlook.proposals[*index].doubt),
-            guessed: loss.basis.guessed.as_deref(),
-        };
-        by_kind.entry(kind).or_default().push((outcome, loss));
-    }
+        .filter(|(_, loss)| loss.protected_by.is_some());
+    let groups = Losses::grouped(file, protected, |loss| Kind {
+        is_tainted: loss.cause == Cause::Tainted,
+        moves: loss
+            .saved_at
+            .as_ref()
+            .map(|(_, index)| file.outlook.proposals[*index].doubt),
+    });
 
-    let report = |(kind, members): (Kind, Vec<Lost>)| {
-        let losses = Losses { file, members };
+    let report = |(kind, losses): (Kind, Losses)| {
         let verb = if kind.is_tainted {
             "replace"
         } else {
@@ -85,5 +76,5 @@ fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
             finding.help("restore the instance or move it to its new key; to destroy it, turn `prevent_destroy` off for one apply")
         }
     };
-    by_kind.into_iter().map(report).collect()
+    groups.map(report).collect()
 }

@@ -2,9 +2,7 @@
 //!
 //! Each finding has the objects of one state that share a cause, and for which the same can be done.
 
-use std::collections::BTreeMap;
-
-use super::losses::{Losses, Lost, with_places};
+use super::losses::{Losses, with_places};
 use super::moved_blocks;
 use crate::model::finding::{Finding, Severity, Tag};
 use crate::model::outlook::{Cause, Evidence, Loss};
@@ -36,12 +34,6 @@ pub const RULE: Rule = Rule {
 };
 
 /// What the objects of one finding share.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Kind<'a> {
-    story: Story,
-    guessed: Option<&'a str>,
-}
-
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Story {
     /// With the doubt about its move, if there is one.
@@ -59,18 +51,8 @@ fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
         return Vec::new();
     };
 
-    let mut by_kind: BTreeMap<Kind, Vec<Lost>> = BTreeMap::new();
-    for (outcome, loss) in file.outlook.destroys() {
-        let kind = Kind {
-            story: story_of(file, loss),
-            guessed: loss.basis.guessed.as_deref(),
-        };
-        by_kind.entry(kind).or_default().push((outcome, loss));
-    }
-
-    let groups = by_kind.into_iter();
-    groups
-        .map(|(kind, members)| report(cx, root, kind.story, &Losses { file, members }))
+    Losses::grouped(file, file.outlook.destroys(), |loss| story_of(file, loss))
+        .map(|(story, losses)| report(cx, root, story, &losses))
         .collect()
 }
 
