@@ -27,12 +27,15 @@ pub fn is_ignored(location: &Location, rule: RuleId) -> bool {
         return false;
     };
     let source = &span.source;
-    let line = span.position().line;
 
     memchr::memmem::find_iter(source.text.as_bytes(), MARKER)
         .filter_map(|offset| IgnoreComment::at(source, offset))
         .filter(|comment| comment.names(rule))
-        .any(|comment| comment.covered_lines(source).contains(&line))
+        .any(|comment| {
+            comment
+                .covered_lines(source)
+                .contains(&span.position().line)
+        })
 }
 
 struct IgnoreComment<'a> {

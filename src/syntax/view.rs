@@ -51,8 +51,9 @@ impl<'a> Body<'a> {
     /// The blocks of one type that have exactly `label_count` labels.
     pub fn blocks(self, block_type: &str, label_count: usize) -> Vec<Block<'a>> {
         match self {
-            Self::Native(body) => body
-                .blocks()
+            // The parser's own iterators are boxed, and a file is searched for some thirty types.
+            Self::Native(body) => (0..body.len())
+                .filter_map(|index| body.get(index)?.as_block())
                 .filter(|block| block.has_ident(block_type) && block.labels.len() == label_count)
                 .map(Block::native)
                 .collect(),

@@ -150,10 +150,15 @@ impl Source {
     /// The position of the character that holds `offset`, or of the end of the text.
     pub fn position(&self, offset: usize) -> Position {
         let offset = self.text.floor_char_boundary(offset);
-        let line_starts = self.line_starts();
-        let line = line_starts.partition_point(|&start| start <= offset);
-
-        let line_start = line_starts[line - 1];
+        let (line, line_start) = if self.text.len() < SMALL_FILE_BYTES {
+            let before = &self.text.as_bytes()[..offset];
+            let start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
+            (memchr::memchr_iter(b'\n', before).count() + 1, start)
+        } else {
+            let line_starts = self.line_starts();
+            let line = line_starts.partition_point(|&start| start <= offset);
+            (line, line_starts[line - 1])
+        };
         let column = self.text[line_start..offset].chars().count() + 1;
         Position { line, column }
     }
