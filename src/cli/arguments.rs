@@ -11,6 +11,7 @@ use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum, ValueHint};
 use super::report_file::ReportFile;
 use crate::backends::{RemoteUrl, s3};
 use crate::known::backends::READ_IN_PLACE;
+use crate::model::policy::SchemaMode;
 use crate::model::upgrade::Upgrades;
 use crate::model::verification::Depth;
 use crate::output::Format;
@@ -18,6 +19,7 @@ use crate::value::addr::{Mapping, ProviderSource};
 use crate::value::platform::Platform;
 use crate::value::release::Target;
 use crate::value::shell::Shell;
+use crate::value::wanted::WantedVersion;
 
 /// Finds and repairs what breaks a Terraform or OpenTofu upgrade, in state, lock files and configuration.
 #[derive(Parser)]
@@ -44,6 +46,7 @@ pub enum Command {
 Examples:
   terraform-doctor scan --changed-since origin/main --format github
   terraform-doctor scan --platform linux_amd64,darwin_arm64 --online
+  terraform-doctor scan --schemas --upgrade=aws@6 --online
   terraform-doctor scan --remote envs/
   terraform-doctor scan --verify --binary ~/bin/terraform-1.15
   terraform-doctor scan s3://my-states/ --dynamodb-table locks")]
@@ -61,6 +64,7 @@ Examples:
   terraform-doctor fix --verify=plan --var-file prod.tfvars
   terraform-doctor fix --map foo=acme/foo
   terraform-doctor fix --upgrade --online
+  terraform-doctor fix --upgrade=aws@6 --move-pins --schemas --online
   terraform-doctor fix --platform linux_amd64,windows_amd64 --online --yes
   terraform-doctor fix downloaded.tfstate --config-dir envs/prod --workspace staging
   terraform-doctor fix --remote --select s3-digest-mismatch envs/prod")]
@@ -186,20 +190,31 @@ pub struct CheckArgs {
     /// Also drop state entries that have no instances
     #[arg(long)]
     pub prune_empty: bool,
-    /// Also move required_version and version files to the target, with the repairs that they hold
+    /// Also move required_version and version files to the target, and constraints to the versions in --upgrade, with the repairs that they hold
     #[arg(long)]
     pub move_pins: bool,
-    /// Also move the lock entries that break a constraint, or those of the named providers, to the newest allowed version
+    /// Check each root against its providers' schemas; this runs the providers that the code names, except with `cached`
     #[arg(
         long,
-        value_name = "PROVIDER",
+        value_enum,
+        value_name = "FROM",
+        num_args = 0..=1,
+        require_equals = true,
+        default_missing_value = "run"
+    )]
+    pub schemas: Option<SchemaMode>,
+
+    /// Judge a provider at another version, as in aws@6; with no version, move its lock entries to the newest allowed one; alone, move those that break a constraint
+    #[arg(
+        long,
+        value_name = "PROVIDER[@VERSION]",
         num_args = 0..=1,
         require_equals = true,
         value_delimiter = ',',
         default_missing_value = NO_PROVIDER,
         value_parser = upgraded_provider
     )]
-    pub upgrade: Vec<Option<ProviderSource>>,
+    pub upgrade: Vec<Upgraded>,
     /// Also read the states that the scanned backends point to, or only those of some kinds
     #[arg(
         long,
@@ -215,16 +230,37 @@ pub struct CheckArgs {
 /// The value that `--upgrade` gets where it stands alone, so that it counts beside `--upgrade=NAME`.
 const NO_PROVIDER: &str = "(none)";
 
-fn upgraded_provider(text: &str) -> Result<Option<ProviderSource>, String> {
-    (text != NO_PROVIDER).then(|| text.parse()).transpose()
+/// One value of `--upgrade`.
+#[derive(Clone)]
+pub enum Upgraded {
+    Refused,
+    Named(ProviderSource),
+    Version(WantedVersion),
+}
+
+fn upgraded_provider(text: &str) -> Result<Upgraded, String> {
+    match text {
+        NO_PROVIDER => Ok(Upgraded::Refused),
+        _ if text.contains('@') => text.parse().map(Upgraded::Version),
+        _ => text.parse().map(Upgraded::Named),
+    }
 }
 
 impl CheckArgs {
     pub fn upgrades(&self) -> Upgrades {
-        Upgrades {
-            of_refused: self.upgrade.iter().any(Option::is_none),
-            named: self.upgrade.iter().flatten().cloned().collect(),
+        let mut upgrades = Upgrades {
+            of_refused: false,
+            named: Vec::new(),
+            versions: Vec::new(),
+        };
+        for value in self.upgrade.iter().cloned() {
+            match value {
+                Upgraded::Refused => upgrades.of_refused = true,
+                Upgraded::Named(source) => upgrades.named.push(source),
+                Upgraded::Version(wanted) => upgrades.versions.push(wanted),
+            }
         }
+        upgrades
     }
 }
 

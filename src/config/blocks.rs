@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use super::block_address::BlockAddress;
 use super::file::ConfigFile;
 use super::outline::{Argument, NestedBlock, OutlinedBlock};
+use crate::value::source::Span;
 
 /// The index of a file, and that of a block in its outline.
 type BlockPlace = (u32, u32);
@@ -65,6 +67,25 @@ impl<'a> Blocks<'a> {
             .flat_map(MergedBlock::declarations)
     }
 
+    /// False where an override file may have replaced what stands at `span`, in a member of the block at `address`.
+    pub fn is_in_force(self, address: &BlockAddress, member: Option<&str>, span: &Span) -> bool {
+        let Some(block) = self
+            .at(&address.to_string())
+            .filter(|block| block.is_overridden())
+        else {
+            return true;
+        };
+
+        let argument = match (address, member) {
+            (BlockAddress::Local(_), _) => block.local_value(),
+            (_, Some("lifecycle")) => block.lifecycle("ignore_changes"),
+            _ => member.and_then(|name| block.argument(name)),
+        };
+        argument.map(Argument::span).is_some_and(|value| {
+            value.source.path == span.source.path && value.range.contains(&span.range.start)
+        })
+    }
+
     pub fn merged(self) -> impl Iterator<Item = MergedBlock<'a>> {
         let address_at = move |place: &BlockPlace| block_at(self.files, *place).address();
         let groups = self
@@ -79,7 +100,8 @@ impl<'a> Blocks<'a> {
 pub struct MergedBlock<'a>(Blocks<'a>);
 
 impl<'a> MergedBlock<'a> {
-    fn parts(self) -> impl DoubleEndedIterator<Item = OutlinedBlock<'a>> {
+    /// Those in ordinary files come first.
+    pub fn parts(self) -> impl DoubleEndedIterator<Item = OutlinedBlock<'a>> {
         self.0
             .places
             .iter()

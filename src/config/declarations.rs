@@ -4,7 +4,6 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::block_address::BlockAddress;
 use super::blocks::Blocks;
 use super::mentions::{self, Mention};
 use crate::value::source::Span;
@@ -78,28 +77,8 @@ pub fn uses_of_missing_outputs(blocks: Blocks, lacks: impl Fn(&str, &str) -> boo
         .collect()
 }
 
-/// False where an override file may have replaced the expression.
 fn counts(blocks: Blocks, mention: &Mention) -> bool {
-    let Some(block) = blocks
-        .at(&mention.from.to_string())
-        .filter(|block| block.is_overridden())
-    else {
-        return true;
-    };
-
-    let argument = match mention.from {
-        BlockAddress::Local(_) => block.local_value(),
-        _ => mention
-            .member
-            .as_deref()
-            .and_then(|name| block.argument(name)),
-    };
-    argument
-        .map(|argument| argument.span())
-        .is_some_and(|value| {
-            value.source.path == mention.span.source.path
-                && value.range.contains(&mention.span.range.start)
-        })
+    blocks.is_in_force(&mention.from, mention.member.as_deref(), &mention.span)
 }
 
 fn duplicates(blocks: Blocks) -> Vec<Duplicate> {

@@ -6,6 +6,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::syntax::json::{Json, JsonValue};
+
 use hcl::edit::expr::Expression;
 use hcl::edit::structure::Structure;
 
@@ -209,6 +211,31 @@ impl Builder {
         }
     }
 
+    fn add_json_blocks(&mut self, name: &str, name_range: Range<usize>, value: &Json) {
+        if name == "dynamic" {
+            for label in Body::Json(value).attributes() {
+                self.add_json_bodies(label.name_range, Form::Dynamic, label.value);
+            }
+        } else {
+            self.add_json_bodies(name_range, Form::Block, Expr::Json(value));
+        }
+    }
+
+    /// `value` is one body, or an array of them.
+    fn add_json_bodies(&mut self, name: Range<usize>, form: fn(u32) -> Form, value: Expr) {
+        for body in value.items().unwrap_or(vec![value]) {
+            if let Expr::Json(
+                json @ Json {
+                    kind: JsonValue::Object(_),
+                    ..
+                },
+            ) = body
+            {
+                self.add_nested(name.clone(), form, Body::Json(json));
+            }
+        }
+    }
+
     fn add_nested(&mut self, name: Range<usize>, form: fn(u32) -> Form, body: Body) {
         let own = self.members.len();
         self.members.push(Member {
@@ -264,10 +291,19 @@ pub struct OutlinedBody<'a> {
     members: &'a [Member],
 }
 
+#[derive(Clone, Copy)]
 pub struct NestedBlock<'a> {
     pub name: &'a str,
+    name_range: &'a Offsets,
     pub is_dynamic: bool,
     pub body: OutlinedBody<'a>,
+}
+
+impl NestedBlock<'_> {
+    /// Its type, or the label of a `dynamic` block.
+    pub fn name_span(self) -> Span {
+        self.body.outline.source.span(widen(self.name_range))
+    }
 }
 
 impl<'a> OutlinedBody<'a> {
@@ -288,6 +324,7 @@ impl<'a> OutlinedBody<'a> {
                 Form::Argument { value } => Some(Argument {
                     outline: self.outline,
                     name: self.outline.name_of(member),
+                    name_range: &member.name,
                     value,
                 }),
                 _ => None,
@@ -305,6 +342,7 @@ impl<'a> OutlinedBody<'a> {
             .filter(|(member, _)| !matches!(member.form, Form::Argument { .. }));
         nested.map(move |(member, members)| NestedBlock {
             name: outline.name_of(member),
+            name_range: &member.name,
             is_dynamic: matches!(member.form, Form::Dynamic(_)),
             body: OutlinedBody { outline, members },
         })
@@ -321,6 +359,7 @@ impl<'a> OutlinedBody<'a> {
 pub struct Argument<'a> {
     outline: &'a Outline,
     pub name: &'a str,
+    name_range: &'a Offsets,
     value: &'a Offsets,
 }
 
@@ -334,7 +373,24 @@ impl<'a> Argument<'a> {
         &self.outline.source.text[widen(self.value)]
     }
 
-    fn is_json(self) -> bool {
+    pub fn name_span(self) -> Span {
+        self.outline.source.span(widen(self.name_range))
+    }
+
+    /// What it stands for if it is a key in JSON that a schema shows to hold blocks.
+    pub fn as_blocks(self) -> JsonBlocks {
+        let mut builder = Builder::default();
+        if let Ok(json) = json::parse_part(&self.outline.source.text, widen(self.value)) {
+            builder.add_json_blocks(self.name, widen(self.name_range), &json);
+        }
+
+        JsonBlocks(Outline {
+            members: builder.members.into(),
+            ..Outline::empty(Arc::clone(&self.outline.source))
+        })
+    }
+
+    pub fn is_json(self) -> bool {
         self.outline.source.path.name().ends_with(".json")
     }
 
@@ -369,6 +425,19 @@ impl<'a> Argument<'a> {
         }
         self.expression()
             .map_or_else(not_parsed, |expression| eval::evaluate(&expression, scope))
+    }
+}
+
+/// The blocks under one key of a JSON file.
+pub struct JsonBlocks(Outline);
+
+impl JsonBlocks {
+    pub fn blocks(&self) -> impl Iterator<Item = NestedBlock<'_>> {
+        OutlinedBody {
+            outline: &self.0,
+            members: &self.0.members,
+        }
+        .blocks()
     }
 }
 

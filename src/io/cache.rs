@@ -29,6 +29,8 @@ pub struct Cache {
     folder: Option<PathBuf>,
     /// Whether only this user may read what is written.
     is_private: bool,
+    /// The flag with which a damaged entry is made anew.
+    renewed_by: &'static str,
     notices: Mutex<BTreeSet<String>>,
 }
 
@@ -46,6 +48,7 @@ impl Cache {
         Self {
             folder: folder.map(|folder| folder.join("v1")),
             is_private: false,
+            renewed_by: "--online",
             notices: Mutex::default(),
         }
     }
@@ -55,6 +58,13 @@ impl Cache {
         Self {
             is_private: true,
             ..Self::new(folder)
+        }
+    }
+
+    pub fn renewed_by(self, flag: &'static str) -> Self {
+        Self {
+            renewed_by: flag,
+            ..self
         }
     }
 
@@ -73,8 +83,9 @@ impl Cache {
         let value = read_entry(&path, name);
         if value.is_none() {
             locked(&self.notices).insert(format!(
-                "the cache entry {} is damaged and was not used; --online replaces it",
-                slashed(&path)
+                "the cache entry {} is damaged and was not used; {} replaces it",
+                slashed(&path),
+                self.renewed_by
             ));
         }
         value

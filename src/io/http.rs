@@ -211,6 +211,7 @@ pub fn client_builder() -> Result<ClientBuilder, HttpError> {
         .user_agent(concat!("terraform-doctor/", env!("CARGO_PKG_VERSION")))
         // A URL that is redirected from may have a signature in its query.
         .referer(false)
+        .http1_only()
         .connect_timeout(timeouts::answer());
 
     // Only on Linux does the system's certificate verifier read this variable itself.

@@ -22,4 +22,5 @@ pub mod process;
 pub mod progress;
 pub mod staged;
 pub mod system;
+pub mod temporary;
 pub mod timeouts;

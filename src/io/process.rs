@@ -1,7 +1,7 @@
 //! Runs a program that may hang or grow without end, and stops it together with its own children.
 
 use std::io;
-use std::process::{Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
@@ -11,17 +11,42 @@ use super::{interrupts, system};
 /// How often a running program is looked at.
 const CHECK_EVERY: Duration = Duration::from_millis(100);
 
+/// A program that is ended, with all that it has started, when this is dropped.
+pub struct Running {
+    pub child: Child,
+}
+
+impl Running {
+    pub fn start(command: &mut Command) -> io::Result<Self> {
+        start_group(command).map(|child| Self { child })
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        system::kill_process_group(self.child.id());
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+        interrupts::forget_process(self.child.id());
+    }
+}
+
+/// In a group of its own a program no longer gets the terminal's Ctrl-C, so that is passed on.
+fn start_group(command: &mut Command) -> io::Result<Child> {
+    system::use_own_process_group(command);
+    interrupts::before_any_exit(|| {
+        command
+            .spawn()
+            .inspect(|child| interrupts::kill_on_exit(child.id()))
+    })
+}
+
 /// Runs `command` until it ends, or until `check` fails. Its output must go to files.
 pub fn run_watched<E: From<io::Error>>(
     command: &mut Command,
     mut check: impl FnMut() -> Result<(), E>,
 ) -> Result<ExitStatus, E> {
-    // In a group of its own it no longer gets the terminal's Ctrl-C, so that is passed on.
-    system::use_own_process_group(command);
-    let mut child = interrupts::before_any_exit(|| {
-        let spawned = command.spawn();
-        spawned.inspect(|child| interrupts::kill_on_exit(child.id()))
-    })?;
+    let mut child = start_group(command)?;
     let group = child.id();
 
     let (sender, receiver) = mpsc::channel();

@@ -27,6 +27,11 @@ pub fn provider_silence() -> Duration {
     answer() * 30
 }
 
+/// For a provider's program to start and give its schema. Terraform waits as long for the start.
+pub fn provider_schema() -> Duration {
+    answer() * 6
+}
+
 /// For the next bytes from the service that keeps a state.
 pub fn state_silence() -> Duration {
     answer() * 3

@@ -5,6 +5,7 @@
 pub mod backends;
 pub mod features;
 pub mod identifiers;
+pub mod migrations;
 pub mod protocols;
 pub mod providers;
 pub mod sensitive;

@@ -18,14 +18,19 @@ use crate::io::disk::Disk;
 use crate::io::pool::WaitingPool;
 use crate::model::Failure;
 use crate::model::policy::Policy;
+use crate::model::schema::{ProviderSchema, UnreadableValues};
 use crate::modules::Packages;
 use crate::providers::ProviderLookup;
-use crate::value::memo::Memo;
+use crate::value::hash::Fingerprint;
+use crate::value::memo::{ByIdentity, Memo};
 use crate::value::path::FilePath;
 use crate::value::release::Tool;
 
 /// How many provider packages or modules are downloaded at once.
 const DOWNLOADS: usize = 8;
+
+/// How many providers run at once. A large one takes 500 MB, and more than that in the temporary folder.
+const RUNNING_PROVIDERS: usize = 4;
 
 pub struct Loader<'a> {
     pub options: &'a LoadOptions,
@@ -50,6 +55,10 @@ pub struct Shared {
     pub input_kinds: Memo<FilePath, Result<InputKind, Failure>>,
     pub remote_pool: WaitingPool,
     pub download_pool: WaitingPool,
+    pub schema_pool: WaitingPool,
+    /// By the fingerprint of a state. None if that could not be read again.
+    pub unreadable_values:
+        Memo<(Fingerprint, ByIdentity<ProviderSchema>), Option<Arc<UnreadableValues>>>,
 }
 
 /// What was read of git's history in a run.
@@ -81,6 +90,8 @@ impl Shared {
             input_kinds: Memo::default(),
             remote_pool: WaitingPool::new(options.parallelism),
             download_pool: WaitingPool::new(DOWNLOADS),
+            schema_pool: WaitingPool::new(RUNNING_PROVIDERS.min(rayon::current_num_threads())),
+            unreadable_values: Memo::default(),
         }
     }
 

@@ -17,7 +17,6 @@ use crate::model::refactoring::{Statements, Witness};
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
 use crate::state::values::{self, ObjectIndex, StoredAttributes};
-use crate::value::hash::Fingerprint;
 use crate::value::limits::MOVES;
 
 const REFACTORING_BLOCKS: [&str; 3] = ["moved", "removed", "import"];
@@ -160,17 +159,7 @@ struct Records<'a> {
 
 impl Witness for Records<'_> {
     fn stored_attributes(&self, wanted: &[ObjectIndex]) -> HashMap<ObjectIndex, StoredAttributes> {
-        let path = &self.file.path;
-        let store = self
-            .loader
-            .shared
-            .states
-            .store(self.loader.options.origin(path), path, None);
-
-        let bytes = store
-            .bytes()
-            .ok()
-            .filter(|bytes| Fingerprint::of(bytes) == self.file.snapshot.document.fingerprint);
+        let bytes = self.loader.bytes_again(self.file);
         bytes
             .map(|bytes| values::attributes_of(&bytes, wanted))
             .unwrap_or_default()

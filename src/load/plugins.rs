@@ -12,7 +12,7 @@ use zip::ZipArchive;
 use super::loader::Loader;
 use crate::io::{git, system};
 use crate::known;
-use crate::model::plugins::{MirrorPackage, Program, Vendored, VendoredPackage};
+use crate::model::plugins::{MirrorPackage, Program, Vendored, VendoredPackage, is_program_name};
 use crate::model::policy::Need;
 use crate::model::root::Root;
 use crate::value::addr::Provider;
@@ -173,14 +173,6 @@ fn may_need_a_mirror(provider: &Provider) -> bool {
     !is_hashicorps
         || known::providers::archived(provider).is_some()
         || known::protocols::first_to_refuse_flat_attributes(provider).is_some()
-}
-
-/// Terraform accepts `terraform-provider-TYPE` followed by nothing, `_` or `.`.
-fn is_program_name(name: &str, provider: &Provider) -> bool {
-    let rest = name
-        .strip_prefix("terraform-provider-")
-        .and_then(|rest| rest.strip_prefix(provider.name()));
-    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['_', '.']))
 }
 
 /// Whether the file is the stub that a checkout without Git LFS leaves in place of a large file.

@@ -107,6 +107,7 @@ impl Loader<'_> {
             offered: BTreeMap::new(),
             unfinished_repair: None,
             faults: Vec::new(),
+            versions: BTreeMap::new(),
             answers: Answers::default(),
         };
         if !self.policy.is_target_exact {

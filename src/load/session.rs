@@ -9,6 +9,7 @@ use super::inputs::Found;
 use super::loader::{Loader, Shared};
 use super::options::LoadOptions;
 use super::survey::Affected;
+use super::upgrades::WantedEntry;
 use super::variant::Variant;
 use crate::backends::{Backends, ConfiguredBackend, Destination, RemoteStore, Store};
 use crate::model::Model;
@@ -16,7 +17,9 @@ use crate::model::policy::Policy;
 use crate::model::root::Root;
 use crate::model::stored::Snapshot;
 use crate::model::tree::RemoteCall;
+use crate::model::upgrade::Upgrade;
 use crate::modules::{Freshness, NewerVersions, holds_installed_modules};
+use crate::providers::SchemaResult;
 use crate::syntax::eval::Value;
 use crate::value::addr::{PackageAddress, Provider};
 use crate::value::path::FilePath;
@@ -69,6 +72,8 @@ impl<'a> Session<'a> {
         loader.add_states(&mut model, &found);
         loader.refuse_unused_var_files(&mut model);
         loader.add_outlooks(&mut model);
+        loader.add_schemas(&mut model);
+        loader.note_unknown_upgrades(&mut model);
         loader.add_renames(&mut model);
         loader.add_destinations(&mut model);
         loader.add_availability(&mut model);
@@ -90,15 +95,28 @@ impl<'a> Session<'a> {
         let overlay = Overlay::default();
         let mut model = Model::default();
 
-        model.roots =
-            self.shared
-                .with_variant(self.options, self.policy, &overlay, variant, |loader| {
-                    loader.read_roots(dirs)
-                });
-        for root in &mut model.roots {
-            root.in_scope = true;
-        }
+        self.shared
+            .with_variant(self.options, self.policy, &overlay, variant, |loader| {
+                model.roots = loader.read_roots(dirs);
+                for root in &mut model.roots {
+                    root.in_scope = true;
+                }
+                loader.add_schemas(&mut model);
+            });
         model
+    }
+
+    /// The schema of the package that `init` has just installed in `folder`, if there is one.
+    pub fn installed_schema(&self, folder: &FilePath, provider: &Provider) -> Option<SchemaResult> {
+        self.shared.providers.installed_schema(folder, provider)
+    }
+
+    /// The lock entries for versions that some roots are to move to, in the order of `wanted`.
+    pub fn new_entries(&self, model: &Model, wanted: &[WantedEntry]) -> Vec<Upgrade> {
+        self.shared
+            .with_loader(self.options, self.policy, &Overlay::default(), |loader| {
+                loader.new_entries(model, wanted)
+            })
     }
 
     /// The versions of a remote module after the one that a call gets, if they can be told.

@@ -53,6 +53,7 @@ pub fn add_reading(model: &mut Model, state: WantedState, reading: Reading) {
                 environment,
                 is_stray: false,
                 outlook: Outlook::default(),
+                misfits: Vec::new(),
                 snapshot,
             });
         }

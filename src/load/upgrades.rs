@@ -23,7 +23,37 @@ struct Stuck {
     reason: String,
 }
 
+/// A version that a lock file is to get.
+pub struct WantedEntry<'a> {
+    /// The index of the lock file in the model.
+    pub lock: usize,
+    pub provider: &'a Provider,
+    pub version: &'a Version,
+}
+
 impl Loader<'_> {
+    pub fn new_entries(&self, model: &Model, wanted: &[WantedEntry]) -> Vec<Upgrade> {
+        let entries = wanted.iter().map(
+            |&WantedEntry {
+                 lock,
+                 provider,
+                 version,
+             }| {
+                let folders = self.plugin_folders(
+                    model.root(model.locks[lock].root),
+                    model.locks[lock].release.tool,
+                );
+                self.new_entry_to_check(lock, provider.clone(), version.clone(), &folders)
+            },
+        );
+
+        let entries = entries.collect();
+        let checked = self.looking_up(|| self.check_all(entries));
+        checked
+            .iter()
+            .map(|(entry, coverage)| self.upgrade(model, entry, coverage))
+            .collect()
+    }
     pub fn add_upgrades(&self, model: &mut Model) {
         if self.policy.upgrades.is_empty() {
             return;
@@ -90,7 +120,12 @@ impl Loader<'_> {
             let provider = entry.provider.clone();
             let constraint = root.constraint(&provider);
             let is_needed = root.needs.contains_key(&provider) || !root.tree.is_complete();
+            // The planner moves an entry whose version was named, together with its constraints.
             if !is_needed
+                || root
+                    .versions
+                    .get(&provider)
+                    .is_some_and(|versions| versions.wanted().is_some())
                 || !self
                     .policy
                     .upgrades

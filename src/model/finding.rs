@@ -14,6 +14,7 @@ use super::hold::Hold;
 pub use super::location::{Excerpt, Location};
 use super::remote_finding::InRemoteModule;
 use crate::state::Resource;
+use crate::value::addr::Provider;
 use crate::value::path::FilePath;
 use crate::value::platform::Platform;
 
@@ -56,6 +57,8 @@ pub enum Tag {
     State,
     /// They are about a lock file.
     Lock,
+    /// They come only with `--schemas`, or with a version in `--upgrade`.
+    Schema,
     /// They report something as unread or unknown.
     BlindSpot,
 }
@@ -118,6 +121,14 @@ pub struct Summary {
     pub root_of_each_place: Vec<FilePath>,
 }
 
+/// What a finding knows if it comes only with the provider version that `--upgrade` names.
+#[derive(Clone)]
+pub struct UpgradeCause {
+    pub provider: Provider,
+    /// A few words that are the same in every root, such as `aws_eip.vpc`.
+    pub cause: String,
+}
+
 #[derive(Clone)]
 pub struct Finding {
     pub rule: RuleId,
@@ -148,6 +159,9 @@ pub struct Finding {
     pub states: Vec<FilePath>,
     pub remote: Option<Box<InRemoteModule>>,
     pub summary: Option<Box<Summary>>,
+    pub upgrade: Option<Box<UpgradeCause>>,
+    /// Whether all those with its message become one, which lists their places.
+    pub is_for_all_places: bool,
     pub stops: Vec<UpgradeStop>,
     pub fix: Option<Fix>,
     /// Why the repair is not made. A finding may have one without a `fix`, if none could be put together.
@@ -181,6 +195,8 @@ impl Finding {
             states: Vec::new(),
             remote: None,
             summary: None,
+            upgrade: None,
+            is_for_all_places: false,
             stops: Vec::new(),
             fix: None,
             hold: None,
@@ -230,6 +246,24 @@ impl Finding {
     pub fn provider(self, provider: impl Display) -> Self {
         Self {
             provider: Some(provider.to_string()),
+            ..self
+        }
+    }
+
+    pub fn with_upgrade(self, provider: &Provider, cause: impl Into<String>) -> Self {
+        let upgrade = UpgradeCause {
+            provider: provider.clone(),
+            cause: cause.into(),
+        };
+        Self {
+            upgrade: Some(Box::new(upgrade)),
+            ..self
+        }
+    }
+
+    pub fn for_all_places(self) -> Self {
+        Self {
+            is_for_all_places: true,
             ..self
         }
     }

@@ -6,6 +6,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
+use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use super::since::Since;
@@ -13,6 +14,7 @@ use crate::config::declare::Declaration;
 use crate::config::module::Module;
 use crate::lockfile::change::LockChange;
 use crate::state::ProviderText;
+use crate::value::addr::Provider;
 use crate::value::edit::Edit;
 use crate::value::path::FilePath;
 use crate::value::release::Tool;
@@ -24,12 +26,20 @@ pub struct Fix {
     pub steps: Vec<Step>,
     /// The oldest releases that accept the result. A root that is pinned below them holds the fix.
     pub since: Since,
+    /// Set if only newer versions of a provider accept the result, or plan no change for it.
+    pub provider_since: Option<ProviderSince>,
     /// Set if it makes a call work whose failure does not stop Terraform.
     pub revives: Option<Revival>,
     /// Whether it changes what the code does. It then suits only the roots that have the finding.
     pub changes_meaning: bool,
     /// Set if it takes whole roots off a provider.
     pub migration: Option<Migration>,
+}
+
+#[derive(Clone)]
+pub struct ProviderSince {
+    pub provider: Provider,
+    pub version: Version,
 }
 
 /// A fix that changes the code, the states and the lock files of some roots together.
@@ -161,6 +171,7 @@ impl Fix {
         Self {
             steps,
             since,
+            provider_since: None,
             revives: None,
             changes_meaning: false,
             migration: None,

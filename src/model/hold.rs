@@ -18,6 +18,8 @@ pub struct Hold {
 pub enum HoldKind {
     /// A root is pinned to a release that would not accept the result. `--move-pins` lifts it.
     Pin,
+    /// A root uses an older version of a provider than the result needs. `--upgrade` with a version lifts it.
+    ProviderVersion,
     /// The folder is Terraform 0.11 code, which `0.12upgrade` must convert first.
     Terraform011,
     /// A remote state has no lock. `plan` and `fix` fail unless `--lock=false` is given.

@@ -28,6 +28,7 @@ pub mod refactoring;
 pub mod remote_finding;
 pub mod resolve;
 pub mod root;
+pub mod schema;
 pub mod scope;
 mod shown;
 pub mod since;
@@ -35,6 +36,7 @@ pub mod stored;
 pub mod tree;
 pub mod unfinished;
 pub mod upgrade;
+pub mod upgrade_verdict;
 pub mod verdict;
 pub mod verification;
 

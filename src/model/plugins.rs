@@ -64,6 +64,14 @@ impl Vendored {
     }
 }
 
+/// Terraform accepts `terraform-provider-TYPE` followed by nothing, `_` or `.`.
+pub fn is_program_name(name: &str, provider: &Provider) -> bool {
+    let rest = name
+        .strip_prefix("terraform-provider-")
+        .and_then(|rest| rest.strip_prefix(provider.name()));
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['_', '.']))
+}
+
 /// The file that Terraform would start from a package. That is the first, by name, of those that
 /// are named after the provider.
 pub enum Program {

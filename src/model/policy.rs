@@ -26,7 +26,10 @@ pub struct Policy {
     pub prune_empty: bool,
     /// Whether a plan also takes the roots' pins to the target.
     pub move_pins: bool,
+    /// Whether it may edit a provider's constraints, for the versions that `upgrades` names.
+    pub move_constraints: bool,
     pub upgrades: Upgrades,
+    pub schemas: Option<SchemaMode>,
     /// False with `--out`, which leaves the input as it is.
     pub writes_in_place: bool,
     pub online: bool,
@@ -51,6 +54,15 @@ pub struct Policy {
     pub has_exclude_flag: bool,
     /// This run's inputs and options, with which a printed command repeats it.
     pub echoed_arguments: Vec<String>,
+}
+
+/// Where the schemas of providers come from.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum SchemaMode {
+    /// Ask each provider whose schema is not in the cache, which runs its program
+    Run,
+    /// Use only the cache, and run nothing
+    Cached,
 }
 
 #[derive(Clone, Copy, Default)]

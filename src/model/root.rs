@@ -1,6 +1,6 @@
 //! A root: a folder in which Terraform is run, with its modules, backend, lock file and states.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use semver::Version;
@@ -10,6 +10,7 @@ use super::destination::{Move, OfferedVersions};
 use super::environment::Environment;
 use super::outlook::Fault;
 use super::plugins::{MirrorPackage, Vendored};
+use super::schema::{ProviderSchema, VersionsInRoot};
 use super::stored::StateFile;
 use super::tree::{Gap, GapKind, ModuleLookup, ModuleNode, ModuleTree, ProviderUse};
 use super::unfinished::UnfinishedRepair;
@@ -19,6 +20,7 @@ use crate::config::module::{LocalProvider, Module};
 use crate::config::pins::Pin;
 use crate::config::terragrunt::{GeneratedFile, Unit};
 use crate::lockfile::{LockEntry, LockFile};
+use crate::state::Resource;
 use crate::value::addr::{ModulePath, Provider, ResourceAddr};
 use crate::value::constraint::{Constraint, Dialect};
 use crate::value::path::FilePath;
@@ -93,6 +95,8 @@ pub struct Root {
     pub unfinished_repair: Option<Arc<UnfinishedRepair>>,
     /// What a plan refuses in its `moved`, `removed` and `import` blocks.
     pub faults: Vec<Fault>,
+    /// With `--schemas`, what is known of each of its providers. Otherwise only of those that `--upgrade` gives a version.
+    pub versions: BTreeMap<Provider, VersionsInRoot>,
     pub answers: Answers,
 }
 
@@ -404,6 +408,54 @@ impl Root {
             }
         }
         providers
+    }
+
+    /// The entries of a state that each provider has to read. Data sources are read anew, whatever the state has.
+    pub fn entries_to_read<'a>(
+        &self,
+        file: &'a StateFile,
+    ) -> BTreeMap<Provider, Vec<&'a Resource>> {
+        let states = file.state().filter(|state| !state.has_old_format());
+        let entries = states.into_iter().flat_map(|state| &state.resources);
+
+        let mut by_text: HashMap<&str, Vec<&Resource>> = HashMap::new();
+        for entry in entries.filter(|entry| entry.has_objects() && !file.is_converted(entry)) {
+            by_text
+                .entry(&entry.providers[0].value.text)
+                .or_default()
+                .push(entry);
+        }
+
+        let mut by_provider: BTreeMap<Provider, Vec<&Resource>> = BTreeMap::new();
+        for entries in by_text.into_values() {
+            let provider = entries[0].providers[0]
+                .reference()
+                .and_then(|reference| reference.provider(self.release.tool));
+            if let Some(provider) = provider.filter(|provider| !provider.is_builtin()) {
+                by_provider
+                    .entry(self.translate(provider))
+                    .or_default()
+                    .extend(entries);
+            }
+        }
+        by_provider
+            .values_mut()
+            .for_each(|entries| entries.sort_by_key(|entry| entry.index));
+        by_provider
+    }
+
+    /// The provider of a resource in the module with this index.
+    pub fn provider_of(&self, node: usize, resource: &ResourceAddr) -> Option<Provider> {
+        let module = &self.tree.nodes[node].module;
+        module.provider(
+            module.resources.get(resource)?.local_name(),
+            self.release.tool,
+        )
+    }
+
+    /// The schema against which its use of a provider is judged, if there is one.
+    pub fn schema_of(&self, provider: &Provider) -> Option<&Arc<ProviderSchema>> {
+        self.versions.get(provider)?.schema()
     }
 
     /// Whether Terragrunt's constraint, or some `required_version` that the release checks, excludes

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use semver::Version;
 
-use super::outlook::Outlook;
+use super::outlook::{Fate, Outlook};
+use super::schema::StoredMisfit;
 use crate::state::lock_info::LockInfo;
 use crate::state::{Content, ProviderField, Resource, State, StateDocument};
 use crate::value::hash::StateDigest;
@@ -26,6 +27,8 @@ pub struct StateFile {
     pub snapshot: Arc<Snapshot>,
     /// It is empty for a state with no root, and where the root's `moved` blocks are refused.
     pub outlook: Outlook,
+    /// With `--schemas`, what its root's providers cannot read.
+    pub misfits: Vec<StoredMisfit>,
 }
 
 /// One reading of a stored state.
@@ -88,6 +91,15 @@ impl StateFile {
     /// Whether `version` or a later release last wrote it.
     pub fn is_from(&self, version: &Version) -> bool {
         self.writer().is_some_and(|writer| writer >= version)
+    }
+
+    /// Whether a move gives all the entry's objects another type. Only a plan can tell whether that works.
+    pub fn is_converted(&self, entry: &Resource) -> bool {
+        let outcomes = self.outlook.of_entry(entry.index).iter();
+        outcomes
+            .filter(|outcome| matches!(outcome.fate, Fate::Converted))
+            .count()
+            == entry.instances.len()
     }
 
     /// Whether it may hold providers that cannot be seen.

@@ -5,6 +5,7 @@ use crate::lockfile::change::NewEntry;
 use crate::value::addr::{Provider, ProviderSource};
 use crate::value::constraint::Constraint;
 use crate::value::release::{Release, Tool};
+use crate::value::wanted::WantedVersion;
 
 /// The lock entries whose version may change.
 pub struct Upgrades {
@@ -12,9 +13,16 @@ pub struct Upgrades {
     pub of_refused: bool,
     /// The entries of these providers do, whether or not they break one.
     pub named: Vec<ProviderSource>,
+    /// These providers are judged at another version, to which their constraints may move too.
+    pub versions: Vec<WantedVersion>,
 }
 
 impl Upgrades {
+    pub fn version_of(&self, provider: &Provider) -> Option<&WantedVersion> {
+        self.versions.iter().find(|wanted| wanted.names(provider))
+    }
+
+    /// Whether no entry is to move to the newest version that is allowed.
     pub fn is_empty(&self) -> bool {
         !self.of_refused && self.named.is_empty()
     }

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use semver::Version;
 use serde::Serialize;
 
 use super::coverage::PlatformCoverage;
@@ -15,6 +16,7 @@ use super::lock::Lock;
 use super::policy::Policy;
 use super::root::Root;
 use super::tree::{Gap, GapKind};
+use super::upgrade_verdict::{UpgradeVerdict, judge_upgrades};
 use super::verification::{Depth, Verification};
 use crate::value::addr::Provider;
 use crate::value::path::FilePath;
@@ -83,6 +85,10 @@ pub struct RootVerdict {
     pub verified: Option<Depth>,
     /// What kept the binary from going as far as was asked, if that was no fault of the root.
     pub not_verified: Option<String>,
+    /// With `--schemas`, one for each of its providers.
+    pub schemas: Vec<SchemaVerdict>,
+    /// One for each of its providers for which `--upgrade` names a version.
+    pub upgrades: Vec<UpgradeVerdict>,
     /// The release of that binary, if it was run.
     #[serde(skip)]
     pub binary: Option<Release>,
@@ -97,6 +103,17 @@ pub struct PartVerdict {
     blocked_by: BTreeSet<RuleId>,
     #[serde(skip)]
     not_seen: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct SchemaVerdict {
+    pub provider: String,
+    /// The version that the root was judged at, or would have been.
+    pub version: Option<Version>,
+    /// Why its schema could not be had.
+    pub not_checked: Option<String>,
+    #[serde(skip)]
+    pub name: String,
 }
 
 #[derive(Serialize)]
@@ -135,7 +152,7 @@ impl PartVerdict {
         }
     }
 
-    fn is_unread_state(&self) -> bool {
+    pub fn is_unread_state(&self) -> bool {
         self.status == Status::NotChecked && self.not_seen.iter().any(|part| part == STATE)
     }
 }
@@ -229,6 +246,15 @@ pub fn judge_roots(model: &Model, policy: &Policy, findings: &[Finding]) -> Vec<
             let unknown = root.unknown_addresses.iter().map(Provider::short);
             configuration.extend(unknown.map(|address| format!("whether {address} exists")));
         }
+        for (provider, versions) in root
+            .versions
+            .iter()
+            .filter(|(_, versions)| versions.lack().is_some())
+        {
+            if versions.wanted().is_some() || !was_planned(model, root) {
+                configuration.push(format!("the schema of {}", provider.short()));
+            }
+        }
         if root.unfinished_repair.is_some() {
             configuration.push("an unfinished repair".into());
         }
@@ -247,6 +273,7 @@ pub fn judge_roots(model: &Model, policy: &Policy, findings: &[Finding]) -> Vec<
         };
         verdicts.push(judge(
             model,
+            policy,
             root,
             own_findings.unwrap_or_default(),
             not_seen,
@@ -269,12 +296,13 @@ fn was_planned(model: &Model, root: &Root) -> bool {
 }
 
 /// The findings that bear on a verdict, under each root that they affect.
-fn by_root(findings: &[Finding]) -> HashMap<&FilePath, Vec<&Finding>> {
+pub fn by_root(findings: &[Finding]) -> HashMap<&FilePath, Vec<&Finding>> {
     let mut by_root: HashMap<&FilePath, Vec<&Finding>> = HashMap::new();
-    for finding in findings
-        .iter()
-        .filter(|finding| finding.severity == Severity::Error || !finding.stops.is_empty())
-    {
+    for finding in findings.iter().filter(|finding| {
+        finding.severity == Severity::Error
+            || !finding.stops.is_empty()
+            || finding.upgrade.is_some()
+    }) {
         for root in &finding.roots {
             by_root.entry(root).or_default().push(finding);
         }
@@ -287,7 +315,13 @@ struct NotSeen {
     state: Vec<String>,
 }
 
-fn judge(model: &Model, root: &Root, findings: &[&Finding], not_seen: NotSeen) -> RootVerdict {
+fn judge(
+    model: &Model,
+    policy: &Policy,
+    root: &Root,
+    findings: &[&Finding],
+    not_seen: NotSeen,
+) -> RootVerdict {
     let mut errors = findings.to_vec();
     errors.retain(|finding| finding.severity == Severity::Error);
     let stops = findings
@@ -325,8 +359,27 @@ fn judge(model: &Model, root: &Root, findings: &[&Finding], not_seen: NotSeen) -
         stops,
         verified: verification.and_then(|found| found.passed),
         not_verified: obstacle.map(|obstacle| obstacle.cause.clone()),
+        schemas: schemas_of(root)
+            .filter(|_| policy.schemas.is_some())
+            .collect(),
+        upgrades: judge_upgrades(root, policy, findings),
         binary: verification.map(|found| found.binary.clone()),
     }
+}
+
+fn schemas_of(root: &Root) -> impl Iterator<Item = SchemaVerdict> {
+    root.versions
+        .iter()
+        .map(|(provider, versions)| SchemaVerdict {
+            provider: provider.to_string(),
+            version: versions
+                .wanted()
+                .unwrap_or(&versions.present)
+                .version
+                .clone(),
+            not_checked: versions.lack().map(str::to_owned),
+            name: provider.name().to_owned(),
+        })
 }
 
 /// `state-not-read` is about no one state, and the settings file can make it an error.

@@ -7,8 +7,8 @@ use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
-use super::finding::AffectedResource;
 use super::location::Location;
+use super::schema::StoredMisfit;
 use crate::value::addr::Provider;
 use crate::value::path::FilePath;
 use crate::value::release::Release;
@@ -31,6 +31,8 @@ pub struct Verification {
     /// How far the root came in every environment and with every state. None if anything was refused.
     pub passed: Option<Depth>,
     pub refusals: Vec<Refusal>,
+    /// What the providers that `init` installed cannot read, with the path of each state.
+    pub misfits: Vec<(FilePath, StoredMisfit)>,
     /// The first thing that kept a run from its end.
     pub obstacle: Option<Obstacle>,
     pub planned: Vec<PlannedAction>,
@@ -55,16 +57,12 @@ pub struct Refusal {
     pub provider: Option<Provider>,
     /// The state with which it came up, unless the configuration alone causes it.
     pub state: Option<FilePath>,
-    /// The entries of that state which it is about.
-    pub entries: Vec<AffectedResource>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
     Init,
     Validate,
-    /// The comparison of a state with the providers' schemas.
-    Schemas,
     Plan,
 }
 
@@ -104,12 +102,12 @@ impl Verification {
 }
 
 impl Stage {
-    /// The command that fails. A state that the schemas do not fit stops `plan`.
+    /// The command that fails.
     pub fn command(self) -> &'static str {
         match self {
             Self::Init => "init",
             Self::Validate => "validate",
-            Self::Schemas | Self::Plan => "plan",
+            Self::Plan => "plan",
         }
     }
 }

@@ -18,6 +18,7 @@ mod places;
 mod report;
 mod sarif;
 pub mod text;
+mod upgrades;
 
 pub use self::coverage::coverage_table;
 pub use self::format::{Format, render};

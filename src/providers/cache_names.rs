@@ -11,6 +11,8 @@
 //!
 //! These names are part of the cache's stored format, so they must not change.
 
+use semver::Version;
+
 use super::query::HashQuery;
 use crate::io::cache::Cache;
 use crate::value::addr::Provider;
@@ -57,7 +59,12 @@ pub fn all_mirror_listings(cache: &Cache, query: &HashQuery) -> Vec<String> {
         .collect()
 }
 
-fn provider_folder(provider: &Provider) -> String {
+/// This one is in the cache of schemas.
+pub fn schema(provider: &Provider, version: &Version) -> String {
+    format!("{}/{version}", provider_folder(provider))
+}
+
+pub fn provider_folder(provider: &Provider) -> String {
     // A host may have a port, and Windows allows no colon in a file name.
     provider.to_string().replace(':', "_")
 }

@@ -3,12 +3,14 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
+use std::fs::File;
 use std::path::Path;
 use std::sync::Mutex;
 
 use url::Url;
 
 use super::package::{Allowance, copy_and_hash, hash_zip};
+use super::unpacked::Unpacked;
 use crate::io::cache::Cache;
 use crate::io::http::{Http, HttpError, shown};
 use crate::io::{progress, timeouts};
@@ -60,14 +62,32 @@ impl Fetcher {
         result
     }
 
-    /// Downloads a zip to a temporary file and hashes it. No token is ever sent for a zip.
-    ///
-    /// A zip that does not have the hash `signed_zh` is refused before it is opened.
     pub fn download_package(
         &self,
         url: &Url,
         signed_zh: Option<&PackageHash>,
     ) -> LookupResult<Package> {
+        let (file, zh) = self.download_zip(url, signed_zh)?;
+        hash_zip(file, zh).map_err(|error| download_failed(url, format!("{error:#}")))
+    }
+
+    pub fn download_unpacked(
+        &self,
+        url: &Url,
+        signed_zh: Option<&PackageHash>,
+    ) -> LookupResult<(Unpacked, Package)> {
+        let (file, zh) = self.download_zip(url, signed_zh)?;
+        Unpacked::from_zip(file, zh).map_err(|error| download_failed(url, format!("{error:#}")))
+    }
+
+    /// Downloads a zip to a temporary file, and gives its own hash. No token is ever sent for a zip.
+    ///
+    /// A zip that does not have the hash `signed_zh` is refused before it is opened.
+    fn download_zip(
+        &self,
+        url: &Url,
+        signed_zh: Option<&PackageHash>,
+    ) -> LookupResult<(File, PackageHash)> {
         let Some(response) = self.zip_http.get(url, None)? else {
             return Err(download_failed(url, "it is not there"));
         };
@@ -93,8 +113,7 @@ impl Fetcher {
                 shown(url)
             )));
         }
-
-        hash_zip(file, zh).map_err(|error| download_failed(url, format!("{error:#}")))
+        Ok((file, zh))
     }
 }
 

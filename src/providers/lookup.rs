@@ -16,6 +16,7 @@ use super::network_mirror::{self, NetworkMirror};
 use super::options::{LookupOptions, Mirror, parse_mirror_url};
 use super::query::{HashQuery, RootFolders};
 use super::registry::{RegistryClient, RegistryRequest};
+use super::schemas::SchemaStore;
 use crate::hosts::{MethodKind, Setup, Setups};
 use crate::model::destination::{OfferedVersions, RegistryAnswer};
 use crate::model::evidence::{LookupError, Package, SourceHashes, SourceKind};
@@ -29,28 +30,33 @@ use crate::value::release::Tool;
 
 /// Answers questions about providers, and remembers the answers for the rest of the run.
 pub struct ProviderLookup {
-    options: LookupOptions,
+    pub(super) options: LookupOptions,
     fetcher: Arc<Fetcher>,
-    setups: Arc<Setups>,
+    pub(super) setups: Arc<Setups>,
     indexes: Memo<FilePath, Arc<MirrorIndex>>,
     folder_hasher: FolderHasher,
     network_mirrors: Memo<Url, Arc<NetworkMirror>>,
-    registry: RegistryClient,
+    pub(super) registry: RegistryClient,
+    pub(super) schemas: SchemaStore,
+    /// As they were before this run added any.
+    pub(super) cached_schema_versions: Memo<Provider, BTreeSet<Version>>,
 }
 
 /// Where one provider may come from.
 #[derive(Default)]
-struct SearchPath {
-    folders: Vec<Arc<MirrorIndex>>,
-    network_mirrors: Vec<Arc<NetworkMirror>>,
+pub(super) struct SearchPath {
+    pub folders: Vec<Arc<MirrorIndex>>,
+    pub network_mirrors: Vec<Arc<NetworkMirror>>,
     /// If this is false, only the registry's cached answers are used.
-    may_ask_registry: bool,
+    pub may_ask_registry: bool,
 }
 
 impl ProviderLookup {
     pub fn new(options: LookupOptions, setups: Arc<Setups>) -> Self {
         let fetcher = Arc::new(Fetcher::new(options.cache_dir.as_deref()));
         Self {
+            schemas: SchemaStore::new(options.cache_dir.as_deref()),
+            cached_schema_versions: Memo::default(),
             options,
             setups,
             indexes: Memo::default(),
@@ -63,7 +69,7 @@ impl ProviderLookup {
 
     /// Describes the look-ups that failed and the cache entries that were damaged.
     pub fn notices(&self) -> Vec<String> {
-        self.fetcher.notices()
+        [self.fetcher.notices(), self.schemas.notices()].concat()
     }
 
     /// Whether a look-up in this run may open a connection.
@@ -313,7 +319,7 @@ impl ProviderLookup {
         );
     }
 
-    fn search_path(&self, provider: &Provider, root: &RootFolders) -> SearchPath {
+    pub(super) fn search_path(&self, provider: &Provider, root: &RootFolders) -> SearchPath {
         let mut search = SearchPath::default();
         for mirror in &self.options.mirrors {
             match mirror {
@@ -359,7 +365,7 @@ impl ProviderLookup {
         }
     }
 
-    fn index_at(&self, path: &Path) -> Arc<MirrorIndex> {
+    pub(super) fn index_at(&self, path: &Path) -> Arc<MirrorIndex> {
         self.index(&FilePath::new(path.to_owned(), slashed(path)))
     }
 

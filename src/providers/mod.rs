@@ -1,4 +1,4 @@
-//! Finds out which versions of a provider exist and what the hashes of their packages are.
+//! Finds out which versions of a provider exist, what the hashes of their packages are, and their schemas.
 //!
 //! The answers come from filesystem mirrors, network mirrors, registries and the hash cache, and
 //! [`ProviderLookup`] is the way in. Every question is asked once in a run, and no connection is
@@ -16,7 +16,12 @@ mod options;
 mod package;
 mod query;
 mod registry;
+mod schema_lookup;
+mod schemas;
+mod unpacked;
 
 pub use self::lookup::ProviderLookup;
 pub use self::options::{LookupOptions, Mirror};
 pub use self::query::{HashQuery, RootFolders};
+pub use self::schema_lookup::Asker;
+pub use self::schemas::SchemaResult;

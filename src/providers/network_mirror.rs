@@ -16,6 +16,7 @@ use super::cache_names;
 use super::collect::collect_packages;
 use super::fetcher::{Fetcher, LookupResult};
 use super::query::{HashQuery, PackageKey, ReleaseKey};
+use super::unpacked::Unpacked;
 use crate::hosts::Setup;
 use crate::io::cache::Cache;
 use crate::io::http::{HttpReply, resolve_url, shown};
@@ -200,16 +201,46 @@ impl NetworkMirror {
 
             let downloaded = self.fetcher.download_package(&archive.url, None);
             let package = self.fetcher.note_failure(downloaded)?;
-            if !archive.agrees_with(&package) {
-                return Err(LookupError::Corrupt(format!(
-                    "{} does not have the hash that the mirror lists for it",
-                    shown(&archive.url)
-                )));
-            }
-
-            self.fetcher.cache.write(&cache_name, &package);
-            Ok(package)
+            self.accept(&package, archive, &cache_name)
+                .map(|()| package)
         })
+    }
+
+    /// The package for the query's one platform, if the mirror has it.
+    pub fn unpacked(
+        &self,
+        query: &HashQuery,
+        setup: &Setup,
+    ) -> LookupResult<Option<(Unpacked, Package)>> {
+        let platform = &query.platforms[0];
+        let archives = self
+            .archives
+            .get(query.release_key(), || self.fetch_archives(query, setup))?;
+        let Some(archive) = archives.get(platform) else {
+            return Ok(None);
+        };
+
+        let (unpacked, package) = self.fetcher.download_unpacked(&archive.url, None)?;
+        let listing_name = cache_names::mirror_listing(query, &self.name);
+        self.accept(
+            &package,
+            archive,
+            &cache_names::mirror_package(&listing_name, platform),
+        )?;
+        Ok(Some((unpacked, package)))
+    }
+
+    /// Keeps the hashes of a download, unless the mirror lists others.
+    fn accept(&self, package: &Package, archive: &Archive, cache_name: &str) -> LookupResult<()> {
+        if !archive.agrees_with(package) {
+            return Err(LookupError::Corrupt(format!(
+                "{} does not have the hash that the mirror lists for it",
+                shown(&archive.url)
+            )));
+        }
+
+        self.fetcher.cache.write(cache_name, package);
+        Ok(())
     }
 
     /// Fetches a document. The mirror gets the token of its own host, and for its JSON only.

@@ -1,6 +1,6 @@
 //! Computes the hashes of a provider package, which is either a zip or a folder.
 //!
-//! Everything is read as a stream and nothing is extracted. A package may come from anywhere, so
+//! Everything is read as a stream. A package may come from anywhere, so
 //! its size, its depth and the number of its files are limited.
 
 use std::collections::BTreeMap;
@@ -77,16 +77,32 @@ pub fn copy_and_hash(
 }
 
 pub fn hash_zip_file(path: &Path) -> Result<Package> {
+    let (file, zh) = open_zip(path)?;
+    hash_zip(file, zh)
+}
+
+/// A zip, with the hash of the zip itself.
+pub fn open_zip(path: &Path) -> Result<(File, PackageHash)> {
+    ensure!(path.is_file(), "it is not a regular file");
     let file = File::open(path)?;
     let mut limit = Allowance::for_zip();
     limit.check(file.metadata()?.len().into())?;
 
     let sha256 = copy_and_hash(&file, io::sink(), &mut limit)?;
-    hash_zip(file, PackageHash::zh(sha256))
+    Ok((file, PackageHash::zh(sha256)))
 }
 
 /// Hashes the files in a zip. `zh` is the hash of the zip itself.
 pub fn hash_zip(zip: impl Read + Seek, zh: PackageHash) -> Result<Package> {
+    read_zip(zip, zh, |_| Ok(io::sink()))
+}
+
+/// The same, and each file is copied to what `create` gives for its path.
+pub fn read_zip<W: Write>(
+    zip: impl Read + Seek,
+    zh: PackageHash,
+    mut create: impl FnMut(&Path) -> io::Result<W>,
+) -> Result<Package> {
     let mut archive = ZipArchive::new(BufReader::with_capacity(BUFFER_BYTES, zip))?;
     ensure!(
         archive.len() <= PACKAGE_FILES,
@@ -103,10 +119,13 @@ pub fn hash_zip(zip: impl Read + Seek, zh: PackageHash) -> Result<Package> {
     for index in 0..archive.len() {
         let entry = archive.by_index(index)?;
         let name = entry.name_raw().to_vec();
-        let sha256 = copy_and_hash(entry, io::sink(), &mut limit)?;
-
         let path = extracted_path(&name)?;
         let is_folder = name.ends_with(b"/");
+
+        let sha256 = match entry.enclosed_name().filter(|_| !is_folder) {
+            Some(inside) => copy_and_hash(entry, create(&inside)?, &mut limit)?,
+            None => copy_and_hash(entry, io::sink(), &mut limit)?,
+        };
         if !is_folder {
             extracted_files.insert(path, sha256);
         }

@@ -8,7 +8,7 @@ use std::hash::Hash;
 
 use semver::Version;
 
-use super::decisions::Decisions;
+use super::decisions::{Decisions, Moved};
 use super::move_pins::pins_in_the_way;
 use super::plan::Plan;
 use super::removed::{RemovedUse, removed_uses};
@@ -35,8 +35,7 @@ pub struct Trial<'a> {
     pub plan: &'a Plan,
     pub before: &'a Model,
     pub after: &'a Model,
-    /// The folders of the roots whose pins the plan moves.
-    pub moved: &'a BTreeSet<FilePath>,
+    pub moved: &'a Moved,
 }
 
 /// One root on one side of the plan.
@@ -71,12 +70,21 @@ impl Trial<'_> {
 
     fn check_root(&self, before: &Side, after: &Side, decisions: &mut Decisions) {
         let dir = after.root.dir.clone();
+        let is_upgraded = self.moved.upgraded.contains(&dir);
         let harm = added_error(self.policy, before, after)
             .or_else(|| added_destroys(before, after))
-            .or_else(|| changed_version(self.policy, before.root, after.root))
+            .or_else(|| changed_version(self.policy, before.root, after.root, is_upgraded))
             .or_else(|| moved_without_state(before.root, after.root));
 
-        let is_moved = self.moved.contains(&dir);
+        // The next draft judges what is left without the upgrade.
+        let upgrade_fails =
+            || remaining_error(before, after).or(harm.as_ref().map(|hold| hold.reason.clone()));
+        if is_upgraded && let Some(reason) = upgrade_fails() {
+            decisions.not_upgraded.entry(dir).or_insert(reason);
+            return;
+        }
+
+        let is_moved = self.moved.to_target.contains(&dir);
         let changes_tool = before.root.tool != after.root.release.tool
             && (is_moved || tool_move::has_begun(before.root, after.root));
 
@@ -117,7 +125,7 @@ impl Trial<'_> {
 pub fn hold_unparsable(
     model: &Model,
     files: &BTreeSet<FilePath>,
-    moved: &BTreeSet<FilePath>,
+    moved: &Moved,
     decisions: &mut Decisions,
 ) {
     const REASON: &str =
@@ -129,9 +137,7 @@ pub fn hold_unparsable(
     let users = Users::new(model);
     for file in files {
         for dir in users.roots([file]).iter().map(|root| root.dir.clone()) {
-            if moved.contains(&dir) {
-                decisions.unmoved.insert(dir, REASON.to_owned());
-            } else {
+            if !decisions.take_back(moved, &dir, REASON) {
                 decisions.held.insert(dir, Hold::because(REASON).at(file));
             }
         }
@@ -269,11 +275,17 @@ fn added_destroys(before: &Side, after: &Side) -> Option<Hold> {
 
 /// A hold if `init` could choose another version of a provider that the root keeps, unless the
 /// user asked for that.
-fn changed_version(policy: &Policy, before: &Root, after: &Root) -> Option<Hold> {
+fn changed_version(
+    policy: &Policy,
+    before: &Root,
+    after: &Root,
+    is_upgraded: bool,
+) -> Option<Hold> {
+    let is_asked_for = |provider| is_upgraded && policy.upgrades.version_of(provider).is_some();
     let mut kept = before
         .needs
         .keys()
-        .filter(|provider| after.needs.contains_key(provider));
+        .filter(|provider| after.needs.contains_key(provider) && !is_asked_for(provider));
     let changed = kept.find(|provider| {
         loses_constraint(before, after, provider)
             || (loses_lock(before, after, provider) && !policy.upgrades.names(provider))
@@ -319,14 +331,21 @@ fn locked_version<'a>(root: &'a Root, provider: &Provider) -> Option<&'a Version
     Some(&entry.version)
 }
 
-/// Why a root whose pins were moved would not work on the target.
-fn why_not_ready(before: &Side, after: &Side) -> Option<String> {
+fn remaining_error(before: &Side, after: &Side) -> Option<String> {
     // What the plan takes out of a backend block stays in `.terraform` until `init -reconfigure`.
     let cache_was_sound = !before.errors.iter().any(|error| before.is_in_cache(error));
     let mut errors = after.errors.iter();
-    if let Some(error) = errors.find(|error| !(cache_was_sound && after.is_in_cache(error))) {
-        let place = &error.location.path;
-        return Some(format!("an error would remain ({}) in {place}", error.rule));
+    let error = errors.find(|error| !(cache_was_sound && after.is_in_cache(error)))?;
+    Some(format!(
+        "an error would remain ({}) in {}",
+        error.rule, error.location.path
+    ))
+}
+
+/// Why a root whose pins were moved would not work on the target.
+fn why_not_ready(before: &Side, after: &Side) -> Option<String> {
+    if let Some(reason) = remaining_error(before, after) {
+        return Some(reason);
     }
 
     if let Some(pin) = pins_in_the_way(after.root).first() {

@@ -42,6 +42,7 @@ impl Diagnosis {
     ) -> Self {
         let mut left = Self::for_plan(session, &Overlay::default(), decisions).for_report(session);
         move_pins::explain(&left.model, &decisions.unmoved, &mut left.findings);
+        move_pins::arrivals::explain(&decisions.not_upgraded, &mut left.findings);
         left.add_holds_of(outcomes);
         if rehearsed.is_empty() {
             return left;
@@ -103,7 +104,10 @@ impl Diagnosis {
             .iter()
             .filter_map(Finding::offered_fix)
             .flat_map(|fix| &fix.steps);
-        if session.policy.move_pins || !overlay.texts.is_empty() || steps.any(Step::changes_text) {
+        if session.policy.move_constraints
+            || !overlay.texts.is_empty()
+            || steps.any(Step::changes_text)
+        {
             session.add_neighbours(&mut model, overlay);
         }
 

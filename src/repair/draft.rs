@@ -93,7 +93,14 @@ fn write_together(
     model: &Model,
     roots: &HashMap<&FilePath, &Root>,
 ) {
-    let pins: BTreeSet<&FilePath> = group.edits.iter().map(|pin| &pin.source.path).collect();
+    let mut pins: BTreeSet<&FilePath> = group.edits.iter().map(|pin| &pin.source.path).collect();
+    pins.extend(
+        group
+            .locks
+            .iter()
+            .flat_map(|fix| &fix.steps)
+            .map(Step::path),
+    );
     let Some(&first) = pins.first() else {
         return;
     };
@@ -140,7 +147,8 @@ impl Drafter<'_> {
             }
         }
 
-        for text in Round::merge(fixes.iter().collect()).texts {
+        let locks = moves.iter().flat_map(|group| &group.locks);
+        for text in Round::merge(fixes.iter().chain(locks).collect()).texts {
             self.plan.change_text(text);
         }
     }

@@ -8,9 +8,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::check::{Trial, hold_unparsable};
-use super::decisions::Decisions;
+use super::decisions::{Decisions, Moved};
 use super::diagnosis::Diagnosis;
 use super::draft::{Draft, draft};
+use super::move_pins::{PinMove, arrivals, providers};
 use super::plan::{Plan, PlannedChange};
 use super::rehearsal::Rehearsal;
 use super::{move_pins, pipelines, record};
@@ -48,11 +49,18 @@ pub fn make_plan(session: &Session, verifier: Option<&Verifier>) -> Planned {
             (!rest.is_empty()).then(|| Diagnosis::for_plan(session, &rest.overlay(), &decisions));
         let start = resumed.as_ref().unwrap_or(&before);
 
-        let moves = move_pins::choose(session, &start.model, &mut decisions);
-        let moved = moves
-            .iter()
-            .flat_map(|group| group.roots.iter().cloned())
-            .collect();
+        let mut moves = move_pins::choose(session, &start.model, &mut decisions);
+        let upgrades = providers::choose(
+            session,
+            &start.model,
+            &start.findings,
+            &mut decisions.not_upgraded,
+        );
+        let moved = Moved {
+            to_target: roots_of(&moves),
+            upgraded: roots_of(&upgrades),
+        };
+        moves.extend(upgrades);
         let Draft {
             plan,
             after,
@@ -62,6 +70,12 @@ pub fn make_plan(session: &Session, verifier: Option<&Verifier>) -> Planned {
         let decided = decisions.count();
         hold_unparsable(&start.model, &refused, &moved, &mut decisions);
         if let Some(after) = &after {
+            arrivals::check(
+                &after.model,
+                &after.findings,
+                &moved.upgraded,
+                &mut decisions.not_upgraded,
+            );
             let trial = Trial {
                 policy: session.policy,
                 plan: &plan,
@@ -99,14 +113,15 @@ pub fn make_plan(session: &Session, verifier: Option<&Verifier>) -> Planned {
 
         let mut unexplained = decisions.unmoved.clone();
         for Diagnosis { model, findings } in after.iter_mut().chain([&mut before]) {
+            arrivals::explain(&decisions.not_upgraded, findings);
             for dir in move_pins::explain(model, &decisions.unmoved, findings) {
                 unexplained.remove(dir);
             }
         }
 
         let result = &after.as_ref().unwrap_or(&before).model;
-        let mut notices = move_pins::notices(result, &moved, &unexplained);
-        notices.extend(pipelines::notices(&plan, result, &moved));
+        let mut notices = move_pins::notices(result, &moved.to_target, &unexplained);
+        notices.extend(pipelines::notices(&plan, result, &moved.to_target));
         notices.extend(plan.notices.iter().map(ToString::to_string));
         return Planned {
             failures,
@@ -118,6 +133,13 @@ pub fn make_plan(session: &Session, verifier: Option<&Verifier>) -> Planned {
             notices,
         };
     }
+}
+
+fn roots_of(moves: &[PinMove]) -> BTreeSet<FilePath> {
+    moves
+        .iter()
+        .flat_map(|group| group.roots.iter().cloned())
+        .collect()
 }
 
 fn refusals(left: &Diagnosis) -> Vec<Failure> {
@@ -151,13 +173,24 @@ fn notes_of_stores(session: &Session, plan: &Plan) -> HashMap<FilePath, Vec<Stri
 }
 
 /// What only the pins of the moved roots held is repaired by the plan after all.
-fn lift_pin_holds(before: &mut Diagnosis, moved: &BTreeSet<FilePath>) {
+fn lift_pin_holds(
+    before: &mut Diagnosis,
+    Moved {
+        to_target: moved,
+        upgraded,
+    }: &Moved,
+) {
     let Diagnosis { model, findings } = before;
     let roots = model.roots.iter().filter(|root| moved.contains(&root.dir));
     let states = roots.flat_map(|root| model.states_of(root).map(|file| &file.path));
     let freed: HashSet<&FilePath> = states.chain(moved).collect();
 
     for finding in findings {
+        if finding.roots.iter().any(|root| upgraded.contains(root)) {
+            finding
+                .hold
+                .take_if(|hold| hold.kind == HoldKind::ProviderVersion);
+        }
         if finding
             .roots
             .iter()

@@ -1,9 +1,9 @@
 //! Has the real binary run the result of a plan, and holds the repairs of each root that does not pass.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::decisions::Decisions;
+use super::decisions::{Decisions, Moved};
 use super::plan::Plan;
 use super::users::Users;
 use crate::load::Session;
@@ -25,9 +25,8 @@ pub struct Rehearsal<'a> {
 }
 
 impl Rehearsal<'_> {
-    /// Adds a decision for each root that the plan reaches and that does not pass. `moved` has the
-    /// folders of the roots whose pins the plan moves.
-    pub fn check(&self, moved: &BTreeSet<FilePath>, decisions: &mut Decisions) {
+    /// Adds a decision for each root that the plan reaches and that does not pass.
+    pub fn check(&self, moved: &Moved, decisions: &mut Decisions) {
         let Some(depth) = self.session.policy.verify else {
             return;
         };
@@ -41,9 +40,7 @@ impl Rehearsal<'_> {
                 None => hold.at(&dir),
             };
 
-            if moved.contains(&dir) {
-                decisions.unmoved.insert(dir.clone(), hold.reason.clone());
-            }
+            decisions.take_back(moved, &dir, &hold.reason);
             decisions.held.insert(dir.clone(), hold);
             decisions.failed_rehearsals.insert(dir, verification);
         }
@@ -92,6 +89,11 @@ fn why_held(verification: &Verification, depth: Depth) -> Option<Hold> {
     if let Some(refusal) = verification.refusals.first() {
         let reason = format!("{binary} refuses the result ({})", refusal.summary);
         return Some(Hold::new(HoldKind::Unverified, reason).at(refusal.location.clone()));
+    }
+
+    if let Some((state, misfit)) = verification.misfits.first() {
+        let reason = format!("{binary} refuses the result ({})", misfit.describe());
+        return Some(Hold::new(HoldKind::Unverified, reason).at(state));
     }
 
     let reason = match (verification.first_loss(), &verification.obstacle) {

@@ -61,6 +61,7 @@ fn a_fix_that_overlaps_another_in_one_file_waits_in_all_its_files() {
     let second = Fix {
         steps: vec![replace(&b, "1", "3"), replace(&a, "1", "3")],
         since: Since::ALWAYS,
+        provider_since: None,
         revives: None,
         changes_meaning: false,
         migration: None,
@@ -77,6 +78,7 @@ fn a_fix_that_breaks_the_syntax_of_one_file_is_left_out_of_all() {
     let breaking = Fix {
         steps: vec![replace(&a, "1", "2"), replace(&b, "1", "[")],
         since: Since::ALWAYS,
+        provider_since: None,
         revives: None,
         changes_meaning: false,
         migration: None,

@@ -1,5 +1,5 @@
 //! The rules. Each is data and a pure function over the model, in a file named after its id, in the
-//! folder of its family: `state`, `lock`, `config`, `plugin`, `repair` or `verify`.
+//! folder of its family: `state`, `lock`, `config`, `provider`, `plugin`, `repair` or `verify`.
 //!
 //! A rule does no I/O, never prints, and does not know whether another rule runs before it.
 
@@ -9,6 +9,7 @@ pub mod ignore;
 mod lock;
 mod placement;
 mod plugin;
+pub mod provider;
 mod quotes;
 mod repair;
 mod rule;

@@ -32,12 +32,19 @@ impl Rule {
     pub fn needs_binary(&self) -> bool {
         matches!(self.check, Check::Verification(_))
     }
+
+    /// Whether it has more to say once the real binary has run.
+    pub fn reports_verification(&self) -> bool {
+        matches!(self.check, Check::Verification(_) | Check::StoredObjects(_))
+    }
 }
 
 /// A rule's function, by what it is called for. Findings that several roots share are merged
 /// afterwards, so a check need not care about that.
 pub(super) enum Check {
     State(fn(&Context, &StateFile) -> Vec<Finding>),
+    /// The same, and called again once the real binary has installed the root's providers.
+    StoredObjects(fn(&Context, &StateFile) -> Vec<Finding>),
     /// Also called for a root that has no lock file yet.
     Lock(fn(&Context, &Lock) -> Vec<Finding>),
     Root(fn(&Context, &Root) -> Vec<Finding>),

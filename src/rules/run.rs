@@ -6,10 +6,11 @@ use std::collections::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::rule::{Check, Context, Rule};
-use super::table::RULES;
+use super::table::{RULES, named};
 use super::verify::same_cause;
 use super::{ignore, placement};
 use crate::model::Model;
+use crate::model::finding::Related;
 use crate::model::finding::{Finding, Location, Severity};
 use crate::model::lock::Lock;
 use crate::model::policy::Policy;
@@ -17,6 +18,7 @@ use crate::model::root::Root;
 use crate::model::scope::PathKind;
 use crate::model::stored::StateFile;
 use crate::value::path::FilePath;
+use crate::value::source::Position;
 
 const STRAY: &str =
     "that holds only if this file is used: Terraform does not read it unless `-state` names it";
@@ -39,9 +41,13 @@ pub fn add_verification(model: &Model, policy: &Policy, findings: &mut Vec<Findi
     let cx = Context { model, policy };
     let mut added: Vec<Finding> = RULES
         .iter()
-        .filter(|rule| rule.needs_binary() && policy.rules.contains_key(&rule.id))
+        .filter(|rule| rule.reports_verification() && policy.rules.contains_key(&rule.id))
         .flat_map(|rule| run_rule(&cx, rule))
         .collect();
+
+    // A rule that also runs without the binary has now said all of that again.
+    findings
+        .retain(|finding| named(finding.rule.0).is_none_or(|rule| !rule.reports_verification()));
 
     same_cause::remove_explained(model, policy, findings, &mut added);
     findings.append(&mut added);
@@ -130,7 +136,7 @@ impl Runner<'_> {
     fn findings(&self) -> Vec<Finding> {
         let cx = self.cx;
         match self.rule.check {
-            Check::State(check) => cx
+            Check::State(check) | Check::StoredObjects(check) => cx
                 .model
                 .states
                 .par_iter()
@@ -274,12 +280,15 @@ fn soften_for_0_13(mut findings: Vec<Finding>, lock: &Lock) -> Vec<Finding> {
 /// Makes one finding of those that differ only in their root. It has a fix only if every root offers one,
 /// and a hold if any root has one.
 fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
-    findings.sort_by(|a, b| cause(a).cmp(&cause(b)));
+    findings.sort_by(|a, b| (cause(a), place(a)).cmp(&(cause(b), place(b))));
 
     let mut merged: Vec<Finding> = Vec::new();
     for finding in findings {
         match merged.last_mut() {
             Some(first) if cause(first) == cause(&finding) => {
+                if first.is_for_all_places {
+                    add_place(first, finding.location);
+                }
                 first.roots.extend(finding.roots);
                 first.states.extend(finding.states);
                 first.stops.extend(finding.stops);
@@ -308,11 +317,29 @@ fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
     merged
 }
 
+/// The places come in order, so one that several roots share is the last.
+fn add_place(finding: &mut Finding, location: Location) {
+    let last = finding
+        .related
+        .last()
+        .map_or(&finding.location, |other| &other.location);
+    if (&last.path, last.position) != (&location.path, location.position) {
+        finding.related.push(Related {
+            location,
+            message: "here too".to_owned(),
+        });
+    }
+}
+
+fn place(finding: &Finding) -> (&FilePath, Option<Position>) {
+    (&finding.origin().path, finding.origin().position)
+}
+
 /// What two findings of one rule must share in order to be the same.
 fn cause(finding: &Finding) -> impl Ord {
     (
-        &finding.origin().path,
-        finding.origin().position,
+        Some(place(finding)).filter(|_| !finding.is_for_all_places),
+        finding.upgrade.is_some(),
         finding.remote.as_ref().map(|remote| &remote.called),
         &finding.message,
         &finding.provider,

@@ -1,7 +1,7 @@
 //! The table of all rules. `explain`, the rule reference and SARIF help are made from it, in this order.
 
 use super::rule::Rule;
-use super::{config, lock, plugin, repair, state, verify};
+use super::{config, lock, plugin, provider, repair, state, verify};
 
 pub const RULES: &[Rule] = &[
     state::state_legacy_provider::RULE,
@@ -58,6 +58,10 @@ pub const RULES: &[Rule] = &[
     config::sensitive_exposed::RULE,
     config::removed_block_destroys::RULE,
     config::cloudinit_double_encoding::RULE,
+    provider::provider_schema::RULE,
+    provider::state_schema::RULE,
+    provider::provider_upgrade::RULE,
+    provider::schema_not_read::RULE,
     plugin::plugin_not_executable::RULE,
     plugin::plugin_layout::RULE,
     plugin::plugin_not_installed::RULE,

@@ -2,7 +2,7 @@
 //!
 //! The model of a state holds no values, so this goes through the bytes again.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -37,25 +37,43 @@ pub fn attributes_of(
     bytes: &[u8],
     wanted: &[ObjectIndex],
 ) -> HashMap<ObjectIndex, StoredAttributes> {
+    let wanted: HashSet<&ObjectIndex> = wanted.iter().collect();
+    let mut found = HashMap::new();
+
+    for_each_object(
+        bytes,
+        |object| wanted.contains(&object),
+        |object, value| {
+            if let Value::Object(attributes) = value {
+                found.insert(object, attributes);
+            }
+        },
+    );
+    found
+}
+
+/// The same for one object at a time.
+pub fn for_each_object(
+    bytes: &[u8],
+    is_wanted: impl Fn(ObjectIndex) -> bool,
+    mut visit: impl FnMut(ObjectIndex, Value),
+) {
     let decoded = decode(bytes);
     let Ok(state) = serde_json::from_slice::<RawState>(&decoded.bytes) else {
-        return HashMap::new();
+        return;
     };
 
-    let read = |&(entry, position): &ObjectIndex| {
-        let instance = state
-            .resources
-            .get(entry)?
-            .instances
-            .as_ref()?
-            .get(position)?;
-        let text = Some(instance.attributes?.get()).filter(|text| text.len() <= VALUE_BYTES)?;
-        match from_json(serde_json::from_str(text).ok()?) {
-            Value::Object(attributes) => Some(((entry, position), attributes)),
-            _ => None,
+    for (entry, resource) in state.resources.iter().enumerate() {
+        for (position, instance) in resource.instances.iter().flatten().enumerate() {
+            let text = instance.attributes.map(RawValue::get);
+            let text =
+                text.filter(|text| text.len() <= VALUE_BYTES && is_wanted((entry, position)));
+
+            if let Some(Ok(json)) = text.map(serde_json::from_str) {
+                visit((entry, position), from_json(json));
+            }
         }
-    };
-    wanted.iter().filter_map(read).collect()
+    }
 }
 
 fn from_json(json: serde_json::Value) -> Value {

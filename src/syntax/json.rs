@@ -37,7 +37,12 @@ pub struct Member {
 }
 
 pub fn parse(text: &str) -> Result<Json, SyntaxError> {
-    let whole = serde_json::from_str(text).map_err(|error| syntax_error(text, &error))?;
+    parse_part(text, 0..text.len())
+}
+
+/// Parses the value at `range`. The ranges in the result fit all of `text`.
+pub fn parse_part(text: &str, range: Range<usize>) -> Result<Json, SyntaxError> {
+    let whole = serde_json::from_str(&text[range]).map_err(|error| syntax_error(text, &error))?;
     build(text, whole, 0)
 }
 

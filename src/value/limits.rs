@@ -25,6 +25,12 @@ pub const ZIP_BYTES: u64 = 2048 * MIB;
 /// All the files of a provider package, unpacked.
 pub const UNPACKED_BYTES: u64 = 8192 * MIB;
 
+/// A provider's schema as it is sent. It is Terraform's own limit.
+pub const SCHEMA_BYTES: u64 = 64 * MIB;
+
+/// What a provider prints on one stream while it is asked for its schema.
+pub const PROVIDER_OUTPUT_BYTES: u64 = 16 * MIB;
+
 /// An installed provider that every scan compares with its lock entry.
 pub const SMALL_PACKAGE_BYTES: u64 = 4 * MIB;
 

@@ -6,6 +6,7 @@
 pub mod addr;
 pub mod constraint;
 pub mod edit;
+pub mod groups;
 pub mod hash;
 pub mod limits;
 pub mod memo;
@@ -16,6 +17,7 @@ pub mod platform;
 pub mod release;
 pub mod shell;
 pub mod source;
+pub mod wanted;
 pub mod words;
 
 /// The configuration of every property test, with a fixed seed so that runs repeat.

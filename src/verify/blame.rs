@@ -76,7 +76,6 @@ impl Blame<'_> {
             workspace: Some(case.workspace.clone()).filter(|name| name != DEFAULT_WORKSPACE),
             provider: None,
             state: None,
-            entries: Vec::new(),
         };
 
         if let Some(found) = self.places.of(error) {

@@ -196,7 +196,7 @@ fn causes_at(stage: Stage, error: &Diagnostic) -> &'static [KnownCause] {
     match stage {
         Stage::Init => &[MACHINE, CREDENTIALS, NETWORK, NO_GIT, NOT_MIRRORED],
         _ if is_in_expression => &[],
-        Stage::Validate | Stage::Schemas => &[MACHINE, NOT_EXECUTABLE],
+        Stage::Validate => &[MACHINE, NOT_EXECUTABLE],
         Stage::Plan => &[MACHINE, CREDENTIALS, NETWORK, NOT_EXECUTABLE],
     }
 }

@@ -1,4 +1,4 @@
-//! Installs each version of a provider once for all roots, and reads its schema once.
+//! Installs each version of a provider once for all roots.
 //!
 //! The binary does the installing, in a small root of ours, so the user's CLI configuration, mirrors
 //! and tokens apply, and signatures are checked. Only one `init` works on a provider at a time.
@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use semver::Version;
 use serde_json::json;
@@ -14,7 +14,6 @@ use serde_json::json;
 use super::causes::{self, Stop};
 use super::options::VerifyOptions;
 use super::runner::Runner;
-use super::schemas::{self, Schemas};
 use super::scratch::{self, Scratch};
 use crate::config::names::{DATA_DIR, LOCK_FILE};
 use crate::lockfile::{self, LockEntry, LockFile};
@@ -24,6 +23,7 @@ use crate::value::constraint::Constraint;
 use crate::value::hash::PackageHash;
 use crate::value::memo::{Memo, locked};
 use crate::value::path::FilePath;
+use crate::value::release::Release;
 use crate::value::source::Source;
 
 pub const INIT: [&str; 3] = ["init", "-no-color", "-input=false"];
@@ -42,9 +42,6 @@ pub struct Installed {
     pub plugin_dir: PathBuf,
     /// Those that `init` recorded: the package's own, and from a registry the signed ones of all zips.
     hashes: BTreeSet<PackageHash>,
-    /// The small root that it was installed in.
-    root_dir: PathBuf,
-    schemas: OnceLock<Result<Schemas, Obstacle>>,
 }
 
 #[derive(Clone)]
@@ -108,14 +105,6 @@ impl<'a> ProviderStore<'a> {
         result
     }
 
-    pub fn schemas(&self, scratch: &Scratch, installed: &Installed) -> Result<Schemas, Obstacle> {
-        let schemas = installed.schemas.get_or_init(|| {
-            let mut runner = self.runner(scratch, installed.root_dir.clone())?;
-            schemas::read(&mut runner, self.options.binary.release.tool)
-        });
-        schemas.clone()
-    }
-
     fn install(
         &self,
         scratch: &Scratch,
@@ -136,11 +125,7 @@ impl<'a> ProviderStore<'a> {
         plain_init(&mut runner)?;
         shelf.cache = Some(cache);
 
-        let is_0_13 = self.options.binary.release.is_0_13();
-        let plugin_dir =
-            root_dir
-                .join(DATA_DIR)
-                .join(if is_0_13 { "plugins" } else { "providers" });
+        let plugin_dir = plugin_dir(&root_dir, &self.options.binary.release);
         // With `dev_overrides`, `init` may pass and install nothing.
         let version = version_in(&plugin_dir, provider).ok_or(Stop::Errors(Stage::Init, vec![]))?;
         let lock = read_lock(&root_dir);
@@ -151,8 +136,6 @@ impl<'a> ProviderStore<'a> {
             version,
             plugin_dir,
             hashes: entries.flat_map(|entry| entry.hashes).collect(),
-            root_dir,
-            schemas: OnceLock::new(),
         })
     }
 
@@ -198,6 +181,15 @@ pub fn plain_init(runner: &mut Runner) -> Result<(), Stop> {
         return Err(Stop::of(Stage::Init, &output));
     }
     Ok(())
+}
+
+/// Where `init` puts the providers of the root in `dir`.
+pub fn plugin_dir(dir: &Path, binary: &Release) -> PathBuf {
+    dir.join(DATA_DIR).join(if binary.is_0_13() {
+        "plugins"
+    } else {
+        "providers"
+    })
 }
 
 /// A root that needs one provider.

@@ -13,20 +13,22 @@ use super::file_copy::FileCopy;
 use super::init::{Init, Providers};
 use super::options::VerifyOptions;
 use super::places::Places;
-use super::providers::ProviderStore;
+use super::providers::{ProviderStore, plugin_dir};
 use super::runner::Runner;
-use super::schemas::{self, Schemas};
 use super::scratch::{self, Scratch};
 use super::working_copy::WorkingCopy;
-use super::{plan, provider_blocks, state_check, unit, variables};
+use super::{plan, provider_blocks, unit, variables};
+use crate::config::names::DATA_DIR;
 use crate::load::{Overlay, Session};
 use crate::model::Model;
 use crate::model::root::Root;
+use crate::model::schema::{self, StoredMisfit};
 use crate::model::stored::StateFile;
 use crate::model::verification::{Depth, Obstacle, Refusal, Stage, Verification};
 use crate::state;
 use crate::state::rewrite::Rewrite;
 use crate::value::hash::Fingerprint;
+use crate::value::path::FilePath;
 use crate::value::source::Encoding;
 
 /// What all the roots of a run share.
@@ -66,6 +68,7 @@ pub fn verify(shop: Workshop, root: &Root, is_rehearsal: bool) -> Verification {
         is_rehearsal,
         passed: None,
         refusals: Vec::new(),
+        misfits: Vec::new(),
         obstacle: None,
         planned: Vec::new(),
     };
@@ -138,25 +141,25 @@ impl<'a> RootRun<'a> {
     fn run_case(&mut self, case: &Case, reached: &mut Option<Depth>) -> Result<(), Stop> {
         let bytes = case.state.map(|file| self.bytes_of(file)).transpose()?;
         self.copy.put_state(&case.workspace, bytes.as_deref())?;
-        drop(bytes);
         self.runner.set("TF_WORKSPACE", &case.workspace);
         let settings = Settings {
             workspace: case.workspace.clone(),
             var_files: self.put_var_files(case)?,
         };
 
-        let providers = self.init(case)?;
+        self.init(case)?;
         if !self.validated.contains(&settings) {
             self.validate()?;
             self.validated.insert(settings);
         }
-        if let Some(file) = case.state
-            && state_check::stored_objects(file).next().is_some()
-        {
-            let schemas = self.schemas(&providers)?;
-            let misfits = state_check::compare(self.root, file, &schemas);
+        if let Some((file, bytes)) = case.state.zip(bytes) {
+            let misfits = self.misfits_in(file, &bytes)?;
             if !misfits.is_empty() {
-                self.result.refusals.extend(misfits);
+                self.result.misfits.extend(
+                    misfits
+                        .into_iter()
+                        .map(|misfit| (file.path.clone(), misfit)),
+                );
                 return Ok(());
             }
         }
@@ -201,7 +204,7 @@ impl<'a> RootRun<'a> {
         Ok(found)
     }
 
-    fn init(&mut self, case: &Case) -> Result<Providers, Stop> {
+    fn init(&mut self, case: &Case) -> Result<(), Stop> {
         let mut init = Init {
             root: self.root,
             state: case.state,
@@ -217,7 +220,7 @@ impl<'a> RootRun<'a> {
         };
         self.has_own_providers = matches!(providers, Providers::Own);
         self.runner.use_plugin_tls(!providers.are_hashicorps());
-        Ok(providers)
+        Ok(())
     }
 
     fn validate(&mut self) -> Result<(), Stop> {
@@ -249,16 +252,35 @@ impl<'a> RootRun<'a> {
         }
     }
 
-    fn schemas(&mut self, providers: &Providers) -> Result<Schemas, Obstacle> {
-        let Providers::Shared(packages) = providers else {
-            return schemas::read(&mut self.runner, self.root.release.tool);
-        };
+    /// `validate` never opens the state. `show -json` does, but it also fails on an older schema version.
+    fn misfits_in(&self, file: &StateFile, bytes: &[u8]) -> Result<Vec<StoredMisfit>, Obstacle> {
+        let folder = plugin_dir(&self.runner.working_dir, &self.result.binary);
+        let folder = FilePath::new(folder, DATA_DIR.to_owned());
+        let mut misfits = Vec::new();
 
-        let mut all = Schemas::new();
-        for package in packages {
-            all.extend(self.shop.store.schemas(self.shop.scratch, package)?);
+        for (provider, entries) in self.root.entries_to_read(file) {
+            let found = self.shop.session.installed_schema(&folder, &provider);
+            let schema = found
+                .unwrap_or_else(|| Err("`init` installed no package of it".to_owned()))
+                .map_err(|why| {
+                    let cause = format!(
+                        "the schema of {} could not be read: {why}",
+                        provider.short()
+                    );
+                    Obstacle::new(cause, "run `providers schema -json` by hand to see why")
+                })?;
+
+            let values = file
+                .state()
+                .map(|state| schema::unreadable_values(&schema, state, bytes));
+            misfits.extend(schema::stored_misfits(
+                &schema,
+                &self.root.release,
+                &entries,
+                &values.unwrap_or_default(),
+            ));
         }
-        Ok(all)
+        Ok(misfits)
     }
 
     /// A plan with no state in place of one that was not read would create everything, and prove nothing.

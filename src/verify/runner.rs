@@ -47,9 +47,6 @@ const FIXED_VARIABLES: [(&str, &str); 4] = [
     ("TF_INPUT", "0"),
 ];
 
-/// The path of a socket may have 103 bytes on macOS, of which a provider takes up to 17.
-const LONGEST_SOCKET_FOLDER: usize = 86;
-
 pub struct Runner {
     program: PathBuf,
     pub working_dir: PathBuf,
@@ -82,7 +79,7 @@ impl Runner {
             working_dir,
             own_dir: scratch.folder()?,
             variables: BTreeMap::new(),
-            has_room_for_sockets: scratch.path().as_os_str().len() <= LONGEST_SOCKET_FOLDER,
+            has_room_for_sockets: scratch.top.has_room_for_sockets(),
             time_limit,
             time_used: Duration::ZERO,
         };

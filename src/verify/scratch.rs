@@ -11,58 +11,39 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::{Context, Result};
 
 use crate::io::files::explain;
-use crate::io::interrupts::{self, before_any_exit};
+use crate::io::interrupts::before_any_exit;
 use crate::io::system;
+use crate::io::temporary::TemporaryFolder;
 use crate::model::verification::Obstacle;
 
 pub struct Scratch {
-    path: PathBuf,
+    pub top: TemporaryFolder,
     folders_made: AtomicUsize,
 }
 
 impl Scratch {
     pub fn new() -> Result<Self> {
-        interrupts::catch_signals();
-        let path = before_any_exit(create_top)
+        let top = TemporaryFolder::new()
             .map_err(explain)
             .context("--verify cannot make its temporary folder; set TMPDIR to another place")?;
 
         Ok(Self {
-            path,
+            top,
             folders_made: AtomicUsize::new(0),
         })
     }
 
     pub fn path(&self) -> &Path {
-        &self.path
+        self.top.path()
     }
 
     /// A new and empty folder.
     pub fn folder(&self) -> io::Result<PathBuf> {
         let number = self.folders_made.fetch_add(1, Ordering::Relaxed);
-        let folder = self.path.join(number.to_string());
+        let folder = self.path().join(number.to_string());
         create_folders(&folder)?;
         Ok(folder)
     }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        before_any_exit(|| interrupts::remove_folder(&self.path));
-        interrupts::forget_folder(&self.path);
-    }
-}
-
-/// The name is short, because providers put sockets below it, and their paths have a limit.
-fn create_top() -> io::Result<PathBuf> {
-    let created = tempfile::Builder::new()
-        .prefix("tfdoctor-")
-        .disable_cleanup(true)
-        .make(system::create_private_folder)?;
-    let path = dunce::canonicalize(created.path())?;
-
-    interrupts::delete_on_exit(&path);
-    Ok(path)
 }
 
 pub fn create_folders(path: &Path) -> io::Result<()> {

@@ -52,6 +52,7 @@ impl<'a> Sight<'a> {
         rules::named(id).is_some_and(|rule| {
             self.policy.rules.contains_key(&rule.id)
                 && (!rule.needs_binary() || self.policy.verify.is_some())
+                && (!rule.tags.contains(&Tag::Schema) || self.policy.schemas.is_some())
         })
     }
 

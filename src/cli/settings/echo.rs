@@ -11,6 +11,7 @@ use super::args::SettingsArgs;
 use crate::cli::arguments::LockfileMode;
 use crate::io::http::shown;
 use crate::load::BackendFlag;
+use crate::model::policy::SchemaMode;
 use crate::model::verification::Depth;
 use crate::value::release::Target;
 use crate::value::words::join;
@@ -87,6 +88,14 @@ pub fn echo_arguments(arguments: &SettingsArgs, target: Option<&Target>) -> Vec<
     if !upgrades.named.is_empty() {
         words.optional_list("--upgrade", Some(&upgrades.named));
     }
+    if !upgrades.versions.is_empty() {
+        words.optional_list("--upgrade", Some(&upgrades.versions));
+    }
+    words.switch("--schemas", check.schemas == Some(SchemaMode::Run));
+    words.switch(
+        "--schemas=cached",
+        check.schemas == Some(SchemaMode::Cached),
+    );
     words.optional_list("--remote", check.remote.as_deref());
     match verify.verify {
         None => {}

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::args::SettingsArgs;
 use super::echo::echo_arguments;
@@ -15,6 +15,7 @@ use crate::model::scope::{Excludes, Scope};
 use crate::rules::{RULES, Rule, ignore};
 use crate::value::addr::{MapFrom, Mapping};
 use crate::value::release::{Target, Tool};
+use crate::value::wanted::WantedVersion;
 use crate::value::words::did_you_mean;
 
 pub fn policy(
@@ -37,28 +38,32 @@ pub fn policy(
     let maps = [check.map.as_slice(), &file.maps].concat();
     refuse_chained_maps(&maps)?;
 
-    let rules = selected_rules(check, file)?;
+    let rules = selected_rules(arguments, file)?;
     let mut needs = needs_of(&rules);
     if check.move_pins || target.is_none() {
         // The first lists the pins in pipeline files. With no target, those hold repairs.
         needs.insert(Need::Pipelines);
     }
 
+    let upgrades = check.upgrades();
+    refuse_two_versions(&upgrades.versions)?;
     ensure!(
-        target.is_some() || !check.move_pins,
-        "--move-pins needs the release to move to; add --target, as in --target 1.15"
+        target.is_some() || !upgrades.versions.is_empty() || !check.move_pins,
+        "--move-pins needs the release to move to; add --target, as in --target 1.15, or a provider's version, as in --upgrade=aws@6"
     );
 
     Ok(Policy {
         echoed_arguments: echo_arguments(arguments, target.as_ref()),
         is_target_exact: target.as_ref().is_some_and(|target| target.is_exact),
+        move_pins: check.move_pins && target.is_some(),
         target: target.map(|target| target.release),
         platforms,
         maps,
         readonly: check.lockfile.or(file.lockfile) == Some(LockfileMode::Readonly),
         prune_empty: check.prune_empty,
-        move_pins: check.move_pins,
-        upgrades: check.upgrades(),
+        move_constraints: check.move_pins,
+        upgrades,
+        schemas: check.schemas,
         writes_in_place: arguments.write.out.is_none(),
         online: arguments.lookup.online,
         names_a_mirror: !arguments.lookup.mirror.is_empty(),
@@ -102,6 +107,18 @@ fn scope(check: &CheckArgs, file: &SettingsFile, options: &LoadOptions) -> Resul
     })
 }
 
+fn refuse_two_versions(versions: &[WantedVersion]) -> Result<()> {
+    for (index, first) in versions.iter().enumerate() {
+        if let Some(other) = versions[index + 1..]
+            .iter()
+            .find(|other| *other != first && other.may_overlap(first))
+        {
+            bail!("--upgrade names both {first} and {other}; give one version for each provider");
+        }
+    }
+    Ok(())
+}
+
 /// With a chain or a circle of maps, a second run would move the same resources again.
 fn refuse_chained_maps(maps: &[Mapping]) -> Result<()> {
     for (index, first) in maps.iter().enumerate() {
@@ -123,7 +140,11 @@ fn refuse_chained_maps(maps: &[Mapping]) -> Result<()> {
     Ok(())
 }
 
-fn selected_rules(check: &CheckArgs, file: &SettingsFile) -> Result<BTreeMap<RuleId, RuleSetting>> {
+fn selected_rules(
+    arguments: &SettingsArgs,
+    file: &SettingsFile,
+) -> Result<BTreeMap<RuleId, RuleSetting>> {
+    let check = arguments.check;
     for pattern in check.select.iter().chain(&check.ignore) {
         ensure!(
             RULES.iter().any(|rule| ignore::matches(pattern, rule.id.0)),
@@ -134,17 +155,19 @@ fn selected_rules(check: &CheckArgs, file: &SettingsFile) -> Result<BTreeMap<Rul
 
     Ok(RULES
         .iter()
-        .filter_map(|rule| Some((rule.id, rule_setting(rule, check, file)?)))
+        .filter_map(|rule| Some((rule.id, rule_setting(rule, arguments, file)?)))
         .collect())
 }
 
 /// None if the rule does not run.
-fn rule_setting(rule: &Rule, check: &CheckArgs, file: &SettingsFile) -> Option<RuleSetting> {
+fn rule_setting(rule: &Rule, arguments: &SettingsArgs, file: &SettingsFile) -> Option<RuleSetting> {
+    let (check, is_verified) = (arguments.check, arguments.verify.verify.is_some());
     let id = rule.id;
 
     // `--verify` selects the rules that report its results, and `--upgrade` those that make its changes.
-    let is_selected_by_flag =
-        rule.needs_binary() || (!check.upgrade.is_empty() && rule.needs.contains(&Need::Upgrades));
+    let is_selected_by_flag = rule.needs_binary()
+        || (is_verified && rule.reports_verification())
+        || (!check.upgrade.is_empty() && rule.needs.contains(&Need::Upgrades));
     let is_selected =
         check.select.is_empty() || is_selected_by_flag || any_matches(&check.select, id);
     if !is_selected || any_matches(&check.ignore, id) {

@@ -74,7 +74,7 @@ pub struct PassedProvider {
 }
 
 /// A provider configuration as a module names it, such as `aws` or `aws.west`.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct ProviderName {
     pub local_name: String,
     pub alias: Option<String>,

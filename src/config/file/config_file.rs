@@ -3,7 +3,7 @@
 //! Parsing never fails: a file that cannot be read has no facts, and says why in `unreadable`.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::call::ModuleCall;
 use super::core_version::{CoreOrigin, CoreVersion};
@@ -18,6 +18,7 @@ use crate::config::index::FileIndex;
 use crate::config::mentions::{MentionedNames, NameCollector};
 use crate::config::names;
 use crate::config::outline::Outline;
+use crate::config::reads::{self, Read};
 use crate::config::unreadable::Unreadable;
 use crate::syntax::view::{Block, Body, SyntaxTree};
 use crate::value::source::Source;
@@ -56,6 +57,7 @@ pub struct ConfigFile {
     /// Rules read it through `Module::blocks`.
     pub outline: Outline,
     pub mentioned: MentionedNames,
+    reads: OnceLock<Vec<Read>>,
 }
 
 impl ConfigFile {
@@ -65,6 +67,7 @@ impl ConfigFile {
             index: FileIndex::new(Arc::clone(&source)),
             outline: Outline::empty(Arc::clone(&source)),
             mentioned: MentionedNames::default(),
+            reads: OnceLock::new(),
             source,
             is_override: names::is_override(name),
             is_link: false,
@@ -108,6 +111,11 @@ impl ConfigFile {
 
     pub fn is_json(&self) -> bool {
         self.source.path.name().ends_with(".json")
+    }
+
+    /// The first call parses the file again.
+    pub fn reads(&self) -> &[Read] {
+        self.reads.get_or_init(|| reads::all_in(&self.source))
     }
 
     /// Whether any block seems to set an argument of this name. This only searches the text.

@@ -8,4 +8,4 @@ mod observer;
 mod walker;
 
 pub use self::observer::{FoundReference, Observer, Place, Usage};
-pub use self::walker::{walk_body, walk_template, walk_value};
+pub use self::walker::{iterator_of, walk_body, walk_template, walk_value};

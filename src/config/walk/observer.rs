@@ -21,6 +21,17 @@ const ADDRESS_ARGUMENTS: [&str; 7] = [
 pub trait Observer {
     fn reference(&mut self, _found: &FoundReference, _place: &Place) {}
 
+    /// A use of the variable that stands for each element of `collection`, in a loop or a `dynamic` block. The
+    /// first `names_spent` names only lead to that element.
+    fn element(
+        &mut self,
+        _found: &FoundReference,
+        _names_spent: usize,
+        _collection: &Expression,
+        _place: &Place,
+    ) {
+    }
+
     /// `range` is that of the whole call.
     fn call(&mut self, _call: &FuncCall, _range: Range<usize>, _place: &Place) {}
 
@@ -33,6 +44,17 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
     fn reference(&mut self, found: &FoundReference, place: &Place) {
         self.0.reference(found, place);
         self.1.reference(found, place);
+    }
+
+    fn element(
+        &mut self,
+        found: &FoundReference,
+        names_spent: usize,
+        collection: &Expression,
+        place: &Place,
+    ) {
+        self.0.element(found, names_spent, collection, place);
+        self.1.element(found, names_spent, collection, place);
     }
 
     fn call(&mut self, call: &FuncCall, range: Range<usize>, place: &Place) {

@@ -77,7 +77,16 @@ struct Walker<'a, 'o> {
     observer: &'o mut dyn Observer,
     place: Place<'a>,
     /// The variables of the loops and `dynamic` blocks around the place.
-    variables: Vec<&'a str>,
+    variables: Vec<Variable<'a>>,
+}
+
+#[derive(Clone, Copy)]
+struct Variable<'a> {
+    name: &'a str,
+    /// What it takes its values from. None for a key, or if that depends on another such variable.
+    collection: Option<&'a Expression>,
+    /// Whether it has the element in its attribute `value`, as that of a `dynamic` block does.
+    is_iterator: bool,
 }
 
 impl<'a, 'o> Walker<'a, 'o> {
@@ -106,11 +115,20 @@ impl<'a, 'o> Walker<'a, 'o> {
 
     fn with_variables(
         &mut self,
-        names: impl IntoIterator<Item = &'a str>,
+        variables: impl IntoIterator<Item = Variable<'a>>,
         visit: impl FnOnce(&mut Self),
     ) {
         let outer = self.variables.len();
-        self.variables.extend(names);
+        for mut variable in variables {
+            let root = variable
+                .collection
+                .and_then(|collection| names(collection).first().copied());
+            let hides_root = self.variables[..outer]
+                .iter()
+                .any(|other| Some(other.name) == root);
+            variable.collection.take_if(|_| hides_root);
+            self.variables.push(variable);
+        }
         visit(self);
         self.variables.truncate(outer);
     }
@@ -180,12 +198,27 @@ impl<'a, 'o> Walker<'a, 'o> {
             conditions.guard = conditions.guard.or(guard_of_block(block_type));
             conditions.may_have_no_instances |= is_repeated;
         };
+        let iterator = iterator_of(block).map(|name| Variable {
+            name,
+            collection: body
+                .get_attribute("for_each")
+                .map(|argument| &argument.value),
+            is_iterator: true,
+        });
+
+        // A `dynamic` block's own variable has no value yet in its `for_each`.
+        let is_outside = |structure: &Structure| {
+            iterator.is_some()
+                && structure
+                    .as_attribute()
+                    .is_some_and(|attribute| attribute.has_key("for_each"))
+        };
+
         self.under(change, |walker| {
-            walker.with_variables(iterator_of(block), |walker| {
-                for structure in body.iter().filter(|structure| !is_type(structure)) {
-                    walker.structure(structure);
-                }
-            });
+            for structure in body.iter().filter(|structure| !is_type(structure)) {
+                let variable = iterator.filter(|_| !is_outside(structure));
+                walker.with_variables(variable, |walker| walker.structure(structure));
+            }
         });
     }
 
@@ -259,17 +292,32 @@ impl<'a, 'o> Walker<'a, 'o> {
         usage: Usage<&'a str>,
     ) {
         let names = names(expression);
-        if names
-            .first()
-            .is_some_and(|root| !self.variables.contains(root))
-        {
-            let found = FoundReference {
-                names: &names,
-                expression,
-                wrapped,
-                usage,
-            };
-            self.observer.reference(&found, &self.place);
+        let Some(root) = names.first() else {
+            return;
+        };
+        let found = FoundReference {
+            names: &names,
+            expression,
+            wrapped,
+            usage,
+        };
+
+        let Some(variable) = self
+            .variables
+            .iter()
+            .rfind(|variable| variable.name == *root)
+        else {
+            return self.observer.reference(&found, &self.place);
+        };
+        let is_element = !variable.is_iterator
+            || (names.get(1) == Some(&"value") && found.names_before_index() > 1);
+        if let Some(collection) = variable.collection.filter(|_| is_element) {
+            self.observer.element(
+                &found,
+                1 + usize::from(variable.is_iterator),
+                collection,
+                &self.place,
+            );
         }
     }
 
@@ -345,11 +393,14 @@ impl<'a, 'o> Walker<'a, 'o> {
             .iter()
             .chain([&repetition.value_expr])
             .chain(condition);
-        self.with_variables(loop_variables(&intro.key_var, &intro.value_var), |walker| {
-            walker.guarded("a for expression", |walker| {
-                parts.for_each(|part| walker.part(part))
-            });
-        });
+        self.with_variables(
+            loop_variables(&intro.key_var, &intro.value_var, &intro.collection_expr),
+            |walker| {
+                walker.guarded("a for expression", |walker| {
+                    parts.for_each(|part| walker.part(part))
+                });
+            },
+        );
     }
 
     fn template(&mut self, template: &'a Template) {
@@ -379,11 +430,14 @@ impl<'a, 'o> Walker<'a, 'o> {
                     |conditions| conditions.is_in_directive_collection = true,
                     |walker| walker.part(&start.collection_expr),
                 );
-                self.with_variables(loop_variables(&start.key_var, &start.value_var), |walker| {
-                    walker.guarded(TEMPLATE_DIRECTIVE, |walker| {
-                        walker.template(&start.template)
-                    });
-                });
+                self.with_variables(
+                    loop_variables(&start.key_var, &start.value_var, &start.collection_expr),
+                    |walker| {
+                        walker.guarded(TEMPLATE_DIRECTIVE, |walker| {
+                            walker.template(&start.template)
+                        });
+                    },
+                );
             }
         }
     }
@@ -397,12 +451,19 @@ fn type_and_labels(block: &Block) -> impl Iterator<Item = &str> {
 fn loop_variables<'a>(
     key: &'a Option<Decorated<Ident>>,
     value: &'a Decorated<Ident>,
-) -> impl Iterator<Item = &'a str> {
-    key.iter().chain([value]).map(|name| name.as_str())
+    collection: &'a Expression,
+) -> impl Iterator<Item = Variable<'a>> {
+    let keys = key.iter().map(|key| (key, None));
+    keys.chain([(value, Some(collection))])
+        .map(|(name, collection)| Variable {
+            name: name.as_str(),
+            collection,
+            is_iterator: false,
+        })
 }
 
 /// The name of the variable that a `dynamic` block defines.
-fn iterator_of(block: &Block) -> Option<&str> {
+pub fn iterator_of(block: &Block) -> Option<&str> {
     if !block.has_ident("dynamic") {
         return None;
     }

@@ -7,6 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
+use reqwest::blocking::ClientBuilder;
 use rustix::fs::{FlockOperation, fcntl_lock};
 use rustix::io::Errno;
 use rustix::process::{Flock, FlockType, Pid, Resource, Signal, fcntl_getlk, getrlimit, setrlimit};
@@ -150,6 +151,11 @@ pub fn kill_process_group(leader: u32) {
     if let Some(leader) = i32::try_from(leader).ok().and_then(Pid::from_raw) {
         let _ = rustix::process::kill_process_group(leader, Signal::KILL);
     }
+}
+
+/// Makes a client send every request through a socket file.
+pub fn through_socket_file(client: ClientBuilder, socket: &Path) -> Option<ClientBuilder> {
+    Some(client.unix_socket(socket))
 }
 
 /// Raises the limit on open files as far as this user may, and returns it.

@@ -9,6 +9,7 @@ use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
+use reqwest::blocking::ClientBuilder;
 use winapi_util::Handle;
 use winapi_util::file::information;
 
@@ -95,6 +96,10 @@ pub fn use_own_process_group(_: &mut Command) {}
 pub fn kill_process_group(leader: u32) {
     let arguments = ["/T", "/F", "/PID", &leader.to_string()];
     let _ = Command::new("taskkill").args(arguments).output();
+}
+
+pub fn through_socket_file(_: ClientBuilder, _: &Path) -> Option<ClientBuilder> {
+    None
 }
 
 pub fn allow_more_open_files() -> u64 {

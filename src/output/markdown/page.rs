@@ -4,7 +4,7 @@ use super::roots;
 use super::table::{Table, code};
 use crate::model::finding::{Finding, Severity};
 use crate::output::report::{Report, tally_by_rule};
-use crate::output::text;
+use crate::output::{text, upgrades};
 use crate::value::words::count;
 
 /// Without `all`, notes are only counted and long lists are cut.
@@ -19,8 +19,46 @@ pub fn render(report: &Report, all: bool) -> String {
         page += &count_notes(report);
     }
     page += &changes(report).render(all);
+    page += &upgrades(report).render(all);
     page += &roots::render(report, all);
     page + &about_the_baseline(report)
+}
+
+/// A row for each cause, or for the whole group where it has none.
+fn upgrades(report: &Report) -> Table<4> {
+    let mut rows = Vec::new();
+    for group in upgrades::groups(&report.roots) {
+        let row = |why: String, roots: usize| {
+            [
+                code(group.wanted),
+                group.takes.describe().to_owned(),
+                why,
+                roots.to_string(),
+            ]
+        };
+
+        rows.extend(
+            group
+                .causes
+                .iter()
+                .map(|(cause, roots)| row(code(cause), roots.len())),
+        );
+        if group.causes.is_empty() {
+            rows.push(row(
+                group
+                    .acceptance()
+                    .map(|words| code(&words))
+                    .unwrap_or_default(),
+                group.roots.len(),
+            ));
+        }
+    }
+
+    Table {
+        head: ["Upgrade to", "What it takes", "Why", "Roots"],
+        noun: "cause",
+        rows,
+    }
 }
 
 fn about_the_baseline(report: &Report) -> String {

@@ -4,8 +4,8 @@ use crate::value::words::{clip, count, printable};
 
 /// No reviewer reads more rows than this.
 const MOST_ROWS: usize = 50;
-/// A page has five tables at most, and a comment on GitHub may have 65,536 characters.
-const MOST_BYTES: usize = 12_000;
+/// A page has six tables at most, and a comment on GitHub may have 65,536 characters.
+const MOST_BYTES: usize = 10_000;
 /// In characters. It keeps one row from taking the room of all the others.
 const LONGEST_CODE: usize = 600;
 

@@ -44,6 +44,9 @@ impl Page {
             });
         }
 
+        if let Some(held) = held_repairs(report, HoldKind::ProviderVersion) {
+            self.line(format!("{held} held until a root moves to a newer provider; each finding says what that takes."));
+        }
         if let Some(held) = held_repairs(report, HoldKind::Terraform011) {
             self.line(format!(
                 "{held} held in Terraform 0.11 code, which --move-pins leaves too. Take these steps in order:"

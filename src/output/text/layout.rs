@@ -29,6 +29,7 @@ pub fn render(report: &Report, show_long_lists: bool) -> String {
     page.findings(report.outstanding());
     page.coverage(&report.coverage);
     page.verdicts(&report.roots);
+    page.upgrades(&report.roots);
     page.closing(report);
     page.text
 }

@@ -7,6 +7,7 @@ mod holds;
 mod layout;
 mod page;
 mod summary;
+mod upgrades;
 
 pub use self::layout::{plan, render};
 pub use self::summary::totals;

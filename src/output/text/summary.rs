@@ -1,7 +1,9 @@
 //! The end of the report: the table of platforms, the verdict on each root, and the totals.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+use semver::Version;
 
 use colored::{Color, Colorize};
 
@@ -51,14 +53,40 @@ pub fn totals(report: &Report) -> String {
             count(destroys, "object")
         );
     }
-    sentence + &about_the_binary(&report.roots)
+    sentence + &about_schemas(&report.roots) + &about_the_binary(&report.roots)
 }
 
-/// How many roots the real binary confirmed, or else that nothing was known of providers' schemas.
+/// Names the providers whose schemas were checked. One with many versions gets only their number.
+fn about_schemas(roots: &[RootVerdict]) -> String {
+    let mut checked: BTreeMap<&str, BTreeSet<&Version>> = BTreeMap::new();
+    for schema in roots
+        .iter()
+        .flat_map(|root| &root.schemas)
+        .filter(|schema| schema.not_checked.is_none())
+    {
+        checked
+            .entry(&schema.name)
+            .or_default()
+            .extend(&schema.version);
+    }
+
+    let providers = checked.iter().map(|(name, versions)| match versions.len() {
+        ..=3 => format!("{name} {}", join(versions, ", ")),
+        many => format!("{name} in {many} versions"),
+    });
+    if !checked.is_empty() {
+        format!(" The schemas of {} were checked.", and(providers))
+    } else if roots.is_empty() || roots.iter().any(|root| root.binary.is_some()) {
+        String::new()
+    } else {
+        " Provider schemas were not checked.".to_owned()
+    }
+}
+
+/// How many roots the real binary confirmed.
 fn about_the_binary(roots: &[RootVerdict]) -> String {
     let Some(binary) = roots.iter().find_map(|root| root.binary.as_ref()) else {
-        let sentence = " Provider schemas were not checked.";
-        return if roots.is_empty() { "" } else { sentence }.to_owned();
+        return String::new();
     };
 
     let verified = roots

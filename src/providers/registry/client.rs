@@ -19,6 +19,7 @@ use crate::model::evidence::{LookupError, Package, Releases, SignedSums};
 use crate::providers::cache_names;
 use crate::providers::fetcher::{Fetcher, LookupResult};
 use crate::providers::query::{HashQuery, PackageKey, ReleaseKey};
+use crate::providers::unpacked::Unpacked;
 use crate::value::addr::Provider;
 use crate::value::hash::PackageHash;
 use crate::value::memo::Memo;
@@ -212,6 +213,29 @@ impl RegistryClient {
         })
     }
 
+    /// Downloads the package for the query's one platform. Its hashes are kept, so a lock entry needs no second
+    /// download.
+    pub fn unpacked(
+        &self,
+        query: &HashQuery,
+        setup: &Setup,
+    ) -> LookupResult<Option<(Unpacked, Package)>> {
+        let platform = &query.platforms[0];
+        let Some(download) = self.download_document(query, platform, setup)? else {
+            return Ok(None);
+        };
+
+        let sums = self.verified_sums(query.provider, &download)?;
+        let zh = signed_hash(&download.body, platform, &sums)?;
+        let url = resolve_url(&download.url, &download.body.download_url)?;
+        let (unpacked, package) = self.fetcher.download_unpacked(&url, Some(&zh))?;
+
+        self.fetcher
+            .cache
+            .write(&cache_names::registry_package(query, platform), &package);
+        Ok(Some((unpacked, package)))
+    }
+
     /// Reads a package's hashes from the cache, unless `sums` does not have its zip for `platform`.
     fn read_package(
         &self,
@@ -258,21 +282,7 @@ impl RegistryClient {
         sums: &SignedSums,
     ) -> LookupResult<Package> {
         let document = &download.body;
-        let signed_zh = PackageHash::zh_from_hex(&document.shasum)
-            .filter(|zh| sums.of_file(&document.filename) == Some(zh));
-        let Some(zh) = signed_zh else {
-            return Err(LookupError::Corrupt(format!(
-                "the checksum of {} is not the one in the signed SHA256SUMS",
-                document.filename
-            )));
-        };
-
-        if !sums.has_zip_for(platform, &zh) {
-            return Err(LookupError::Corrupt(format!(
-                "the registry gives {} for {platform}, which is another platform's zip",
-                document.filename
-            )));
-        }
+        let zh = signed_hash(document, platform, sums)?;
 
         // A registry that lists the h1 saves the download.
         if let Some(h1) = document.listed_h1(platform, &zh) {
@@ -355,6 +365,30 @@ impl RegistryClient {
         })?;
         Ok(resolve_url(&service, path)?)
     }
+}
+
+/// The hash of the zip that `document` describes, if `sums` has that for `platform`.
+fn signed_hash(
+    document: &DownloadJson,
+    platform: &Platform,
+    sums: &SignedSums,
+) -> LookupResult<PackageHash> {
+    let signed_zh = PackageHash::zh_from_hex(&document.shasum)
+        .filter(|zh| sums.of_file(&document.filename) == Some(zh));
+    let Some(zh) = signed_zh else {
+        return Err(LookupError::Corrupt(format!(
+            "the checksum of {} is not the one in the signed SHA256SUMS",
+            document.filename
+        )));
+    };
+
+    if !sums.has_zip_for(platform, &zh) {
+        return Err(LookupError::Corrupt(format!(
+            "the registry gives {} for {platform}, which is another platform's zip",
+            document.filename
+        )));
+    }
+    Ok(zh)
 }
 
 fn is_on_tofu_registry(provider: &Provider) -> bool {

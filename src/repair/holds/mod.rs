@@ -19,4 +19,5 @@ pub mod unrehearsed;
 
 pub use self::advice::with_advice;
 pub use self::files::{has_other_names, why_not_writable};
+pub use self::locks::why_not_locked;
 pub use self::review::review;

@@ -1,8 +1,10 @@
 //! Holds a fix whose result a root's pins could not run.
 
+use semver::Version;
+
 use crate::model::Model;
 use crate::model::finding::Location;
-use crate::model::fix::Fix;
+use crate::model::fix::{Fix, ProviderSince};
 use crate::model::hold::{Hold, HoldKind};
 use crate::model::pins::PinKind;
 use crate::model::root::Root;
@@ -26,6 +28,45 @@ pub fn hold(fix: &Fix, root: &Root) -> Option<Hold> {
 
     let reason = format!("the result needs {needed}, but a root is pinned to {pinned_to}");
     Some(Hold::new(HoldKind::Pin, reason).at(Location::unquoted(&pin.span)))
+}
+
+/// A hold if the root may run an older version of a provider than the result needs.
+pub fn hold_for_provider(fix: &Fix, root: &Root) -> Option<Hold> {
+    let ProviderSince {
+        provider,
+        version: needed,
+    } = fix.provider_since.as_ref()?;
+    let provider = provider.on_registry_of(root.release.tool);
+    let provider = [provider.clone(), provider.on_registry_of(Tool::Terraform)]
+        .into_iter()
+        .find(|found| root.needs.contains_key(found))
+        .unwrap_or(provider);
+
+    let lowest = root
+        .constraint(&provider)
+        .lowest()
+        .unwrap_or(Version::new(0, 0, 0));
+    let present = root
+        .versions
+        .get(&provider)
+        .and_then(|versions| versions.present.version.clone());
+    let present = present.or_else(|| Some(root.lock_entry(&provider)?.version.clone()));
+
+    let why = match present.unwrap_or(lowest.clone()) {
+        version if version < *needed => "a root that uses this code may run an older one",
+        // Its callers may be in other repositories.
+        _ if root.may_be_module() && lowest.major < needed.major => {
+            "the module's constraint allows older ones"
+        }
+        _ => return None,
+    };
+
+    let name = provider.name();
+    let reason = format!(
+        "the result needs {name} {needed} or later, and {why}; --upgrade={name}@{} --move-pins moves that too",
+        needed.major
+    );
+    Some(Hold::new(HoldKind::ProviderVersion, reason).at(&root.dir))
 }
 
 /// Such as `Terraform 0.13.0 or later`.

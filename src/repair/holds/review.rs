@@ -119,6 +119,7 @@ impl Reviewer<'_> {
                 let mut paths = fix.steps.iter().map(Step::path);
                 paths.find_map(|path| unrehearsed::hold(policy, &self.users, path))
             })
+            .or_else(|| of_roots(&|root| pins::hold_for_provider(fix, root)))
             .or_else(|| remote::hold_without_lock(session, &written))
     }
 

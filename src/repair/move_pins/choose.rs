@@ -3,24 +3,29 @@
 //! Roots that share a module or a version file form a group, which moves together or not at all. A
 //! root whose pins all allow the target has nothing to move, and is in no group.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use super::edits::{self, PinEdit};
 use crate::known::backends::READ_IN_PLACE;
 use crate::load::Session;
 use crate::model::Model;
 use crate::model::finding::Location;
+use crate::model::fix::Fix;
 use crate::model::root::Root;
 use crate::repair::decisions::Decisions;
 use crate::repair::holds::{old_code, why_not_writable};
 use crate::repair::users::Users;
+use crate::value::groups;
 use crate::value::path::FilePath;
 use crate::value::release::Tool;
 
 /// A group of roots, and the edits that move their pins.
+#[derive(Default)]
 pub struct PinMove {
     pub roots: Vec<FilePath>,
     pub edits: Vec<PinEdit>,
+    /// Each moves the entries of one lock file.
+    pub locks: Vec<Fix>,
 }
 
 /// The groups that move. The reason why each other root does not is added to `decisions`.
@@ -39,14 +44,13 @@ pub fn choose(session: &Session, model: &Model, decisions: &mut Decisions) -> Ve
             .filter(|root| root.may_run_other_modules() && may_be_pinned_elsewhere(root))
             .collect(),
     };
-    let mut waiting: BTreeSet<usize> = (0..model.roots.len())
-        .filter(|&index| may_be_pinned_elsewhere(&model.roots[index]))
+    let pinned: Vec<&Root> = model
+        .roots
+        .iter()
+        .filter(|root| may_be_pinned_elsewhere(root))
         .collect();
-
-    let mut followed = HashSet::new();
     let mut moves = Vec::new();
-    while let Some(first) = waiting.pop_first() {
-        let group = chooser.take_group(first, &mut waiting, &mut followed);
+    for group in groups::tied(&pinned, Root::paths_used) {
         if group.iter().any(|root| model.is_asked_about(root)) {
             moves.extend(chooser.move_group(&group, &mut decisions.unmoved));
         }
@@ -62,34 +66,7 @@ struct Chooser<'a> {
     pinned_units: Vec<&'a Root>,
 }
 
-impl<'a> Chooser<'a> {
-    /// The root `first` with all that share a file with it, which are taken out of `waiting`. No file is
-    /// `followed` twice.
-    fn take_group(
-        &self,
-        first: usize,
-        waiting: &mut BTreeSet<usize>,
-        followed: &mut HashSet<&'a FilePath>,
-    ) -> Vec<&'a Root> {
-        let mut group = Vec::new();
-        let mut found = vec![first];
-
-        while let Some(index) = found.pop() {
-            let root = &self.model.roots[index];
-            group.push(root);
-            let new_paths = root
-                .paths_used()
-                .into_iter()
-                .filter(|&path| followed.insert(path));
-            for other in self.users.indexes(new_paths) {
-                if waiting.remove(&other) {
-                    found.push(other);
-                }
-            }
-        }
-        group
-    }
-
+impl Chooser<'_> {
     fn move_group(
         &self,
         group: &[&Root],
@@ -120,6 +97,7 @@ impl<'a> Chooser<'a> {
         Some(PinMove {
             roots: group.iter().map(|root| root.dir.clone()).collect(),
             edits: edits::without_repeats(edits),
+            locks: Vec::new(),
         })
     }
 

@@ -22,6 +22,16 @@ pub struct PinEdit {
     is_floor: bool,
 }
 
+impl PinEdit {
+    pub fn new(source: Arc<Source>, edit: Edit) -> Self {
+        Self {
+            source,
+            edit,
+            is_floor: false,
+        }
+    }
+}
+
 /// The pins that keep a root from running on the release that it is judged against.
 pub fn pins_in_the_way(root: &Root) -> Vec<RootPin<'_>> {
     let mut pins = root.all_pins();
@@ -156,9 +166,5 @@ fn in_version_file(span: &Span, tool: Tool, target: &Release) -> Option<PinEdit>
         let edit = Edit::insert(0, format!("{version}{}", source.newline()));
         (Source::new(path, Vec::new()), edit)
     };
-    Some(PinEdit {
-        source,
-        edit,
-        is_floor: false,
-    })
+    Some(PinEdit::new(source, edit))
 }

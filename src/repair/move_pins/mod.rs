@@ -1,11 +1,14 @@
-//! `--move-pins`: chooses the roots that go to the target, and rewrites their pins.
+//! `--move-pins`: chooses the roots that go to the target or to a provider's version, and rewrites their pins.
 //!
 //! The new pins are the first thing in a plan. The edits that the old ones held then follow as in
 //! any plan, and the check of the result sends back each root that would not work on the target.
 
+pub mod arrivals;
 mod choose;
+mod constraints;
 mod edits;
 mod notices;
+pub mod providers;
 mod reasons;
 mod style;
 

@@ -12,14 +12,26 @@ pub fn floor(target: &Version) -> String {
 /// Moves each term of a constraint, and keeps its operator, spacing and number of digits. None if the
 /// result would not allow the target, as with `!= TARGET`.
 pub fn constraint(old: &str, target: &Version) -> Option<String> {
-    let terms: Option<Vec<String>> = old.split(',').map(|term| move_term(term, target)).collect();
+    move_terms(old, target, target, Dialect::Core)
+}
+
+/// The same for a provider. A floor that names only a major version, as `~> 5.0` does, becomes `asked`.
+pub fn provider_constraint(old: &str, target: &Version, asked: &Version) -> Option<String> {
+    move_terms(old, target, asked, Dialect::Provider)
+}
+
+fn move_terms(old: &str, target: &Version, asked: &Version, dialect: Dialect) -> Option<String> {
+    let terms: Option<Vec<String>> = old
+        .split(',')
+        .map(|term| move_term(term, target, asked))
+        .collect();
     let new = terms?.join(",");
 
-    let allowed = Constraint::parse(&new, Dialect::Core).ok()?;
+    let allowed = Constraint::parse(&new, dialect).ok()?;
     allowed.allows(target).then_some(new)
 }
 
-fn move_term(term: &str, target: &Version) -> Option<String> {
+fn move_term(term: &str, target: &Version, asked: &Version) -> Option<String> {
     let written = WrittenVersion::within(term)?;
     let series = [target.major, target.minor, 0];
 
@@ -31,6 +43,10 @@ fn move_term(term: &str, target: &Version) -> Option<String> {
                 ..written
             };
             return Some(at_least.with_numbers(&series[..at_least.length()]));
+        }
+        ">=" if written.is_major_release() => [asked.major, asked.minor, 0],
+        "~>" if written.is_major_release() && written.length() == 2 => {
+            [asked.major, asked.minor, 0]
         }
         ">=" | "~>" => series,
         "<" if written.is_major_release() => [target.major + 1, 0, 0],

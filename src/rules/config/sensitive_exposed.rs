@@ -8,7 +8,7 @@ use crate::config::file::Output;
 use crate::config::index::BlockAddress;
 use crate::config::module::{MergedOutput, Module};
 use crate::model::finding::{Finding, RuleId, Severity};
-use crate::model::fix::Fix;
+use crate::model::fix::{Fix, ProviderSince};
 use crate::model::root::Root;
 use crate::model::since::Since;
 use crate::rules::{Check, Context, Rule};
@@ -26,9 +26,9 @@ pub const RULE: Rule = Rule {
         modules count from Terraform 0.14, although 1.8 to 1.12 overlook such outputs. Attributes \
         that a provider marks sensitive count from 0.15. From Terraform 1.10 and OpenTofu 1.11, a \
         conditional is sensitive even if only the result that is not chosen is.\n\n\
-        terraform-doctor does not read provider schemas. It knows an attribute to be sensitive if \
+        With `--schemas`, an attribute is sensitive if its provider's schema says so. Otherwise it is if \
         the state marks it, or if it is in a small built-in table, as `random_password.result` is. \
-        It follows a value through locals, modules, templates and common functions, and says \
+        The rule follows a value through locals, modules, templates and common functions, and says \
         nothing where only evaluation could tell.\n\n\
         A folder with no backend, provider block, state or lock file may be a module, so an output in it \
         is only a warning. Elsewhere `fix` adds `sensitive = true`. The next plan then shows that output as changed, and a script \
@@ -77,7 +77,20 @@ fn check_output(cx: &Context, root: &Root, output: MergedOutput) -> Option<Findi
     let finding =
         finding.note("`plan` or `apply` stops with \"Output refers to sensitive values\"");
     let fix = mark_sensitive(root.module(), block, &taint);
-    Some(finding.fix(fix.map(Fix::changing_meaning)))
+    let fix = fix.map(|fix| Fix {
+        provider_since: taint.upgrade.clone(),
+        ..fix.changing_meaning()
+    });
+    Some(with_upgrade(finding, &taint).fix(fix))
+}
+
+fn with_upgrade(finding: Finding, taint: &Taint) -> Finding {
+    match &taint.upgrade {
+        Some(ProviderSince { provider, version }) => finding
+            .note(format!("{} {version} marks it sensitive", provider.name()))
+            .with_upgrade(provider, "an attribute that has become sensitive"),
+        None => finding,
+    }
 }
 
 fn doubt_about_outputs(root: &Root) -> Option<String> {
@@ -130,7 +143,7 @@ fn check_for_each(cx: &Context, root: &Root, node: usize) -> Vec<Finding> {
                 taint.origin
             );
             findings.push(
-                Finding::new(Severity::Error, &block.span, message)
+                with_upgrade(Finding::new(Severity::Error, &block.span, message), &taint)
                     .note("`plan` stops with \"Invalid for_each argument\"")
                     .help("loop over keys that are no secret, and wrap those in nonsensitive()"),
             );

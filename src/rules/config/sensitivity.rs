@@ -9,9 +9,12 @@ use crate::config::module::{MergedOutput, Module};
 use crate::known::features::{self, Situation};
 use crate::known::sensitive;
 use crate::model::Model;
+use crate::model::fix::ProviderSince;
 use crate::model::pinned::PinnedVersion;
 use crate::model::root::Root;
+use crate::model::schema::VersionsInRoot;
 use crate::model::stored::StateFile;
+use crate::value::addr::Provider;
 use crate::value::addr::ResourceAddr;
 use crate::value::limits::NESTING;
 use crate::value::release::Release;
@@ -25,6 +28,8 @@ pub struct Taint {
     pub origin: String,
     /// The first release that holds it sensitive for that reason.
     pub since: Release,
+    /// Set if only the provider version that `--upgrade` names marks it.
+    pub upgrade: Option<ProviderSince>,
     /// False if only some part of it is sensitive.
     pub is_whole: bool,
 }
@@ -60,11 +65,30 @@ pub fn may_have_sensitive_values(model: &Model, root: &Root) -> bool {
     let states = model.states_in_use(root).filter_map(StateFile::state);
     let mut entries = states.flat_map(|state| &state.resources);
 
+    let has_schemas = root
+        .versions
+        .values()
+        .any(|versions| versions.schema().is_some());
+
     files.into_iter().any(|file| {
         let mut resources = file.resources.iter();
         file.source.text.contains("sensitive")
-            || resources.any(|block| sensitive::has_type(&block.address.kind))
+            || resources.any(|block| {
+                sensitive::has_type(&block.address.kind)
+                    || (has_schemas && has_marks_in_a_schema(root, &block.address))
+            })
     }) || entries.any(|entry| !entry.sensitive_attributes.is_empty())
+}
+
+fn has_marks_in_a_schema(root: &Root, resource: &ResourceAddr) -> bool {
+    let mut schemas = root.versions.values().filter_map(VersionsInRoot::schema);
+    schemas.any(|schema| {
+        schema
+            .shapes
+            .sensitive_attributes(resource)
+            .next()
+            .is_some()
+    })
 }
 
 impl<'a> Tracer<'a> {
@@ -114,6 +138,7 @@ impl<'a> Tracer<'a> {
         Some(Taint {
             origin,
             since,
+            upgrade: None,
             is_whole: true,
         })
     }
@@ -310,7 +335,16 @@ impl<'a> Tracer<'a> {
         reference: &FlowReference,
         frame: Frame,
     ) -> Option<Taint> {
-        let mut marked = self.marked_by_table(frame.node, resource);
+        let provider = self.root.provider_of(frame.node, resource);
+        let versions = provider
+            .as_ref()
+            .and_then(|provider| self.root.versions.get(provider));
+        let mut marked = match versions.and_then(VersionsInRoot::schema) {
+            Some(schema) => schema.shapes.sensitive_attributes(resource).collect(),
+            None => provider
+                .map(|provider| self.marked_by_table(&provider, resource))
+                .unwrap_or_default(),
+        };
         marked.extend(self.marked_in_state(frame.node, resource));
         let first = *marked.first()?;
 
@@ -328,7 +362,23 @@ impl<'a> Tracer<'a> {
             Situation::ExposedAttribute,
             format!("{prefix}{resource}.{attribute}"),
         )?;
+        let is_marked_today = versions
+            .and_then(VersionsInRoot::present_schema)
+            .is_some_and(|schema| {
+                schema
+                    .shapes
+                    .sensitive_attributes(resource)
+                    .any(|name| name == attribute)
+            });
+        let wanted = versions
+            .and_then(VersionsInRoot::wanted_schema)
+            .filter(|_| !is_marked_today);
+
         Some(Taint {
+            upgrade: wanted.map(|schema| ProviderSince {
+                provider: schema.provider.clone(),
+                version: schema.version.clone(),
+            }),
             is_whole: !reference.attributes.is_empty(),
             ..taint
         })
@@ -344,18 +394,10 @@ impl<'a> Tracer<'a> {
         index.blocks_at(&address).any(|block| block.has(name))
     }
 
-    fn marked_by_table(&self, node: usize, resource: &ResourceAddr) -> Vec<&'a str> {
-        let module = self.module(node);
-        let block = module.resources.get(resource);
-        let Some(provider) =
-            block.and_then(|block| module.provider(block.local_name(), self.root.release.tool))
-        else {
-            return Vec::new();
-        };
-
-        match sensitive::of(&provider) {
+    fn marked_by_table(&self, provider: &Provider, resource: &ResourceAddr) -> Vec<&'a str> {
+        match sensitive::of(provider) {
             Some(known)
-                if PinnedVersion::in_root(self.root, &provider)
+                if PinnedVersion::in_root(self.root, provider)
                     .allows_any_from(&known.checked_from) =>
             {
                 known.in_resource(resource)

@@ -118,7 +118,7 @@ fn is_reported_by(failure: &Finding, verification: &Verification, refusal: &Refu
 }
 
 fn likeness(own: &Finding, verification: &Verification, refusal: &Refusal) -> Likeness {
-    if refusal.stage == Stage::Schemas || (verification.is_rehearsal && was_rehearsed(own)) {
+    if verification.is_rehearsal && was_rehearsed(own) {
         return Likeness::None;
     }
 

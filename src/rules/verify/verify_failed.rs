@@ -2,7 +2,7 @@
 
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::root::Root;
-use crate::model::verification::{Refusal, Stage, Verification};
+use crate::model::verification::{Refusal, Verification};
 use crate::rules::{Check, Context, Rule};
 
 pub const RULE: Rule = Rule {
@@ -12,9 +12,8 @@ pub const RULE: Rule = Rule {
     summary: "The real binary refuses the root",
     explanation: "With `--verify`, the real Terraform or OpenTofu runs `init` and `validate` on a \
         private copy of each root, and with `--verify=plan` also `plan`. This rule reports each \
-        error that it gives, at the file and line that it names. It also reports a state that the \
-        root's providers cannot read, because it holds an unknown resource type, a newer schema \
-        version or an identity that has no schema.\n\n\
+        error that it gives, at the file and line that it names. A state that the root's providers cannot \
+        read is reported by `state-schema`.\n\n\
         An error that another finding already explains is left out. Only the first line of an error \
         is shown, without anything that could be a value. `--verify-details` shows all of it.\n\n\
         Under `plan` and `fix` the copy has the planned repairs, and those of a root that fails are \
@@ -23,9 +22,6 @@ pub const RULE: Rule = Rule {
     needs: &[],
     check: Check::Verification(check),
 };
-
-const NEWER_PROVIDER: &str = "use a version of the provider that can read these entries, such as the \
-    one that wrote them; an entry of a type that is gone needs `state rm`, which leaves its object running";
 
 fn check(_: &Context, _: &Root, verification: &Verification) -> Vec<Finding> {
     let refusals = verification.refusals.iter();
@@ -37,10 +33,11 @@ fn check(_: &Context, _: &Root, verification: &Verification) -> Vec<Finding> {
 /// The message of the finding for a refusal.
 pub fn message(verification: &Verification, refusal: &Refusal) -> String {
     let tool = verification.binary.tool.command();
-    let message = match refusal.stage {
-        Stage::Schemas => refusal.summary.clone(),
-        stage => format!("`{tool} {}` fails: {}", stage.command(), refusal.summary),
-    };
+    let message = format!(
+        "`{tool} {}` fails: {}",
+        refusal.stage.command(),
+        refusal.summary
+    );
 
     match &refusal.in_module {
         Some(place) => format!("{message} ({place})"),
@@ -58,28 +55,23 @@ fn report(verification: &Verification, refusal: &Refusal) -> Finding {
 
     let location = refusal.location.clone();
     let mut finding = Finding::new(Severity::Error, location, message(verification, refusal));
-    finding = match refusal.stage {
-        Stage::Schemas => finding.note(format!("{binary} gave the provider's schema for {copy}")),
-        _ => finding.note(match &refusal.workspace {
-            Some(name) => format!("{binary} said so of {copy}, in the workspace {name}"),
-            None => format!("{binary} said so of {copy}"),
-        }),
-    };
+    finding = finding.note(match &refusal.workspace {
+        Some(name) => format!("{binary} said so of {copy}, in the workspace {name}"),
+        None => format!("{binary} said so of {copy}"),
+    });
     finding.notes.extend(refusal.detail.clone());
 
     finding.provider = refusal.provider.as_ref().map(ToString::to_string);
     finding.states.extend(refusal.state.clone());
-    finding.resources = refusal.entries.clone();
     finding.help(help(refusal))
 }
 
 fn help(refusal: &Refusal) -> &'static str {
-    match (refusal.stage, &refusal.in_module, &refusal.detail) {
-        (Stage::Schemas, ..) => NEWER_PROVIDER,
-        (_, Some(_), _) => {
+    match (&refusal.in_module, &refusal.detail) {
+        (Some(_), _) => {
             "lock an older provider, or move to a version of the module that works; a new version can destroy objects, so read its plan"
         }
-        (_, None, Some(_)) => "correct what the message names",
-        (_, None, None) => "--verify-details shows the whole message, which can quote values",
+        (None, Some(_)) => "correct what the message names",
+        (None, None) => "--verify-details shows the whole message, which can quote values",
     }
 }

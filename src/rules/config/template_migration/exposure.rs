@@ -3,14 +3,13 @@
 //! The provider's result was never sensitive, and that of `templatefile()` is if any input is. That
 //! shows as an update, or fails in an output. So unlike `sensitivity`, which must be certain, this
 //! follows every reference, whatever is done with its value. Only a provider knows which of its attributes
-//! are sensitive, so any of them may be.
+//! are sensitive, so without its schema any of them may be.
 
 use std::collections::HashSet;
 
 use crate::config::index::{BlockAddress, Flow, FlowReference, Reference, Usage};
 use crate::model::Model;
 use crate::model::root::Root;
-use crate::model::tree::ModuleNode;
 use crate::rules::config::sensitivity::Tracer;
 use crate::syntax::tokens::{Token, tokenize};
 use crate::value::addr::ResourceAddr;
@@ -120,7 +119,7 @@ impl Search<'_> {
         }
 
         if self.unknown.is_none() {
-            self.unknown = unknown_origin(&self.root.tree.nodes[node], reference);
+            self.unknown = unknown_origin(self.root, node, reference);
         }
 
         self.waiting.extend(sources(self.root, node, reference));
@@ -129,7 +128,8 @@ impl Search<'_> {
 }
 
 /// The reference in words, if a provider or an unread module decides whether its value is sensitive.
-fn unknown_origin(node: &ModuleNode, reference: &Reference) -> Option<String> {
+fn unknown_origin(root: &Root, index: usize, reference: &Reference) -> Option<String> {
+    let node = &root.tree.nodes[index];
     match &reference.to {
         BlockAddress::Module(call) if !node.children.contains_key(call) => {
             Some(format!("module.{call}"))
@@ -138,7 +138,9 @@ fn unknown_origin(node: &ModuleNode, reference: &Reference) -> Option<String> {
             let is_counted = matches!(&reference.usage, Usage::FunctionArgument { function, .. } if function == "length");
             let is_plain = match reference.attributes.first() {
                 Some(name) => {
-                    name == "id" || (&*address.kind == "template_file" && name == "rendered")
+                    name == "id"
+                        || is_plain_in_schema(root, index, address, name)
+                        || (&*address.kind == "template_file" && name == "rendered")
                 }
                 None => is_counted,
             };
@@ -146,6 +148,20 @@ fn unknown_origin(node: &ModuleNode, reference: &Reference) -> Option<String> {
         }
         _ => None,
     }
+}
+
+fn is_plain_in_schema(root: &Root, node: usize, resource: &ResourceAddr, name: &str) -> bool {
+    let schema = root
+        .provider_of(node, resource)
+        .and_then(|provider| root.schema_of(&provider));
+
+    schema.is_some_and(|schema| {
+        let shapes = &schema.shapes;
+        let field = shapes
+            .resource_type(resource.mode, &resource.kind)
+            .and_then(|known| shapes.field(known.body, name));
+        field.is_some_and(|field| !shapes.has_sensitive_part(field))
+    })
 }
 
 fn calls_sensitive(tokens: &[Token]) -> bool {

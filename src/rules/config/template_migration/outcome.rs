@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::leaving;
-use super::members::{self, LeftBlocks, Member};
+use super::members::{self, LeftBlocks};
 use super::steps::Steps;
 use crate::config::template_provider::Reason;
 use crate::model::fix::Fix;
 use crate::model::hold::Hold;
 use crate::rules::Context;
+use crate::value::groups;
 use crate::value::path::FilePath;
 use crate::value::source::Span;
 
@@ -35,7 +36,8 @@ pub fn work_out(cx: &Context) -> HashMap<FilePath, RootOutcome> {
     let reasons = leaving::why_each_stays(cx, &members, &left);
 
     let mut outcomes = HashMap::new();
-    for group in groups(&members) {
+    let indexes = Vec::from_iter(0..members.len());
+    for group in groups::tied(&indexes, |index| members[index].files()) {
         let mut steps = Steps::new(cx, &left);
         let added = group.iter().try_for_each(|&index| {
             let member = &members[index];
@@ -57,33 +59,4 @@ pub fn work_out(cx: &Context) -> HashMap<FilePath, RootOutcome> {
         }
     }
     outcomes
-}
-
-/// The indexes of the members that are tied to each other by a file, directly or through others.
-fn groups(members: &[Member]) -> Vec<Vec<usize>> {
-    let mut users: HashMap<&FilePath, Vec<usize>> = HashMap::new();
-    for (index, member) in members.iter().enumerate() {
-        for path in member.files() {
-            users.entry(path).or_default().push(index);
-        }
-    }
-
-    let mut is_grouped = vec![false; members.len()];
-    let mut groups = Vec::new();
-    for first in 0..members.len() {
-        let mut group = Vec::new();
-        let mut waiting = vec![first];
-
-        while let Some(index) = waiting.pop() {
-            if !std::mem::replace(&mut is_grouped[index], true) {
-                group.push(index);
-                let files = members[index].files().into_iter();
-                waiting.extend(files.filter_map(|path| users.remove(path)).flatten());
-            }
-        }
-        groups.push(group);
-    }
-
-    groups.retain(|group| !group.is_empty());
-    groups
 }

@@ -1,0 +1,97 @@
+//! Turns an argument whose value is a list of objects into nested blocks.
+
+use hcl::edit::expr::Expression;
+
+use super::native_file::{NativeFile, Refusal};
+use crate::syntax::view::Expr;
+use crate::syntax::{comments, range_of};
+use crate::value::edit::Edit;
+use crate::value::source::{Source, Span};
+
+/// The functions whose result is never `null`, which no `dynamic` block accepts.
+const LIST_FUNCTIONS: [&str; 4] = ["concat", "distinct", "flatten", "setunion"];
+
+/// Each object has `keys`, and becomes a block of the type `block_type`. A list that is computed, or has
+/// comments, becomes one `dynamic` block.
+pub fn list_to_blocks(
+    file: &NativeFile,
+    name: &Span,
+    block_type: &str,
+    keys: &[&str],
+) -> Result<Vec<Edit>, Refusal> {
+    let source = &file.source;
+    let argument = file.argument(name).ok_or("it is not an argument")?;
+    let whole = range_of(argument);
+    let lines = source
+        .whole_lines(whole.clone())
+        .ok_or("it shares a line with other code or a comment")?;
+
+    let blocks = match written_out(source, &argument.value, block_type, keys) {
+        Some(blocks) => blocks,
+        None => dynamic(source, &argument.value, block_type, keys)?,
+    };
+    Ok(vec![Edit::replace(
+        lines,
+        source.lines_of(source.indent(whole.start), &blocks),
+    )])
+}
+
+fn written_out(
+    source: &Source,
+    list: &Expression,
+    block_type: &str,
+    keys: &[&str],
+) -> Option<Vec<String>> {
+    if !comments::within(&source.text[range_of(list)]).is_empty() {
+        return None;
+    }
+
+    let mut lines = Vec::new();
+    for item in list.as_array()? {
+        let entries = Expr::Native(item)
+            .entries()
+            .filter(|entries| entries.len() == keys.len())?;
+        lines.push(format!("{block_type} {{"));
+        for key in keys {
+            let entry = entries.iter().find(|entry| entry.name == *key)?;
+            lines.push(format!("  {key} = {}", &source.text[entry.value.range()]));
+        }
+        lines.push("}".to_owned());
+
+        if item.as_object()?.len() > keys.len() {
+            return None;
+        }
+    }
+    Some(lines)
+}
+
+fn dynamic(
+    source: &Source,
+    list: &Expression,
+    block_type: &str,
+    keys: &[&str],
+) -> Result<Vec<String>, Refusal> {
+    let text = &source.text[range_of(list)];
+    let collection = match list {
+        Expression::Array(_) | Expression::ForExpr(_) => text.to_owned(),
+        Expression::FuncCall(call) if LIST_FUNCTIONS.contains(&call.name.name.as_str()) => {
+            text.to_owned()
+        }
+        // A splat makes an empty list of `null`, and leaves any other list as it is.
+        Expression::Traversal(_) if !text.contains('*') => format!("{text}[*]"),
+        Expression::Null(_) => return Err("it is `null`; delete it"),
+        _ => format!("({text})[*]"),
+    };
+
+    let mut lines = vec![
+        format!("dynamic \"{block_type}\" {{"),
+        format!("  for_each = {collection}"),
+        "  content {".to_owned(),
+    ];
+    lines.extend(
+        keys.iter()
+            .map(|key| format!("    {key} = {block_type}.value.{key}")),
+    );
+    lines.extend(["  }".to_owned(), "}".to_owned()]);
+    Ok(lines)
+}

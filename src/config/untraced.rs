@@ -1,0 +1,68 @@
+//! Finds, by its name alone, where an attribute is read from a value that cannot be traced to a resource.
+
+use super::module::Module;
+use super::names::is_identifier_char;
+use crate::syntax::tokens::{Token, tokenize};
+use crate::value::source::Span;
+
+/// The places in a module that read an attribute of this name from something that may have come from elsewhere:
+/// a local value, an output, the variable of a loop or the result of a function. An input variable counts in a module
+/// that `is_called`.
+pub fn reads_of(module: &Module, name: &str, is_called: bool) -> Vec<Span> {
+    let mut places = Vec::new();
+
+    for file in module
+        .files
+        .iter()
+        .filter(|file| file.source.text.contains(&format!(".{name}")))
+    {
+        let tokens = tokenize(&file.source.text);
+        for (index, _) in tokens
+            .iter()
+            .enumerate()
+            .skip(1)
+            .filter(|(index, token)| token.is(name) && tokens[index - 1].is("."))
+        {
+            let may_be_resource = match names_before(&tokens[..index])[..] {
+                ["var", _, ..] => is_called,
+                ["local", _, ..] | ["module", _, _, ..] | ["each", "value", ..] => true,
+                [
+                    "var" | "local" | "module" | "each" | "self" | "count" | "path" | "terraform"
+                    | "data" | "ephemeral",
+                    ..,
+                ] => false,
+                [kind, resource, ..] => module.blocks().at(&format!("{kind}.{resource}")).is_none(),
+                [kind] => module.blocks().at(&format!("{kind}.{name}")).is_none(),
+                [] => true,
+            };
+            places.extend(
+                may_be_resource.then(|| file.source.span(tokens[index].start..tokens[index].end())),
+            );
+        }
+    }
+    places
+}
+
+/// The names of the reference with which `tokens` end. There are none if it starts with a call or a bracket.
+fn names_before<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
+    let mut names = Vec::new();
+    let mut depth = 0_usize;
+
+    for (index, token) in tokens.iter().enumerate().rev() {
+        match token.text {
+            "]" => depth += 1,
+            "[" if depth > 0 => depth -= 1,
+            _ if depth > 0 => {}
+            "." | "*" => {}
+            digits if digits.parse::<usize>().is_ok() => {}
+            name if name.starts_with(is_identifier_char) => {
+                names.insert(0, name);
+                if !tokens[..index].last().is_some_and(|before| before.is(".")) {
+                    return names;
+                }
+            }
+            _ => break,
+        }
+    }
+    Vec::new()
+}
