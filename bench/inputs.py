@@ -103,6 +103,60 @@ def roots(folder: Path, count: int) -> str:
     return f"{len(sizes):,} files, {sum(sizes) / 1e6:.0f} MB"
 
 
+AWS_SERVICE = """\
+resource "aws_sqs_queue" "jobs_N" {
+  name                      = "${var.application}-jobs_N"
+  message_retention_seconds = 1209600
+  tags                      = var.tags
+}
+
+data "aws_iam_policy_document" "jobs_N" {
+  statement {
+    actions   = ["sqs:SendMessage", "sqs:ReceiveMessage", "sqs:DeleteMessage"]
+    resources = [aws_sqs_queue.jobs_N.arn]
+  }
+}
+
+resource "aws_iam_policy" "jobs_N" {
+  name   = aws_sqs_queue.jobs_N.name
+  policy = data.aws_iam_policy_document.jobs_N.json
+}
+
+resource "aws_security_group" "jobs_N" {
+  description = "Lets the workers of ${aws_sqs_queue.jobs_N.name} be reached"
+
+  dynamic "ingress" {
+    for_each = var.ports
+
+    content {
+      from_port = ingress.value
+      to_port   = ingress.value
+      protocol  = "tcp"
+    }
+  }
+}
+"""
+
+
+def aws_roots(folder: Path, count: int) -> str:
+    """Locked roots of 13 kB on aws 5, all of it aws resources. Each tenth has an argument that aws 6 lacks."""
+    requirement = terraform_block('aws = { source = "hashicorp/aws", version = "~> 5.0" }')
+    lock = 'provider "registry.terraform.io/hashicorp/aws" {\n  version     = "5.100.0"\n  constraints = "~> 5.0"\n}\n'
+    variables = "".join(f'variable "{name}" {{}}\n' for name in ("application", "tags", "ports"))
+    sizes = []
+
+    for number in range(count):
+        files = {"versions.tf": requirement, ".terraform.lock.hcl": lock, "variables.tf": variables}
+        files["main.tf"] = 'terraform {\n  backend "s3" {}\n}\n\nprovider "aws" {\n  region = "eu-west-2"\n}\n'
+        if number % 10 == 0:
+            files["main.tf"] += '\nresource "aws_eip" "nat" {\n  vpc = true\n}\n'
+        for file in range(5):
+            files[f"service{file}.tf"] = "\n".join(AWS_SERVICE.replace("_N", f"_{file}_{n}") for n in range(3))
+        write(folder / f"team-{number}", files)
+        sizes += map(len, files.values())
+    return f"{sum(sizes) / 1e6:.0f} MB"
+
+
 HUNDRED_INSTANCES: Files = {
     "main.tf": """\
 variable "zones" {

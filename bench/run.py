@@ -1,14 +1,16 @@
 #!/usr/bin/env python3
 """Generates the inputs and runs each comparison in docs/performance.md, as whole processes.
 
-Usage: bench/run.py [state] [scan] [destroys] [growth] [lock] [modules] [verify] [small] [s3] [limits]
-Needs `.ci/tools` and `cargo build --release`, and about 5 GB of disk.
+Usage: bench/run.py [state] [scan] [destroys] [growth] [lock] [modules] [schemas] [verify] [small] [s3] [limits]
+Needs `TERRAFORM_DOCTOR_FULL=1 .ci/tools` and `cargo build --release`, and about 5 GB of disk.
 """
 
 import os
+import shutil
 import statistics
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
@@ -200,6 +202,42 @@ def modules(box: Sandbox) -> None:
     assert {root["status"] for root in box.doctor("scan", "remote")["roots"]} == {"ready"}
 
 
+def schemas(box: Sandbox) -> None:
+    roots, sample, versions = 1400, 2, ("5.100.0", "6.46.0")
+    for version in versions:
+        package = box.mirror / f"registry.terraform.io/hashicorp/aws/{version}/linux_amd64"
+        package.mkdir(parents=True)
+        shutil.copy(tool(f"terraform-provider-aws-{version}", "terraform-provider-aws_v*"), package)
+    size = inputs.aws_roots(box.work, roots)
+
+    check = ["scan", "--schemas", "--upgrade=aws@6"]
+    cache = box.home / ".cache"
+    cold = measure(
+        box,
+        f"two versions, {roots:,} roots, {size}",
+        DOCTOR,
+        *check,
+        runs=3,
+        ok=1,
+        before=lambda: box.run("rm", "-rf", cache),
+    )
+    warm = measure(box, "the same with a full cache", DOCTOR, *check, runs=9, ok=1)
+    compare("that to a plain scan", warm, measure(box, "a plain scan", DOCTOR, "scan", runs=9))
+    found = Counter(root["upgrades"][0]["takes"] for root in box.doctor(*check, ok=1)["roots"])
+    assert found == {"fix": roots // 10, "pin": roots - roots // 10}, found
+
+    box.env["TF_PLUGIN_CACHE_DIR"] = str(write(box.base / "plugins", {"keep": ""}))
+    box.run("sh", "-ec", f"mkdir ../loop; for n in $(seq {sample}); do cp -r team-$n ../loop/$n; done")
+    steps = f"{TERRAFORM} -chdir=$root init -upgrade -backend=false; {TERRAFORM} -chdir=$root validate"
+    both = f"for root in ../loop/*; do {steps}; sed -i 's/~> 5.0/~> 6.0/' $root/versions.tf; {steps}; done"
+    loop = measure(box, f"init and validate with both versions, {sample} roots", "sh", "-ec", both)
+    compare("the loop for all roots to an empty cache", Cost(loop.seconds * roots / sample, 0), cold)
+
+    move = ["--schemas", "--upgrade=aws@6", "--move-pins", "--mirror", box.mirror]
+    measure(box, "plan the move of all roots", DOCTOR, "plan", *move, runs=3, ok=1)
+    measure(box, "make it", DOCTOR, "fix", "--yes", *move)
+
+
 def verify(box: Sandbox) -> None:
     def work(registry: Registry) -> None:
         versions = {"helm": "3.0.2", "null": "2.1.2", "random": "3.7.2"}
@@ -264,7 +302,7 @@ def limits(box: Sandbox) -> None:
 if __name__ == "__main__":
     benchmarks = {
         benchmark.__name__: benchmark
-        for benchmark in (state, scan, destroys, growth, lock, modules, verify, small, s3, limits)
+        for benchmark in (state, scan, destroys, growth, lock, modules, schemas, verify, small, s3, limits)
     }
     for chosen in sys.argv[1:] or benchmarks:
         print(chosen, flush=True)

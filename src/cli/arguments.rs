@@ -190,7 +190,7 @@ pub struct CheckArgs {
     /// Also drop state entries that have no instances
     #[arg(long)]
     pub prune_empty: bool,
-    /// Also move required_version and version files to the target, and constraints to the versions in --upgrade, with the repairs that they hold
+    /// Also move required_version and version files to the target, and constraints to the versions that --upgrade names, with the repairs that they hold
     #[arg(long)]
     pub move_pins: bool,
     /// Check each root against its providers' schemas; this runs the providers that the code names, except with `cached`

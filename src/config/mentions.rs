@@ -70,6 +70,8 @@ pub struct Mention {
     pub from: BlockAddress,
     /// The argument of that block, or its nested block, in which it stands.
     pub member: Option<String>,
+    /// Whether it stands in the content of a `dynamic` block, which nothing looks at unless that makes a block.
+    pub is_in_dynamic: bool,
     /// Whether it is evaluated whenever its module is.
     pub is_always_evaluated: bool,
     pub span: Span,
@@ -104,6 +106,7 @@ impl Observer for MentionCollector<'_> {
             picks_an_instance: unindexed == length && found.names.len() > length,
             from: place.block(),
             member: place.argument.first().map(|name| (*name).to_owned()),
+            is_in_dynamic: place.is_in_dynamic_content(),
             is_always_evaluated: place.conditions.guard.is_none()
                 && !place.conditions.may_have_no_instances,
             span: self.source.span(place.range_in_file(range)),

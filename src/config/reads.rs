@@ -28,6 +28,8 @@ pub struct Read {
     pub is_counted: bool,
     /// Whether it stands in `try` or `can`.
     pub is_caught: bool,
+    /// Whether it stands in the content of a `dynamic` block, which is looked at only for each block that it makes.
+    pub is_in_dynamic: bool,
     /// Whether it gets to its resource through the variable of a loop.
     pub is_in_loop: bool,
 }
@@ -115,6 +117,7 @@ impl Collector {
                 }
             ),
             is_caught: place.conditions.is_caught,
+            is_in_dynamic: place.is_in_dynamic_content(),
             is_in_loop,
         });
     }
@@ -136,6 +139,7 @@ impl Collector {
                     is_whole_value: false,
                     is_counted: false,
                     is_caught: false,
+                    is_in_dynamic: false,
                     is_in_loop: false,
                 }));
         }

@@ -1,7 +1,8 @@
 //! Reads `migrations.tsv`, which says what takes the place of something that a provider removed.
 //!
-//! A row has the provider, the type with the path of the argument, the change, what that needs, and the oldest
-//! version on which a plan finds the result neutral. A malformed row is a panic, which every test would hit.
+//! A row has the provider, the type with the path of the argument, the change, what that needs, the oldest
+//! version on which a plan finds the result neutral, and the first that refuses the argument while its schema still has it.
+//! A malformed row is a panic, which every test would hit.
 
 use std::sync::LazyLock;
 
@@ -26,6 +27,7 @@ pub struct Migration {
     pub change: Change,
     /// None for a change that is made by hand.
     pub neutral_from: Option<Version>,
+    pub refused_from: Option<Version>,
 }
 
 pub enum Change {
@@ -60,7 +62,8 @@ pub fn of(provider: &Provider, cause: &str) -> Option<&'static Migration> {
 
 impl Migration {
     fn parse(row: &'static str) -> Option<Self> {
-        let [provider, cause, change, detail, version] = row.split('\t').collect::<Vec<_>>()[..]
+        let [provider, cause, change, detail, version, refused_from] =
+            row.split('\t').collect::<Vec<_>>()[..]
         else {
             return None;
         };
@@ -90,6 +93,7 @@ impl Migration {
             cause,
             change,
             neutral_from,
+            refused_from: refused_from.parse().ok(),
         })
     }
 }

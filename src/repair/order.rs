@@ -6,6 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::value::groups;
 use crate::value::path::FilePath;
 
 #[derive(Default)]
@@ -42,32 +43,19 @@ impl WriteOrder {
         &'a self,
         changed: impl IntoIterator<Item = &'a FilePath>,
     ) -> Vec<Vec<&'a FilePath>> {
-        let mut ungrouped: BTreeSet<&FilePath> = changed.into_iter().collect();
-        let mut groups = Vec::new();
-        while let Some(first) = ungrouped.pop_first() {
-            let members = self.take_linked(first, &mut ungrouped);
-            groups.push(self.in_order(members));
-        }
+        let changed: BTreeSet<&FilePath> = changed.into_iter().collect();
+        let groups = groups::tied(&Vec::from_iter(changed.iter().copied()), |file| {
+            self.linked
+                .get(file)
+                .into_iter()
+                .flatten()
+                .filter(|other| changed.contains(other))
+                .chain([file])
+        });
         groups
-    }
-
-    /// `first` with every file that is linked to it, which are taken out of `ungrouped`.
-    fn take_linked<'a>(
-        &'a self,
-        first: &'a FilePath,
-        ungrouped: &mut BTreeSet<&'a FilePath>,
-    ) -> BTreeSet<&'a FilePath> {
-        let mut members = BTreeSet::new();
-        let mut waiting = vec![first];
-        while let Some(file) = waiting.pop() {
-            members.insert(file);
-            for other in self.linked.get(file).into_iter().flatten() {
-                if let Some(other) = ungrouped.take(other) {
-                    waiting.push(other);
-                }
-            }
-        }
-        members
+            .into_iter()
+            .map(|members| self.in_order(members.into_iter().collect()))
+            .collect()
     }
 
     fn in_order<'a>(&self, mut unwritten: BTreeSet<&'a FilePath>) -> Vec<&'a FilePath> {

@@ -1,6 +1,7 @@
 //! Runs `plan` in a copy, and reads what it would do to which address. No value of the plan is kept.
 
 use serde::Deserialize;
+use serde_json::Value as Json;
 
 use super::causes::Stop;
 use super::runner::Runner;
@@ -24,12 +25,20 @@ struct JsonPlan {
 struct ResourceChange {
     address: String,
     mode: String,
+    #[serde(default)]
+    provider_name: String,
     change: Change,
 }
 
 #[derive(Deserialize)]
 struct Change {
     actions: Vec<String>,
+    #[serde(default)]
+    before: Json,
+    #[serde(default)]
+    after: Json,
+    #[serde(default)]
+    after_unknown: Json,
 }
 
 pub fn run(
@@ -79,7 +88,7 @@ pub fn run(
 
     let changes = plan.resource_changes.into_iter();
     Ok(changes
-        .filter(|found| found.mode == "managed")
+        .filter(|found| found.mode == "managed" && !found.only_gains_a_region())
         .filter_map(|found| {
             Some(PlannedAction {
                 action: found.change.action()?,
@@ -88,6 +97,29 @@ pub fn run(
             })
         })
         .collect())
+}
+
+impl ResourceChange {
+    /// aws 6 gives most types a `region`. A refresh stores it, so only a plan without one takes it for a change.
+    fn only_gains_a_region(&self) -> bool {
+        let Change {
+            actions,
+            before,
+            after,
+            after_unknown,
+        } = &self.change;
+        let is_kept = |(name, value): (&String, &Json)| {
+            name == "region" || after[name] == *value || after_unknown[name] == true
+        };
+
+        self.provider_name.ends_with("/hashicorp/aws")
+            && actions == &["update"]
+            && before["region"].is_null()
+            && after["region"].is_string()
+            && before
+                .as_object()
+                .is_some_and(|before| before.iter().all(is_kept))
+    }
 }
 
 impl Change {

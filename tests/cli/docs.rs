@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::provider_upgrades::{SCHEMAS, mixed_estate};
 use crate::support::{Project, names_in, repository};
 
 /// A page of the manual, with the line endings that the binary prints.
@@ -63,6 +64,12 @@ fn the_page_on_destroys_shows_a_real_scan_and_its_repair() {
         project.read("moved.tf"),
         block_after("docs/destroys.md", "`moved.tf`", "hcl")
     );
+}
+
+#[test]
+fn the_page_on_providers_shows_real_groups() {
+    let run = mixed_estate().run(&format!("scan --upgrade=aws@6 {SCHEMAS}"));
+    assert_quotes("docs/providers.md", "groups the roots", &run.stdout);
 }
 
 #[test]
@@ -136,7 +143,7 @@ fn the_reference_has_every_flag() {
     let flags = help
         .split_whitespace()
         .filter(|word| word.starts_with("--") && !word.contains(']') && *word != "--help");
-    for flag in flags {
+    for flag in flags.filter_map(|word| word.split('=').next()) {
         assert!(reference.contains(&format!("`{flag}")), "{flag}");
     }
 }

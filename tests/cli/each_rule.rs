@@ -79,6 +79,10 @@ macro_rules! test_each_rule {
             sensitive_exposed,
             removed_block_destroys,
             cloudinit_double_encoding,
+            provider_schema,
+            state_schema,
+            provider_upgrade,
+            schema_not_read,
             // Windows has no execute bit.
             #[cfg(unix)]
             plugin_not_executable,

@@ -22,6 +22,8 @@ mod modules;
 mod move_pins;
 mod moves;
 mod old_states;
+mod provider_edits;
+mod provider_upgrades;
 mod releases;
 mod reports;
 mod review;

@@ -69,7 +69,7 @@ fn markdown_lists_the_roots_that_need_attention_and_counts_the_rest() {
 fn markdown_fits_into_a_comment_and_says_what_was_cut() {
     let project = Project::empty();
     for number in 0..200 {
-        let folder = format!("{}{number}", "é".repeat(60));
+        let folder = format!("{}{number}", "é".repeat(40));
         project.write(&format!("{folder}/main.tf"), REMOVED_CALL);
     }
 

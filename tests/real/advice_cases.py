@@ -35,6 +35,7 @@ from sandbox import (
     terraform_block,
     write,
 )
+from schemas import requiring
 from verifying import offer
 
 STATE = "terraform.tfstate"
@@ -799,6 +800,45 @@ def newer_module(user: User, registry: Registry) -> None:
     user.applied({"main.tf": 'module "m" {\n  source = "acme/vpc/aws"\n  version = "1.0.0"\n}\n'}, "0.13.7")
     user.reads("--online")
     user.edits("main.tf", "1.0.0", "1.1.0")
+
+
+# Providers' schemas
+
+
+def applied_with_random(user: User, version: str, code: str) -> None:
+    offer(user.box, "random", version)
+    user.applied({"main.tf": code, "versions.tf": requiring("random", version)})
+
+
+@case("provider-schema", "did you mean `keepers`")
+def misspelt_argument(user: User) -> None:
+    applied_with_random(user, "3.9.0", 'resource "random_pet" "a" {\n  keepers = { a = "b" }\n}\n')
+    user.edits("main.tf", "keepers", "keeper")
+    user.reads("--schemas")
+    user.edits("main.tf", "keeper", user.quoted())
+
+
+@case("state-schema", "use the version of the provider that wrote these entries")
+def older_provider(user: User) -> None:
+    applied_with_random(user, "3.9.0", 'resource "random_string" "a" {\n  length = 4\n}\n')
+    (user.box.work / LOCK).unlink()
+    user.edits("versions.tf", "3.9.0", "2.3.0")
+    user.reads("--schemas")
+    user.edits("versions.tf", "2.3.0", "3.9.0")
+
+
+@case("provider-upgrade", "move the constraint")
+def exact_provider_pin(user: User) -> None:
+    applied_with_random(user, "2.3.0", 'resource "random_pet" "a" {}\n')
+    offer(user.box, "random", "3.9.0")
+    user.follows("--upgrade=random@3", "--mirror", str(user.box.mirror))
+
+
+@case("schema-not-read", "mend each cause")
+def empty_schema_cache(user: User) -> None:
+    user.applied({"main.tf": RESOURCE})
+    user.reads("--schemas=cached")
+    user.box.doctor("scan", "--schemas")
 
 
 # Plugins

@@ -8,6 +8,7 @@ import shutil
 import pytest
 from plans import doomed, findings, plan
 from sandbox import REPOSITORY, TOFU, assert_quotes_are_printed, rules, statuses, write
+from verifying import offer
 
 TOOLS = ["1.15.5", TOFU]
 WRITE_MOVES = ("fix", "--yes", "--select", "state-would-destroy")
@@ -177,6 +178,16 @@ def test_what_only_looks_wrong(box, code, release):
     write(box.work, {"main.tf": code, "m/main.tf": OUTPUT})
     assert not plan(box, release).errors
     assert not findings(box.doctor("scan", "--target", release), *REFUSED)
+
+
+@pytest.mark.parametrize("release", TOOLS)
+def test_nothing_looks_at_the_content_of_a_dynamic_block_that_makes_none(box, release):
+    offer(box, "helm", "2.17.0")
+    block = 'dynamic "set" {\n for_each = []\n content {\n name = var.no\n value = 1\n }\n }'
+    write(box.work, {"main.tf": f'resource "helm_release" "a" {{\n name = "a"\n chart = "a"\n {block}\n}}\n'})
+
+    assert not plan(box, release).errors
+    assert rules(box.doctor("scan", "--target", release), "warning") >= {"reference-undeclared"}
 
 
 def test_an_entry_with_no_instances_blocks_a_move_only_if_it_does_for_the_tools(box):

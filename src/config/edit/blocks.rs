@@ -7,7 +7,7 @@ use std::ops::Range;
 use hcl::edit::expr::Expression;
 use hcl::edit::structure::{Block, Body};
 
-use super::native_file::{NativeFile, Refusal, type_of};
+use super::parsed_file::{ParsedFile, Refusal, type_of};
 use crate::config::walk::{FoundReference, Observer, Place, iterator_of, walk_body};
 use crate::syntax::comments::{self, Commented};
 use crate::syntax::{range_of, view};
@@ -43,7 +43,7 @@ pub fn block_to_object(parent: &Body, block: &Block) -> Result<Vec<Edit>, Refusa
 /// Turns all the blocks of one type into one argument. `name` is that of any of them. `takes` is given the names
 /// that lead from there to an argument inside, and answers None if there is no such argument.
 pub fn blocks_to_value(
-    file: &NativeFile,
+    file: &ParsedFile,
     name: &Span,
     takes: &dyn Fn(&[&str]) -> Option<Takes>,
 ) -> Result<Vec<Edit>, Refusal> {
@@ -51,7 +51,7 @@ pub fn blocks_to_value(
         source: &file.source,
         takes,
     };
-    converter.convert(file.body_around(name), name.name(), &[], &[])
+    converter.convert(file.native_body_around(name)?, name.name(), &[], &[])
 }
 
 struct Converter<'a> {

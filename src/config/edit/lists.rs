@@ -2,7 +2,7 @@
 
 use hcl::edit::expr::Expression;
 
-use super::native_file::{NativeFile, Refusal};
+use super::parsed_file::{IS_JSON, ParsedFile, Refusal};
 use crate::syntax::view::Expr;
 use crate::syntax::{comments, range_of};
 use crate::value::edit::Edit;
@@ -14,21 +14,23 @@ const LIST_FUNCTIONS: [&str; 4] = ["concat", "distinct", "flatten", "setunion"];
 /// Each object has `keys`, and becomes a block of the type `block_type`. A list that is computed, or has
 /// comments, becomes one `dynamic` block.
 pub fn list_to_blocks(
-    file: &NativeFile,
+    file: &ParsedFile,
     name: &Span,
     block_type: &str,
     keys: &[&str],
 ) -> Result<Vec<Edit>, Refusal> {
     let source = &file.source;
-    let argument = file.argument(name).ok_or("it is not an argument")?;
-    let whole = range_of(argument);
+    let Expr::Native(list) = file.argument(name)?.value else {
+        return Err(IS_JSON);
+    };
+    let whole = file.whole(name)?.range;
     let lines = source
         .whole_lines(whole.clone())
         .ok_or("it shares a line with other code or a comment")?;
 
-    let blocks = match written_out(source, &argument.value, block_type, keys) {
+    let blocks = match written_out(source, list, block_type, keys) {
         Some(blocks) => blocks,
-        None => dynamic(source, &argument.value, block_type, keys)?,
+        None => dynamic(source, list, block_type, keys)?,
     };
     Ok(vec![Edit::replace(
         lines,
@@ -77,10 +79,8 @@ fn dynamic(
         Expression::FuncCall(call) if LIST_FUNCTIONS.contains(&call.name.name.as_str()) => {
             text.to_owned()
         }
-        // A splat makes an empty list of `null`, and leaves any other list as it is.
-        Expression::Traversal(_) if !text.contains('*') => format!("{text}[*]"),
         Expression::Null(_) => return Err("it is `null`; delete it"),
-        _ => format!("({text})[*]"),
+        _ => format!("coalesce({text}, [])"),
     };
 
     let mut lines = vec![

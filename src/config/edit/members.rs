@@ -1,6 +1,6 @@
 //! Renames and removes an argument or a block.
 
-use super::native_file::Refusal;
+use super::parsed_file::{IS_JSON, Refusal};
 use crate::syntax::comments;
 use crate::value::edit::Edit;
 use crate::value::source::Span;
@@ -21,7 +21,7 @@ pub fn rename(name: &Span, new: &str) -> Vec<Edit> {
 /// Removes a whole block or argument. The comments inside it stay in its place.
 pub fn remove(whole: &Span) -> Result<Vec<Edit>, Refusal> {
     if whole.is_json() {
-        return Err("the file is JSON");
+        return Err(IS_JSON);
     }
 
     let source = &whole.source;

@@ -3,9 +3,9 @@
 mod blocks;
 mod lists;
 mod members;
-mod native_file;
+mod parsed_file;
 
 pub use self::blocks::{Takes, block_to_object, blocks_to_value};
 pub use self::lists::list_to_blocks;
 pub use self::members::{remove, rename};
-pub use self::native_file::{NativeFile, Refusal};
+pub use self::parsed_file::{IS_JSON, ParsedFile, Refusal};

@@ -182,6 +182,12 @@ impl Place<'_> {
         names.any(|name| ADDRESS_ARGUMENTS.contains(name))
     }
 
+    pub fn is_in_dynamic_content(&self) -> bool {
+        self.argument
+            .array_windows()
+            .any(|names| matches!(names, ["dynamic", _, "content"]))
+    }
+
     /// The variables of `dynamic` blocks are not tracked in JSON.
     pub fn may_have_unknown_variables(&self) -> bool {
         self.json_string.is_some() && self.argument.contains(&"dynamic")

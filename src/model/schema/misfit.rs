@@ -60,6 +60,8 @@ pub enum MisfitKind {
         noun: &'static str,
         is_first_of_object: bool,
     },
+    /// The schema only calls it deprecated, but the provider is known to refuse any value.
+    Retired,
     /// With the provider's advice, which may be empty.
     Deprecated(Box<str>),
 }
@@ -67,6 +69,8 @@ pub enum MisfitKind {
 /// From the least to the most sure.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Certainty {
+    /// Nothing fails, since `try` or `can` takes the error.
+    Caught,
     /// The environment may supply a provider's argument.
     UnlessSupplied,
     /// `validate` may pass. A plan fails if it gets there, as when a block has an instance.

@@ -1,14 +1,16 @@
 //! The schema of one version of a provider. It remembers how each module fits it, for all the roots of a run.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
 use semver::Version;
 
 use super::conformance;
-use super::misfit::Conformance;
+use super::misfit::{Certainty, Conformance, Misfit, MisfitKind};
 use super::types::Shapes;
 use crate::config::module::Module;
+use crate::known::migrations;
 use crate::value::addr::Provider;
 use crate::value::memo::{ByIdentity, Memo};
 use crate::value::release::Tool;
@@ -35,8 +37,46 @@ impl ProviderSchema {
         self.checked.get((ByIdentity::of(module), tool), || {
             let mut names: Vec<&str> = module.providers.keys().map(String::as_str).collect();
             names.retain(|name| module.provider(name, tool).as_ref() == Some(&self.provider));
-            Arc::new(conformance::check(&self.shapes, module, &names))
+            let mut found = conformance::check(&self.shapes, module, &names);
+            for misfit in found
+                .misfits
+                .iter_mut()
+                .filter(|misfit| self.refuses_deprecated(misfit))
+            {
+                // `validate` passes while the value is unknown.
+                (misfit.kind, misfit.certainty) = (MisfitKind::Retired, Certainty::IfReached);
+            }
+            self.drop_missing_successors(&mut found.misfits);
+            Arc::new(found)
         })
+    }
+
+    /// A required argument that still has its old name is one fault, and not two.
+    fn drop_missing_successors(&self, misfits: &mut Vec<Misfit>) {
+        let renamed = misfits
+            .iter()
+            .filter(|misfit| misfit.kind == MisfitKind::UnknownArgument)
+            .filter_map(|old| {
+                let new_name = migrations::of(&self.provider, &old.cause())?
+                    .change
+                    .new_name()?;
+                Some((old.subject.clone(), old.parent, new_name))
+            });
+        let renamed: HashSet<_> = renamed.collect();
+
+        misfits.retain(|misfit| {
+            misfit.kind != MisfitKind::MissingArgument
+                || !renamed.contains(&(misfit.subject.clone(), misfit.parent, misfit.name()))
+        });
+    }
+
+    fn refuses_deprecated(&self, misfit: &Misfit) -> bool {
+        let refused_from = || {
+            migrations::of(&self.provider, &misfit.cause())?
+                .refused_from
+                .as_ref()
+        };
+        misfit.is_deprecation() && refused_from().is_some_and(|first| *first <= self.version)
     }
 }
 

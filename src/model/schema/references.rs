@@ -1,7 +1,7 @@
 //! Follows each reference to a resource through that resource's schema.
 //!
-//! `validate` checks the steps up to the first splat or computed index, wherever they stand, even in `try`. The
-//! others fail only once there is a value to take them.
+//! `validate` checks the steps up to the first splat or computed index, even in `try`, except in the content
+//! of a `dynamic` block. The others fail only once there is a value to take them.
 
 use std::collections::{HashMap, HashSet};
 
@@ -119,7 +119,7 @@ impl<'a> ReferenceCheck<'a> {
             resource,
             earlier: Vec::new(),
             is_at_instance,
-            certainty: if read.is_in_loop {
+            certainty: if read.is_in_loop || read.is_in_dynamic {
                 Certainty::IfReached
             } else {
                 Certainty::Sure
@@ -199,8 +199,9 @@ impl<'a> ReferenceCheck<'a> {
                 Outcome::Refused(kind) => Some(kind),
                 Outcome::Reaches(_) => self.deprecation(current, kind, read),
             };
-            let is_reported = has_instances && (certainty == Certainty::Sure || !read.is_caught);
-            if let Some((mut kind, Step { range, .. })) = misfit.zip(own).filter(|_| is_reported) {
+            let is_caught = read.is_caught && certainty != Certainty::Sure;
+            if let Some((mut kind, Step { range, .. })) = misfit.zip(own).filter(|_| has_instances)
+            {
                 if let MisfitKind::UnknownAttribute { is_ignored_change } = &mut kind {
                     *is_ignored_change = read.start == Start::IgnoredChange;
                 }
@@ -210,7 +211,11 @@ impl<'a> ReferenceCheck<'a> {
                     parent: Some(current),
                     kind,
                     span: file.source.span(range.clone()),
-                    certainty,
+                    certainty: if is_caught {
+                        Certainty::Caught
+                    } else {
+                        certainty
+                    },
                 });
             }
 

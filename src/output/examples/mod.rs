@@ -7,6 +7,7 @@ mod config;
 mod example;
 mod lock;
 mod plugin;
+mod provider;
 mod releases;
 mod resources;
 mod state;
@@ -22,6 +23,7 @@ pub fn of(rule: &Rule) -> Option<&'static Example> {
         config::EXAMPLES,
         releases::EXAMPLES,
         resources::EXAMPLES,
+        provider::EXAMPLES,
         plugin::EXAMPLES,
         verify::EXAMPLES,
     ]

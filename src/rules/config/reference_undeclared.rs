@@ -25,7 +25,8 @@ pub const RULE: Rule = Rule {
         must name a variable, local value, resource, data source or call of its own module, and an output that \
         the called module has. No release plans a root in which one does not, even if the block has `count = 0` \
         or the reference stands in `try()`.\n\n\
-        It is a warning where the expression may never be looked at: in a `provider` block, or for an output, in \
+        It is a warning where the expression may never be looked at: in a `provider` block, in the content of a \
+        `dynamic` block, or for an output, in \
         a branch that may not be taken or in a call that may have no instances. It is also one in a folder that \
         may be only a part of a module, because others link to its files or Terragrunt may add to it.",
     tags: &[],
@@ -78,7 +79,9 @@ fn undeclared(module: &Module, is_whole: bool) -> Vec<Finding> {
 
     let report = |mention: &Mention| {
         let name = mention.to.to_string();
-        let is_certain = is_whole && !matches!(mention.from, BlockAddress::Provider(_));
+        let is_certain = is_whole
+            && !mention.is_in_dynamic
+            && !matches!(mention.from, BlockAddress::Provider(_));
 
         Finding::new(
             Severity::error_if(is_certain),

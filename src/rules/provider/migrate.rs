@@ -2,10 +2,9 @@
 
 use hcl::edit::expr::Expression;
 
-use crate::config::edit::{self, NativeFile, Refusal};
+use crate::config::edit::{self, IS_JSON, ParsedFile, Refusal};
 use crate::known::migrations::Change;
 use crate::model::schema::{Misfit, MisfitKind};
-use crate::syntax::range_of;
 use crate::syntax::view::{Expr, names};
 use crate::value::edit::Edit;
 use crate::value::source::Span;
@@ -16,7 +15,7 @@ const NO_ARGUMENT: Refusal = "it is not written as an argument";
 pub fn edits(
     change: &Change,
     misfit: &Misfit,
-    file: Result<&NativeFile, Refusal>,
+    file: Result<&ParsedFile, Refusal>,
 ) -> Result<Vec<Edit>, Refusal> {
     let name = &misfit.span;
 
@@ -33,9 +32,9 @@ pub fn edits(
             Ok(edit::rename(name, new))
         }
         (MisfitKind::UnknownArgument | MisfitKind::UnknownBlock, Change::Remove) => {
-            edit::remove(&file?.whole(name).ok_or(NO_ARGUMENT)?)
+            edit::remove(&file?.whole(name)?)
         }
-        (MisfitKind::UnknownArgument, _) => of_argument(change, name, file),
+        (MisfitKind::UnknownArgument | MisfitKind::Retired, _) => of_argument(change, name, file),
         _ => Err(NO_ARGUMENT),
     }
 }
@@ -43,7 +42,7 @@ pub fn edits(
 fn of_argument(
     change: &Change,
     name: &Span,
-    file: Result<&NativeFile, Refusal>,
+    file: Result<&ParsedFile, Refusal>,
 ) -> Result<Vec<Edit>, Refusal> {
     let file = file?;
     let new = change.new_name().ok_or(NO_ARGUMENT)?;
@@ -51,18 +50,21 @@ fn of_argument(
         return Err("the block sets its successor too; keep one of the two");
     }
 
-    let value = &file.argument(name).ok_or(NO_ARGUMENT)?.value;
-    let range = range_of(value);
+    let value = file.argument(name)?.value;
+    let range = value.range();
+    let native = || match value {
+        Expr::Native(expression) => Ok(expression),
+        Expr::Json(_) => Err(IS_JSON),
+    };
     let mut edits = edit::rename(name, new);
 
     match change {
-        Change::TrueBecomes { value: text, .. }
-            if Expr::Native(value).constant().as_bool() == Some(true) =>
-        {
+        Change::TrueBecomes { value: text, .. } if value.constant().as_bool() == Some(true) => {
             edits.push(Edit::replace(range, format!("\"{text}\"")));
         }
         Change::TrueBecomes { .. } => return Err("its value is not plainly `true`"),
         Change::IntoList(_) => {
+            let value = native()?;
             // The old argument took `null` and the empty string for none.
             let is_never_empty = value.as_str().is_some_and(|text| !text.is_empty())
                 || names(value).last() == Some(&"json");
@@ -81,7 +83,7 @@ fn of_argument(
                 Edit::insert(range.end, format!("{line_break}{close}")),
             ]);
         }
-        Change::NameToArn { resource_type, .. } => match names(value)[..] {
+        Change::NameToArn { resource_type, .. } => match names(native()?)[..] {
             [kind, _, last @ ("name" | "id")]
                 if kind == *resource_type && name.source.text[range.clone()].ends_with(last) =>
             {

@@ -14,7 +14,7 @@ use crate::model::pinned::PinnedVersion;
 use crate::model::policy::Need;
 use crate::model::root::Root;
 use crate::model::schema::{
-    Conformance, Misfit, MisfitKind, ProviderSchema, Subject, VersionsInRoot,
+    Certainty, Conformance, Misfit, MisfitKind, ProviderSchema, Subject, VersionsInRoot,
 };
 use crate::rules::rule::RootCheck;
 use crate::rules::{Check, Context, Rule};
@@ -117,9 +117,18 @@ fn check_provider(
                 continue;
             }
 
-            let mut finding = finding.clone();
-            if is_upgrade && !misfit.is_deprecation() && !refused_today.contains(&place_of(misfit))
+            let is_new = is_upgrade
+                && !misfit.is_deprecation()
+                && !refused_today.contains(&place_of(misfit));
+            // An error that is caught matters only if it changes what the expression gives.
+            if misfit.certainty == Certainty::Caught
+                && !(is_new && versions.present_schema().is_some())
             {
+                continue;
+            }
+
+            let mut finding = finding.clone();
+            if is_new {
                 finding = finding.with_upgrade(&schema.provider, misfit.cause());
             }
             if is_guess && finding.severity == Severity::Error {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use semver::Version;
 
 use super::{migrate, reshape};
-use crate::config::edit::{NativeFile, Refusal};
+use crate::config::edit::{ParsedFile, Refusal};
 use crate::known::migrations::{self, Change};
 use crate::model::fix::{Fix, ProviderSince, Step};
 use crate::model::hold::Hold;
@@ -22,14 +22,14 @@ use crate::value::source::Source;
 pub type Repair = Result<Fix, Hold>;
 
 #[derive(Default)]
-struct Files(HashMap<FilePath, Result<NativeFile, Refusal>>);
+struct Files(HashMap<FilePath, Result<ParsedFile, Refusal>>);
 
 impl Files {
-    fn get(&mut self, source: &Arc<Source>) -> Result<&NativeFile, Refusal> {
+    fn get(&mut self, source: &Arc<Source>) -> Result<&ParsedFile, Refusal> {
         let parsed = self
             .0
             .entry(source.path.clone())
-            .or_insert_with(|| NativeFile::parse(source));
+            .or_insert_with(|| ParsedFile::parse(source));
         parsed.as_ref().map_err(|refusal| *refusal)
     }
 }
@@ -65,7 +65,8 @@ fn of_group(schema: &ProviderSchema, group: &[&Misfit], files: &mut Files) -> Op
     let is_gone = |misfit: &&Misfit| {
         matches!(
             misfit.kind,
-            MisfitKind::UnknownArgument
+            MisfitKind::Retired
+                | MisfitKind::UnknownArgument
                 | MisfitKind::UnknownBlock
                 | MisfitKind::UnknownAttribute { .. }
         )

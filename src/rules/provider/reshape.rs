@@ -1,6 +1,6 @@
 //! Makes the edits that follow from a schema alone, where blocks have become an argument.
 
-use crate::config::edit::{self, NativeFile, Refusal, Takes};
+use crate::config::edit::{self, IS_JSON, ParsedFile, Refusal, Takes};
 use crate::model::schema::{Misfit, MisfitKind, Shapes, Type, TypeId};
 use crate::value::edit::Edit;
 
@@ -21,15 +21,16 @@ pub fn applies_to(shapes: &Shapes, misfit: &Misfit) -> bool {
 pub fn edits(
     shapes: &Shapes,
     misfit: &Misfit,
-    file: Result<&NativeFile, Refusal>,
+    file: Result<&ParsedFile, Refusal>,
 ) -> Result<Vec<Edit>, Refusal> {
-    let file = file?;
-    if misfit.kind != MisfitKind::BlockForArgument {
+    if misfit.span.is_json() {
+        return Err(IS_JSON);
+    } else if misfit.kind != MisfitKind::BlockForArgument {
         return Ok(vec![Edit::delete(misfit.span.range.clone())]);
     }
 
     let wanted = type_of(shapes, misfit).ok_or("the schema does not have it")?;
-    edit::blocks_to_value(file, &misfit.span, &|path| takes(shapes, wanted, path))
+    edit::blocks_to_value(file?, &misfit.span, &|path| takes(shapes, wanted, path))
 }
 
 fn type_of(shapes: &Shapes, misfit: &Misfit) -> Option<TypeId> {

@@ -76,6 +76,7 @@ fn message(schema: &ProviderSchema, misfit: &Misfit) -> String {
         MisfitKind::WrongStep { noun, .. } => {
             format!("for {schema}, `{path}` in {owner} is {noun}, which cannot be read this way")
         }
+        MisfitKind::Retired => format!("{schema} no longer takes a value for `{path}` in {owner}"),
         MisfitKind::Deprecated(_) => format!("{schema} has deprecated {owner}.{path}"),
     }
 }
@@ -102,6 +103,9 @@ fn consequence(misfit: &Misfit) -> String {
 
     match misfit.certainty {
         Certainty::Sure => format!("`validate` {stops}"),
+        Certainty::Caught => {
+            "`try` or `can` hides the error, so the value changes in silence".to_owned()
+        }
         Certainty::IfReached => format!("`validate` may pass, but a plan that gets here {stops}"),
         Certainty::UnlessSupplied => {
             format!("unless a variable of the environment gives it, `validate` {stops}")
@@ -126,7 +130,9 @@ fn help(schema: &ProviderSchema, misfit: &Misfit) -> String {
             "change it as the provider's upgrade guide says, and read the plan, since a new name can replace the object{}",
             similar_name(schema, misfit)
         ),
-        MisfitKind::BlockForArgument => format!("write it as `{name} = ...`"),
+        MisfitKind::BlockForArgument => {
+            format!("write it as `{name} = ...`; the first plan may then show an update in place")
+        }
         MisfitKind::ArgumentForBlock => {
             format!("write it as `{name} {{ ... }}`, or as a `dynamic` block")
         }
@@ -144,7 +150,7 @@ fn help(schema: &ProviderSchema, misfit: &Misfit) -> String {
             ..
         } => "delete the index".to_owned(),
         MisfitKind::WrongStep { noun: "a set", .. } => "loop over it, or use one()".to_owned(),
-        MisfitKind::WrongStep { .. } | MisfitKind::Deprecated(_) => {
+        MisfitKind::WrongStep { .. } | MisfitKind::Retired | MisfitKind::Deprecated(_) => {
             "read it as the provider's documentation shows".to_owned()
         }
     }

@@ -21,6 +21,7 @@ use crate::model::stored::StateFile;
 use crate::rules::Context;
 use crate::value::addr::Provider;
 use crate::value::constraint::{Constraint, Dialect};
+use crate::value::groups;
 use crate::value::path::FilePath;
 
 /// The steps of a move, by what they change.
@@ -83,27 +84,24 @@ fn roots_that_move_together<'a>(
     root: &'a Root,
     requested: &Move,
 ) -> Vec<&'a Root> {
-    let mut together = vec![root];
-    let mut edited: HashSet<&FilePath> = modules_to_edit(root, requested).collect();
-    let mut apart: Vec<&Root> = cx.model.roots.iter().collect();
-    apart.retain(|other| other.dir != root.dir);
+    let roots = Vec::from_iter(
+        [root]
+            .into_iter()
+            .chain(cx.model.roots.iter().filter(|other| other.dir != root.dir)),
+    );
+    let edited: HashSet<&FilePath> = roots
+        .iter()
+        .flat_map(|root| modules_to_edit(root, requested))
+        .collect();
 
-    loop {
-        let tied: Vec<&Root> = apart
-            .extract_if(.., |other| {
-                let mut nodes = other.tree.nodes.iter();
-                nodes.any(|node| edited.contains(&node.module.dir))
-            })
-            .collect();
-        if tied.is_empty() {
-            return together;
-        }
-
-        for other in tied {
-            edited.extend(modules_to_edit(other, requested));
-            together.push(other);
-        }
-    }
+    let mut groups = groups::tied(&roots, |root| {
+        root.tree
+            .nodes
+            .iter()
+            .map(|node| &node.module.dir)
+            .filter(|dir| edited.contains(dir))
+    });
+    groups.swap_remove(0)
 }
 
 fn modules_to_edit<'a>(
