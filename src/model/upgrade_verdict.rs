@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::finding::{Finding, Severity, Tag};
 use super::hold::HoldKind;
+use super::pinned::PinnedVersion;
 use super::policy::Policy;
 use super::root::{ModuleConstraint, Root};
 use super::schema::VersionsInRoot;
@@ -15,6 +16,8 @@ use crate::value::wanted::WantedVersion;
 
 /// The rules without which no schema has had its say.
 const SCHEMA_RULES: [&str; 2] = ["provider-schema", "state-schema"];
+
+const UNREAD: &str = "not every module and file was read";
 
 /// From the least to the most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -71,6 +74,12 @@ impl Root {
         })
     }
 
+    /// Whether a module that was not read may hold the root on another version than the one that it is judged at.
+    pub fn is_version_a_guess(&self, provider: &Provider) -> bool {
+        !self.tree.is_complete()
+            && matches!(PinnedVersion::in_root(self, provider), PinnedVersion::Allowed(allowed) if !allowed.is_exact())
+    }
+
     pub fn terms_in_the_way(
         &self,
         provider: &Provider,
@@ -95,8 +104,8 @@ pub fn judge_upgrades(root: &Root, policy: &Policy, findings: &[&Finding]) -> Ve
         let hardest = steps.iter().map(|(takes, _)| *takes).max();
 
         // What is known to be in the way says more than that something else may be.
-        if let Some(reason) =
-            why_not_checked(root, policy, versions).filter(|_| hardest <= Some(Takes::Fix))
+        if let Some(reason) = why_not_checked(root, policy, provider, versions)
+            .filter(|_| hardest <= Some(Takes::Fix))
         {
             steps.push((Takes::NotChecked, reason));
         }
@@ -174,8 +183,17 @@ fn step_for(
     })
 }
 
-fn why_not_checked(root: &Root, policy: &Policy, versions: &VersionsInRoot) -> Option<String> {
-    if let Err(lack) = &versions.wanted()?.schema {
+fn why_not_checked(
+    root: &Root,
+    policy: &Policy,
+    provider: &Provider,
+    versions: &VersionsInRoot,
+) -> Option<String> {
+    let Some(wanted) = versions.wanted() else {
+        return root.is_version_a_guess(provider).then(|| UNREAD.to_owned());
+    };
+
+    if let Err(lack) = &wanted.schema {
         Some(lack.reason().to_owned())
     } else if policy
         .rules_off
@@ -184,6 +202,6 @@ fn why_not_checked(root: &Root, policy: &Policy, versions: &VersionsInRoot) -> O
     {
         Some("a rule about schemas is turned off".to_owned())
     } else {
-        (!root.tree.is_complete()).then(|| "not every module and file was read".to_owned())
+        (!root.tree.is_complete()).then(|| UNREAD.to_owned())
     }
 }

@@ -270,6 +270,9 @@ fn an_unread_module_may_hold_an_unlocked_root_on_another_version() {
         "scan {SCHEMAS} --mirror ../mirror --select provider-schema"
     ));
     assert_eq!(findings, ["warning provider-schema"]);
+
+    let report = project.json(&format!("scan {TO_AWS_6} --mirror ../mirror"));
+    assert_eq!(takes(&report), [". not-checked"]);
 }
 
 #[test]

@@ -10,7 +10,6 @@ use super::{indirect_reads, repairs, wording};
 use crate::config::file::ProviderName;
 use crate::config::module::Module;
 use crate::model::finding::{Finding, RuleId, Severity, Tag};
-use crate::model::pinned::PinnedVersion;
 use crate::model::policy::Need;
 use crate::model::root::Root;
 use crate::model::schema::{
@@ -73,9 +72,7 @@ fn check_provider(
     worded: &Worded,
 ) -> Vec<Finding> {
     let is_upgrade = versions.wanted_schema().is_some();
-    let is_guess = !is_upgrade
-        && !root.tree.is_complete()
-        && matches!(PinnedVersion::in_root(root, &schema.provider), PinnedVersion::Allowed(allowed) if !allowed.is_exact());
+    let is_guess = !is_upgrade && root.is_version_a_guess(&schema.provider);
     let in_use = LazyCell::new(|| root.configurations_in_use(cx.model.planned_states(root)));
 
     let mut nodes: Vec<usize> = root
