@@ -228,3 +228,23 @@ def roots_with_calls(folder: Path, count: int, calls: int, sources: list[str]) -
             for n in range(number, calls, count)
         ]
         write(folder / f"team-{number}", {"main.tf": "\n".join(blocks)})
+
+
+def aws_states(folder: Path, count: int) -> str:
+    """States of 20 roles with an ARN and an identity. Each hundredth has a role of the first."""
+    size = 0
+    for number in range(count):
+        entries = []
+        for role in range(20):
+            name = f"team-{0 if number % 100 == 0 and role == 0 else number}-{role}"
+            attributes = {"id": name, "arn": f"arn:aws:iam::123456789012:role/{name}", "path": "/"}
+            attributes["assume_role_policy"] = json.dumps({"Statement": [{"Action": "sts:AssumeRole"}] * 4})
+            instance = {"attributes": attributes, "identity": {"account_id": "123456789012", "name": name}}
+            fields = {"mode": "managed", "type": "aws_iam_role", "name": f"r{role}", "instances": [instance]}
+            entries.append(fields | {"provider": 'provider["registry.terraform.io/hashicorp/aws"]'})
+
+        header = {"version": 4, "terraform_version": "1.15.5", "serial": 1, "lineage": str(number)}
+        text = json.dumps(header | {"resources": entries}, indent=2)
+        write(folder / str(number % 100), {f"{number}.tfstate": text})
+        size += len(text)
+    return f"{size // 1_000_000} MB"

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Generates the inputs and runs each comparison in docs/performance.md, as whole processes.
 
-Usage: bench/run.py [state] [scan] [destroys] [growth] [lock] [modules] [schemas] [verify] [small] [s3] [limits]
+Usage: bench/run.py [state] [scan] [destroys] [comparing] [growth] [lock] [modules] [schemas] [verify] [small] [s3]
+[limits]
 Needs `TERRAFORM_DOCTOR_FULL=1 .ci/tools` and `cargo build --release`, and about 5 GB of disk.
 """
 
@@ -122,6 +123,15 @@ def destroys(box: Sandbox) -> None:
     theirs = measure(box, f"init and plan loop, {sample} roots", "sh", "-ec", loop)
     theirs.seconds *= roots / sample
     compare("Terraform, scaled to all roots, to ours", theirs, ours)
+
+
+def comparing(box: Sandbox) -> None:
+    size = inputs.aws_states(box.work, 10_000)
+    assert sum(found["rule"] == "state-object-shared" for found in box.doctor("scan")["findings"]) == 99
+
+    ours = measure(box, f"scan, 10,000 states of 20 objects, {size}", DOCTOR, "scan", runs=9)
+    without = ["--ignore", "state-object-shared,state-shared,state-orphan"]
+    compare("that to reading them", ours, measure(box, "the same, not compared", DOCTOR, "scan", *without, runs=9))
 
 
 def growth(box: Sandbox) -> None:
@@ -302,7 +312,7 @@ def limits(box: Sandbox) -> None:
 if __name__ == "__main__":
     benchmarks = {
         benchmark.__name__: benchmark
-        for benchmark in (state, scan, destroys, growth, lock, modules, schemas, verify, small, s3, limits)
+        for benchmark in (state, scan, destroys, comparing, growth, lock, modules, schemas, verify, small, s3, limits)
     }
     for chosen in sys.argv[1:] or benchmarks:
         print(chosen, flush=True)

@@ -12,6 +12,7 @@ use semver::Version;
 use super::arguments::ArgumentReader;
 use super::store::Store;
 use super::url::RemoteUrl;
+use super::versions::StoredVersion;
 use crate::config::backend::BackendConfig;
 use crate::config::names::DEFAULT_WORKSPACE;
 use crate::model::Failure;
@@ -91,6 +92,9 @@ pub trait RemoteStore: Store {
 
     /// The first few kilobytes, by which a large object can be ruled out without fetching it.
     fn first_bytes(&self) -> Result<Vec<u8>>;
+
+    /// Our own backups of it on this machine.
+    fn backups(&self) -> Vec<StoredVersion>;
 
     /// Why it cannot be written under a lock, with the way out. None if it can, or if none is wanted.
     fn why_no_lock(&self) -> Option<String>;

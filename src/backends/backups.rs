@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::versions::StoredVersion;
 use crate::io::backup::{BackupPlace, StagedBackup};
-use crate::io::backup_folder::BackupFolder;
+use crate::io::backup_folder::{BACKUP_FOLDER, BackupFolder};
 use crate::io::files::with_ending;
 use crate::io::links::through_links;
 use crate::value::hash::sha256_hex;
@@ -43,6 +44,18 @@ impl BackupName {
 
     pub fn with_ending(&self, ending: &str) -> PathBuf {
         with_ending(&self.stem, ending)
+    }
+
+    /// In a work tree, a folder that has other files gets one of ours inside it.
+    pub fn existing(&self) -> Vec<StoredVersion> {
+        let inside = self
+            .stem
+            .with_file_name(BACKUP_FOLDER)
+            .join(self.stem.file_name().unwrap_or_default());
+        [&self.stem, &inside]
+            .into_iter()
+            .flat_map(|stem| StoredVersion::backups_of(stem))
+            .collect()
     }
 
     /// Stores the original, and returns the path of the copy.

@@ -17,6 +17,7 @@ use crate::io::atomic::{self, CHANGED};
 use crate::io::backup::{Backup, BackupPlace, StagedBackup};
 use crate::io::files::{self, SizeLimit, explain};
 use crate::io::staged::Staged;
+use crate::io::staged::folder_of;
 use crate::io::system;
 use crate::model::stored::Snapshot;
 use crate::state::{self, lock_info::LockInfo};
@@ -42,6 +43,18 @@ struct LocalBytes {
 }
 
 impl LocalStore {
+    /// Makes it an empty file if it is missing, as Terraform does, so that it can be locked.
+    pub fn create_if_missing(&self) -> Result<()> {
+        let path = self.0.real();
+        if path.exists() {
+            return Ok(());
+        }
+        std::fs::create_dir_all(folder_of(path)).map_err(explain)?;
+        Staged::beside(path, &[])
+            .and_then(|empty| empty.create_at(path))
+            .map_err(explain)
+    }
+
     fn read_unlocked(&self) -> Result<LocalBytes> {
         let size = files::inspect(self.0.real(), SizeLimit::STATE)?.len();
         let memory = budget::reserve(size);
@@ -59,9 +72,10 @@ impl LocalStore {
                 _memory: memory,
             }),
             // Windows does not let a locked file be read.
-            (Err(error), Some(holder)) => {
-                Err(error.context(format!("it is locked by {}", holder.describe_holder())))
-            }
+            (Err(error), Some(holder)) => Err(error.context(format!(
+                "it is locked by {}",
+                holder.describe_holder(jiff::Timestamp::now())
+            ))),
             (Err(error), None) => Err(error),
         }
     }

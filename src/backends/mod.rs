@@ -21,6 +21,7 @@ mod sharers;
 mod store;
 mod table;
 mod url;
+mod versions;
 
 pub use self::backend::{
     Backend, ConfiguredBackend, Credentials, ListedObject, RemoteStore, RepairedFile, Unlisted,
@@ -28,7 +29,8 @@ pub use self::backend::{
 };
 pub use self::local::LocalStore;
 pub use self::redirect::{Destination, Origin, Redirect};
-pub use self::replace::{HeldState, Replaced, Replacement};
-pub use self::store::{MaybeWritten, OpenElsewhere, Store};
+pub use self::replace::{HeldState, NewContent, Replaced, Replacement};
+pub use self::store::{MaybeWritten, OpenElsewhere, Receipt, Store};
 pub use self::table::{BackendOptions, Backends, parse_url};
 pub use self::url::RemoteUrl;
+pub use self::versions::{Extent, StoredVersion, VersionKind};

@@ -8,14 +8,16 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, ensure};
+use jiff::Timestamp;
 
 use super::store::{LockAttempt, Locked, OpenElsewhere, Receipt, Store};
 use crate::io::atomic::CHANGED;
 use crate::io::backup::BackupPlace;
 use crate::io::interrupts;
 use crate::model::stored::Snapshot;
-use crate::state::StateDocument;
+use crate::state::mend::as_mended;
 use crate::state::rewrite::Rewrite;
+use crate::state::{self, StateDocument};
 use crate::value::hash::{Fingerprint, StateDigest};
 use crate::value::parallel::side_by_side;
 use crate::value::source::{Encoding, decode};
@@ -29,12 +31,21 @@ const POLL: Duration = Duration::from_millis(50);
 pub struct Replacement<'a> {
     /// The reading that the plan was made from.
     pub before: &'a Snapshot,
-    /// None if only the digest that the backend keeps is to change.
-    pub wanted: Option<&'a StateDocument>,
+    pub content: NewContent<'a>,
     pub lock_timeout: Duration,
     pub backup_place: Option<&'a BackupPlace>,
     /// Whether to fill in [`Replaced::original_digests`], which takes another pass over the bytes.
     pub hash_original: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum NewContent<'a> {
+    /// The state stays. The backend is to keep this digest of it, or none.
+    Digest(Option<StateDigest>),
+    /// A changed copy of the state that was read.
+    Edited(&'a StateDocument),
+    /// The bytes of any state that loads.
+    Restored(&'a [u8]),
 }
 
 pub struct Replaced {
@@ -73,9 +84,10 @@ impl<'a> HeldState<'a> {
 
     /// `may_stop` says whether Ctrl-C still keeps the state from being written.
     pub fn write(&mut self, may_stop: bool) -> Result<Replaced> {
-        let replaced = match self.replacement.wanted {
-            Some(wanted) => self.rewrite(wanted, may_stop),
-            None => self.repair_digest(may_stop),
+        let replaced = match self.replacement.content {
+            NewContent::Digest(digest) => self.set_digest(digest, may_stop),
+            NewContent::Edited(wanted) => self.rewrite(wanted, may_stop),
+            NewContent::Restored(bytes) => self.restore(bytes, may_stop),
         };
         self.locked.free_memory();
         replaced
@@ -96,7 +108,7 @@ impl<'a> HeldState<'a> {
     }
 
     fn back_up(&mut self, original: &[u8]) -> Result<()> {
-        if self.replacement.wanted.is_some() && !self.is_backed_up {
+        if !matches!(self.replacement.content, NewContent::Digest(_)) && !self.is_backed_up {
             self.locked
                 .back_up(original, self.replacement.backup_place)?;
             self.is_backed_up = true;
@@ -104,31 +116,61 @@ impl<'a> HeldState<'a> {
         Ok(())
     }
 
-    fn repair_digest(&mut self, may_stop: bool) -> Result<Replaced> {
+    fn set_digest(&mut self, digest: Option<StateDigest>, may_stop: bool) -> Result<Replaced> {
         let original = self.read()?;
         if may_stop {
             interrupts::check()?;
         }
 
         Ok(Replaced {
-            receipt: self.locked.repair_digest()?,
+            receipt: self.locked.set_digest(digest)?,
             document: self.replacement.before.document.clone(),
             digest: digest_of(&original),
             original_digests: Vec::new(),
         })
     }
 
-    fn rewrite(&mut self, wanted: &StateDocument, may_stop: bool) -> Result<Replaced> {
+    fn restore(&mut self, new: &[u8], may_stop: bool) -> Result<Replaced> {
         let original = self.read()?;
-        let before = &self.replacement.before.document;
+        self.back_up(&original)?;
+        drop(original);
+
+        let verify = || {
+            let document = state::parse(new);
+            ensure!(
+                document.state().is_some(),
+                "what was to be restored does not load"
+            );
+            Ok(document)
+        };
+        let document = self.verify_and_begin_commit(verify, new, may_stop)?;
+        let digest = StateDigest::of(new);
+
+        Ok(Replaced {
+            receipt: self.locked.commit(new.to_vec(), digest)?,
+            document,
+            digest: Some(digest),
+            original_digests: Vec::new(),
+        })
+    }
+
+    fn rewrite(&mut self, wanted: &StateDocument, may_stop: bool) -> Result<Replaced> {
+        let mut original = self.read()?;
         let hash_original = self.replacement.hash_original;
+        let original_digests = hash_original.then(|| digests_before_download(&original));
+
+        let mended;
+        let mut before = &self.replacement.before.document;
+        if wanted.times_mended > 0 {
+            self.back_up(&original)?;
+            original = as_mended(original, wanted)?;
+            mended = state::parse(&original);
+            before = &mended;
+        }
 
         // Each of these steps takes a pass over what may be a gigabyte.
-        let ((rewrite, original_digests), backed_up) = side_by_side(
-            || {
-                let digests = hash_original.then(|| digests_before_download(&original));
-                (Rewrite::new(&original, before, wanted), digests)
-            },
+        let (rewrite, backed_up) = side_by_side(
+            || Rewrite::new(&original, before, wanted),
             || self.back_up(&original),
         );
         backed_up?;
@@ -137,7 +179,7 @@ impl<'a> HeldState<'a> {
         let new = rewrite.apply(original)?;
         let (digest, document) = side_by_side(
             || StateDigest::of(&new),
-            || self.verify_and_begin_commit(&rewrite, &new, may_stop),
+            || self.verify_and_begin_commit(|| rewrite.verify(&new), &new, may_stop),
         );
         let document = document?;
 
@@ -151,12 +193,11 @@ impl<'a> HeldState<'a> {
 
     fn verify_and_begin_commit(
         &mut self,
-        rewrite: &Rewrite,
+        verify: impl FnOnce() -> Result<StateDocument> + Send,
         new: &[u8],
         may_stop: bool,
     ) -> Result<StateDocument> {
-        let (verified, prepared) =
-            side_by_side(|| rewrite.verify(new), || self.locked.prepare(new));
+        let (verified, prepared) = side_by_side(verify, || self.locked.prepare(new));
         prepared?;
         let document = verified?;
 
@@ -174,10 +215,16 @@ fn lock(store: &dyn Store, timeout: Duration) -> Result<Box<dyn Locked + '_>> {
     loop {
         let refusal = match store.try_lock()? {
             LockAttempt::Taken(locked) => return Ok(locked),
-            LockAttempt::HeldBy(holder) => anyhow!(
-                "it is locked by {}; wait for that to finish, or give --lock-timeout",
-                holder.describe_holder()
-            ),
+            LockAttempt::HeldBy(holder) => {
+                let step = store
+                    .how_to_free(&holder)
+                    .map(|step| format!("\nif you are sure that its holder is dead, {step}"));
+                anyhow!(
+                    "it is locked by {}; wait for that to finish, or give --lock-timeout{}",
+                    holder.describe_holder(Timestamp::now()),
+                    step.unwrap_or_default()
+                )
+            }
             LockAttempt::OpenElsewhere => anyhow!(OpenElsewhere),
         };
 

@@ -5,6 +5,7 @@ use std::fmt;
 use anyhow::{Result, bail};
 
 use super::arguments::variable;
+use super::versions::{Extent, StoredVersion};
 use crate::io::backup::BackupPlace;
 use crate::model::stored::Snapshot;
 use crate::state::lock_info::LockInfo;
@@ -20,6 +21,21 @@ pub trait Store: Send + Sync {
 
     /// Tries once to take the locks that Terraform takes here.
     fn try_lock(&self) -> Result<LockAttempt<'_>>;
+
+    /// What frees a lock that a scan would not show, as a clause.
+    fn how_to_free(&self, _holder: &LockInfo) -> Option<String> {
+        None
+    }
+
+    /// What the place keeps of the state's past and present, newest first.
+    fn versions(&self) -> Result<Vec<StoredVersion>> {
+        Ok(Vec::new())
+    }
+
+    /// The bytes of one of those, or only their start. None if it is not there.
+    fn version(&self, _id: &str, _extent: Extent) -> Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
 }
 
 pub enum LockAttempt<'a> {
@@ -55,8 +71,8 @@ pub trait Locked: Send {
     /// still there, unless it is [`MaybeWritten`].
     fn commit(&mut self, new: Vec<u8>, digest: StateDigest) -> Result<Receipt>;
 
-    /// Called instead of the four above when only the digest that the backend keeps is wrong.
-    fn repair_digest(&mut self) -> Result<Receipt> {
+    /// Called instead of the four above when only the digest that the backend keeps is to change.
+    fn set_digest(&mut self, _digest: Option<StateDigest>) -> Result<Receipt> {
         bail!("no digest is kept for this state")
     }
 

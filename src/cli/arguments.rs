@@ -2,6 +2,7 @@
 //!
 //! The doc comments here are the text of `--help`. Every flag is released, so none may be removed.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum, ValueHint};
 use super::report_file::ReportFile;
 use crate::backends::{RemoteUrl, s3};
 use crate::known::backends::READ_IN_PLACE;
-use crate::model::policy::SchemaMode;
+use crate::model::policy::{Locking, SchemaMode};
 use crate::model::upgrade::Upgrades;
 use crate::model::verification::Depth;
 use crate::output::Format;
@@ -69,6 +70,22 @@ Examples:
   terraform-doctor fix downloaded.tfstate --config-dir envs/prod --workspace staging
   terraform-doctor fix --remote --select s3-digest-mismatch envs/prod")]
     Fix(RunArgs),
+    /// List the stored versions and backups of one state, with what changed in each; writes nothing
+    #[command(after_help = "\
+Examples:
+  terraform-doctor history
+  terraform-doctor history envs/prod --workspace blue --limit 30
+  terraform-doctor history s3://my-states/prod.tfstate --format json")]
+    History(HistoryArgs),
+
+    /// Show how a version or a file differs from a state, ask, and put it in the state's place
+    #[command(after_help = "\
+Examples:
+  terraform-doctor restore --from errored.tfstate
+  terraform-doctor restore envs/prod --from 3sL4kqtJlcpXroDTDmJ
+  terraform-doctor restore s3://my-states/prod.tfstate --dynamodb-table locks --from mended.tfstate")]
+    Restore(RestoreArgs),
+
     /// Print the MD5 that the S3 backend expects in DynamoDB
     #[command(after_help = "\
 Examples:
@@ -100,7 +117,7 @@ pub enum ManualFormat {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum DigestFormat {
+pub enum PlainFormat {
     Text,
     Json,
 }
@@ -129,7 +146,55 @@ pub struct DigestArgs {
     #[arg(value_hint = ValueHint::FilePath)]
     pub input: PathBuf,
     #[arg(long, value_enum, default_value = "text")]
-    pub format: DigestFormat,
+    pub format: PlainFormat,
+    #[command(flatten)]
+    pub state: StateArgs,
+}
+
+#[derive(Args)]
+pub struct HistoryArgs {
+    /// How many versions to show, newest first
+    #[arg(long, value_name = "N", default_value = "10")]
+    pub limit: NonZeroUsize,
+    #[command(flatten)]
+    pub target: OneStateArgs,
+}
+
+#[derive(Args)]
+pub struct RestoreArgs {
+    /// An id that `history` shows, or a file
+    #[arg(long, value_name = "VERSION|FILE", allow_hyphen_values = true)]
+    pub from: String,
+    /// Accept another lineage, or a plain state in the place of an encrypted one
+    #[arg(long)]
+    pub force: bool,
+    /// Do not ask
+    #[arg(long, short, visible_alias = "auto-approve")]
+    pub yes: bool,
+    /// With false, write a remote state without locking it
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, hide_possible_values = true)]
+    pub lock: Option<bool>,
+    /// How long to wait for a lock, such as 30s or 5m [default: 0s]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    pub lock_timeout: Option<Duration>,
+    #[command(flatten)]
+    pub target: OneStateArgs,
+}
+
+#[derive(Args)]
+pub struct OneStateArgs {
+    /// A root's folder, a state file, or an s3://, gs:// or az:// address
+    #[arg(value_name = "ROOT|ADDRESS", default_value = ".", value_hint = ValueHint::AnyPath)]
+    pub input: PathBuf,
+    /// The form of the report
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: PlainFormat,
+    /// Show long lists whole
+    #[arg(long, short)]
+    pub all: bool,
+    /// Where our backups are kept, if not in the usual place
+    #[arg(long, value_name = "DIR")]
+    pub backup_dir: Option<PathBuf>,
     #[command(flatten)]
     pub state: StateArgs,
 }
@@ -193,6 +258,9 @@ pub struct CheckArgs {
     /// Also move required_version and version files to the target, and constraints to the versions that --upgrade names, with the repairs that they hold
     #[arg(long)]
     pub move_pins: bool,
+    /// Take S3 backends from DynamoDB to use_lockfile, in two steps: `both`, and later `lockfile`
+    #[arg(long, value_enum, value_name = "STEP")]
+    pub locking: Option<Locking>,
     /// Check each root against its providers' schemas; this runs the providers that the code names, except with `cached`
     #[arg(
         long,
@@ -350,7 +418,7 @@ pub struct StateArgs {
     /// The workspace that a downloaded state belongs to, or the only one to read
     #[arg(long, value_name = "NAME")]
     pub workspace: Option<String>,
-    /// Backend arguments, as for `init -backend-config`
+    /// Backend arguments, as for `init -backend-config`; {path}, {name} and {parent} stand for each root's folder
     #[arg(long, value_name = "FILE|NAME=VALUE")]
     pub backend_config: Vec<String>,
     /// Where a downloaded state belongs, for the printed commands

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
 use super::arguments::{
-    CheckArgs, DigestArgs, DigestFormat, LookupArgs, StateArgs, VerifyArgs, WriteArgs,
+    CheckArgs, DigestArgs, LookupArgs, PlainFormat, StateArgs, VerifyArgs, WriteArgs,
 };
 use super::console::{self, Stream};
 use super::exit::Exit;
@@ -68,8 +68,8 @@ pub fn digest(arguments: &DigestArgs) -> Result<Exit> {
     };
 
     Stream::Stdout.print(&match arguments.format {
-        DigestFormat::Json => to_json(&report),
-        DigestFormat::Text => report.to_text(),
+        PlainFormat::Json => to_json(&report),
+        PlainFormat::Text => report.to_text(),
     })?;
     for note in &report.notes {
         console::note(note);
@@ -216,14 +216,12 @@ impl DigestCommand<'_> {
 
 fn why_unloadable(document: &StateDocument) -> Option<String> {
     match &document.content {
-        Content::Damaged(damage) => Some(damage.cause.clone()),
-        Content::Other(kind) => Some(format!("it is {kind}")),
-        Content::Empty => Some("it is empty".into()),
         Content::State(_) | Content::Encrypted => {
             let encoding = document.encoding;
             (encoding != Encoding::Utf8)
                 .then(|| format!("it is saved as {encoding}, which `fix` converts"))
         }
+        other => other.why_no_state(),
     }
 }
 

@@ -11,6 +11,7 @@ mod exit;
 mod explain;
 mod fix;
 mod fix_output;
+mod history;
 mod report_file;
 mod reporter;
 mod run;

@@ -6,12 +6,11 @@ use clap::{CommandFactory, Parser};
 use super::arguments::{Cli, Command};
 use super::console::{self, Stream};
 use super::exit::Exit;
-use super::{digest, explain, fix, scan};
-use crate::value::words::printable;
+use super::{digest, explain, fix, history, scan};
 
 pub fn run() -> Exit {
     run_command(&Cli::parse().command).unwrap_or_else(|error| {
-        console::error(&printable(&format!("{error:#}")));
+        console::error(&format!("{error:#}"));
         Exit::Failed
     })
 }
@@ -21,6 +20,8 @@ fn run_command(command: &Command) -> Result<Exit> {
         Command::Scan(arguments) => scan::scan(arguments),
         Command::Plan(arguments) => scan::plan(arguments),
         Command::Fix(arguments) => fix::fix(arguments),
+        Command::History(arguments) => history::history(arguments),
+        Command::Restore(arguments) => history::restore(arguments),
         Command::Digest(arguments) => digest::digest(arguments),
         Command::Explain { rule, format } => explain::explain(rule.as_deref(), *format),
         Command::Completions { shell } => completions(*shell),

@@ -8,6 +8,7 @@
 //! that asks about other blocks, or about references, queries the module's [`index`].
 
 pub mod backend;
+pub mod backend_pointer;
 mod block_address;
 pub mod blocks;
 mod computed_calls;

@@ -1,6 +1,6 @@
 //! The references that read a part of a resource, step by step, so that a provider's schema can be followed.
 //!
-//! A file is parsed again for them, once, and only in a run that has schemas.
+//! A file is parsed again for them, once, and only where a schema or another root's outputs are at hand.
 
 use std::ops::Range;
 
@@ -28,6 +28,8 @@ pub struct Read {
     pub is_counted: bool,
     /// Whether it stands in `try` or `can`.
     pub is_caught: bool,
+    /// Whether a plan may not evaluate it, as in a conditional or in a block with `count`.
+    pub is_guarded: bool,
     /// Whether it stands in the content of a `dynamic` block, which is looked at only for each block that it makes.
     pub is_in_dynamic: bool,
     /// Whether it gets to its resource through the variable of a loop.
@@ -117,6 +119,7 @@ impl Collector {
                 }
             ),
             is_caught: place.conditions.is_caught,
+            is_guarded: place.conditions.guard.is_some() || place.conditions.may_have_no_instances,
             is_in_dynamic: place.is_in_dynamic_content(),
             is_in_loop,
         });
@@ -139,6 +142,7 @@ impl Collector {
                     is_whole_value: false,
                     is_counted: false,
                     is_caught: false,
+                    is_guarded: false,
                     is_in_dynamic: false,
                     is_in_loop: false,
                 }));

@@ -8,22 +8,27 @@ use crate::value::source::Span;
 /// The places in a module that read an attribute of this name from something that may have come from elsewhere:
 /// a local value, an output, the variable of a loop or the result of a function. An input variable counts in a module
 /// that `is_called`.
-pub fn reads_of(module: &Module, name: &str, is_called: bool) -> Vec<Span> {
+pub fn reads_of(module: &Module, resource_type: &str, name: &str, is_called: bool) -> Vec<Span> {
+    let (dotted, quoted) = (format!(".{name}"), format!("\"{name}\""));
     let mut places = Vec::new();
 
-    for file in module
-        .files
-        .iter()
-        .filter(|file| file.source.text.contains(&format!(".{name}")))
-    {
-        let tokens = tokenize(&file.source.text);
-        for (index, _) in tokens
-            .iter()
-            .enumerate()
-            .skip(1)
-            .filter(|(index, token)| token.is(name) && tokens[index - 1].is("."))
-        {
-            let may_be_resource = match names_before(&tokens[..index])[..] {
+    for file in &module.files {
+        let text = &file.source.text;
+        if !text.contains(&dotted) && !text.contains(&quoted) {
+            continue;
+        }
+
+        let tokens = tokenize(text);
+        for index in 1..tokens.len() {
+            let (token, before) = (&tokens[index], &tokens[index - 1]);
+            let is_key = text[token.start..].starts_with(&quoted);
+            let is_looked_up = is_key && before.is(",") && is_in_lookup(&tokens[..index - 1]);
+            if !(is_looked_up || (is_key && before.is("[")) || (token.is(name) && before.is("."))) {
+                continue;
+            }
+
+            let may_be_resource = match names_before(&tokens[..index - 1])[..] {
+                [kind, _] | ["data", kind, _] if is_looked_up && kind == resource_type => true,
                 ["var", _, ..] => is_called,
                 ["local", _, ..] | ["module", _, _, ..] | ["each", "value", ..] => true,
                 [
@@ -33,7 +38,10 @@ pub fn reads_of(module: &Module, name: &str, is_called: bool) -> Vec<Span> {
                 ] => false,
                 [kind, resource, ..] => module.blocks().at(&format!("{kind}.{resource}")).is_none(),
                 [kind] => module.blocks().at(&format!("{kind}.{name}")).is_none(),
-                [] => true,
+                // A list that starts with the name.
+                [] => {
+                    !before.is("[") || tokens[..index - 1].last().is_some_and(|last| last.is(")"))
+                }
             };
             places.extend(
                 may_be_resource.then(|| file.source.span(tokens[index].start..tokens[index].end())),
@@ -41,6 +49,21 @@ pub fn reads_of(module: &Module, name: &str, is_called: bool) -> Vec<Span> {
         }
     }
     places
+}
+
+/// Whether `tokens` end with the first argument of `lookup`.
+fn is_in_lookup(tokens: &[Token]) -> bool {
+    let mut depth = 0_usize;
+    for (index, token) in tokens.iter().enumerate().rev() {
+        match token.text {
+            ")" | "]" | "}" => depth += 1,
+            "(" | "[" | "{" if depth > 0 => depth -= 1,
+            "(" => return tokens[..index].last().is_some_and(|name| name.is("lookup")),
+            "[" | "{" | "," if depth == 0 => return false,
+            _ => {}
+        }
+    }
+    false
 }
 
 /// The names of the reference with which `tokens` end. There are none if it starts with a call or a bracket.

@@ -14,7 +14,7 @@ use super::staged::Staged;
 use super::system;
 
 /// The error for a file or state that is no longer what the plan was made from.
-pub const CHANGED: &str = "it changed after it was read, so nothing was written; run fix again";
+pub const CHANGED: &str = "it changed after it was read, so nothing was written; run it again";
 
 /// Opens a file that is to change. A read-only one is refused even for root, who could write to it.
 pub fn open_writable(path: &Path) -> Result<File> {
@@ -23,7 +23,7 @@ pub fn open_writable(path: &Path) -> Result<File> {
             .map_err(explain)?
             .permissions()
             .readonly(),
-        "it is read-only; make it writable and run fix again"
+        "it is read-only; make it writable and run it again"
     );
     File::options()
         .read(true)

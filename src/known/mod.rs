@@ -6,6 +6,7 @@ pub mod backends;
 pub mod features;
 pub mod identifiers;
 pub mod migrations;
+pub mod object_ids;
 pub mod protocols;
 pub mod providers;
 pub mod sensitive;

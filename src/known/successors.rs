@@ -37,7 +37,7 @@ pub fn successor(argument: &str) -> Successor {
             "use `prefix`; the state is then PREFIX/default.tfstate, so copy the object there",
         ),
         "dynamodb_table" => Other(
-            "add `use_lockfile = true`, and drop the table once every client is on 1.10 or later",
+            "add `use_lockfile = true`, as `fix --locking both` does, and drop the table once every client has that",
         ),
         "dynamodb_endpoint" | "iam_endpoint" | "sts_endpoint" => {
             Other("move it into `endpoints = { ... }`")

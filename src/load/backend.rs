@@ -9,6 +9,7 @@ use std::path::Path;
 use super::loader::Loader;
 use super::options::BackendFlag;
 use crate::config::backend::{self, Argument, Arguments, BackendConfig, TERRAGRUNT_ROLE};
+use crate::config::backend_pointer::{Edited, edit_since_init, is_same};
 use crate::config::module::Module;
 use crate::config::terragrunt::Unit;
 use crate::known::backends::{place_names, server_names};
@@ -84,8 +85,14 @@ impl Loader<'_> {
             && !names_another_state(&from_flags, cached)
             && !names_another_server(&backend, &from_flags, cached)
         {
-            fill_in(&mut backend, cached);
-            self.mark_disagreements(&mut backend, cached);
+            match edit_since_init(&backend, cached) {
+                Some(Edited::AllOfIt) => {}
+                Some(Edited::BesideFlags) => fill_in(&mut backend, cached),
+                None => {
+                    fill_in(&mut backend, cached);
+                    self.mark_disagreements(&mut backend, cached);
+                }
+            }
         }
 
         backend.arguments.extend(from_flags);
@@ -105,7 +112,7 @@ impl Loader<'_> {
     }
 
     /// Where the block and the last `init` differ, either `-backend-config` overrode the block or
-    /// the block was edited since. Which of the two cannot be told, so the value is unknown.
+    /// the block was edited since. Where its checksum does not show an edit, the value is unknown.
     fn mark_disagreements(&self, backend: &mut BackendConfig, cached: &BackendConfig) {
         let Some(kind) = self.shared.backends.named(&backend.kind) else {
             return;
@@ -131,7 +138,7 @@ impl Loader<'_> {
     ) -> Arguments {
         let path = match flag {
             BackendFlag::Argument { name, value } => {
-                return one_argument(name, backend::parse_value(value));
+                return one_argument(name, backend::parse_value(&self.expand(value, sources.dir)));
             }
             BackendFlag::File(path) => path,
         };
@@ -157,9 +164,16 @@ impl Loader<'_> {
 
     /// The file is looked for in the root, where `init` would look, and then in the working folder.
     pub fn find_flag_file(&self, dir: &FilePath, path: &Path) -> Option<FilePath> {
+        let path = path
+            .to_str()
+            .map_or(path.to_owned(), |text| self.expand(text, dir).into());
         let disk = self.files.disk;
-        disk.resolve(&dir.real().join(path))
-            .or_else(|| disk.resolve(path))
+        disk.resolve(&dir.real().join(&path))
+            .or_else(|| disk.resolve(&path))
+    }
+
+    fn expand(&self, text: &str, dir: &FilePath) -> String {
+        BackendFlag::expand(text, dir.real(), &self.options.naming.working_dir)
     }
 
     pub fn read_arguments_file(&self, file: &FilePath) -> Option<Arguments> {
@@ -215,20 +229,6 @@ fn names_another_server(
             Some(given) => !is_same(&given.value, cached.get(name)),
             None => block.text(name).is_some() && cached.text(name).is_none(),
         })
-}
-
-/// The cached backend has every attribute of an object, with `null` for those that are not set.
-fn is_same(given: &Value, cached: Option<&Value>) -> bool {
-    match (given, cached) {
-        (Value::Object(entries), Some(Value::Object(cached))) => entries
-            .iter()
-            .all(|(name, value)| is_same(value, cached.get(name))),
-        (Value::Object(_), Some(Value::List(blocks))) => is_same(given, blocks.first()),
-        (Value::List(items), Some(Value::List(cached))) => {
-            items.len() == cached.len() && items.iter().all(|item| cached.contains(item))
-        }
-        _ => given.text().ok() == cached.and_then(|value| value.text().ok()),
-    }
 }
 
 /// An argument that keeps the state from being read, and says why.

@@ -14,6 +14,7 @@ use crate::config::{names, renames};
 use crate::io::{git, git_history};
 use crate::model::Model;
 use crate::model::policy::Need;
+use crate::value::path::FilePath;
 use crate::value::release::Tool;
 use crate::value::source::Source;
 
@@ -21,14 +22,33 @@ type Blobs = HashMap<PathBuf, Vec<u8>>;
 
 impl Loader<'_> {
     /// Under `--changed-since`, the renames in each module that has changed.
-    pub fn add_renames(&self, model: &mut Model) {
-        let Some(base) = self
-            .options
-            .base
-            .as_ref()
-            .filter(|_| self.policy.needs.contains(&Need::Renames))
-        else {
-            return;
+    pub fn add_renames(&self, model: &mut Model, earlier: &HashMap<FilePath, Module>) {
+        let nodes = model
+            .roots
+            .iter()
+            .flat_map(|root| &root.tree.nodes)
+            .filter(|_| !earlier.is_empty());
+        let changed: HashMap<&FilePath, (&Module, &Module)> = nodes
+            .filter_map(|node| {
+                Some((
+                    &node.module.dir,
+                    (earlier.get(&node.module.dir)?, &*node.module),
+                ))
+            })
+            .collect();
+
+        model.renames = (changed.into_par_iter())
+            .map(|(dir, (before, module))| (dir.clone(), renames::between(before, module)))
+            .collect();
+    }
+
+    /// Under `--changed-since`, each module that has changed, as it was at that commit. A new one has no files.
+    pub fn earlier_modules(&self, model: &Model) -> HashMap<FilePath, Module> {
+        let is_needed = [Need::Renames, Need::Places]
+            .iter()
+            .any(|need| self.policy.needs.contains(need));
+        let Some(base) = self.options.base.as_ref().filter(|_| is_needed) else {
+            return HashMap::new();
         };
 
         let mut changed: BTreeMap<&Path, BTreeMap<&Path, (&Module, Tool)>> = BTreeMap::new();
@@ -65,12 +85,15 @@ impl Loader<'_> {
                     .insert(path, bytes);
             }
 
-            found.par_extend(modules.par_iter().filter_map(|(dir, &(module, tool))| {
-                let earlier = earlier_version(module, tool, by_folder.get(*dir)?);
-                Some((module.dir.clone(), renames::between(&earlier, module)))
+            found.par_extend(modules.par_iter().map(|(dir, &(module, tool))| {
+                let none = Blobs::new();
+                (
+                    module.dir.clone(),
+                    earlier_version(module, tool, by_folder.get(*dir).unwrap_or(&none)),
+                )
             }));
         }
-        model.renames = found;
+        found
     }
 
     /// The block that took the place of `gone` with the same body, in one commit or since the last.

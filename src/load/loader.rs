@@ -19,6 +19,7 @@ use crate::io::pool::WaitingPool;
 use crate::model::Failure;
 use crate::model::policy::Policy;
 use crate::model::schema::{ProviderSchema, UnreadableValues};
+use crate::model::whereabouts::Trace;
 use crate::modules::Packages;
 use crate::providers::ProviderLookup;
 use crate::value::hash::Fingerprint;
@@ -56,6 +57,8 @@ pub struct Shared {
     pub remote_pool: WaitingPool,
     pub download_pool: WaitingPool,
     pub schema_pool: WaitingPool,
+    /// For each state that is missing, what shows that there was one.
+    pub traces: Memo<FilePath, Option<Trace>>,
     /// By the fingerprint of a state. None if that could not be read again.
     pub unreadable_values:
         Memo<(Fingerprint, ByIdentity<ProviderSchema>), Option<Arc<UnreadableValues>>>,
@@ -91,6 +94,7 @@ impl Shared {
             remote_pool: WaitingPool::new(options.parallelism),
             download_pool: WaitingPool::new(DOWNLOADS),
             schema_pool: WaitingPool::new(RUNNING_PROVIDERS.min(rayon::current_num_threads())),
+            traces: Memo::default(),
             unreadable_values: Memo::default(),
         }
     }

@@ -3,6 +3,8 @@
 //! Terragrunt runs Terraform in a copy of the module, so there a relative path also counts from
 //! that copy in `.terragrunt-cache`.
 
+use std::path::PathBuf;
+
 use super::loader::Loader;
 use crate::config::backend::BackendConfig;
 use crate::config::names::{
@@ -154,4 +156,25 @@ fn unknown_place(local: &BackendConfig) -> Option<String> {
             Value::Unknown(why) => Some(format!("its {name} depends on {why}")),
             _ => None,
         })
+}
+
+/// Where the local backend keeps a workspace's state, whether or not it is there. None if that is not known.
+pub fn local_place(root: &Root, local: Option<&BackendConfig>, workspace: &str) -> Option<PathBuf> {
+    let argument = |name, usual: &str| {
+        PathBuf::from(
+            local
+                .and_then(|backend| backend.text(name))
+                .unwrap_or(usual.into()),
+        )
+    };
+    let path = match workspace {
+        DEFAULT_WORKSPACE => argument("path", STATE_FILE),
+        _ => argument("workspace_dir", WORKSPACE_DIR)
+            .join(workspace)
+            .join(STATE_FILE),
+    };
+
+    let is_known =
+        local.and_then(unknown_place).is_none() && (root.unit.is_none() || path.is_absolute());
+    is_known.then(|| root.dir.real().join(path))
 }

@@ -12,7 +12,7 @@ use crate::io::naming::Naming;
 use crate::model::Failure;
 use crate::modules::FetchOptions;
 use crate::providers::LookupOptions;
-use crate::value::path::{FilePath, Storage};
+use crate::value::path::{FilePath, Storage, relative, slashed};
 
 /// That of `.tfbackend`.
 const LONGEST_ENDING: usize = 9;
@@ -59,12 +59,43 @@ pub enum BackendFlag {
 }
 
 impl BackendFlag {
+    /// The first `{word}` in a value that is not one of ours.
+    pub fn unknown_placeholder(value: &str) -> Option<&str> {
+        let mut words = value
+            .split('{')
+            .skip(1)
+            .filter_map(|rest| Some(rest.split_once('}')?.0));
+        words.find(|word| !["path", "name", "parent"].contains(word))
+    }
+
+    /// Puts a root's folder in the place of the placeholders. Its path counts from the working folder.
+    pub fn expand(text: &str, dir: &Path, working_dir: &Path) -> String {
+        let name_of = |folder: Option<&Path>| {
+            folder
+                .and_then(Path::file_name)
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        };
+        let path = slashed(&relative(dir, working_dir));
+
+        // The root in the working folder itself has no path, and so no slash after it.
+        let with_slash = if dir == working_dir {
+            String::new()
+        } else {
+            format!("{path}/")
+        };
+        text.replace("{path}/", &with_slash)
+            .replace("{path}", &path)
+            .replace("{name}", &name_of(Some(dir)))
+            .replace("{parent}", &name_of(dir.parent()))
+    }
     /// How a report names the file of a flag. What does not look like one may be a mistyped credential.
     pub fn shown_file(path: &Path) -> String {
         let is_plain = |text: &OsStr| {
             let text = text.to_string_lossy();
             text.chars()
-                .all(|c| c.is_alphanumeric() || "._-".contains(c))
+                .all(|c| c.is_alphanumeric() || "._-{}".contains(c))
         };
         let has_ending = path
             .extension()

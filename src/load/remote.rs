@@ -219,23 +219,15 @@ fn remote_backends(roots: &[Root]) -> Vec<BackendOfRoot<'_>> {
     let mut backends = Vec::new();
 
     for (index, root) in roots.iter().enumerate() {
-        let own = root
-            .environments
-            .is_empty()
-            .then_some((None, &root.backend));
-        let environments = root.environments.iter().enumerate();
-        let of_environments = environments.map(|(at, found)| (Some(at), &found.backend));
-
-        for (environment, config) in own.into_iter().chain(of_environments) {
-            if let Some(config) = config.as_ref().filter(|config| !config.is_local()) {
-                backends.push(BackendOfRoot {
-                    index,
-                    root,
-                    environment,
-                    config,
-                });
-            }
-        }
+        let remote = root
+            .backends_in_use()
+            .filter(|(_, config)| !config.is_local());
+        backends.extend(remote.map(|(environment, config)| BackendOfRoot {
+            index,
+            root,
+            environment,
+            config,
+        }));
     }
     backends
 }

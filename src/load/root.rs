@@ -18,7 +18,9 @@ use crate::model::answers::Answers;
 use crate::model::plugins::Vendored;
 use crate::model::root::Root;
 use crate::model::tree::ModuleTree;
+use crate::model::whereabouts::Whereabouts;
 use crate::providers::RootFolders;
+use crate::state;
 use crate::value::path::FilePath;
 use crate::value::release::{Release, Tool};
 use crate::value::source::Source;
@@ -56,9 +58,16 @@ impl Loader<'_> {
 
         let tree = self.read_modules(dir, &folder, unit.as_deref(), &release);
 
-        let cached_backend = self
-            .read_in_data_dir(&folder, STATE_FILE)
-            .and_then(|source| self.shared.parsed.cached_backend(&source));
+        let pointer = self.read_in_data_dir(&folder, STATE_FILE);
+        let cached_backend = pointer
+            .as_ref()
+            .and_then(|source| self.shared.parsed.cached_backend(source));
+        let overwritten_pointer = pointer.filter(|source| {
+            cached_backend.is_none()
+                && state::parse(source.text.as_bytes())
+                    .state()
+                    .is_some_and(|state| !state.has_old_format())
+        });
         let sources = BackendSources {
             dir,
             module: &tree.nodes[0].module,
@@ -92,6 +101,12 @@ impl Loader<'_> {
             unclear_version_file: named_tools.iter().find_map(|named| named.unclear.clone()),
             lock,
             states: Vec::new(),
+            errored_state: None,
+            whereabouts: Whereabouts {
+                overwritten_pointer: overwritten_pointer.map(|source| source.path.clone()),
+                ..Whereabouts::default()
+            },
+            misnamed_lock: folder.file(&LOCK_FILE[1..]),
             state_not_read: None,
             vendored: Vendored::default(),
             mirrored: BTreeMap::new(),

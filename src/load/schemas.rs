@@ -180,7 +180,7 @@ impl Loader<'_> {
         };
         version.ok_or_else(|| {
             format!(
-                "no version of {} was found; add {}",
+                "no version of {} that the constraints allow was found; add {}",
                 request.label(),
                 self.flags_to_look()
             )

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use super::files::Overlay;
 use super::inputs::Found;
 use super::loader::{Loader, Shared};
+use super::one_state::OneState;
 use super::options::LoadOptions;
 use super::survey::Affected;
 use super::upgrades::WantedEntry;
@@ -71,10 +72,13 @@ impl<'a> Session<'a> {
         loader.add_roots(&mut model, &found);
         loader.add_states(&mut model, &found);
         loader.refuse_unused_var_files(&mut model);
+        let earlier = loader.earlier_modules(&model);
+        loader.add_whereabouts(&mut model, &earlier);
+        loader.add_readers(&mut model);
         loader.add_outlooks(&mut model);
         loader.add_schemas(&mut model);
         loader.note_unknown_upgrades(&mut model);
-        loader.add_renames(&mut model);
+        loader.add_renames(&mut model, &earlier);
         loader.add_destinations(&mut model);
         loader.add_availability(&mut model);
         loader.add_locks(&mut model, &found);
@@ -191,6 +195,15 @@ impl<'a> Session<'a> {
                     loader.read_root(dir)
                 })
         }))
+    }
+
+    /// The state that the one input stands for.
+    pub fn one_state(&self) -> anyhow::Result<OneState> {
+        let config_dir = self.config_dir_backend();
+        self.shared
+            .with_loader(self.options, self.policy, &Overlay::default(), |loader| {
+                loader.one_state(config_dir)
+            })
     }
 
     /// The store of a state that was loaded from a remote backend.

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::state_reader::WantedState;
+use super::state_reader::{Expectation, WantedState};
 use crate::model::outlook::Outlook;
 use crate::model::root::Root;
 use crate::model::stored::{Snapshot, StateFile};
+use crate::model::whereabouts::MissingState;
 use crate::model::{Failure, Model};
 use crate::state::Content;
 use crate::value::path::FilePath;
@@ -31,6 +32,7 @@ pub fn add_reading(model: &mut Model, state: WantedState, reading: Reading) {
         in_scope,
         if_refused,
         environment,
+        expectation,
         ..
     } = state;
     match reading {
@@ -46,6 +48,9 @@ pub fn add_reading(model: &mut Model, state: WantedState, reading: Reading) {
                 model.roots[root].states.push(model.states.len());
             }
             model.states.push(StateFile {
+                is_listed: path.is_remote()
+                    && workspace.is_none()
+                    && expectation != Expectation::Named,
                 path,
                 root,
                 workspace,
@@ -67,10 +72,13 @@ pub fn add_reading(model: &mut Model, state: WantedState, reading: Reading) {
             miss_without_credentials(model, root, &path, cause, if_refused);
         }
         Ok(None) => {
-            if path.is_remote() && workspace.is_some() {
-                model.notices.push(format!(
-                    "there is no state at {path}; that is normal only before the first apply"
-                ));
+            if let Some((root, workspace)) = root.zip(workspace).filter(|_| in_scope) {
+                model.roots[root].whereabouts.missing.push(MissingState {
+                    path,
+                    workspace,
+                    environment,
+                    trace: None,
+                });
             }
         }
         Err(failure) => {

@@ -2,7 +2,7 @@
 //!
 //! A root whose state could not be read, or was left out, is told so and is then never called ready.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
@@ -63,6 +63,7 @@ impl Loader<'_> {
             add_reading(model, state, reading);
         }
         self.mark_strays(model, found);
+        add_errored_states(model);
         self.mark_unnamed_environments(model, found);
         self.look_up_legacy_names(model);
     }
@@ -276,20 +277,19 @@ impl Loader<'_> {
         wanted
             .par_iter()
             .with_max_len(1)
-            .map(|state| self.read_state(state, bar))
+            .map(|state| self.read_state(state))
+            .inspect(|_| bar.inc(1))
             .collect()
     }
 
-    fn read_state(&self, state: &WantedState, bar: &ProgressBar) -> Reading {
-        let reading = match self.files.overlay.states.get(&state.path) {
+    pub fn read_state(&self, state: &WantedState) -> Reading {
+        match self.files.overlay.states.get(&state.path) {
             Some(planned) => Ok(Some(Arc::clone(planned))),
             None => self
                 .shared
                 .states
                 .read(state, self.options.origin(&state.path)),
-        };
-        bar.inc(1);
-        reading
+        }
     }
 
     /// With `--online`, asks the registry about the legacy names for which nothing else has an address.
@@ -314,6 +314,20 @@ impl Loader<'_> {
             }
         }
         model.legacy_addresses.extend(addresses);
+    }
+}
+
+fn add_errored_states(model: &mut Model) {
+    let errored = model
+        .states
+        .iter()
+        .enumerate()
+        .filter(|(_, file)| file.is_stray && file.path.name() == RECOVERY_STATE);
+    let by_folder: HashMap<&Path, usize> = errored
+        .filter_map(|(index, file)| Some((file.path.on_disk()?.parent()?, index)))
+        .collect();
+    for root in &mut model.roots {
+        root.errored_state = by_folder.get(root.dir.real()).copied();
     }
 }
 

@@ -13,6 +13,7 @@ use crate::model::root::Root;
 use crate::model::schema::{self, ProviderSchema, StoredMisfit};
 use crate::model::stored::StateFile;
 use crate::state::Resource;
+use crate::state::mend::as_mended;
 use crate::value::hash::Fingerprint;
 use crate::value::memo::ByIdentity;
 
@@ -97,5 +98,6 @@ impl Loader<'_> {
             .bytes()
             .ok()
             .filter(|bytes| Fingerprint::of(bytes) == file.snapshot.document.fingerprint)
+            .and_then(|bytes| as_mended(bytes, &file.snapshot.document).ok())
     }
 }

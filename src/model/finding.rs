@@ -14,6 +14,7 @@ use super::hold::Hold;
 pub use super::location::{Excerpt, Location};
 use super::remote_finding::InRemoteModule;
 use crate::state::Resource;
+use crate::state::flaw::Flaw;
 use crate::value::addr::Provider;
 use crate::value::path::FilePath;
 use crate::value::platform::Platform;
@@ -82,12 +83,27 @@ pub struct LossDetails {
 }
 
 impl AffectedResource {
-    pub fn of(resource: &Resource) -> Self {
+    /// Each entry or output once, with the number of its flaws.
+    pub fn of_flaws(flaws: &[&Flaw]) -> Vec<Self> {
+        let names: Vec<String> = flaws
+            .iter()
+            .filter_map(|flaw| flaw.subject.name())
+            .collect();
+        let groups = names.chunk_by(|a, b| a == b);
+        groups
+            .map(|group| Self::named(group[0].clone(), group.len()))
+            .collect()
+    }
+
+    pub fn named(address: String, instances: usize) -> Self {
         Self {
-            address: resource.address.to_string(),
-            instances: resource.instances.len(),
+            address,
+            instances,
             loss: None,
         }
+    }
+    pub fn of(resource: &Resource) -> Self {
+        Self::named(resource.address.to_string(), resource.instances.len())
     }
 }
 

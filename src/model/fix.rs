@@ -34,6 +34,8 @@ pub struct Fix {
     pub changes_meaning: bool,
     /// Set if it takes whole roots off a provider.
     pub migration: Option<Migration>,
+    /// What to know before it is written.
+    pub notices: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -123,12 +125,16 @@ pub enum StateEdit {
     Unflatten(Vec<usize>),
     /// Drops these entries, which must be data sources. The indexes are sorted.
     DropData(Vec<usize>),
+    /// Cures the flaws that have a cure.
+    Mend,
     /// Drops the entries that have no instances.
     Prune,
     /// Stores the state as UTF-8 with no byte order mark.
     Reencode,
     /// Makes the digest that the backend keeps that of the state, or deletes it if there is no state.
     Digest,
+    /// Deletes that digest, which a backend that no longer keeps one would leave stale.
+    DropDigest,
 }
 
 /// A new provider string for one state entry.
@@ -175,6 +181,7 @@ impl Fix {
             revives: None,
             changes_meaning: false,
             migration: None,
+            notices: Vec::new(),
         }
     }
 
@@ -215,6 +222,7 @@ impl Fix {
         added.retain(|step| !own_paths.contains(step.path()));
 
         self.steps.extend(added);
+        self.notices.extend(other.notices);
         self
     }
 
@@ -225,7 +233,11 @@ impl Fix {
                 Since::SOURCE_ADDRESSES
             }
             StateEdit::Unflatten(_) | StateEdit::DropData(_) => Since::HCL_2,
-            StateEdit::Prune | StateEdit::Reencode | StateEdit::Digest => Since::ALWAYS,
+            StateEdit::Mend
+            | StateEdit::Prune
+            | StateEdit::Reencode
+            | StateEdit::Digest
+            | StateEdit::DropDigest => Since::ALWAYS,
         };
         let path = path.clone();
         Self::of(Step::State { path, edit }, since)

@@ -166,6 +166,29 @@ impl Model {
     /// Why a repair cannot count on having seen every state of the root, if it cannot.
     pub fn unread_state(&self, root: &Root) -> Option<String> {
         let reason = self.unread_state_in_use(root);
-        reason.or_else(|| root.may_have_other_states.then(|| OTHER_STATES.to_owned()))
+        let missing = || {
+            let path = &root.whereabouts.missing.first()?.path;
+            Some(format!(
+                "there is no state at {path}; if the root is new, add --ignore state-missing"
+            ))
+        };
+        reason
+            .or_else(|| root.may_have_other_states.then(|| OTHER_STATES.to_owned()))
+            .or_else(missing)
+    }
+
+    /// A root that keeps a state somewhere in a bucket or a container, and does not say where.
+    pub fn root_with_unknown_place(&self) -> Option<&Root> {
+        self.roots
+            .iter()
+            .filter(|root| !root.is_also_called)
+            .find(|root| {
+                let in_buckets = root.backends_in_use().filter(|(_, backend)| {
+                    ["s3", "gcs", "azurerm"].contains(&backend.kind.as_str())
+                });
+                let in_buckets = in_buckets.count();
+                in_buckets > root.whereabouts.places.len()
+                    || (in_buckets > 0 && root.may_have_other_states)
+            })
     }
 }

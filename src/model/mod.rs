@@ -39,6 +39,7 @@ pub mod upgrade;
 pub mod upgrade_verdict;
 pub mod verdict;
 pub mod verification;
+pub mod whereabouts;
 
 pub use self::failure::Failure;
 pub use self::inventory::Model;

@@ -29,6 +29,7 @@ pub struct Policy {
     /// Whether it may edit a provider's constraints, for the versions that `upgrades` names.
     pub move_constraints: bool,
     pub upgrades: Upgrades,
+    pub locking: Option<Locking>,
     pub schemas: Option<SchemaMode>,
     /// False with `--out`, which leaves the input as it is.
     pub writes_in_place: bool,
@@ -54,6 +55,19 @@ pub struct Policy {
     pub has_exclude_flag: bool,
     /// This run's inputs and options, with which a printed command repeats it.
     pub echoed_arguments: Vec<String>,
+    /// Those of them that say how a state is reached.
+    pub echoed_state_arguments: Vec<String>,
+    /// When the run began.
+    pub now: jiff::Timestamp,
+}
+
+/// The two steps from DynamoDB to lock files.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Locking {
+    /// Add use_lockfile, and keep the table
+    Both,
+    /// Remove the table and its digests
+    Lockfile,
 }
 
 /// Where the schemas of providers come from.
@@ -99,6 +113,12 @@ pub enum Need {
     History,
     /// Under `--changed-since`, the blocks that were renamed.
     Renames,
+    /// Where each root keeps its states, and where it kept them before.
+    Places,
+    /// The states that each `terraform_remote_state` reads.
+    Readers,
+    /// Nothing more. `--locking` selects the rule which has this.
+    Locking,
     /// The entries that `--upgrade` would write. That flag selects the rules which need them.
     Upgrades,
 }
@@ -130,6 +150,15 @@ impl Policy {
 
     pub fn scan_command(&self, more: &[&str]) -> String {
         self.command("scan", more)
+    }
+
+    /// A command line for a subcommand that takes one root or state, such as `history`.
+    pub fn state_command(&self, words: &[&str], input: &str, more: &[&str]) -> String {
+        let mut line = vec!["terraform-doctor", words[0], input];
+        line.extend(&words[1..]);
+        line.extend(self.echoed_state_arguments.iter().map(String::as_str));
+        line.extend(more);
+        self.shell.command(line)
     }
 
     fn command(&self, subcommand: &str, more: &[&str]) -> String {

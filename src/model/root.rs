@@ -14,6 +14,7 @@ use super::schema::{ProviderSchema, VersionsInRoot};
 use super::stored::StateFile;
 use super::tree::{Gap, GapKind, ModuleLookup, ModuleNode, ModuleTree, ProviderUse};
 use super::unfinished::UnfinishedRepair;
+use super::whereabouts::Whereabouts;
 use crate::config::backend::BackendConfig;
 use crate::config::file::WrittenConstraint;
 use crate::config::module::{LocalProvider, Module};
@@ -72,6 +73,11 @@ pub struct Root {
     pub lock: Option<Arc<LockFile>>,
     /// Indexes into the model's states.
     pub states: Vec<usize>,
+    /// The index of the `errored.tfstate` in its folder, which is not among those.
+    pub errored_state: Option<usize>,
+    pub whereabouts: Whereabouts,
+    /// Its `terraform.lock.hcl`, which lacks the first dot.
+    pub misnamed_lock: Option<FilePath>,
     /// Why some state of it was not read, if one was not.
     pub state_not_read: Option<String>,
     /// What lies in its `terraform.d/plugins`.
@@ -151,6 +157,15 @@ impl Root {
         self.backend.iter().chain(of_environments)
     }
 
+    /// The backend of each environment with its index, or its own if it has none.
+    pub fn backends_in_use(&self) -> impl Iterator<Item = (Option<usize>, &BackendConfig)> {
+        let own = self.backend.iter().filter(|_| self.environments.is_empty());
+        let environments = self.environments.iter().enumerate();
+        let of_environments =
+            environments.filter_map(|(index, found)| Some((Some(index), found.backend.as_ref()?)));
+        own.map(|backend| (None, backend)).chain(of_environments)
+    }
+
     /// Whether a plan starts from one of its states, which is not so for a file left beside a remote backend.
     pub fn plans_from(&self, file: &StateFile) -> bool {
         let is_left_over = file.workspace.is_some()
@@ -194,6 +209,18 @@ impl Root {
         paths.extend(self.lock.iter().map(|lock| &lock.source.path));
         paths.extend(self.pins.iter().map(|pin| &pin.span.source.path));
         paths.extend(terragrunt_pins.map(|written| &written.span.source.path));
+        let tables = self
+            .backends()
+            .filter_map(|backend| Some((backend, backend.arguments.get("dynamodb_table")?)));
+        paths.extend(tables.map(|(backend, table)| {
+            &table
+                .written
+                .as_ref()
+                .map_or(&backend.span, |spans| &spans.name)
+                .source
+                .path
+        }));
+
         let generated = self.unit.iter().flat_map(|unit| &unit.generated);
         paths.extend(generated.map(|file| &file.span.source.path));
         paths

@@ -24,6 +24,8 @@ pub struct StateFile {
     /// Whether it only lies in a root's folder, and that root's Terraform reads it only with `-state`.
     /// A repair of the root takes it along, and its findings are not the root's.
     pub is_stray: bool,
+    /// Whether it was found under a prefix, and is not known to be a root's.
+    pub is_listed: bool,
     pub snapshot: Arc<Snapshot>,
     /// It is empty for a state with no root, and where the root's `moved` blocks are refused.
     pub outlook: Outlook,
@@ -102,6 +104,12 @@ impl StateFile {
             == entry.instances.len()
     }
 
+    /// Whether it has no bytes, or is as a backend creates a state before the first apply.
+    pub fn is_blank(&self) -> bool {
+        matches!(self.content(), Content::Empty)
+            || (self.path.is_remote() && self.state().is_some_and(State::is_blank))
+    }
+
     /// Whether it may hold providers that cannot be seen.
     pub fn is_opaque(&self) -> bool {
         !matches!(self.content(), Content::State(_) | Content::Empty)
@@ -111,10 +119,11 @@ impl StateFile {
 impl Snapshot {
     /// The two digests, if Terraform would refuse the state because they differ.
     pub fn digest_mismatch(&self) -> Option<DigestCheck> {
-        self.remote
-            .as_ref()?
-            .digest
-            .filter(DigestCheck::is_mismatch)
+        self.digests().filter(DigestCheck::is_mismatch)
+    }
+
+    pub fn digests(&self) -> Option<DigestCheck> {
+        self.remote.as_ref()?.digest
     }
 
     /// The two digests, for a change to them.

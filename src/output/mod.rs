@@ -19,9 +19,11 @@ mod report;
 mod sarif;
 pub mod text;
 mod upgrades;
+mod versions;
 
 pub use self::coverage::coverage_table;
 pub use self::format::{Format, render};
 pub use self::json_text::to_json;
 pub use self::places::Places;
 pub use self::report::{Report, ReportedChange, Stage, UnusedEntries};
+pub use self::versions::{HistoryReport, RestoreReport};

@@ -159,6 +159,7 @@ impl<'a> Side<'a> {
         let has_invalid_lock = self.root.lock.as_ref().is_some_and(|lock| !lock.is_valid());
         let has_invalid_state = self.model.states_of(self.root).any(|file| {
             file.snapshot.document.encoding != Encoding::Utf8
+                || file.snapshot.document.mended.is_some()
                 || file.fields().any(|(_, field)| field.reference().is_none())
         });
         has_invalid_lock || has_invalid_state

@@ -170,8 +170,11 @@ impl Drafter<'_> {
         for fix in &round.fixes {
             let files = round.files_of(fix);
             self.plan.order.link(&files);
+            self.plan.notices.extend(fix.notices.iter().cloned());
             if let Some(migration) = &fix.migration {
-                self.plan.notices.extend(&migration.notices);
+                self.plan
+                    .notices
+                    .extend(migration.notices.iter().map(ToString::to_string));
                 self.plan.migrated.extend(files.iter().cloned());
             }
             for path in files {
@@ -201,6 +204,10 @@ impl Drafter<'_> {
             let mut edits = state_edits.remove(&file.path).unwrap_or_default();
             if prunable.contains(&file.path) {
                 edits.push(&StateEdit::Prune);
+            }
+            // Mending moves the entries, so any other edit waits for the next round.
+            if edits.iter().any(|edit| matches!(edit, StateEdit::Mend)) {
+                edits = vec![&StateEdit::Mend];
             }
             if !edits.is_empty() {
                 self.made_progress |= self.plan.change_state(file, &edits);

@@ -32,7 +32,7 @@ pub struct Plan {
     /// Those of them that a migration changes.
     pub migrated: BTreeSet<FilePath>,
     /// What the fixes say that the user should know first.
-    pub notices: BTreeSet<&'static str>,
+    pub notices: BTreeSet<String>,
 }
 
 pub enum PlannedChange {
@@ -89,7 +89,10 @@ impl Plan {
         if needs_new_bytes(&file.snapshot, &after) {
             // Terraform reads no other encoding, so any rewrite also converts.
             after.document.encoding = Encoding::Utf8;
-        } else if !edits.iter().any(|edit| matches!(edit, StateEdit::Digest)) {
+        } else if !edits
+            .iter()
+            .any(|edit| matches!(edit, StateEdit::Digest | StateEdit::DropDigest))
+        {
             return false;
         }
 
@@ -171,7 +174,9 @@ impl StateChange {
 
 /// Whether getting from one to the other means writing the state.
 fn needs_new_bytes(before: &Snapshot, after: &Snapshot) -> bool {
-    if before.document.encoding != after.document.encoding {
+    if before.document.encoding != after.document.encoding
+        || before.document.times_mended != after.document.times_mended
+    {
         return true;
     }
     match (before.document.state(), after.document.state()) {

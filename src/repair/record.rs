@@ -162,7 +162,7 @@ pub fn rest_of_stopped_runs(model: &Model) -> Plan {
 
         plan.order.link(&paths);
         plan.migrated.extend(paths);
-        plan.notices.insert(FINISHES_EARLIER_RUN);
+        plan.notices.insert(FINISHES_EARLIER_RUN.to_owned());
     }
     plan
 }

@@ -26,10 +26,16 @@ pub fn edit_snapshot(snapshot: &mut Snapshot, edit: &StateEdit) {
         }
         (StateEdit::DropData(entries), Content::State(state)) => state.drop_data(entries),
         (StateEdit::Unflatten(entries), Content::State(state)) => state.unflatten(entries),
+        (StateEdit::Mend, _) => snapshot.document.mend(),
         (StateEdit::Reencode, _) => snapshot.document.encoding = Encoding::Utf8,
         (StateEdit::Digest, _) => {
             if let Some(digests) = snapshot.digest_mut() {
                 digests.stored = digests.computed;
+            }
+        }
+        (StateEdit::DropDigest, _) => {
+            if let Some(digests) = snapshot.digest_mut() {
+                digests.stored = None;
             }
         }
         // The other edits are of entries, which only a readable state has.

@@ -65,6 +65,7 @@ fn a_fix_that_overlaps_another_in_one_file_waits_in_all_its_files() {
         revives: None,
         changes_meaning: false,
         migration: None,
+        notices: Vec::new(),
     };
 
     assert_eq!(texts_after(&[first, second]), ["a = 2\n"]);
@@ -82,6 +83,7 @@ fn a_fix_that_breaks_the_syntax_of_one_file_is_left_out_of_all() {
         revives: None,
         changes_meaning: false,
         migration: None,
+        notices: Vec::new(),
     };
     let unrelated = Fix::of(replace(&c, "1", "2"), Since::ALWAYS);
 

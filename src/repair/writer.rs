@@ -10,7 +10,7 @@ use super::outcome::Written;
 use super::places::BackupPlaces;
 use super::plan::{Plan, PlannedChange, StateChange, TextChange};
 use crate::backends::{
-    Destination, HeldState, RemoteStore, RepairedFile, Replaced, Replacement, Store,
+    Destination, HeldState, NewContent, RemoteStore, RepairedFile, Replaced, Replacement, Store,
 };
 use crate::io::atomic::{CHANGED, StagedText, TextReplacement, WrittenText};
 use crate::io::backup::BackupPlace;
@@ -122,7 +122,11 @@ impl<'a> Writer<'a> {
     ) -> Result<HeldState<'a>> {
         let replacement = Replacement {
             before: &change.before,
-            wanted: change.rewrites().then_some(&change.after.document),
+            content: if change.rewrites() {
+                NewContent::Edited(&change.after.document)
+            } else {
+                NewContent::Digest(change.after.digests().and_then(|digests| digests.stored))
+            },
             lock_timeout: self.options.lock_timeout,
             backup_place: self.backup_places.get(path),
             hash_original: self.upload_to(path).is_some(),
@@ -155,7 +159,11 @@ impl<'a> Writer<'a> {
             holder: None,
             remote: change.before.remote.clone(),
         };
-        record_digest(&mut snapshot, digest, receipt.unfinished.is_some());
+        if change.rewrites() {
+            record_digest(&mut snapshot, digest, receipt.unfinished.is_some());
+        } else {
+            snapshot.remote.clone_from(&change.after.remote);
+        }
         self.session.remember_state(path, snapshot);
 
         let mut written = Written {

@@ -45,6 +45,8 @@ pub(super) enum Check {
     State(fn(&Context, &StateFile) -> Vec<Finding>),
     /// The same, and called again once the real binary has installed the root's providers.
     StoredObjects(fn(&Context, &StateFile) -> Vec<Finding>),
+    /// Compares all the states once, and returns the check of one.
+    PreparedForStates(for<'a> fn(&'a Context<'a>) -> StateCheck<'a>),
     /// Also called for a root that has no lock file yet.
     Lock(fn(&Context, &Lock) -> Vec<Finding>),
     Root(fn(&Context, &Root) -> Vec<Finding>),
@@ -62,6 +64,8 @@ pub(super) enum Check {
 }
 
 pub(super) type RootCheck<'a> = Box<dyn Fn(&Root) -> Vec<Finding> + Sync + 'a>;
+
+pub(super) type StateCheck<'a> = Box<dyn Fn(&StateFile) -> Vec<Finding> + Sync + 'a>;
 
 /// All that a rule may know.
 pub struct Context<'a> {

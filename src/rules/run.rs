@@ -136,16 +136,10 @@ impl Runner<'_> {
     fn findings(&self) -> Vec<Finding> {
         let cx = self.cx;
         match self.rule.check {
-            Check::State(check) | Check::StoredObjects(check) => cx
-                .model
-                .states
-                .par_iter()
-                .filter(|file| {
-                    self.subjects
-                        .include(file.in_scope, cx.model.root(file.root))
-                })
-                .flat_map_iter(|file| self.keep_for_state(check(cx, file), file))
-                .collect(),
+            Check::State(check) | Check::StoredObjects(check) => {
+                self.of_each_state(|file| check(cx, file))
+            }
+            Check::PreparedForStates(prepare) => self.of_each_state(prepare(cx)),
             Check::Lock(check) => cx
                 .model
                 .locks
@@ -186,6 +180,14 @@ impl Runner<'_> {
                 }]
             }
         }
+    }
+
+    fn of_each_state(&self, check: impl Fn(&StateFile) -> Vec<Finding> + Sync) -> Vec<Finding> {
+        let model = self.cx.model;
+        (model.states.par_iter())
+            .filter(|file| self.subjects.include(file.in_scope, model.root(file.root)))
+            .flat_map_iter(|file| self.keep_for_state(check(file), file))
+            .collect()
     }
 
     fn of_each_root<T: From<Finding> + Send>(

@@ -16,6 +16,24 @@ pub struct Damage {
     pub position: Option<Position>,
     /// Whether the bytes show signs of being a state at all.
     pub resembles_state: bool,
+    /// Set if nothing is wrong with it but that it has yet to be decrypted.
+    pub seal: Option<Seal>,
+}
+
+/// A tool that encrypts whole files.
+#[derive(Clone, Copy, Debug)]
+pub enum Seal {
+    Sops,
+    GitCrypt,
+}
+
+impl Seal {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sops => "SOPS",
+            Self::GitCrypt => "git-crypt",
+        }
+    }
 }
 
 impl Damage {
@@ -25,11 +43,25 @@ impl Damage {
             cause: cause.into(),
             position: Some(position),
             resembles_state: true,
+            seal: None,
+        }
+    }
+
+    pub(super) fn sealed(seal: Seal) -> Self {
+        Self {
+            cause: format!("it is encrypted with {}", seal.name()),
+            position: None,
+            resembles_state: false,
+            seal: Some(seal),
         }
     }
 
     /// Works out what is wrong with `bytes`, which the JSON parser refused with `error`.
     pub(super) fn diagnose(bytes: &[u8], error: &serde_json::Error) -> Self {
+        if bytes.starts_with(b"\0GITCRYPT") {
+            return Self::sealed(Seal::GitCrypt);
+        }
+
         let head = String::from_utf8_lossy(&bytes[..bytes.len().min(HEAD_BYTES)]);
         let head = head.trim_start();
         let resembles_state =
@@ -55,6 +87,7 @@ impl Damage {
                 column: error.column().max(1),
             }),
             resembles_state,
+            seal: None,
         }
     }
 }
@@ -77,8 +110,6 @@ fn recognise_content(bytes: &[u8], head: &str) -> Option<&'static str> {
         Some("it is an HTML or XML page, not JSON")
     } else if head.starts_with("version https://git-lfs") {
         Some("it is a Git LFS pointer; run `git lfs pull`")
-    } else if bytes.starts_with(b"\0GITCRYPT") {
-        Some("it is encrypted with git-crypt; run `git-crypt unlock`")
     } else if bytes.starts_with(b"\x1f\x8b") {
         Some("it is compressed with gzip")
     } else if bytes.starts_with(b"tfstate") {

@@ -12,6 +12,8 @@ use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use crate::value::edit::Edit;
+
 /// The JSON text of a field's value, or `None` if the field is absent. A `null` counts as present.
 pub type RawField<'a> = Option<&'a RawValue>;
 
@@ -77,6 +79,10 @@ pub struct Member<'a> {
 }
 
 impl Member<'_> {
+    /// From its key to the end of its value.
+    pub fn range(&self, buffer: &[u8]) -> Range<usize> {
+        range(buffer, self.key).start..range(buffer, self.value).end
+    }
     /// The key without its quotes and escapes, if those are valid.
     pub fn name(&self) -> Option<String> {
         string(Some(self.key))
@@ -129,6 +135,57 @@ pub fn string(field: RawField) -> Option<String> {
 
     let text: Option<String> = serde_json::from_str(raw.get()).ok()?;
     Some(text.unwrap_or_default())
+}
+
+/// The same, but it is only copied if it has escapes.
+pub fn text(field: RawField<'_>) -> Option<Cow<'_, str>> {
+    let json = field.map_or("\"\"", RawValue::get);
+    let plain = json
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'));
+    match plain.filter(|plain| !plain.contains('\\')) {
+        Some(plain) => Some(plain.into()),
+        None => string(field).map(Cow::from),
+    }
+}
+
+pub fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+/// None if it is no list.
+pub fn items(list: &RawValue) -> Option<Vec<&RawValue>> {
+    serde_json::from_str(list.get()).ok()
+}
+
+/// Cuts the items with the sorted indexes `dropped` out of a list.
+pub fn remove_items(buffer: &[u8], items: &[&RawValue], dropped: &[usize]) -> Vec<Edit> {
+    let ranges: Vec<Range<usize>> = items.iter().map(|item| range(buffer, item)).collect();
+    remove_ranges(buffer, &ranges, dropped)
+}
+
+/// The same for a list or an object, given the ranges of all its parts. Each takes one of the commas beside it.
+pub fn remove_ranges(buffer: &[u8], parts: &[Range<usize>], dropped: &[usize]) -> Vec<Edit> {
+    // If nothing is left, the white space between the brackets goes too.
+    if let Some((first, last)) = parts
+        .first()
+        .zip(parts.last())
+        .filter(|_| dropped.len() == parts.len())
+    {
+        let after_bracket = buffer[..first.start].trim_ascii_end().len();
+        let closing_bracket = buffer.len() - buffer[last.end..].trim_ascii_start().len();
+        return vec![Edit::delete(after_bracket..closing_bracket)];
+    }
+
+    // A part takes the comma before it, unless no part before it is kept.
+    let removal = |(dropped_before, &index): (usize, &usize)| {
+        Edit::delete(if dropped_before == index {
+            parts[index].start..parts[index + 1].start
+        } else {
+            parts[index - 1].end..parts[index].end
+        })
+    };
+    dropped.iter().enumerate().map(removal).collect()
 }
 
 /// The offsets of `raw` in `buffer`, from which it must have been borrowed.

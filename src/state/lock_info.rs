@@ -2,7 +2,10 @@
 //!
 //! Every backend stores the same JSON, and Terraform shows it to whoever finds the state locked.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+
+use crate::value::words::count;
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "PascalCase")]
@@ -35,26 +38,40 @@ impl LockInfo {
             info: String::new(),
             who,
             version: env!("CARGO_PKG_VERSION").into(),
-            created: jiff::Timestamp::now()
-                .strftime("%Y-%m-%dT%H:%M:%SZ")
-                .to_string(),
+            created: Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
             path,
         }
+    }
+
+    fn age(&self, now: Timestamp) -> Option<String> {
+        const UNITS: [(i64, &str); 4] = [
+            (86_400, "day"),
+            (3_600, "hour"),
+            (60, "minute"),
+            (1, "second"),
+        ];
+
+        let seconds = now.as_second() - self.created.parse::<Timestamp>().ok()?.as_second();
+        let (length, unit) = UNITS.into_iter().find(|(length, _)| seconds >= *length)?;
+        Some(count(usize::try_from(seconds / length).ok()?, unit))
     }
 
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("strings always serialise")
     }
 
-    /// Describes the holder, as in `ann@laptop since 2024-01-02T03:04:05Z (OperationTypeApply)`.
+    /// Describes the holder, as in `ann@laptop for 3 hours, since 2024-01-02T03:04:05Z (OperationTypeApply)`.
     /// Parts that the record lacks are left out.
-    pub fn describe_holder(&self) -> String {
+    pub fn describe_holder(&self, now: Timestamp) -> String {
         let mut text = if self.who.is_empty() {
             "another process".to_owned()
         } else {
             self.who.clone()
         };
 
+        if let Some(age) = self.age(now) {
+            text += &format!(" for {age},");
+        }
         if !self.created.is_empty() {
             text += &format!(" since {}", self.created);
         }

@@ -9,12 +9,13 @@ use std::sync::Arc;
 
 use semver::Version;
 
-use super::checks::CheckedKinds;
 use super::flat::Attributes;
+use super::identity::Identifiers;
 use super::provider_ref::{Invalid, ProviderRef};
 use crate::value::addr::{
     InstanceAddr, InstanceKey, Mode, ModuleInstance, ModulePath, ResourceAddr,
 };
+use crate::value::edit::Edit;
 use crate::value::source::Position;
 
 /// The index of an entry in the file, and that of one of its instances.
@@ -31,6 +32,8 @@ pub struct State {
     pub lineage: Box<str>,
     /// The entries of `resources`, in the order of the file. Those of an old format are sorted.
     pub resources: Vec<Resource>,
+    /// The names of the root module's outputs, sorted. None for an old format.
+    pub outputs: Option<Vec<Box<str>>>,
     pub checked_kinds: CheckedKinds,
     /// What keeps a state of an old format from being converted.
     pub obstacles: Vec<Obstacle>,
@@ -43,6 +46,51 @@ impl State {
     /// Whether it has one of the formats 1 to 3, which 0.11 and older releases wrote.
     pub fn has_old_format(&self) -> bool {
         self.format < 4
+    }
+
+    /// Whether it is as `init` leaves a new one: no apply has ever recorded anything in it.
+    pub fn is_blank(&self) -> bool {
+        self.serial <= 1
+            && self.resources.is_empty()
+            && self.outputs.as_ref().is_none_or(Vec::is_empty)
+    }
+
+    /// Each instance of a managed resource, deposed ones included.
+    pub fn objects(&self) -> impl Iterator<Item = (&Resource, &Instance)> {
+        let managed = self
+            .resources
+            .iter()
+            .filter(|resource| resource.has_objects());
+        managed.flat_map(|resource| {
+            resource
+                .instances
+                .iter()
+                .map(move |instance| (resource, instance))
+        })
+    }
+
+    pub(super) fn set_serial(&self, serial: u64) -> Edit {
+        self.set_header_field(
+            "serial",
+            self.header_ranges.serial.clone(),
+            serial.to_string(),
+        )
+    }
+
+    pub(super) fn set_writer(&self, writer: &Version) -> Edit {
+        let old = self.header_ranges.terraform_version.clone();
+        self.set_header_field("terraform_version", old, format!("\"{writer}\""))
+    }
+
+    /// A field that is absent is added after `version`.
+    fn set_header_field(&self, name: &str, old: Option<Range<usize>>, new: String) -> Edit {
+        match old {
+            Some(range) => Edit::replace(range, new),
+            None => Edit::insert(
+                self.header_ranges.version.end,
+                format!(", \"{name}\": {new}"),
+            ),
+        }
     }
 
     /// Every `provider` string, with the resource that it belongs to.
@@ -133,6 +181,13 @@ impl State {
     }
 }
 
+/// The kinds of object in `check_results` that some release cannot read.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CheckedKinds {
+    pub has_check_blocks: bool,
+    pub has_variables: bool,
+}
+
 /// Something in an old state that a later release would refuse, lose or destroy.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Obstacle {
@@ -189,6 +244,7 @@ pub struct Instance {
     pub schema_version: u32,
     /// The same for its identity, if it has one.
     pub identity_version: Option<u32>,
+    pub identifiers: Identifiers,
     /// Whether another object has taken its place, and it is yet to be destroyed.
     pub is_deposed: bool,
     pub is_tainted: bool,

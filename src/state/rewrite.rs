@@ -4,17 +4,14 @@
 //! order and white space stay exactly as they were. Only a format 3 state is written anew. The
 //! result is always UTF-8 with no byte order mark.
 
-use std::marker::PhantomData;
-use std::ops::Range;
-
 use anyhow::{Context, Result, bail, ensure};
-use serde_json::value::RawValue;
 
 use super::difference::{Difference, ProviderChange};
 use super::document::{Content, StateDocument};
-use super::parse::{decode, parse};
+use super::examine::decode;
+use super::parse::parse;
+use super::raw_entry::whole_entries;
 use super::resources::{Instance, ProviderField, Resource, State};
-use super::top_level::TopLevel;
 use super::{json, old_format, unflatten};
 use crate::value::edit::{self, Edit, KeptRange};
 use crate::value::hash::Fingerprint;
@@ -200,14 +197,13 @@ fn edits(bytes: &[u8], before: &State, difference: &Difference) -> Result<Vec<Ed
         edits.push(replace_provider(resource, old, new)?);
     }
 
-    let ranges = &before.header_ranges;
-    if let Some(writer) = &difference.writer {
-        let old = ranges.terraform_version.clone();
-        let new = format!("\"{writer}\"");
-        edits.push(set_header_field(before, "terraform_version", old, new));
-    }
-    let old = ranges.serial.clone();
-    edits.push(set_header_field(before, "serial", old, serial.to_string()));
+    edits.extend(
+        difference
+            .writer
+            .iter()
+            .map(|writer| before.set_writer(writer)),
+    );
+    edits.push(before.set_serial(serial));
 
     edit::sort(&mut edits);
     Ok(edits)
@@ -226,26 +222,19 @@ fn replace_provider(resource: &Resource, old: &ProviderField, new: &ProviderFiel
     )
 }
 
-/// Replaces the `old` value of a top-level field, or adds the field after `version` if it is
-/// absent.
-fn set_header_field(state: &State, name: &str, old: Option<Range<usize>>, new: String) -> Edit {
-    match old {
-        Some(range) => Edit::replace(range, new),
-        None => {
-            let after_version = state.header_ranges.version.end;
-            Edit::insert(after_version, format!(", \"{name}\": {new}"))
-        }
-    }
-}
-
 /// The edits that drop entries or unflatten them.
 fn edit_whole_entries(bytes: &[u8], difference: &Difference) -> Result<Vec<Edit>> {
     if difference.dropped.is_empty() && difference.unflattened.is_empty() {
         return Ok(Vec::new());
     }
-    let entries = raw_entries(bytes).context("it holds bytes that are not UTF-8")?;
+    let entries = whole_entries(bytes).context("it holds bytes that are not UTF-8")?;
 
-    let mut edits = remove_resources(bytes, &entries, &difference.dropped);
+    let dropped: Vec<usize> = difference
+        .dropped
+        .iter()
+        .map(|resource| resource.index)
+        .collect();
+    let mut edits = json::remove_items(bytes, &entries, &dropped);
     for resource in &difference.unflattened {
         let address = &resource.address;
         edits.extend(
@@ -254,39 +243,6 @@ fn edit_whole_entries(bytes: &[u8], difference: &Difference) -> Result<Vec<Edit>
         );
     }
     Ok(edits)
-}
-
-/// Cuts entries out of `resources`, each with one of the commas beside it.
-fn remove_resources(bytes: &[u8], entries: &[&RawValue], dropped: &[&Resource]) -> Vec<Edit> {
-    // If nothing is left, the white space between the brackets goes too.
-    if dropped.len() == entries.len() {
-        let start = json::range(bytes, entries[0]).start;
-        let end = json::range(bytes, entries[entries.len() - 1]).end;
-        let after_bracket = bytes[..start].trim_ascii_end().len();
-        let closing_bracket = bytes.len() - bytes[end..].trim_ascii_start().len();
-        return vec![Edit::delete(after_bracket..closing_bracket)];
-    }
-
-    let mut edits = Vec::new();
-    for (dropped_before, resource) in dropped.iter().enumerate() {
-        let entry = json::range(bytes, entries[resource.index]);
-
-        // An entry takes the comma before it, unless no entry before it is kept.
-        let range = if dropped_before == resource.index {
-            entry.start..json::range(bytes, entries[resource.index + 1]).start
-        } else {
-            json::range(bytes, entries[resource.index - 1]).end..entry.end
-        };
-        edits.push(Edit::delete(range));
-    }
-    edits
-}
-
-/// The whole text of each entry of `resources`. The model does not keep these ranges, because few
-/// repairs need them. Unlike parsing, this fails if an attribute is not valid UTF-8.
-fn raw_entries(bytes: &[u8]) -> Option<Vec<&RawValue>> {
-    let top_level = TopLevel::read(bytes, PhantomData::<Option<Vec<&RawValue>>>).ok()?;
-    top_level.resources.flatten()
 }
 
 #[cfg(test)]

@@ -29,6 +29,16 @@ pub fn common_attributes<'a>(mut instances: impl Iterator<Item = RawField<'a>>) 
     common
 }
 
+pub fn are_valid_paths(raw: &RawValue) -> bool {
+    let is_valid = |step: &PathStep| match step.kind {
+        "get_attr" => json::text(Some(step.value)).is_some(),
+        "index" => step.value.get().starts_with('{'),
+        _ => false,
+    };
+    let paths = serde_json::from_str::<Vec<Option<Vec<PathStep>>>>(raw.get());
+    paths.is_ok_and(|paths| paths.iter().flatten().flatten().all(is_valid))
+}
+
 fn attributes(field: RawField) -> Vec<String> {
     let paths: Vec<Vec<PathStep>> = field
         .and_then(|raw| serde_json::from_str(raw.get()).ok())

@@ -14,7 +14,12 @@ pub struct StateHeader<'a> {
     pub terraform_version: RawField<'a>,
     pub serial: RawField<'a>,
     pub lineage: RawField<'a>,
+    pub outputs: RawField<'a>,
     pub check_results: RawField<'a>,
+    /// How many fields are named `resources`.
+    pub resources_fields: usize,
+    /// SOPS keeps its keys in a field of this name.
+    pub has_sops: bool,
     /// OpenTofu sets this in an encrypted state.
     pub encryption_version: RawField<'a>,
     /// `init` writes `backend` or `state_store` into `.terraform/terraform.tfstate`.
@@ -57,6 +62,12 @@ impl<'a, S: DeserializeSeed<'a> + Copy> GoStruct<'a> for TopLevel<'a, S> {
         let header = &mut self.header;
         if name.is("resources") {
             self.resources = Some(object.next_value_seed(self.resources_seed)?);
+            header.resources_fields += 1;
+        } else if name.is("outputs") {
+            header.outputs = object.next_value()?;
+        } else if name.is("sops") {
+            header.has_sops = true;
+            json::skip(object)?;
         } else if name.is("version") {
             header.version = Some(object.next_value()?);
         } else if name.is("terraform_version") {

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::parse::decode;
+use super::examine::decode;
 pub use super::resources::ObjectIndex;
 use crate::syntax::eval::Value;
 use crate::value::limits::VALUE_BYTES;

@@ -89,3 +89,6 @@ pub fn too_large(what: &str, limit: u64) -> String {
         limit / MIB
     )
 }
+
+/// How many instances of `terraform_remote_state`, and of the modules around them, are looked at in one run of a root.
+pub const READERS: usize = 1_000;

@@ -8,7 +8,10 @@ use std::fmt::Display;
 pub fn count(n: usize, noun: &str) -> String {
     if n == 1 {
         format!("1 {noun}")
-    } else if let Some(stem) = noun.strip_suffix('y') {
+    } else if let Some(stem) = noun
+        .strip_suffix('y')
+        .filter(|stem| !stem.ends_with(['a', 'e', 'o']))
+    {
         format!("{n} {stem}ies")
     } else if noun.ends_with(['h', 's', 'x']) {
         format!("{n} {noun}es")
@@ -30,6 +33,13 @@ pub fn and<T: Display>(items: impl IntoIterator<Item = T>) -> String {
         [only] => only.clone(),
         [others @ .., last] => format!("{} and {last}", others.join(", ")),
     }
+}
+
+/// The same for a list that may be long: `a, b, c and 4 more`.
+pub fn first_few<T: Display>(items: &[T]) -> String {
+    const SHOWN: usize = 3;
+    let rest = (items.len() > SHOWN).then(|| format!("{} more", items.len() - SHOWN));
+    and(items.iter().take(SHOWN).map(T::to_string).chain(rest))
 }
 
 /// The first `limit` characters of `text`, with an ellipsis if there were more.

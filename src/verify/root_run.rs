@@ -186,6 +186,8 @@ impl<'a> RootRun<'a> {
             return Ok(bytes);
         }
 
+        let bytes =
+            state::mend::as_mended(bytes, wanted).map_err(|error| unreadable(file, &error))?;
         let before = state::parse(&bytes);
         Rewrite::new(&bytes, &before, wanted)
             .and_then(|rewrite| rewrite.apply(bytes))

@@ -68,7 +68,7 @@ fn names_an_s3_type(code: &str) -> bool {
         .iter()
         .any(|name| code.contains(name));
 
-    is_imported || is_type || is_crate || code.contains("s3::")
+    is_imported || is_type || is_crate || code.replace("arn:aws:s3:::", "").contains("s3::")
 }
 
 #[test]

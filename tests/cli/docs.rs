@@ -156,3 +156,16 @@ fn the_readme_links_to_every_page() {
         assert!(readme.contains(&format!("(docs/{name})")), "{name}");
     }
 }
+
+#[test]
+fn the_page_on_states_in_trouble_shows_a_real_history() {
+    let project = Project::empty();
+    project.copy_testdata("cases/history", "envs/prod");
+
+    let printed = project.run("history envs/prod").exits(0).stdout;
+
+    // The state's own time is that of its file.
+    let now = regex_lite::Regex::new(r"current  \S+").unwrap();
+    let printed = now.replace(&printed, "current  2026-12-30T09:12:44Z");
+    assert_quotes("docs/state-health.md", "## List the versions", &printed);
+}

@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use crate::support::{Project, STATE_FILE, items, text};
 
 /// These rules need S3, git, a real binary or a kill, so they have no fixtures. `tests/real` has their cases.
-pub const RULES_WITHOUT_FIXTURES: [&str; 6] = [
+pub const RULES_WITHOUT_FIXTURES: [&str; 7] = [
+    "state-orphan",
     "rename-without-moved",
     "s3-digest-mismatch",
     "repair-unfinished",
@@ -39,6 +40,12 @@ macro_rules! test_each_rule {
             state_encrypted,
             state_too_new,
             state_locked,
+            state_shared,
+            state_unpushed,
+            state_missing,
+            state_object_shared,
+            state_orphan,
+            remote_state_broken,
             state_not_read,
             module_not_read,
             s3_digest_mismatch,
@@ -54,6 +61,7 @@ macro_rules! test_each_rule {
             lock_entry_missing,
             lock_entry_unused,
             lock_file_missing,
+            lock_file_misnamed,
             lock_wrong_registry,
             constraint_invalid,
             constraint_conflict,
@@ -70,6 +78,8 @@ macro_rules! test_each_rule {
             removed_syntax,
             removed_backend,
             backend_invalid,
+            backend_changed,
+            backend_locking,
             unsupported_feature,
             module_call_invalid,
             duplicate_declaration,
@@ -163,10 +173,12 @@ impl Case {
         }
     }
 
-    /// The text report of `scan` or `plan`.
+    /// The text report of `scan` or `plan`, without the age of a lock.
     pub fn output(&self, command: &str) -> String {
         let arguments = format!("{command} {} --shell sh", self.arguments);
-        self.project.run(&arguments).stdout
+        let age = regex_lite::Regex::new(r"for \d+ days").unwrap();
+        age.replace_all(&self.project.run(&arguments).stdout, "for N days")
+            .into_owned()
     }
 
     /// Scans the case, which must be readable, and returns the findings.

@@ -168,3 +168,46 @@ fn a_rename_that_creates_the_object_again_is_not_made() {
     let code = "resource \"aws_autoscaling_attachment\" \"a\" {\n  autoscaling_group_name = \"a\"\n  alb_target_group_arn   = \"a\"\n}\n";
     assert_eq!(fixed("aws", "6.46.0", "main.tf", code).0, code);
 }
+
+#[test]
+fn an_edit_that_could_fail_or_change_the_meaning_is_held() {
+    let group = |rest: &str| {
+        format!(
+            "resource \"aws_autoscaling_group\" \"a\" {{\n  max_size = 1\n  min_size = 1\n  {rest}\n}}\n"
+        )
+    };
+    let captures = "resource \"helm_release\" \"a\" {\n  name = \"a\"\n  chart = \"a\"\n  dynamic \"set\" {\n    for_each = {}\n    \
+        content {\n      name = join(\"\", [for set_key in [\"z\"] : set.key])\n      value = 1\n    }\n  }\n}\n";
+    let cases = [
+        (
+            "aws",
+            "6.46.0",
+            group("tags = [{ key = \"a\", value = null, propagate_at_launch = true }]"),
+            "lacks a value",
+        ),
+        (
+            "aws",
+            "6.46.0",
+            group("tags = concat([{ key = \"a\", value = \"b\" }], [])"),
+            "lacks a value",
+        ),
+        (
+            "aws",
+            "6.46.0",
+            group("lifecycle {\n    ignore_changes = [tags]\n  }"),
+            "does not set it",
+        ),
+        (
+            "helm",
+            "3.1.2",
+            captures.to_owned(),
+            "already uses the name",
+        ),
+    ];
+
+    for (provider, version, code, reason) in cases {
+        let (after, held) = fixed(provider, version, "main.tf", &code);
+        assert_eq!(after, code);
+        assert!(held.contains(reason), "{held}");
+    }
+}

@@ -353,3 +353,49 @@ fn a_schema_tells_the_template_repair_which_attributes_are_plain() {
     assert!(!is_repaired("password", SCHEMAS));
     assert!(!is_repaired("address", ""));
 }
+
+#[test]
+fn what_no_schema_can_follow_needs_a_person() {
+    const RELEASE: &str =
+        "resource \"helm_release\" \"a\" {\n  name  = \"a\"\n  chart = \"a\"\n}\n";
+    let cases = [
+        ("one(helm_release.a.metadata).revision", "person"),
+        ("[for m in helm_release.a.metadata : m.revision]", "person"),
+        ("helm_release.a.metadata", "pin"),
+        ("helm_release.a.metadata[0].revision", "fix"),
+    ];
+    for (value, expected) in cases {
+        let code = format!("{RELEASE}output \"a\" {{\n  value = {value}\n}}\n");
+        let project = project(&[
+            ("main.tf", &code),
+            ("versions.tf", &requiring("helm", "2.17.0")),
+        ]);
+        let report = project.json(&format!("scan --upgrade=helm@3 {SCHEMAS}"));
+        assert_eq!(takes(&report), [format!(". {expected}")], "{value}");
+    }
+
+    let looks_up = |name: &str| {
+        format!(
+            "resource \"aws_eip\" \"a\" {{}}\nlocals {{\n  a = lookup(aws_eip.a, \"{name}\", [\"vpc\"])\n}}\n"
+        )
+    };
+    let project = estate(&[("gone", &looks_up("vpc")), ("kept", &looks_up("domain"))]);
+    assert_eq!(
+        takes(&move_to_aws_6(&project, "")),
+        ["gone person", "kept nothing"]
+    );
+}
+
+#[test]
+fn a_module_that_only_a_test_calls_is_repaired_with_its_root() {
+    let project = estate(&[(".", QUEUE)]);
+    project.write(
+        "tests/a.tftest.hcl",
+        "run \"a\" {\n  module {\n    source = \"./tests/setup\"\n  }\n}\n",
+    );
+    project.write("tests/setup/main.tf", ADDRESS);
+
+    move_to_aws_6(&project, "");
+
+    assert!(project.read("tests/setup/main.tf").contains("domain"));
+}

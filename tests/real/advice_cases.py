@@ -102,11 +102,11 @@ class User:
         return found[1]
 
     def pastes(self, line: int = 1, ok: int | None = 0) -> Result:
-        """Runs a printed command. There is no terminal, so `--yes` answers the question of `fix`."""
+        """Runs a printed command. There is no terminal, so `--yes` answers the question of `fix` or `restore`."""
         command = self.help.splitlines()[line]
         if command.startswith("terraform-doctor scan"):
             self.flags = tuple(command.split()[2:])
-        return self.box.shell(command.replace("doctor fix", "doctor fix --yes"), self.release, ok=ok)
+        return self.box.shell(re.sub("doctor (fix|restore)", r"\g<0> --yes", command), self.release, ok=ok)
 
     def follows(self, *flags: str) -> None:
         self.reads(*flags)
@@ -317,13 +317,105 @@ def utf_16(user: User) -> None:
     user.follows()
 
 
-@case("state-damaged", "restore it from a backup")
+@case("state-damaged", "restore the newest sound version")
 def error_page(user: User) -> None:
     user.applied({"main.tf": RESOURCE})
-    backup = user.text(STATE)
+    user.has({f"{STATE}.backup": user.text(STATE)})
     user.has_example()
     user.reads()
-    user.has({STATE: backup})
+    user.box.shell(user.pastes().stdout.split("`")[1].replace("ID", f"{STATE}.backup --yes"))
+
+
+@case("state-damaged", "mend it")
+def output_with_no_type(user: User) -> None:
+    user.applied({"main.tf": RESOURCE + 'output "a" {\n  value = "a"\n}\n'})
+    user.edits(STATE, '"type": "string"', '"kind": "string"')
+    user.follows()
+
+
+@case("state-shared", "give each a place of its own")
+def copied_folder(user: User, bucket: str) -> None:
+    user.applied(in_s3(bucket))
+    user.has({"copy/main.tf": s3_backend_block(bucket, "app.tfstate")})
+    user.reads()
+    user.edits("copy/main.tf", "app.tfstate", "copy.tfstate")
+
+
+@case("state-unpushed", "move it into the backend")
+def backend_added(user: User, bucket: str) -> None:
+    user.applied({"main.tf": RESOURCE})
+    user.has(in_s3(bucket))
+    user.box.env["TF_CLI_ARGS_init"] = "-force-copy"
+    user.follows("--remote")
+
+
+@case("state-unpushed", "put it in the state's place")
+def failed_upload(user: User, moto: Moto, bucket: str) -> None:
+    user.applied(in_s3(bucket, f'dynamodb_table = "{bucket}"'))
+    errored = json.load(moto.s3.get_object(Bucket=bucket, Key="app.tfstate")["Body"])
+    errored["serial"] += 1
+    errored["resources"].append({**errored["resources"][0], "name": "b", "instances": [{"attributes": {"id": "2"}}]})
+    user.has({"errored.tfstate": json.dumps(errored), "b.tf": RESOURCE.replace('"a"', '"b"')})
+    user.follows("--remote")
+
+
+@case("state-missing", "bring that back")
+def deleted_state(user: User, moto: Moto, bucket: str) -> None:
+    user.applied(in_s3(bucket, f'dynamodb_table = "{bucket}"'))
+    moto.s3.delete_object(Bucket=bucket, Key="app.tfstate")
+    user.follows("--remote")
+
+
+@case("state-object-shared", "put a `removed` block")
+def imported_twice(user: User) -> None:
+    """The null provider stands in for aws, and gets its own type back before the real plan."""
+    user.applied({"main.tf": RESOURCE + RESOURCE.replace('"a"', '"b"')})
+    real = user.text(STATE)
+    user.has({STATE: re.sub(r'"id": "\d+"', '"id": "logs"', real).replace("null_resource", "aws_s3_bucket")})
+    user.reads()
+    removed = "removed {\n  from = null_resource.b\n  lifecycle {\n    destroy = false\n  }\n}\n"
+    user.has({STATE: real, "main.tf": RESOURCE + removed})
+
+
+@case("state-orphan", "correct that root's key")
+def misspelt_key(user: User, bucket: str) -> None:
+    user.applied(in_s3(bucket))
+    user.edits("main.tf", "app.tfstate", "ap.tfstate")
+    user.reads(".", f"s3://{bucket}/")
+    user.edits("main.tf", "ap.tfstate", "app.tfstate")
+
+
+@case("remote-state-broken", "did you mean `subnet_id`")
+def renamed_output(user: User) -> None:
+    user.has_example("fires")
+    user.root = "app"
+    user.reads()
+    assert "Unsupported attribute" in user.box.refusal(user.release, "plan", cwd="app")
+    user.edits("app/main.tf", ".subnet", ".subnet_id")
+
+
+@case("backend-changed", "copy the state to the new place")
+def new_key(user: User, bucket: str) -> None:
+    user.has(in_s3(bucket))
+    user.box.apply(user.release)
+    user.edits("main.tf", "app.tfstate", "prod/app.tfstate")
+    user.box.env["TF_CLI_ARGS_init"] = "-force-copy"
+    user.follows("--remote")
+
+
+@case("backend-locking", "add `use_lockfile = true`")
+def no_lock(user: User, bucket: str) -> None:
+    user.applied(in_s3(bucket))
+    user.reads()
+    user.has(in_s3(bucket, user.quoted()))
+
+
+@case("lock-file-misnamed", "rename it to")
+def lost_dot(user: User) -> None:
+    user.applied({"main.tf": RESOURCE})
+    user.box.run("mv", LOCK, LOCK[1:])
+    user.reads()
+    user.box.run("mv", LOCK[1:], user.quoted())
 
 
 @case("state-encrypted", "let OpenTofu decrypt it", stays=True)

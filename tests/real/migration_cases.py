@@ -54,6 +54,8 @@ variable "none" {
 
 locals {
   tags = [{ key = "Team", value = "web", propagate_at_launch = "false" }]
+
+  uneven = concat(local.tags, [{ key = "Name", value = "web", propagate_at_launch = true, remark = "" }])
 }
 
 resource "aws_launch_template" "a" {
@@ -78,6 +80,7 @@ resource "aws_autoscaling_group" "{name}" {{
         "literal": '[{ key = "Name", value = "web", propagate_at_launch = true }]',
         "joined": 'concat(local.tags, [{ key = "Name", value = "web", propagate_at_launch = "true" }])',
         "none": "var.none",
+        "uneven": "local.uneven",
     }.items()
 )
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from sandbox import DOCTOR, NEW, OLD, RESOURCE, TOFU, binary, one_line, rules, write
-from services.server import Fault
+from services.server import Fault, fault_at
 from services.service import SECRET
 
 RESOURCES = RESOURCE + 'resource "null_resource" "zero" { count = 0 }\noutput "id" { value = null_resource.a.id }\n'
@@ -148,21 +148,6 @@ def test_a_state_that_changes_after_the_plan_is_left_alone(box, app):
     app.hook = lambda _: app.put(theirs) if len(app.requests) == 2 * planning + 1 else None
     assert "changed" in box.doctor(*FIX, ok=2)["failures"][0]["message"]
     assert (app.get(), app.is_locked()) == (theirs, False)
-
-
-def fault_at(service, step, kind, process):
-    """A hook under which the request with the number `step` goes wrong."""
-    start = len(service.requests)
-
-    def hook(_request):
-        number = len(service.requests) - 1 - start
-        if number == step and kind == "kill":
-            process[0].kill()
-        if number == step:
-            return Fault(403) if kind == "refused" else Fault(None, arrives=True)
-        return Fault(503) if number > step and kind == "outage" else None
-
-    return hook
 
 
 @pytest.mark.parametrize("kind", ["refused", "answer lost", "outage", "kill"])

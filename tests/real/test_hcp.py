@@ -103,7 +103,7 @@ def test_the_token_goes_to_no_other_host(box, remote, pki):
         elsewhere = {"id": "sv-1", "attributes": {"hosted-state-download-url": f"{other.url}/signed"}}
         for path, reply, status in [
             ("/current-state-version", as_json(200, {"data": elsewhere}), 1),
-            ("/blob/app-one", Reply(302, headers={"Location": f"{other.url}/signed"}), 1),
+            ("/blob/app-one.1", Reply(302, headers={"Location": f"{other.url}/signed"}), 1),
             ("/terraform.json", as_json(200, {"tfe.v2": f"{other.url}/api/"}), 2),
         ]:
             remote.hook = lambda request, path=path, reply=reply: reply if request.path.endswith(path) else None

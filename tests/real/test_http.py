@@ -5,7 +5,7 @@ import ssl
 from contextlib import closing
 
 from sandbox import NEW, OLD, backend_block, write
-from services.gitlab import GitLab
+from services.gitlab import STATE, GitLab
 from services.server import Mock, Reply
 from services.service import SECRET
 
@@ -15,7 +15,7 @@ FIX = ["fix", "--yes", "--remote", "--select", "state-legacy"]
 def test_a_backend_with_no_lock_is_refused_at_plan(box, http):
     http.put(OLD)
     write(box.work, {"main.tf": backend_block("http")})
-    box.env["TF_HTTP_ADDRESS"] = f"{http.url}/app"
+    box.env["TF_HTTP_ADDRESS"] = f"{http.url}{STATE}"
 
     box.doctor("scan", "--remote", ok=1)
     report = box.doctor("plan", "--remote", ok=2)
@@ -29,8 +29,8 @@ def test_a_backend_with_no_lock_is_refused_at_plan(box, http):
 
 def test_a_state_is_locked_if_any_root_that_shares_it_names_a_lock(box, http):
     http.put(OLD)
-    http.locks["/app"] = {"ID": "theirs", "Who": "ann"}
-    write(box.work, {"a/main.tf": backend_block("http", f'address = "{http.url}/app"'), "b/main.tf": http.block()})
+    http.locks[STATE] = {"ID": "theirs", "Who": "ann"}
+    write(box.work, {"a/main.tf": backend_block("http", f'address = "{http.url}{STATE}"'), "b/main.tf": http.block()})
 
     assert "locked by ann" in box.doctor(*FIX, ok=2)["failures"][0]["message"]
     assert (http.get(), http.is_locked()) == (OLD, True)
@@ -47,13 +47,13 @@ def test_a_server_that_needs_no_credentials_is_read(box, http):
 
 
 def test_no_credential_follows_a_redirect_to_another_host_or_reaches_a_report(box, http):
-    address = f"{http.url.replace('://', f'://user:{SECRET}@')}/app?token={SECRET}"
-    block = http.block(f'headers = {{ X-Token = "{SECRET}" }}').replace(f'"{http.url}/app"', f'"{address}"')
+    address = f"{http.url.replace('://', f'://user:{SECRET}@')}{STATE}?token={SECRET}"
+    block = http.block(f'headers = {{ X-Token = "{SECRET}" }}').replace(f'"{http.url}{STATE}"', f'"{address}"')
     write(box.work, {"main.tf": block})
 
     with closing(Mock()) as other:
         other.hook = lambda _: Reply(200, OLD)
-        http.hook = lambda request: Reply(307, headers={"Location": other.url}) if request.path == "/app" else None
+        http.hook = lambda request: Reply(307, headers={"Location": other.url}) if request.path == STATE else None
         report = box.doctor(*FIX, ok=2)
 
     assert "redirected" in report["failures"][0]["message"] and not http.is_locked()

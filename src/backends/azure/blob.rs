@@ -14,10 +14,12 @@ use reqwest::Method;
 use sha2::{Digest, Sha256};
 
 use super::container::{Container, elements, error_code, read_xml, success, text_of};
+use super::versions;
 use crate::backends::rest::{
     NewState, Opened, Reply, Request, StateObject, Surroundings, escape_segment, force_unlock,
 };
 use crate::backends::store::Receipt;
+use crate::backends::versions::StoredVersion;
 use crate::model::stored::Remote;
 use crate::state::lock_info::LockInfo;
 use crate::value::path::FilePath;
@@ -179,30 +181,36 @@ impl Blob {
         Ok(reply.header("x-ms-snapshot").map(str::to_owned))
     }
 
+    fn upload(&self, new: NewState, old: Option<&Properties>) -> Result<Request> {
+        let kept = |name| old?.get(name);
+        let scope = self.container.blobs.encryption_scope.as_deref();
+        Ok(self
+            .keyed_request("writing the state", Method::PUT)?
+            .header("x-ms-blob-type", "BlockBlob")
+            .header_if(SCOPE, scope.or(kept(SCOPE)))
+            .header("content-md5", &new.digest.to_base64())
+            .body(
+                kept("content-type").unwrap_or("application/json"),
+                Bytes::from(new.bytes),
+            ))
+    }
+
     fn overwrite(
         &self,
         new: NewState,
         old: &Properties,
         lease_id: Option<&str>,
     ) -> Result<Request> {
-        let scope = self.container.blobs.encryption_scope.as_deref();
         let mut request = self
-            .keyed_request("writing the state", Method::PUT)?
-            .header("x-ms-blob-type", "BlockBlob")
+            .upload(new, Some(old))?
             .header(
                 "if-match",
                 old.get("etag").context("Azure gave the state no ETag")?,
             )
             .header_if(LEASE_ID, lease_id)
-            .header_if(SCOPE, scope.or(old.get(SCOPE)))
             // A download does not show the tier.
             .header_if("x-ms-access-tier", self.properties()?.own_tier())
-            .headers(old.metadata())
-            .header("content-md5", &new.digest.to_base64())
-            .body(
-                old.get("content-type").unwrap_or("application/json"),
-                Bytes::from(new.bytes),
-            );
+            .headers(old.metadata());
 
         for name in KEPT_HEADERS {
             request = request.header_if(&format!("x-ms-blob-{name}"), old.get(name));
@@ -244,6 +252,18 @@ impl StateObject for Blob {
         Ok(Some(Opened { reply, version }))
     }
 
+    fn versions(&self) -> Result<Vec<StoredVersion>> {
+        versions::list(&self.container, &self.name)
+    }
+
+    fn open_version(&self, id: &str) -> Result<Option<Reply>> {
+        let request = versions::select(self.keyed_request("reading a version", Method::GET)?, id);
+        let reply = self.container.send(request)?;
+        (error_code(&reply) != "BlobNotFound")
+            .then(|| success(reply))
+            .transpose()
+    }
+
     fn surroundings(&self, properties: Option<&Properties>) -> Result<Surroundings> {
         let Some(properties) = properties else {
             return Ok(Surroundings::default());
@@ -281,6 +301,10 @@ impl StateObject for Blob {
         if reply.status() == 409 || !reply.leaves_doubt() {
             *lease = Lease::NotOurs;
         }
+        // A missing blob has no lease. Terraform creates it first, which then fails our write.
+        if error_code(&reply) == "BlobNotFound" {
+            return Ok(None);
+        }
         if reply.status() == 409 {
             return Ok(Some(self.properties()?.holder().unwrap_or_default()));
         }
@@ -291,7 +315,16 @@ impl StateObject for Blob {
         Ok(None)
     }
 
-    fn write(&self, new: NewState, old: &Properties, record: Option<&LockInfo>) -> Result<Receipt> {
+    fn write(
+        &self,
+        new: NewState,
+        old: Option<&Properties>,
+        record: Option<&LockInfo>,
+    ) -> Result<Receipt> {
+        let Some(old) = old else {
+            let request = self.upload(new, None)?.header("if-none-match", "*");
+            return success(self.container.send(request)?).map(|_| Receipt::default());
+        };
         let lease_id = record.map(|record| record.id.as_str());
         let mut receipt = Receipt {
             version_id: old.get("x-ms-version-id").map(str::to_owned),

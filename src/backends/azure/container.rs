@@ -48,12 +48,23 @@ impl Container {
     }
 
     pub fn list(&self, prefix: &str) -> Result<Vec<ListedBlob>> {
+        self.list_with(prefix, None, listed_blob)
+    }
+
+    /// What `read` makes of each blob. `include` names what is listed besides them, such as snapshots.
+    pub fn list_with<T>(
+        &self,
+        prefix: &str,
+        include: Option<&str>,
+        read: impl Fn(Node) -> Option<T>,
+    ) -> Result<Vec<T>> {
         let url = self
             .connection
             .url(&self.account, &escape_segment(&self.name))?;
         let first = Request::get("listing the container", url)
             .query("restype", "container")
             .query("comp", "list")
+            .query_if("include", include)
             .query_if("prefix", Some(prefix).filter(|text| !text.is_empty()));
 
         let mut blobs = Vec::new();
@@ -61,7 +72,7 @@ impl Container {
         loop {
             let reply = success(self.send(first.clone().query_if("marker", marker.as_deref()))?)?;
             let next = read_xml(reply, |page| {
-                blobs.extend(elements(page, "Blob").filter_map(listed_blob));
+                blobs.extend(elements(page, "Blob").filter_map(&read));
                 text_of(page, "NextMarker").map(str::to_owned)
             })?;
 
@@ -124,11 +135,11 @@ pub fn success(reply: Reply) -> Result<Reply> {
         }
         "KeyBasedAuthenticationNotPermitted" => "the account takes no keys; set `use_azuread_auth`",
         "BlobUsesCustomerSpecifiedEncryption" => "give the blob's `customer_provided_key`",
-        "ConditionNotMet" | "BlobNotFound" => "the state changed meanwhile; run fix again",
+        "ConditionNotMet" | "BlobNotFound" => "the state changed meanwhile; run it again",
         "LeaseIdMissing"
         | "LeaseIdMismatchWithBlobOperation"
         | "LeaseNotPresentWithBlobOperation" => {
-            "someone else has taken or broken the lock; run fix again"
+            "someone else has taken or broken the lock; run it again"
         }
         _ => "try again, and check the backend's arguments",
     };

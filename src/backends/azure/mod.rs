@@ -12,6 +12,7 @@ mod entra;
 mod identity;
 mod settings;
 mod shared_key;
+mod versions;
 
 pub use self::backend::AzureBackend;
 pub use self::settings::{NAME, SCHEME};

@@ -30,6 +30,14 @@ pub struct ListedItem {
     /// A number, as text.
     #[serde(default)]
     pub size: String,
+    /// The same.
+    #[serde(default)]
+    pub generation: String,
+    #[serde(rename = "timeCreated")]
+    pub created: Option<String>,
+    /// When another generation took its place, or it was deleted.
+    #[serde(rename = "timeDeleted")]
+    pub ended: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -64,10 +72,23 @@ impl Bucket {
 
     /// The objects whose names start with `prefix`, and have no `delimiter` after it.
     pub fn list(&self, prefix: &str, delimiter: Option<&str>) -> Result<Vec<ListedItem>> {
+        self.list_with(prefix, ("delimiter", delimiter))
+    }
+
+    /// Every generation that the bucket keeps of the objects whose names start with `prefix`.
+    pub fn list_generations(&self, prefix: &str) -> Result<Vec<ListedItem>> {
+        self.list_with(prefix, ("versions", Some("true")))
+    }
+
+    fn list_with(
+        &self,
+        prefix: &str,
+        (name, value): (&str, Option<&str>),
+    ) -> Result<Vec<ListedItem>> {
         let url = self.settings.api.join(&format!("b/{}/o", self.name))?;
         let first = Request::get("listing the bucket", url)
             .query("prefix", prefix)
-            .query_if("delimiter", delimiter);
+            .query_if(name, value);
 
         let mut items = Vec::new();
         let mut token = None;

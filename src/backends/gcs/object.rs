@@ -3,6 +3,7 @@
 //! Every object has a generation, which a write or a deletion can be made to depend on. The lock is
 //! an object beside the state, and the ID that `force-unlock` takes is that object's generation.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -18,11 +19,14 @@ use crate::backends::rest::{
     NewState, Opened, Reply, Request, StateObject, Surroundings, force_unlock,
 };
 use crate::backends::store::Receipt;
+use crate::backends::versions::{StoredVersion, VersionKind};
 use crate::model::stored::Remote;
 use crate::state::lock_info::LockInfo;
 use crate::value::path::FilePath;
 
 const JSON: &str = "application/json";
+/// The generation by which a write requires that there is no such object.
+const NO_OBJECT: &str = "0";
 /// The fields of an object that a write would reset.
 const KEPT_FIELDS: [&str; 7] = [
     "metadata",
@@ -161,6 +165,31 @@ impl StateObject for GcsState {
         Ok(Some(Opened { reply, version }))
     }
 
+    fn versions(&self) -> Result<Vec<StoredVersion>> {
+        let mut items = self.bucket.list_generations(&self.name)?;
+        items.retain(|item| item.name == self.name);
+        items.sort_by_key(|item| Reverse(item.generation.parse::<u64>().ok()));
+
+        let deleted = items.first().and_then(|newest| newest.ended.as_deref());
+        let deletion =
+            deleted.map(|time| StoredVersion::new(VersionKind::Deletion, "-", Some(time)));
+        let kept = items.iter().map(|item| {
+            StoredVersion::new(
+                VersionKind::Version,
+                &item.generation,
+                item.created.as_deref(),
+            )
+        });
+        Ok(deletion.into_iter().chain(kept).collect())
+    }
+
+    fn open_version(&self, id: &str) -> Result<Option<Reply>> {
+        let request = self
+            .download("reading a version", &self.name)?
+            .query("generation", id);
+        self.bucket.send(self.with_customer_key(request)?)?.found()
+    }
+
     fn surroundings(&self, version: Option<&Version>) -> Result<Surroundings> {
         Ok(Surroundings {
             holder: self.read_lock()?.map(LockObject::into_holder),
@@ -172,9 +201,8 @@ impl StateObject for GcsState {
     }
 
     fn lock(&self, record: &LockInfo, lock: &mut Lock) -> Result<Option<LockInfo>> {
-        // Generation 0 means that there must be no such object.
         let request = self
-            .upload("taking the lock", "media", "0")?
+            .upload("taking the lock", "media", NO_OBJECT)?
             .query("name", &self.lock_name())
             .body(JSON, record.to_json());
 
@@ -210,15 +238,23 @@ impl StateObject for GcsState {
         }
     }
 
-    fn write(&self, new: NewState, old: &Version, _: Option<&LockInfo>) -> Result<Receipt> {
-        let mut fields = self.fields(&old.generation)?;
+    fn write(&self, new: NewState, old: Option<&Version>, _: Option<&LockInfo>) -> Result<Receipt> {
+        let generation = old.map(|old| old.generation.as_str());
+        let mut fields = generation
+            .map(|old| self.fields(old))
+            .transpose()?
+            .unwrap_or_default();
 
         // An object names the version of its key, and a write names the key.
         let own_key = fields.get("kmsKeyName").and_then(Value::as_str);
         let own_key = own_key.and_then(|name| name.split("/cryptoKeyVersions/").next());
         let kms_key = self.bucket.settings.kms_key.as_deref().or(own_key);
         let request = self
-            .upload("writing the state", "multipart", &old.generation)?
+            .upload(
+                "writing the state",
+                "multipart",
+                generation.unwrap_or(NO_OBJECT),
+            )?
             .query_if("kmsKeyName", kms_key);
 
         fields.retain(|name, _| KEPT_FIELDS.contains(&name.as_str()));

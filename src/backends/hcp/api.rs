@@ -184,6 +184,17 @@ impl Organization {
         Ok(names.map(str::to_owned).collect())
     }
 
+    /// Newest first.
+    pub fn state_versions(&self, workspace: &str) -> Result<Vec<Resource>> {
+        let request = Request::get(
+            "listing the state's versions",
+            self.url(&["state-versions"])?,
+        )
+        .query("filter[organization][name]", &self.settings.organization)
+        .query("filter[workspace][name]", workspace);
+        self.all_pages(&request)
+    }
+
     /// Terraform would create a project that is missing, and find no workspace in it.
     fn project_id(&self, name: Option<&str>) -> Result<Option<String>> {
         let Some(name) = name else {

@@ -18,7 +18,9 @@ use crate::backends::rest::{
     NewState, Opened, Reply, Request, StateObject, Surroundings, force_unlock,
 };
 use crate::backends::store::Receipt;
+use crate::backends::versions::{StoredVersion, VersionKind};
 use crate::model::stored::Remote;
+use crate::state::head::{HEAD_BYTES, Head};
 use crate::state::lock_info::LockInfo;
 use crate::value::constraint::parse_version;
 use crate::value::path::FilePath;
@@ -70,6 +72,14 @@ impl Holder {
 impl HcpState {
     fn describe(&self) -> Result<Resource> {
         self.organization.workspace(&self.workspace)
+    }
+
+    fn download(&self, version: &Resource) -> Result<Reply> {
+        let address = version.text("hosted-state-download-url").context(
+            "that version of the state cannot be downloaded yet, or not with this token",
+        )?;
+        let request = Request::get("reading the state", self.organization.resolve(address)?);
+        self.organization.send(request)?.success()
     }
 
     /// What `force-unlock` takes.
@@ -164,15 +174,34 @@ impl StateObject for HcpState {
         }
 
         let version: Resource = reply.success()?.json::<Document<_>>()?.data;
-        let address = version.text("hosted-state-download-url").context(
-            "the newest version of the state cannot be downloaded yet, or not with this token",
-        )?;
-        let request = Request::get("reading the state", organization.resolve(address)?);
-
         Ok(Some(Opened {
-            reply: organization.send(request)?.success()?,
+            reply: self.download(&version)?,
             version: Current { workspace, version },
         }))
+    }
+
+    fn versions(&self) -> Result<Vec<StoredVersion>> {
+        let listed = self.organization.state_versions(&self.workspace)?;
+        let versions = listed.iter().map(|version| StoredVersion {
+            serial: version.attributes["serial"].as_u64(),
+            ..StoredVersion::new(
+                VersionKind::Version,
+                &version.id,
+                version.text("created-at"),
+            )
+        });
+        Ok(versions.collect())
+    }
+
+    fn open_version(&self, id: &str) -> Result<Option<Reply>> {
+        let request = Request::get(
+            "finding a version",
+            self.organization.url(&["state-versions", id])?,
+        );
+        let Some(reply) = self.organization.send(request)?.found()? else {
+            return Ok(None);
+        };
+        self.download(&reply.json::<Document<_>>()?.data).map(Some)
     }
 
     fn surroundings(&self, current: Option<&Current>) -> Result<Surroundings> {
@@ -218,18 +247,29 @@ impl StateObject for HcpState {
         Ok(None)
     }
 
-    fn write(&self, new: NewState, old: &Current, record: Option<&LockInfo>) -> Result<Receipt> {
+    fn write(
+        &self,
+        new: NewState,
+        old: Option<&Current>,
+        record: Option<&LockInfo>,
+    ) -> Result<Receipt> {
         let workspace = self.describe()?;
         ensure!(
             !record.is_some_and(|record| holder_of(&workspace, record).is_not_us()),
-            "someone else has taken or broken the lock; run fix again"
+            "someone else has taken or broken the lock; run it again"
         );
 
         let url = self
             .organization
-            .url(&["workspaces", &old.workspace.id, "state-versions"])?;
+            .url(&["workspaces", &workspace.id, "state-versions"])?;
+        // The server refuses another lineage unless it is forced. Whoever asks for such a write has been warned.
+        let old_head = old
+            .map(|old| self.download(&old.version)?.start(HEAD_BYTES as u64))
+            .transpose()?;
+        let is_forced =
+            old_head.is_some_and(|old| Head::of(&old).lineage != Head::of(&new.bytes).lineage);
         let request = Request::new("writing the state", Method::POST, url)
-            .body(JSON_API, state_version::body(&new)?);
+            .body(JSON_API, state_version::body(&new, is_forced)?);
 
         let reply = self.organization.send(request)?;
         if reply.status() == 404 {
@@ -240,7 +280,7 @@ impl StateObject for HcpState {
         reply.success()?;
 
         Ok(Receipt {
-            version_id: Some(old.version.id.clone()),
+            version_id: old.map(|old| old.version.id.clone()),
             ..Receipt::default()
         })
     }

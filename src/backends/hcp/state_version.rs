@@ -1,7 +1,7 @@
 //! The request that adds a version of a state to a workspace.
 //!
 //! The state goes into the request itself, so that no half-made version can be left pending. The
-//! server refuses it unless the serial is higher and the lineage the same, since `force` is never set.
+//! server refuses it unless the serial is higher and the lineage the same, or it is forced.
 
 use std::collections::BTreeMap;
 
@@ -33,7 +33,7 @@ struct OutputJson<'a> {
     kind: Option<&'a RawValue>,
 }
 
-pub fn body(new: &NewState) -> Result<Vec<u8>> {
+pub fn body(new: &NewState, is_forced: bool) -> Result<Vec<u8>> {
     // serde's own message would quote the state.
     let state: StateJson = serde_json::from_slice(&new.bytes)
         .ok()
@@ -50,6 +50,9 @@ pub fn body(new: &NewState) -> Result<Vec<u8>> {
             },
         },
     });
+    if is_forced {
+        document["data"]["attributes"]["force"] = true.into();
+    }
     document["data"]["attributes"]["state"] = BASE64.encode(&new.bytes).into();
     Ok(serde_json::to_vec(&document)?)
 }

@@ -4,6 +4,7 @@
 //! protocol has no way to see a lock without asking for it.
 
 mod backend;
+mod gitlab;
 mod object;
 mod settings;
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use reqwest::Method;
 
+use super::gitlab::{self, GitLabState};
 use super::settings::{Endpoint, Settings};
 use crate::backends::rest::{
     ClientOptions, NewState, Opened, Reply, Request, RestClient, StateObject, Surroundings,
@@ -14,6 +15,8 @@ use crate::backends::rest::{
 };
 use crate::backends::sharers::Sharers;
 use crate::backends::store::Receipt;
+use crate::backends::versions::StoredVersion;
+use crate::state::head::{HEAD_BYTES, Head};
 use crate::state::lock_info::LockInfo;
 use crate::value::hash::StateDigest;
 use crate::value::memo::Memo;
@@ -126,6 +129,29 @@ impl StateObject for HttpState {
         }
     }
 
+    /// Only GitLab keeps any.
+    fn versions(&self) -> Result<Vec<StoredVersion>> {
+        let Some(state) = GitLabState::at(&self.settings.state) else {
+            return Ok(Vec::new());
+        };
+        let Some(current) = self.open()? else {
+            return Ok(Vec::new());
+        };
+
+        let newest = Head::of(&current.reply.start(HEAD_BYTES as u64)?).serial;
+        let times = state
+            .times_request()
+            .and_then(|request| self.send(&self.settings, request).ok());
+        Ok(gitlab::versions(newest, times))
+    }
+
+    fn open_version(&self, id: &str) -> Result<Option<Reply>> {
+        match GitLabState::at(&self.settings.state).and_then(|state| state.version_request(id)) {
+            Some(request) => self.send(&self.settings, request)?.found(),
+            None => Ok(None),
+        }
+    }
+
     fn surroundings(&self, _: Option<&()>) -> Result<Surroundings> {
         Ok(Surroundings::default())
     }
@@ -153,7 +179,7 @@ impl StateObject for HttpState {
         Ok(None)
     }
 
-    fn write(&self, new: NewState, (): &(), record: Option<&LockInfo>) -> Result<Receipt> {
+    fn write(&self, new: NewState, _: Option<&()>, record: Option<&LockInfo>) -> Result<Receipt> {
         let request = request_to("writing the state", &self.settings.state)
             .query_if("ID", record.map(|record| record.id.as_str()))
             .header("content-md5", &new.digest.to_base64())
@@ -170,6 +196,12 @@ impl StateObject for HttpState {
             .map(|asked| self.release(asked, record))
             .collect();
         results.into_iter().collect()
+    }
+
+    /// The ID comes from whoever took the lock, so only a plain one is put into a command.
+    fn how_to_free(&self, holder: &LockInfo) -> Option<String> {
+        let is_plain = uuid::Uuid::try_parse(&holder.id).is_ok();
+        Some(force_unlock(if is_plain { &holder.id } else { "LOCK-ID" }))
     }
 
     fn how_to_unlock(&self, record: &LockInfo, _: &Self::Lock) -> String {

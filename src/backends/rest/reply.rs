@@ -55,7 +55,7 @@ impl Reply {
             401 => "check the credentials",
             403 => "the credentials do not allow this",
             404 => "check the backend's arguments",
-            409 | 412 => "the state changed meanwhile; run fix again",
+            409 | 412 => "the state changed meanwhile; run it again",
             429 | 500.. => "try again later",
             _ => "check the backend's arguments and the service's log",
         };
@@ -73,6 +73,11 @@ impl Reply {
             return Ok(self);
         }
         Err(self.refusal(None))
+    }
+
+    /// The same, but None for something that is not there.
+    pub fn found(self) -> Result<Option<Self>> {
+        (self.status() != 404).then(|| self.success()).transpose()
     }
 
     /// A body that is not a state, and so is small.

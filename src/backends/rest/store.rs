@@ -12,16 +12,14 @@ use crate::backends::backend::{RemoteStore, RepairedFile, Upload, WriteOptions};
 use crate::backends::backups::{BackupName, NO_BACKUP_FOLDER};
 use crate::backends::budget::{self, Reservation};
 use crate::backends::store::{LockAttempt, Locked, MaybeWritten, Receipt, Store, our_lock_record};
-use crate::io::atomic::CHANGED;
+use crate::backends::versions::{Extent, StoredVersion};
 use crate::io::backup::BackupPlace;
 use crate::io::interrupts;
 use crate::model::stored::{Remote, Snapshot};
+use crate::state::head::HEAD_BYTES;
 use crate::state::{self, lock_info::LockInfo};
 use crate::value::hash::{Fingerprint, StateDigest};
 use crate::value::path::FilePath;
-
-/// Enough of an object to tell whether it is a state.
-const SAMPLE_BYTES: u64 = 4096;
 
 /// The requests for one state in one kind of service.
 pub trait StateObject: Send + Sync + 'static {
@@ -38,6 +36,12 @@ pub trait StateObject: Send + Sync + 'static {
     /// Begins to download the state. None if there is none.
     fn open(&self) -> Result<Option<Opened<Self::Version>>>;
 
+    /// Newest first.
+    fn versions(&self) -> Result<Vec<StoredVersion>>;
+
+    /// Begins to download one of those. None if it is not there.
+    fn open_version(&self, id: &str) -> Result<Option<Reply>>;
+
     /// What a scan reports besides the bytes. It may write nothing.
     fn surroundings(&self, version: Option<&Self::Version>) -> Result<Surroundings>;
 
@@ -52,16 +56,21 @@ pub trait StateObject: Send + Sync + 'static {
     /// Takes the lock, or returns its holder. Whatever happens, `unlock` follows.
     fn lock(&self, record: &LockInfo, lock: &mut Self::Lock) -> Result<Option<LockInfo>>;
 
-    /// Replaces the state if it is still `old`. `record` is that of our lock, if one is held.
+    /// Replaces the state if it is still `old`, or still missing. `record` is that of our lock, if one is held.
     fn write(
         &self,
         new: NewState,
-        old: &Self::Version,
+        old: Option<&Self::Version>,
         record: Option<&LockInfo>,
     ) -> Result<Receipt>;
 
     /// Releases the lock if it is ours, and never another's.
     fn unlock(&self, record: &LockInfo, lock: &Self::Lock) -> Result<()>;
+
+    /// See [`Store::how_to_free`].
+    fn how_to_free(&self, _holder: &LockInfo) -> Option<String> {
+        None
+    }
 
     /// What a person must do if `unlock` has failed.
     fn how_to_unlock(&self, record: &LockInfo, lock: &Self::Lock) -> String;
@@ -125,6 +134,11 @@ impl<Object: StateObject> RestStore<Object> {
         })
     }
 
+    fn backup_name(&self) -> Result<BackupName> {
+        let folder = self.options.backup_dir.as_ref().context(NO_BACKUP_FOLDER)?;
+        Ok(BackupName::of_url(folder, self.object.path().shown()))
+    }
+
     fn takes_lock(&self) -> bool {
         self.options.lock || Object::NEEDS_LOCK
     }
@@ -150,6 +164,22 @@ impl<Object: StateObject> Store for RestStore<Object> {
 
     fn bytes(&self) -> Result<Vec<u8>> {
         Ok(self.fetch()?.bytes)
+    }
+
+    fn how_to_free(&self, holder: &LockInfo) -> Option<String> {
+        self.object.how_to_free(holder)
+    }
+
+    fn versions(&self) -> Result<Vec<StoredVersion>> {
+        self.object.versions()
+    }
+
+    fn version(&self, id: &str, extent: Extent) -> Result<Option<Vec<u8>>> {
+        let read = |reply: Reply| match extent {
+            Extent::Whole => reply.state(),
+            Extent::Start => reply.start(HEAD_BYTES as u64),
+        };
+        self.object.open_version(id)?.map(read).transpose()
     }
 
     fn try_lock(&self) -> Result<LockAttempt<'_>> {
@@ -190,9 +220,14 @@ impl<Object: StateObject> RemoteStore for RestStore<Object> {
 
     fn first_bytes(&self) -> Result<Vec<u8>> {
         match self.object.open()? {
-            Some(opened) => opened.reply.start(SAMPLE_BYTES),
+            Some(opened) => opened.reply.start(HEAD_BYTES as u64),
             None => Ok(Vec::new()),
         }
+    }
+
+    fn backups(&self) -> Vec<StoredVersion> {
+        self.backup_name()
+            .map_or(Vec::new(), |name| name.existing())
     }
 
     fn why_no_lock(&self) -> Option<String> {
@@ -234,20 +269,18 @@ impl<Object: StateObject> Locked for LockedObject<'_, Object> {
     }
 
     fn back_up(&mut self, original: &[u8], _: Option<&BackupPlace>) -> Result<()> {
-        let folder = self.store.options.backup_dir.as_ref();
-        let name = BackupName::of_url(folder.context(NO_BACKUP_FOLDER)?, self.store.path().shown());
-        self.backup = Some(name.back_up(original)?);
+        self.backup = Some(self.store.backup_name()?.back_up(original)?);
         Ok(())
     }
 
     fn commit(&mut self, bytes: Vec<u8>, digest: StateDigest) -> Result<Receipt> {
-        let old = self.version.take().context(CHANGED)?;
+        let old = self.version.take();
         let fingerprint = Fingerprint::of(&bytes);
         let record = self.store.takes_lock().then_some(&self.record);
         let written = self
             .store
             .object
-            .write(NewState { bytes, digest }, &old, record);
+            .write(NewState { bytes, digest }, old.as_ref(), record);
 
         // Reading back needs the memory budget again.
         self.free_memory();
@@ -285,7 +318,7 @@ impl<Object: StateObject> Locked for LockedObject<'_, Object> {
 impl<Object: StateObject> LockedObject<'_, Object> {
     fn maybe_written(&self, cause: &Error) -> Error {
         anyhow!(MaybeWritten(format!(
-            "{cause:#}\nit is not known whether the write arrived; run the same fix again, which finishes \
+            "{cause:#}\nit is not known whether the write arrived; run the same command again, which finishes \
              either case. The original is in {}",
             self.backup.as_deref().unwrap_or_default()
         )))

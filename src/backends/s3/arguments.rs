@@ -35,6 +35,7 @@ pub fn read_location(
         bucket,
         key: arguments.required("key")?,
         table: arguments.text(&["dynamodb_table", "lock_table"])?,
+        has_table_from_flag: false,
         use_lockfile: arguments.flag(&["use_lockfile"])?,
         from_backend: true,
         workspace_prefix,

@@ -16,11 +16,7 @@ pub fn put_digest_command(
     shell: Shell,
 ) -> String {
     let item = digest_item(location, digest, shell);
-    let access = &location.access;
-    let endpoint = printable_endpoint(access.dynamodb_endpoint.as_deref());
-
-    let mut words = vec![
-        "aws",
+    let words = [
         "dynamodb",
         "put-item",
         "--table-name",
@@ -28,16 +24,55 @@ pub fn put_digest_command(
         "--item",
         &item,
     ];
+    shell.command(aws(
+        location,
+        location.access.dynamodb_endpoint.as_deref(),
+        &words,
+    ))
+}
+
+/// The words of the command that deletes a state's lock in `table`, whoever holds it.
+#[cfg(feature = "s3")]
+pub fn delete_lock_item(location: &S3Location, table: &str, shell: Shell) -> Vec<String> {
+    let key = dynamodb_item_argument(&[("LockID", &location.lock_id())], shell);
+    let words = [
+        "dynamodb",
+        "delete-item",
+        "--table-name",
+        table,
+        "--key",
+        &key,
+    ];
+    aws(
+        location,
+        location.access.dynamodb_endpoint.as_deref(),
+        &words,
+    )
+}
+
+#[cfg(feature = "s3")]
+pub fn delete_lock_file(location: &S3Location) -> Vec<String> {
+    let key = format!("--key={}", location.lock_key());
+    let words = ["s3api", "delete-object", "--bucket", &location.bucket, &key];
+    aws(location, location.access.s3_endpoint.as_deref(), &words)
+}
+
+fn aws(location: &S3Location, endpoint: Option<&str>, words: &[&str]) -> Vec<String> {
+    let mut all: Vec<String> = ["aws"]
+        .iter()
+        .chain(words)
+        .map(|&word| word.to_owned())
+        .collect();
     for (flag, value) in [
-        ("--region", &access.region),
-        ("--profile", &access.profile),
-        ("--endpoint-url", &endpoint),
+        ("--region", &location.access.region),
+        ("--profile", &location.access.profile),
+        ("--endpoint-url", &printable_endpoint(endpoint)),
     ] {
         if let Some(value) = value {
-            words.extend([flag, value]);
+            all.extend([flag.to_owned(), value.clone()]);
         }
     }
-    shell.command(words)
+    all
 }
 
 /// An endpoint's URL. None if it contains `@`, since it may then hold a password.

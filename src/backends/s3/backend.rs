@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow, bail};
 
 use super::access::Access;
 use super::arguments::read_location;
+use super::journal::Journal;
 use super::location::{NAME, S3Location};
 use super::sdk::{self, Sdk};
 use super::upload;
@@ -17,6 +18,7 @@ use crate::backends::backend::{
 use crate::backends::sharers::Sharers;
 use crate::backends::store::{LockAttempt, Store};
 use crate::backends::url::RemoteUrl;
+use crate::backends::versions::{Extent, StoredVersion};
 use crate::config::backend::Argument;
 use crate::model::Failure;
 use crate::model::stored::Snapshot;
@@ -121,6 +123,9 @@ impl S3Backend {
 
     /// What the backend block says wins over a flag.
     fn with_flags(&self, mut location: S3Location) -> S3Location {
+        location.has_table_from_flag = location.from_backend
+            && location.table.is_none()
+            && self.flags.dynamodb_table.is_some();
         location.table = location.table.or(self.flags.dynamodb_table.clone());
         location.acl = location.acl.or(self.flags.acl.clone());
         location.use_lockfile |= self.flags.use_lockfile;
@@ -233,6 +238,14 @@ impl Store for S3Store {
         self.shared.sdk.bytes(&self.location)
     }
 
+    fn versions(&self) -> Result<Vec<StoredVersion>> {
+        self.shared.sdk.versions(&self.location)
+    }
+
+    fn version(&self, id: &str, extent: Extent) -> Result<Option<Vec<u8>>> {
+        self.shared.sdk.version(&self.location, id, extent)
+    }
+
     fn try_lock(&self) -> Result<LockAttempt<'_>> {
         if let Some(why) = self.why_no_lock() {
             bail!(why);
@@ -250,6 +263,13 @@ impl RemoteStore for S3Store {
 
     fn first_bytes(&self) -> Result<Vec<u8>> {
         self.shared.sdk.first_bytes(&self.location)
+    }
+
+    fn backups(&self) -> Vec<StoredVersion> {
+        let folder = self.shared.options.backup_dir.iter();
+        folder
+            .flat_map(|folder| Journal::of(folder, &self.location).backups())
+            .collect()
     }
 
     fn why_no_lock(&self) -> Option<String> {

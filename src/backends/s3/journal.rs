@@ -13,6 +13,7 @@ use anyhow::Result;
 
 use super::location::S3Location;
 use crate::backends::backups::BackupName;
+use crate::backends::versions::StoredVersion;
 use crate::io::atomic;
 use crate::value::hash::StateDigest;
 
@@ -25,6 +26,10 @@ impl Journal {
         Self {
             name: BackupName::new(backup_dir, &location.bucket, &location.key),
         }
+    }
+
+    pub fn backups(&self) -> Vec<StoredVersion> {
+        self.name.existing()
     }
 
     /// Stores the original, and returns the path of the copy.

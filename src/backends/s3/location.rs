@@ -26,6 +26,8 @@ pub struct S3Location {
     pub key: String,
     /// The DynamoDB table of locks and digests.
     pub table: Option<String>,
+    /// Whether a backend block has no table, and `--dynamodb-table` gave one.
+    pub has_table_from_flag: bool,
     pub use_lockfile: bool,
     /// Whether a backend block said all this, so that an unset option really is unset. For a bare
     /// URL, an unset option is only unknown.

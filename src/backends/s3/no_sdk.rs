@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use super::location::S3Location;
 use crate::backends::backend::WriteOptions;
 use crate::backends::store::LockAttempt;
+use crate::backends::versions::{Extent, StoredVersion};
 use crate::model::stored::Snapshot;
 
 const ABSENT: &str =
@@ -25,6 +26,14 @@ impl Sdk {
     }
 
     pub fn bytes(&self, _: &S3Location) -> Result<Vec<u8>> {
+        bail!(ABSENT)
+    }
+
+    pub fn versions(&self, _: &S3Location) -> Result<Vec<StoredVersion>> {
+        bail!(ABSENT)
+    }
+
+    pub fn version(&self, _: &S3Location, _: &str, _: Extent) -> Result<Option<Vec<u8>>> {
         bail!(ABSENT)
     }
 

@@ -11,13 +11,17 @@ use super::args::SettingsArgs;
 use crate::cli::arguments::LockfileMode;
 use crate::io::http::shown;
 use crate::load::BackendFlag;
-use crate::model::policy::SchemaMode;
+use crate::model::policy::{Locking, SchemaMode};
 use crate::model::verification::Depth;
 use crate::value::release::Target;
 use crate::value::words::join;
 
 /// Backend arguments that only say where a state is. The value of any other is left out.
-const HARMLESS_BACKEND_ARGUMENTS: [&str; 10] = [
+const HARMLESS_BACKEND_ARGUMENTS: [&str; 14] = [
+    "prefix",
+    "path",
+    "storage_account_name",
+    "container_name",
     "bucket",
     "key",
     "region",
@@ -65,24 +69,18 @@ pub fn echo_arguments(arguments: &SettingsArgs, target: Option<&Target>) -> Vec<
     words.list("--module-hosts", &lookup.module_hosts);
     words.path("--cache-dir", &lookup.cache_dir);
 
-    words.path("--config-dir", &state.config_dir);
     words.each("--workspace", &state.workspace);
-    words.each(
-        "--backend-config",
-        state
-            .backend_config
-            .iter()
-            .map(|text| without_secret_value(text)),
-    );
     words.each("--s3-location", &state.s3_location);
-    words.each("--dynamodb-table", &state.dynamodb_table);
-    words.each("--acl", &state.acl);
-
-    words.path("--backup-dir", &write.backup_dir);
+    words.0.extend(echo_state_arguments(arguments));
     words.path("--out", &write.out);
 
     words.switch("--prune-empty", check.prune_empty);
     words.switch("--move-pins", check.move_pins);
+    words.switch("--locking=both", check.locking == Some(Locking::Both));
+    words.switch(
+        "--locking=lockfile",
+        check.locking == Some(Locking::Lockfile),
+    );
     let upgrades = check.upgrades();
     words.switch("--upgrade", upgrades.of_refused);
     if !upgrades.named.is_empty() {
@@ -111,7 +109,26 @@ pub fn echo_arguments(arguments: &SettingsArgs, target: Option<&Target>) -> Vec<
             .map(|limit| format!("{}s", limit.as_secs_f64())),
     );
     words.switch("--online", lookup.online);
+    words.0
+}
+
+/// Those that say how a state is reached.
+pub fn echo_state_arguments(arguments: &SettingsArgs) -> Vec<String> {
+    let state = arguments.state;
+    let mut words = Words(Vec::new());
+
+    words.path("--config-dir", &state.config_dir);
+    words.each(
+        "--backend-config",
+        state
+            .backend_config
+            .iter()
+            .map(|text| without_secret_value(text)),
+    );
+    words.each("--dynamodb-table", &state.dynamodb_table);
     words.switch("--use-lockfile", state.use_lockfile);
+    words.each("--acl", &state.acl);
+    words.path("--backup-dir", &arguments.write.backup_dir);
     words.0
 }
 

@@ -8,7 +8,7 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::args::SettingsArgs;
 use super::file::{self, SettingsFile};
@@ -191,6 +191,14 @@ fn backend_flag(text: &str) -> Result<BackendFlag> {
             .all(|c| matches!(c, 'a'..='z' | '0'..='9' | '_' | '.')),
         "--backend-config takes a file or NAME=VALUE, and one has no argument's name before its `=`"
     );
+    if let Some(unknown) = BackendFlag::unknown_placeholder(value)
+        .filter(|_| ["key", "prefix", "path"].contains(&name))
+    {
+        bail!(
+            "--backend-config has no placeholder {{{unknown}}}; it has {{path}}, {{name}} and {{parent}}"
+        );
+    }
+
     Ok(BackendFlag::Argument {
         name: name.to_owned(),
         value: value.to_owned(),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::args::SettingsArgs;
-use super::echo::echo_arguments;
+use super::echo::{echo_arguments, echo_state_arguments};
 use super::file::{self, RuleLevel, SettingsFile};
 use crate::cli::arguments::{CheckArgs, LockfileMode};
 use crate::load::{Input, LoadOptions};
@@ -54,6 +54,8 @@ pub fn policy(
 
     Ok(Policy {
         echoed_arguments: echo_arguments(arguments, target.as_ref()),
+        echoed_state_arguments: echo_state_arguments(arguments),
+        now: jiff::Timestamp::now(),
         is_target_exact: target.as_ref().is_some_and(|target| target.is_exact),
         move_pins: check.move_pins && target.is_some(),
         target: target.map(|target| target.release),
@@ -63,6 +65,7 @@ pub fn policy(
         prune_empty: check.prune_empty,
         move_constraints: check.move_pins,
         upgrades,
+        locking: check.locking,
         schemas: check.schemas,
         writes_in_place: arguments.write.out.is_none(),
         online: arguments.lookup.online,
@@ -164,9 +167,10 @@ fn rule_setting(rule: &Rule, arguments: &SettingsArgs, file: &SettingsFile) -> O
     let (check, is_verified) = (arguments.check, arguments.verify.verify.is_some());
     let id = rule.id;
 
-    // `--verify` selects the rules that report its results, and `--upgrade` those that make its changes.
+    // `--verify` selects the rules that report its results, and `--upgrade` and `--locking` those that make their changes.
     let is_selected_by_flag = rule.needs_binary()
         || (is_verified && rule.reports_verification())
+        || (check.locking.is_some() && rule.needs.contains(&Need::Locking))
         || (!check.upgrade.is_empty() && rule.needs.contains(&Need::Upgrades));
     let is_selected =
         check.select.is_empty() || is_selected_by_flag || any_matches(&check.select, id);

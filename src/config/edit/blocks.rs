@@ -199,6 +199,9 @@ impl Converter<'_> {
             .ok_or("its `dynamic` block has an unusual form")?;
 
         let mut uses = IteratorUses::of(iterator, content)?;
+        if self.source.text[range_of(content)].contains(&format!("{iterator}_key")) {
+            return Err("its `dynamic` block already uses the name that its key would get");
+        }
         uses.edits.extend(
             renamed
                 .iter()
@@ -318,7 +321,6 @@ impl Observer for IteratorUses<'_> {
     fn reference(&mut self, found: &FoundReference, _: &Place) {
         let name = self.name;
         let new = match found.names {
-            [root, ..] if root.strip_suffix("_key") == Some(name) => None,
             [root, ..] if *root != name => return,
             _ if found.names_before_index() < 2 => None,
             [_, "value", ..] => Some(name.to_owned()),

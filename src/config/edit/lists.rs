@@ -3,6 +3,7 @@
 use hcl::edit::expr::Expression;
 
 use super::parsed_file::{IS_JSON, ParsedFile, Refusal};
+use crate::syntax::eval::Value;
 use crate::syntax::view::Expr;
 use crate::syntax::{comments, range_of};
 use crate::value::edit::Edit;
@@ -28,6 +29,9 @@ pub fn list_to_blocks(
         .whole_lines(whole.clone())
         .ok_or("it shares a line with other code or a comment")?;
 
+    if has_incomplete_item(list, keys) {
+        return Err("an item lacks a value that the new block requires");
+    }
     let blocks = match written_out(source, list, block_type, keys) {
         Some(blocks) => blocks,
         None => dynamic(source, list, block_type, keys)?,
@@ -36,6 +40,24 @@ pub fn list_to_blocks(
         lines,
         source.lines_of(source.indent(whole.start), &blocks),
     )])
+}
+
+/// Only the objects that are written in the expression itself are seen.
+fn has_incomplete_item(list: &Expression, keys: &[&str]) -> bool {
+    match list {
+        Expression::Array(items) => items.iter().any(|item| has_incomplete_item(item, keys)),
+        Expression::FuncCall(call) if LIST_FUNCTIONS.contains(&call.name.name.as_str()) => call
+            .args
+            .iter()
+            .any(|argument| has_incomplete_item(argument, keys)),
+        Expression::Object(_) => {
+            let object = Expr::Native(list).constant();
+            keys.iter()
+                .map(|key| object.get(key))
+                .any(|value| value.is_missing() || value == Value::Null)
+        }
+        _ => false,
+    }
 }
 
 fn written_out(
@@ -80,7 +102,8 @@ fn dynamic(
             text.to_owned()
         }
         Expression::Null(_) => return Err("it is `null`; delete it"),
-        _ => format!("coalesce({text}, [])"),
+        // `coalesce` and a conditional would need all the items to have one type.
+        _ => format!("[for item in flatten([{text}]) : item if item != null]"),
     };
 
     let mut lines = vec![

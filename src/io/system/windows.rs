@@ -66,7 +66,7 @@ pub fn rename_over(new: &Path, old: &Path) -> io::Result<()> {
         }
     }
     Err(io::Error::other(
-        "it was not replaced, because another program has it open or you may not delete it; close that and run fix again",
+        "it was not replaced, because another program has it open or you may not delete it; close that and run it again",
     ))
 }
 

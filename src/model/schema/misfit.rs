@@ -14,8 +14,19 @@ pub struct Conformance {
     pub misfits: Vec<Misfit>,
     /// The resources of which a reference hands on a whole object, so that anything may be read later.
     pub handed_on: BTreeSet<ResourceAddr>,
+    /// The attributes that are used as a whole, and are no plain values.
+    pub whole_parts: Vec<WholePart>,
     /// Where it reads an attribute whose owner is known.
     pub known_reads: Vec<Span>,
+}
+
+pub struct WholePart {
+    /// As in `helm_release.metadata`.
+    pub cause: String,
+    pub span: Span,
+    pub is_object: bool,
+    /// Whether it is just the value of an output.
+    pub is_output: bool,
 }
 
 pub struct Misfit {

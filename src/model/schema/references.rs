@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::early_values::EarlyValues;
-use super::misfit::{Certainty, Conformance, Misfit, MisfitKind, Subject};
+use super::misfit::{Certainty, Conformance, Misfit, MisfitKind, Subject, WholePart};
 use super::types::{Shapes, Type, TypeId};
 use crate::config::file::ConfigFile;
 use crate::config::index::BlockAddress;
@@ -232,6 +232,22 @@ impl<'a> ReferenceCheck<'a> {
         if is_at_top && !read.is_counted {
             self.found.handed_on.insert(route.resource.clone());
         }
+
+        // What is read of a local value that only names it is followed by itself.
+        let is_alias = read.is_whole_value && matches!(read.from, BlockAddress::Local(_));
+        if let Some(last) = read
+            .steps
+            .last()
+            .filter(|last| matches!(last.kind, StepKind::Name(_)))
+            && !(is_at_top || is_alias || self.shapes[current].is_primitive())
+        {
+            self.found.whole_parts.push(WholePart {
+                cause: format!("{}.{}", route.resource.kind, path.join(".")),
+                span: file.source.span(last.range.clone()),
+                is_object: self.shapes.is_object(current),
+                is_output: read.is_whole_value && matches!(read.from, BlockAddress::Output(_)),
+            });
+        }
     }
 
     fn deprecation(&self, object: TypeId, step: &StepKind, read: &Read) -> Option<MisfitKind> {
@@ -264,7 +280,7 @@ impl<'a> ReferenceCheck<'a> {
             },
             // An index on a resource that has one instance is no matter for its provider.
             (Type::Object(_), Position { is_first }) if !is_at_top => wrong(*is_first),
-            (Type::Object(_), Key(name)) => self
+            (Type::Object(_), Key(name)) if !is_at_top => self
                 .shapes
                 .field(from, name)
                 .map_or(Outcome::Unknown, |field| Outcome::Reaches(field.type_id)),

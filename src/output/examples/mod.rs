@@ -12,6 +12,7 @@ mod releases;
 mod resources;
 mod state;
 mod verify;
+mod whereabouts;
 
 pub use self::example::{Example, Fixture, Repair};
 use crate::rules::Rule;
@@ -26,6 +27,7 @@ pub fn of(rule: &Rule) -> Option<&'static Example> {
         provider::EXAMPLES,
         plugin::EXAMPLES,
         verify::EXAMPLES,
+        whereabouts::EXAMPLES,
     ]
     .into_iter()
     .flatten()

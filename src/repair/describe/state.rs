@@ -2,7 +2,9 @@
 //!
 //! Commands are only given if they would have exactly the same result.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use crate::state::StateDocument;
+use crate::state::flaw::Flaw;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::conversion;
 use super::description::{Description, Hunk};
@@ -34,10 +36,8 @@ pub fn describe(cx: &Context, file: &StateFile, change: &StateChange) -> Descrip
     );
     describe_digest(&mut description, change);
 
-    let (Some(before), Some(after)) = (
-        change.before.document.state(),
-        change.after.document.state(),
-    ) else {
+    let mended = describe_mending(&mut description, change);
+    let (Some(before), Some(after)) = (mended.state(), change.after.document.state()) else {
         return description;
     };
     let difference = Difference::between(before, after);
@@ -73,6 +73,37 @@ pub fn describe(cx: &Context, file: &StateFile, change: &StateChange) -> Descrip
     description
 }
 
+/// Returns the state that the other edits start from.
+fn describe_mending<'a>(
+    description: &mut Description,
+    change: &'a StateChange,
+) -> &'a StateDocument {
+    let mut document = &change.before.document;
+    for _ in 0..change.after.document.times_mended {
+        let mut cured: BTreeMap<&str, Vec<&Flaw>> = BTreeMap::new();
+        for flaw in document.flaws.iter() {
+            if let Some(cure) = flaw.kind.cure() {
+                cured.entry(cure).or_default().push(flaw);
+            }
+        }
+        description
+            .hunks
+            .extend(cured.into_iter().map(|(cure, flaws)| Hunk {
+                heading: cure.to_owned(),
+                resources: AffectedResource::of_flaws(&flaws),
+                ..Hunk::default()
+            }));
+
+        document = document.mended.as_deref().unwrap_or(document);
+        description.notes.extend(
+            document
+                .state()
+                .map(|state| format!("mending raises the serial to {}", state.serial)),
+        );
+    }
+    document
+}
+
 fn describe_dropped(description: &mut Description, difference: &Difference) {
     let dropped = difference.dropped.iter();
     let (empty, data): (Vec<&Resource>, Vec<&Resource>) =
@@ -92,17 +123,17 @@ fn describe_dropped(description: &mut Description, difference: &Difference) {
 }
 
 fn describe_digest(description: &mut Description, change: &StateChange) {
-    let (Some(remote), Some(digests)) = (&change.before.remote, change.before.digest_mismatch())
-    else {
+    let stored_after = change.after.digests().and_then(|digests| digests.stored);
+    let digests = change
+        .before
+        .digests()
+        .filter(|digests| digests.is_mismatch() || digests.stored != stored_after);
+    let (Some(remote), Some(digests)) = (&change.before.remote, digests) else {
         return;
     };
 
     // The digest of a state that is also rewritten is not known until its bytes are.
-    let new_digest = if change.rewrites() {
-        None
-    } else {
-        digests.computed
-    };
+    let new_digest = stored_after.filter(|_| !change.rewrites());
     description.hunks.push(Hunk {
         heading: "the digest in DynamoDB".into(),
         removed: digests.stored.iter().map(ToString::to_string).collect(),

@@ -53,17 +53,17 @@ pub fn hold_for_provider(fix: &Fix, root: &Root) -> Option<Hold> {
     let present = present.or_else(|| Some(root.lock_entry(&provider)?.version.clone()));
 
     let why = match present.unwrap_or(lowest.clone()) {
-        version if version < *needed => "a root that uses this code may run an older one",
+        version if version < *needed => format!("the root {} may run an older one", root.dir),
         // Its callers may be in other repositories.
         _ if root.may_be_module() && lowest.major < needed.major => {
-            "the module's constraint allows older ones"
+            "the module's constraint allows older ones".to_owned()
         }
         _ => return None,
     };
 
     let name = provider.name();
     let reason = format!(
-        "the result needs {name} {needed} or later, and {why}; --upgrade={name}@{} --move-pins moves that too",
+        "the result needs {name} {needed} or later, and {why}; --upgrade={name}@{} --move-pins moves it, if it is among the inputs",
         needed.major
     );
     Some(Hold::new(HoldKind::ProviderVersion, reason).at(&root.dir))

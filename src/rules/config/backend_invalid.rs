@@ -8,7 +8,7 @@ use crate::known::features::{self, Feature, Situation};
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::fix::Fix;
 use crate::model::root::Root;
-use crate::rules::{Check, Context, Rule};
+use crate::rules::{Check, Context, Rule, command};
 use crate::value::path::normalize;
 
 pub const RULE: Rule = Rule {
@@ -29,7 +29,7 @@ pub const RULE: Rule = Rule {
         `skip_requesting_account_id` is set. And OpenTofu has no default `hostname` for a `cloud` \
         block or a `remote` backend.\n\n\
         The `local` backend may not keep its state at `.terraform/terraform.tfstate`, the file in \
-        which `init` records the backend's settings. A module may have only one backend outside its \
+        which `init` records the backend's settings, and no state may be copied over that file. A module may have only one backend outside its \
         override files.",
     tags: &[],
     needs: &[],
@@ -38,9 +38,10 @@ pub const RULE: Rule = Rule {
 
 const POINTER: &str = ".terraform/terraform.tfstate";
 
-fn check(_: &Context, root: &Root) -> Vec<Finding> {
+fn check(cx: &Context, root: &Root) -> Vec<Finding> {
     let mut findings = Vec::from_iter(check_second_backend(root));
 
+    findings.extend(check_pointer(cx, root));
     for backend in backend_uses::all(root) {
         match backend.kind() {
             "s3" => {
@@ -54,6 +55,23 @@ fn check(_: &Context, root: &Root) -> Vec<Finding> {
         }
     }
     findings
+}
+
+fn check_pointer(cx: &Context, root: &Root) -> Option<Finding> {
+    let pointer = root.whereabouts.overwritten_pointer.as_ref()?;
+    if root
+        .whereabouts
+        .places
+        .iter()
+        .any(|place| place.first == *pointer)
+    {
+        return None;
+    }
+
+    let finding = Finding::new(Severity::Error, pointer, "a state was copied over the file in which `init` records the backend")
+        .note("`init` stops with \"does not support state version 4\", and no plan reads this state")
+        .help("move it out of .terraform, and run `init`; if it is newer than the real state, put it in place with `restore`");
+    Some(finding.command(command::in_root(cx, root, &["init"])))
 }
 
 fn check_second_backend(root: &Root) -> Option<Finding> {

@@ -4,7 +4,9 @@
 
 mod advice;
 mod assume_role;
+pub mod backend_changed;
 pub mod backend_invalid;
+pub mod backend_locking;
 mod backend_uses;
 mod block_argument;
 pub mod cloudinit_double_encoding;
@@ -14,6 +16,7 @@ pub mod constraint_invalid;
 pub mod duplicate_declaration;
 mod feature_uses;
 mod imports;
+mod lock_edits;
 pub mod module_call_invalid;
 pub mod module_not_read;
 mod passed_providers;

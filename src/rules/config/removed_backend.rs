@@ -51,6 +51,9 @@ pub const RULE: Rule = Rule {
     check: Check::Root(check),
 };
 
+const BOTH_LOCKS: &str = "both locks are on, so the table can go once no branch or pipeline locks only there; \
+    `fix --locking lockfile --remote` removes it";
+
 const MIGRATE_STATE: Feature = Feature::CommandOption {
     command: "init",
     name: "migrate-state",
@@ -209,7 +212,13 @@ fn check_argument(backend: &BackendUse, set: &SetArgument) -> Option<Finding> {
         }
         // The release in use today may not know the successor, so there is no fix yet.
         let finding = Finding::new(Severity::Warning, backend.location(set.span), message);
-        return Some(finding.help(help_for(&successor)));
+        let has_both_locks = set.name == "dynamodb_table"
+            && backend.config.text("use_lockfile").as_deref() == Some("true");
+        return Some(finding.help(if has_both_locks {
+            BOTH_LOCKS.to_owned()
+        } else {
+            help_for(&successor)
+        }));
     }
 
     let mut finding = match successor {

@@ -6,6 +6,7 @@
 mod advice;
 pub mod lock_entry_missing;
 pub mod lock_entry_unused;
+pub mod lock_file_misnamed;
 pub mod lock_file_missing;
 pub mod lock_hash_mismatch;
 pub mod lock_invalid;

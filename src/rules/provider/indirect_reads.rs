@@ -2,7 +2,7 @@
 //!
 //! No schema can be followed through an output, a variable or a function, so this goes by the attribute's name.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use crate::config::untraced;
@@ -40,7 +40,7 @@ pub fn check(root: &Root, present: &ProviderSchema, wanted: &ProviderSchema) -> 
             .collect();
 
         for (name, resource) in &lost {
-            let mut places = untraced::reads_of(&node.module, name, index > 0);
+            let mut places = untraced::reads_of(&node.module, &resource.kind, name, index > 0);
             places.retain(|span| !known.contains(&(&span.source.path, span.range.start)));
 
             findings.extend(places.iter().map(|span| {
@@ -57,6 +57,51 @@ pub fn check(root: &Root, present: &ProviderSchema, wanted: &ProviderSchema) -> 
                     .note("that object is handed on whole, so no schema shows what is read of it")
                     .help("if it is that attribute, change it; otherwise add an ignore comment")
             }));
+        }
+    }
+    findings
+}
+
+/// A list that becomes an object, or the reverse, is no longer what a function, a loop or a caller expects.
+pub fn check_reshaped(
+    root: &Root,
+    present: &ProviderSchema,
+    wanted: &ProviderSchema,
+) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (index, node) in root.tree.nodes.iter().enumerate() {
+        let [before, after] =
+            [present, wanted].map(|schema| schema.conformance(&node.module, root.release.tool));
+        let was_object: HashMap<_, bool> = (before.whole_parts.iter())
+            .map(|part| {
+                (
+                    (&part.span.source.path, part.span.range.start),
+                    part.is_object,
+                )
+            })
+            .collect();
+
+        for part in after
+            .whole_parts
+            .iter()
+            .filter(|part| index > 0 || !part.is_output)
+        {
+            if was_object.get(&(&part.span.source.path, part.span.range.start))
+                == Some(&!part.is_object)
+            {
+                let shape = if part.is_object {
+                    "an object"
+                } else {
+                    "a collection"
+                };
+                let finding = Finding::new(Severity::Warning, &part.span, format!("{} becomes {shape} in {wanted}", part.cause))
+                    .provider(&wanted.provider)
+                    .about(format_args!("{} as a whole", part.cause))
+                    .with_upgrade(&wanted.provider, format!("{}, used as a whole", part.cause))
+                    .note("what is done with it here may fail, or give another value")
+                    .help("read just the attributes that you need; if the new shape will do, add an ignore comment");
+                findings.push(finding);
+            }
         }
     }
     findings

@@ -58,6 +58,7 @@ fn prepare<'a>(cx: &'a Context<'a>) -> RootCheck<'a> {
             if let Some((present, wanted)) = versions.present_schema().zip(versions.wanted_schema())
             {
                 findings.extend(indirect_reads::check(root, present, wanted));
+                findings.extend(indirect_reads::check_reshaped(root, present, wanted));
             }
         }
         findings
@@ -83,7 +84,6 @@ fn check_provider(
         .map(|used| used.node)
         .collect();
     nodes.dedup();
-    nodes.retain(|&node| node < root.tree.called);
 
     let mut findings = Vec::new();
     for index in nodes {
@@ -98,6 +98,7 @@ fn check_provider(
         for (misfit, finding) in conformance.misfits.iter().zip(reported.iter()) {
             // `validate` passes over a `provider` block that nothing uses.
             let is_passed_over = match &misfit.subject {
+                Subject::Configuration { .. } if index >= root.tree.called => false,
                 Subject::Configuration { local_name, alias } => !in_use.contains(&(
                     index,
                     ProviderName {

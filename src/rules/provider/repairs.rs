@@ -90,6 +90,20 @@ fn of_group(schema: &ProviderSchema, group: &[&Misfit], files: &mut Files) -> Op
         None => return None,
     };
 
+    let is_ignored = |misfit: &&&Misfit| {
+        misfit.kind
+            == MisfitKind::UnknownAttribute {
+                is_ignored_change: true,
+            }
+    };
+    let is_set = group
+        .iter()
+        .any(|misfit| !matches!(misfit.kind, MisfitKind::UnknownAttribute { .. }));
+    if let Some(ignored) = group.iter().find(is_ignored).filter(|_| !is_set) {
+        let reason = "the block does not set it, so ignoring its successor could hide changes that are planned today";
+        return Some(Err(Hold::because(reason).at(&ignored.span)));
+    }
+
     let mut by_file: BTreeMap<&FilePath, (&Arc<Source>, Vec<Edit>)> = BTreeMap::new();
     for misfit in group {
         let source = &misfit.span.source;

@@ -45,6 +45,44 @@ pub fn in_backend(cx: &Context, file: &StateFile, tool: Tool, arguments: &[&str]
     )
 }
 
+/// `history` or `restore` for a state, with `words` being the subcommand and its own arguments. None for stdin.
+pub fn own(cx: &Context, file: &StateFile, words: &[&str]) -> Option<String> {
+    match (cx.model.root(file.root), &file.workspace) {
+        (Some(root), Some(workspace)) => {
+            Some(own_in_root(cx, root, file.environment, workspace, words))
+        }
+        _ if file.path.is_remote() => Some(cx.policy.state_command(words, file.path.shown(), &[])),
+        _ => Some(cx.policy.state_command(
+            words,
+            &file.path.on_disk().map(|_| file.path.argument())?,
+            &[],
+        )),
+    }
+}
+
+/// The same for one workspace of a root.
+pub fn own_in_root(
+    cx: &Context,
+    root: &Root,
+    environment: Option<usize>,
+    workspace: &str,
+    words: &[&str],
+) -> String {
+    let settings = environment.map(|index| {
+        slashed(&relative(
+            root.environments[index].file.real(),
+            root.dir.real(),
+        ))
+    });
+    let mut more = Vec::from_iter(settings.iter().flat_map(|file| ["--backend-config", file]));
+
+    // Without the flag, the command takes the workspace that is selected in the root.
+    if workspace != DEFAULT_WORKSPACE || root.data_dir.is_some() {
+        more.extend(["--workspace", workspace]);
+    }
+    cx.policy.state_command(words, &root.dir.argument(), &more)
+}
+
 /// How to start `tool`, in the state's root if it has one.
 fn invocation(root: Option<&Root>, tool: Tool) -> Invocation {
     let Some(root) = root else {

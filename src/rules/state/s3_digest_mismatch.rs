@@ -67,8 +67,7 @@ fn with_next_step(
     finding: Finding,
 ) -> Finding {
     if matches!(file.content(), Content::Damaged(_) | Content::Other(_)) {
-        return finding
-            .help("restore an earlier version of the object first: this one is not a sound state");
+        return finding.help("mend or restore the object first: this one is not a sound state");
     }
 
     let fix = Fix::state(&file.path, StateEdit::Digest);

@@ -1,26 +1,57 @@
-//! Reports a state that OpenTofu has encrypted, so that nobody takes it for one that was checked.
+//! Reports a state that is encrypted, so that nobody takes it for one that was checked.
 
 use super::commands;
 use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule};
-use crate::state::Content;
+use crate::state::{Content, Damage, Seal};
 use crate::value::release::Tool;
 
 pub const RULE: Rule = Rule {
     id: RuleId("state-encrypted"),
     severity: Severity::Warning,
     fix: "no",
-    summary: "A state is encrypted by OpenTofu",
+    summary: "A state is encrypted by OpenTofu, SOPS or git-crypt",
     explanation: "OpenTofu can encrypt a state. terraform-doctor cannot inspect the contents of \
         an encrypted state, so it knows nothing about the providers in it. Terraform cannot \
         read such a state at all, so this is an error if `--target` names Terraform. Decrypt the \
         state with OpenTofu before you move: make `unencrypted` its method, keep the old method \
-        as the `fallback`, and apply.",
+        as the `fallback`, and apply.\n\n\
+        Neither tool can read a file that SOPS or git-crypt has encrypted, so that is an error where they \
+        look for a state.",
     tags: &[Tag::State, Tag::BlindSpot],
     needs: &[],
     check: Check::State(check),
 };
+
+/// Neither tool can read it, which matters only where they look for a state.
+fn report_seal(cx: &Context, file: &StateFile, seal: Seal) -> Finding {
+    let message = format!(
+        "this state is encrypted with {} and was not inspected",
+        seal.name()
+    );
+    let finding = Finding::new(
+        Severity::error_if(file.workspace.is_some()),
+        &file.path,
+        message,
+    );
+
+    match seal {
+        Seal::Sops if file.path.on_disk().is_some() => {
+            let decrypt = cx
+                .policy
+                .shell
+                .command(["sops", "-d", &file.path.argument()]);
+            finding
+                .help("decrypt it on the way in")
+                .command(format!("{decrypt} | terraform-doctor scan -"))
+        }
+        Seal::Sops => finding.help("pipe the output of `sops -d` into `terraform-doctor scan -`"),
+        Seal::GitCrypt => finding
+            .help("decrypt the working copy")
+            .command("git-crypt unlock".into()),
+    }
+}
 
 fn scan_decrypted(cx: &Context, file: &StateFile) -> String {
     let root = cx.model.root(file.root);
@@ -32,6 +63,12 @@ fn scan_decrypted(cx: &Context, file: &StateFile) -> String {
 }
 
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
+    if let Content::Damaged(Damage {
+        seal: Some(seal), ..
+    }) = file.content()
+    {
+        return vec![report_seal(cx, file, *seal)];
+    }
     if !matches!(file.content(), Content::Encrypted) {
         return Vec::new();
     }

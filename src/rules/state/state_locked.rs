@@ -18,8 +18,10 @@ pub const RULE: Rule = Rule {
         `terraform-doctor fix` all fail.\n\n\
         The lock on a local state ends with the process that holds it. A lock in a remote backend \
         never expires, so one that a crashed job left behind must be removed with `terraform \
-        force-unlock`. terraform-doctor never does that for you. The `http` backend does not show \
-        its lock to a scan.",
+        force-unlock`. terraform-doctor never does that for you. A lock has no heartbeat, so its age does \
+        not show that its holder is dead, and freeing that of a live run can lose its changes.\n\n\
+        The `http` backend does not show its lock to a scan. In S3, a lock file is reported even if the \
+        backend names only a table, and a table's lock if `--dynamodb-table` names that table.",
     tags: &[Tag::State],
     needs: &[],
     check: Check::State(check),
@@ -30,7 +32,10 @@ fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
         return Vec::new();
     };
 
-    let message = format!("this state is locked by {}", lock.describe_holder());
+    let message = format!(
+        "this state is locked by {}",
+        lock.describe_holder(cx.policy.now)
+    );
     let finding = Finding::new(Severity::Warning, &file.path, message)
         .note("other runs stop with \"Error acquiring the state lock\"");
 
@@ -39,7 +44,7 @@ fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {
         return vec![finding.help(help)];
     };
     if let Some(words) = &remote.break_lock {
-        let help = "wait; or, if you are sure that its holder is dead, break the lock, of which `force-unlock` has no record";
+        let help = "wait; or, if you are sure that its holder is dead, break the lock, which `force-unlock` cannot";
         let command = cx.policy.shell.command(words.iter().map(String::as_str));
         return vec![finding.help(help).command(command)];
     }

@@ -87,6 +87,10 @@ fn summarise(cx: &Context, parts: Vec<summary::Part>) -> Finding {
         }
     }
 
+    if cx.model.states.iter().any(|file| file.path.is_remote()) {
+        finding = finding.note("the rules that compare states did not see these");
+    }
+
     let mut flags = environment_flags(&roots);
     let has_unnamed = roots
         .iter()
@@ -105,7 +109,7 @@ fn summarise(cx: &Context, parts: Vec<summary::Part>) -> Finding {
         return finding.help(help).command(cx.policy.scan_command(&flags));
     }
     if roots.iter().any(|root| root.may_have_other_states) && others.is_empty() {
-        return finding.help("say where each state is, with --environments or --backend-config");
+        return finding.help("say where each state is, with --environments, or as in --backend-config 'key={path}/terraform.tfstate'");
     }
     finding
         .help("mend the cause, or save a copy of each state and check it with its root's configuration")

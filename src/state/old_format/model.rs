@@ -89,6 +89,7 @@ impl Builder<'_> {
                         .map_or(InstanceKey::None, |index| InstanceKey::Index(index as i64)),
                     schema_version: u32::try_from(object.schema_version).unwrap_or(0),
                     identity_version: None,
+                    identifiers: crate::state::identity::Identifiers::default(),
                     is_deposed: position >= current,
                     is_tainted,
                     is_spared: false,

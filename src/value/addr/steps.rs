@@ -2,7 +2,8 @@
 
 use hcl::edit::expr::{Expression, TraversalOperator};
 
-use super::instance::{CallInstance, InstanceKey, ModuleInstance};
+use super::instance::{CallInstance, InstanceAddr, InstanceKey, ModuleInstance};
+use super::resource::{Mode, ResourceAddr};
 
 pub enum Step {
     /// The first word, or `.name`.
@@ -12,6 +13,20 @@ pub enum Step {
 }
 
 pub fn steps_of_text(text: &str) -> Option<Vec<Step>> {
+    // A large state has many thousands of addresses, and nearly all are only names.
+    let is_name = |part: &str| {
+        part.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && part
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+    };
+    if text.contains('.') && text.split('.').all(is_name) {
+        return Some(
+            text.split('.')
+                .map(|name| Step::Name(name.to_owned()))
+                .collect(),
+        );
+    }
     steps_of(
         &hcl::edit::parser::parse_expr(text.trim()).ok()?,
         &literal_key,
@@ -78,5 +93,54 @@ impl ModuleInstance {
         let steps = steps_of_text(text)?;
         let (module, rest) = split_module(&steps);
         rest.is_empty().then_some(module)
+    }
+
+    /// Reads an address in which `module.`, or the quotes of a key, were left out.
+    pub fn meant_by(text: &str) -> Option<Self> {
+        let key_of = |key: &Expression| {
+            literal_key(key).or_else(|| Some(InstanceKey::name(key.as_variable()?)))
+        };
+        let steps = steps_of(
+            &hcl::edit::parser::parse_expr(&format!("_.{text}")).ok()?,
+            &key_of,
+        )?;
+
+        let mut calls: Vec<CallInstance> = Vec::new();
+        for step in steps.into_iter().skip(1) {
+            match step {
+                Step::Name(name) if name == "module" => {}
+                Step::Name(name) => calls.push(CallInstance {
+                    name: name.into(),
+                    key: InstanceKey::None,
+                }),
+                Step::Key(key) => calls.last_mut().filter(|call| call.key.is_none())?.key = key,
+            }
+        }
+        (!calls.is_empty()).then_some(Self(calls))
+    }
+}
+
+impl InstanceAddr {
+    /// Reads the address of a managed resource or a data source, with or without a key.
+    pub fn parse(text: &str) -> Option<Self> {
+        let steps = steps_of_text(text)?;
+        let (module, rest) = split_module(&steps);
+        let (mode, rest) = match rest {
+            [Step::Name(first), rest @ ..] if first == "data" => (Mode::Data, rest),
+            [Step::Name(first), rest @ ..] if first == "ephemeral" && rest.len() > 1 => {
+                (Mode::Ephemeral, rest)
+            }
+            _ => (Mode::Managed, rest),
+        };
+
+        let [Step::Name(kind), Step::Name(name), rest @ ..] = rest else {
+            return None;
+        };
+        let (key, rest) = split_key(rest);
+        rest.is_empty().then(|| Self {
+            module,
+            resource: ResourceAddr::new(mode, kind, name),
+            key,
+        })
     }
 }

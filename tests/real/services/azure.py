@@ -82,6 +82,13 @@ class Azure(Service):
     def properties(self) -> dict[str, str]:
         return {name.lower(): value for name, value in self.call("HEAD", BLOB, {}).headers.items()}
 
+    def delete(self) -> None:
+        self.call("DELETE", BLOB, {}, {"x-ms-delete-snapshots": "include"})
+
+    def keep_version(self) -> None:
+        """Azurite keeps no versions."""
+        self.call("PUT", BLOB, {"comp": "snapshot"})
+
     def is_locked(self) -> bool:
         return self.properties()["x-ms-lease-status"] == "locked"
 

@@ -6,6 +6,7 @@ import json
 import re
 import ssl
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from urllib.parse import unquote
 
 from sandbox import Sandbox, backend_block
@@ -35,6 +36,8 @@ class Gcs(Service):
         self.endpoint = f"{self.url}/storage/v1/"
         box.env["GOOGLE_OAUTH_ACCESS_TOKEN"] = SECRET
         self.objects: dict[tuple[str, str], GcsObject] = {}
+        # Those that were replaced or deleted, as a bucket with versioning keeps them.
+        self.noncurrent: list[GcsObject] = []
         self.generations = itertools.count(1_700_000_000_000_001)
 
     def block(self, more: str = "") -> str:
@@ -47,6 +50,18 @@ class Gcs(Service):
 
     def get(self, workspace: str | None = None) -> bytes:
         return self.objects["states", f"my app/{workspace or 'default'}.tfstate"].data
+
+    def delete(self) -> None:
+        self.retire(("states", "my app/default.tfstate"))
+
+    def start_again(self, data: bytes, kept: str) -> None:
+        self.put(data)
+        self.noncurrent = [old for old in self.noncurrent if old.resource["generation"] == kept]
+
+    def retire(self, place: tuple[str, str]) -> None:
+        if old := self.objects.pop(place, None):
+            old.resource["timeDeleted"] = datetime.now(UTC).isoformat()
+            self.noncurrent.append(old)
 
     def is_locked(self) -> bool:
         return ("states", "my app/default.tflock") in self.objects
@@ -63,6 +78,8 @@ class Gcs(Service):
     def store(self, bucket: str, name: str, data: bytes, extra: Json, key_hash: str | None = None) -> Json:
         resource = extra | {"kind": "storage#object", "bucket": bucket, "name": name, "size": str(len(data))}
         resource |= {"generation": str(next(self.generations)), "metageneration": "1", "md5Hash": b64(md5(data))}
+        resource["timeCreated"] = datetime.now(UTC).isoformat()
+        self.retire((bucket, name))
         self.objects[bucket, name] = GcsObject(data, resource, key_hash)
         return resource
 
@@ -92,13 +109,14 @@ class Gcs(Service):
             return self.listing(found[1], query)
         api = re.fullmatch(r"(?:/download)?/storage/v1/b/([^/]+)/o/(.+)", request.path)
         found = api or re.fullmatch(r"/([^/]+)/(.+)", request.path)  # Go downloads through the XML API
-        if not found or (place := (found[1], unquote(found[2]))) not in self.objects:
+        place = (found[1], unquote(found[2])) if found else ("", "")
+        older = (old for old in self.noncurrent if old.resource["generation"] == query.get("generation"))
+        if not (stored := next(older, self.objects.get(place))):
             return self.error(404, "notFound")
-        stored = self.objects[place]
         if self.stale(*place, query):
             return self.error(412, "conditionNotMet")
         if request.method == "DELETE":
-            del self.objects[place]
+            self.retire(place)
             return Reply(204)
         if api and query.get("alt") != "media":
             return as_json(200, stored.resource)
@@ -128,10 +146,13 @@ class Gcs(Service):
 
     def listing(self, bucket: str, query: dict[str, str]) -> Reply:
         prefix, delimiter, start = query.get("prefix", ""), query.get("delimiter"), int(query.get("pageToken", 0))
+        listed = [*(self.noncurrent if query.get("versions") == "true" else []), *self.objects.values()]
         items = [
-            stored.resource
-            for (owner, name), stored in sorted(self.objects.items())
-            if owner == bucket and name.startswith(prefix) and not (delimiter and delimiter in name[len(prefix) :])
+            item
+            for item in sorted((stored.resource for stored in listed), key=lambda item: item["name"])
+            if item["bucket"] == bucket
+            and item["name"].startswith(prefix)
+            and not (delimiter and delimiter in item["name"][len(prefix) :])
         ]
         more = {"nextPageToken": str(start + 2)} if start + 2 < len(items) else {}
         return as_json(200, {"kind": "storage#objects", "items": items[start : start + 2]} | more)

@@ -1,6 +1,7 @@
 """The `http` backend as GitLab serves it."""
 
 import json
+import re
 import ssl
 
 from sandbox import Sandbox, backend_block
@@ -8,6 +9,7 @@ from sandbox import Sandbox, backend_block
 from .server import Json, Reply, Request, as_json, b64, md5
 from .service import SECRET, Service
 
+STATE = "/api/v4/projects/7/terraform/state/app"
 LOCK_FIELDS = {"ID", "Operation", "Info", "Who", "Version", "Created", "Path"}
 
 
@@ -21,31 +23,63 @@ class GitLab(Service):
         self.authorization: str | None = "Basic " + b64(f"user:{SECRET}".encode())
         self.states: dict[str, bytes] = {}
         self.locks: dict[str, Json] = {}
+        # Those of the first state that have been replaced, by their serial.
+        self.versions: dict[int, bytes] = {}
+        # An older GitLab has no `versions` in GraphQL.
+        self.lists_versions = True
         box.env |= {"TF_HTTP_USERNAME": "user", "TF_HTTP_PASSWORD": SECRET}
 
     def block(self, more: str = "") -> str:
-        lock = f'lock_address = "{self.url}/app/lock"\nunlock_address = "{self.url}/app/lock"\n'
+        lock = f'lock_address = "{self.url}{STATE}/lock"\nunlock_address = "{self.url}{STATE}/lock"\n'
         methods = 'lock_method = "POST"\nunlock_method = "DELETE"\n'
-        return backend_block("http", f'address = "{self.url}/app"\n{lock}{methods}{more}')
+        return backend_block("http", f'address = "{self.url}{STATE}"\n{lock}{methods}{more}')
 
     def put(self, data: bytes, workspace: str | None = None) -> None:
-        self.states["/app"] = data
+        serial = re.search(rb'"serial": *(\d+)', data)
+        self.versions = {number: old for number, old in self.versions.items() if serial and number < int(serial[1])}
+        self.states[STATE] = data
+
+    def delete(self) -> None:
+        del self.states[STATE]
+        self.versions.clear()
+
+    def keep_version(self) -> None:
+        self.versions = self.all_versions()
+
+    def all_versions(self) -> dict[int, bytes]:
+        serial = re.search(rb'"serial": *(\d+)', self.states.get(STATE, b""))
+        return self.versions | ({int(serial[1]): self.states[STATE]} if serial else {})
+
+    def graphql(self, request: Request) -> Reply:
+        query = json.loads(request.body)["query"]
+        is_ours = "gid://gitlab/Project/7" in query and 'terraformState(name: "app")' in query
+        if request.headers.get("authorization") != f"Bearer {SECRET}" or not (is_ours and self.lists_versions):
+            return as_json(200, {"errors": [{"message": "Field 'versions' doesn't exist on type 'TerraformState'"}]})
+        nodes = [
+            {"serial": serial, "createdAt": f"2026-01-01T00:{serial % 60:02}:00Z"} for serial in self.all_versions()
+        ]
+        return as_json(200, {"data": {"projects": {"nodes": [{"terraformState": {"versions": {"nodes": nodes}}}]}}})
 
     def get(self, workspace: str | None = None) -> bytes:
-        return self.states["/app"]
+        return self.states[STATE]
 
     def is_locked(self) -> bool:
-        return "/app" in self.locks
+        return STATE in self.locks
 
     def break_lock(self) -> None:
         self.locks.clear()
 
     def is_write(self, request: Request) -> bool:
-        return (request.method, request.path) == ("POST", "/app")
+        return (request.method, request.path) == ("POST", STATE)
 
     def answer(self, request: Request) -> Reply:
+        if request.path == "/api/graphql":
+            return self.graphql(request)
         if request.headers.get("authorization") != self.authorization:
             return Reply(401)
+        if serial := request.path.partition("/versions/")[2]:
+            version = self.all_versions().get(int(serial))
+            return Reply(200, version) if version else Reply(404)
         if request.body and request.headers.get("content-md5") not in (None, b64(md5(request.body))):
             return Reply(400)
         name = request.path.removesuffix("/lock")
@@ -67,11 +101,9 @@ class GitLab(Service):
             case ("POST", False):
                 if request.query.get("ID") != (held["ID"] if held else None):
                     return as_json(409, held)
-                if (
-                    name in self.states
-                    and json.loads(self.states[name])["serial"] == json.loads(request.body)["serial"]
-                ):
+                if json.loads(request.body)["serial"] in self.all_versions():
                     return Reply(422)  # GitLab keeps one version for each serial
+                self.keep_version()
                 self.states[name] = request.body
             case _:
                 return Reply(405)

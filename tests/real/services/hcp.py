@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from dataclasses import dataclass, field
 
 from sandbox import Sandbox
@@ -58,6 +59,12 @@ class Hcp(Service):
     def get(self, workspace: str | None = None) -> bytes:
         return self.named(workspace).versions[-1]
 
+    def delete(self) -> None:
+        self.first.versions.clear()
+
+    def start_again(self, data: bytes, kept: str) -> None:
+        self.first.versions[int(kept.partition(".")[2]) :] = [data]
+
     def is_locked(self) -> bool:
         return self.first.locked
 
@@ -65,7 +72,7 @@ class Hcp(Service):
         self.first.locked, self.first.reason = False, None
 
     def is_write(self, request: Request) -> bool:
-        return request.path.endswith("/state-versions")
+        return request.method == "POST" and request.path.endswith("/state-versions")
 
     @staticmethod
     def data(status: int, data: object, **more: object) -> Reply:
@@ -85,11 +92,25 @@ class Hcp(Service):
         attributes["operations"] = workspace.execution_mode != "local"
         return {"type": "workspaces", "id": f"ws-{workspace.name}", "attributes": attributes}
 
-    def version(self, status: int, workspace: HcpWorkspace) -> Reply:
-        url = f"{self.url}/blob/{workspace.name}"
-        attributes = {"hosted-state-download-url": url, "hosted-state-upload-url": url}
+    def describe_version(self, workspace: HcpWorkspace, number: int) -> Json:
+        """They count from 1."""
+        name = f"{workspace.name}.{number}"
+        url = f"{self.url}/blob/{name}"
+        attributes: Json = {"hosted-state-download-url": url, "hosted-state-upload-url": url}
         attributes["hosted-json-state-upload-url"] = f"{self.url}/json"
-        return self.data(status, {"type": "state-versions", "id": f"sv-{workspace.name}", "attributes": attributes})
+        attributes["created-at"] = f"2026-01-01T00:{number % 60:02}:00.000Z"
+        if serial := re.search(rb'"serial": *(\d+)', b"".join(workspace.versions[number - 1 : number])):
+            attributes["serial"] = int(serial[1])
+        return {"type": "state-versions", "id": f"sv-{name}", "attributes": attributes}
+
+    def version(self, status: int, workspace: HcpWorkspace) -> Reply:
+        return self.data(status, self.describe_version(workspace, len(workspace.versions)))
+
+    def page(self, items: list[Json], query: dict[str, str]) -> Reply:
+        """One on each page, so that paging is always exercised."""
+        page, pages = int(query.get("page[number]", 1)), max(len(items), 1)
+        pagination = {"current-page": page, "total-pages": pages, "next-page": page + 1 if page < pages else None}
+        return self.data(200, items[page - 1 : page], meta={"pagination": pagination})
 
     def answer(self, request: Request) -> Reply:
         if request.path == "/.well-known/terraform.json":
@@ -117,22 +138,26 @@ class Hcp(Service):
                 return self.data(200, self.describe(self.stored[name]))
             case _, ["workspaces", key, *rest] if key[3:] in self.stored:
                 return self.workspace(self.stored[key[3:]], "/".join(rest), request)
-            case "GET", ["state-versions", key] if key[3:] in self.stored:
-                return self.version(200, self.stored[key[3:]])
-            case "GET", ["blob", name]:
-                return Reply(200, self.stored[name].versions[-1])
-            case "PUT", ["blob", name]:
-                return self.store(self.stored[name], request.body) or Reply(200)
+            case "GET", ["state-versions"] if request.query.get("filter[organization][name]") == "org":
+                workspace = self.stored[request.query["filter[workspace][name]"]]
+                numbers = range(len(workspace.versions), 0, -1)
+                return self.page([self.describe_version(workspace, number) for number in numbers], request.query)
+            case "GET", ["state-versions", key] if key[3:].partition(".")[0] in self.stored:
+                name, number = key[3:].split(".")
+                return self.data(200, self.describe_version(self.stored[name], int(number)))
+            case "GET", ["blob", key]:
+                name, number = key.split(".")
+                return Reply(200, self.stored[name].versions[int(number) - 1])
+            case "PUT", ["blob", key]:
+                return self.store(self.stored[key.partition(".")[0]], request.body) or Reply(200)
             case "PUT", ["json"]:
                 return Reply(200)
         return self.error(404, "not found")
 
     def listing(self, query: dict[str, str]) -> Reply:
-        tags, page = set(filter(None, query.get("search[tags]", "").split(","))), int(query.get("page[number]", 1))
+        tags = set(filter(None, query.get("search[tags]", "").split(",")))
         found = [w for w in self.stored.values() if query.get("search[name]", "") in w.name and tags <= set(w.tags)]
-        pages = max(len(found), 1)  # one on each page, so that paging is always exercised
-        pagination = {"current-page": page, "total-pages": pages, "next-page": page + 1 if page < pages else None}
-        return self.data(200, [self.describe(w) for w in found[page - 1 : page]], meta={"pagination": pagination})
+        return self.page([self.describe(workspace) for workspace in found], query)
 
     def workspace(self, workspace: HcpWorkspace, action: str, request: Request) -> Reply:
         match action:

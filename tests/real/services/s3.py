@@ -38,6 +38,15 @@ class S3(Service):
     def get(self, workspace: str | None = None) -> bytes:
         return self.moto.s3.get_object(Bucket=self.bucket, Key=self.key_of(workspace))["Body"].read()
 
+    def delete(self) -> None:
+        self.moto.s3.delete_object(Bucket=self.bucket, Key="app")
+
+    def start_again(self, data: bytes, kept: str) -> None:
+        for version in self.moto.s3.list_object_versions(Bucket=self.bucket)["Versions"]:
+            if version["VersionId"] != kept:
+                self.moto.s3.delete_object(Bucket=self.bucket, Key=version["Key"], VersionId=version["VersionId"])
+        self.put(data)
+
     def is_locked(self) -> bool:
         return "Item" in self.moto.dynamodb.get_item(TableName=self.bucket, Key={"LockID": {"S": f"{self.bucket}/app"}})
 

@@ -134,6 +134,23 @@ class Mock:
         self.server.server_close()
 
 
+def fault_at(
+    mock: Mock, step: int, kind: str, process: list[subprocess.Popen[str]]
+) -> Callable[[Request], Fault | None]:
+    """A hook under which the request with the number `step` goes wrong."""
+    start = len(mock.requests)
+
+    def hook(_request: Request) -> Fault | None:
+        number = len(mock.requests) - 1 - start
+        if number == step and kind == "kill":
+            process[0].kill()
+        if number == step:
+            return Fault(403) if kind == "refused" else Fault(None, arrives=True)
+        return Fault(503) if number > step and kind == "outage" else None
+
+    return hook
+
+
 class Server(ThreadingHTTPServer):
     request_queue_size = 128
     mock: Mock

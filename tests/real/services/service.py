@@ -25,6 +25,17 @@ class Service(Mock, ABC):
     def get(self, workspace: str | None = None) -> bytes: ...
 
     @abstractmethod
+    def delete(self) -> None:
+        """Deletes the first workspace's state as a person would, which may leave its versions."""
+
+    def start_again(self, data: bytes, _kept: str) -> None:
+        """Leaves the first workspace with the version of that id, and with `data` as its state."""
+        self.put(data)
+
+    def keep_version(self) -> None:  # noqa: B027
+        """Does what it takes for the first workspace's state to outlast the next write."""
+
+    @abstractmethod
     def is_locked(self) -> bool:
         """Whether the first workspace is."""
 

@@ -98,7 +98,7 @@ fn cause_of_answer(code: &str, response: &HttpResponse) -> String {
         | (_, 429) => {
             "it was throttled on every attempt; try again, or raise AWS_MAX_ATTEMPTS".into()
         }
-        (_, 412) => "the object changed meanwhile; run fix again".into(),
+        (_, 412) => "the object changed meanwhile; run it again".into(),
         (_, status) => format!("the service answered with status {status}"),
     }
 }

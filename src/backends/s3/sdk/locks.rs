@@ -8,21 +8,30 @@ use anyhow::{Error, Result, anyhow};
 use super::error::RequestError;
 use super::items::{self, LOCK_ID, string};
 use super::object::{Object, Table};
+use crate::backends::s3::aws_cli;
 use crate::backends::store::our_lock_record;
 use crate::state::lock_info::LockInfo;
+use crate::value::shell::Shell;
 
 /// What a scan sees of a state's locks.
 pub enum Sighting {
     Free,
-    HeldBy(LockInfo),
+    HeldBy {
+        holder: LockInfo,
+        /// The command that frees it, if it has no ID or is of a kind that the backend does not name.
+        break_lock: Option<Vec<String>>,
+    },
     /// To whoever may not list its key, S3 denies a lock file that is absent.
     FileDenied,
 }
 
-pub fn look(object: &Object) -> Result<Sighting> {
+pub fn look(object: &Object, shell: Shell) -> Result<Sighting> {
     for table in &object.tables {
         if let Some(holder) = item_holder(object, table)? {
-            return Ok(Sighting::HeldBy(holder));
+            let is_beyond_terraform = holder.id.is_empty() || table.location.has_table_from_flag;
+            let break_lock = is_beyond_terraform
+                .then(|| aws_cli::delete_lock_item(&table.location, &table.name, shell));
+            return Ok(Sighting::HeldBy { holder, break_lock });
         }
     }
 
@@ -33,7 +42,13 @@ pub fn look(object: &Object) -> Result<Sighting> {
     };
     match holder {
         Err(error) if is_denied(&error) => Ok(Sighting::FileDenied),
-        holder => Ok(holder?.map_or(Sighting::Free, Sighting::HeldBy)),
+        holder => Ok(holder?.map_or(Sighting::Free, |holder| {
+            let location = &object.location;
+            let is_beyond_terraform =
+                holder.id.is_empty() || (location.from_backend && !location.use_lockfile);
+            let break_lock = is_beyond_terraform.then(|| aws_cli::delete_lock_file(location));
+            Sighting::HeldBy { holder, break_lock }
+        })),
     }
 }
 
@@ -54,12 +69,9 @@ fn file_holder(object: &Object) -> Result<Option<LockInfo>> {
     Ok(Some(LockInfo::parse(&object.read_body(&mut opened)?)))
 }
 
-/// With no backend block to say whether a lock file is in use, one counts if it can be seen. Not
+/// Another checkout may use a lock file where this one does not, so one counts if it can be seen. Not
 /// being allowed to look is then no error.
 fn unannounced_file_holder(object: &Object) -> Option<LockInfo> {
-    if object.location.from_backend {
-        return None;
-    }
     file_holder(object).ok().flatten()
 }
 

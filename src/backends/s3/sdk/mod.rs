@@ -14,6 +14,7 @@ mod overwrite;
 mod read;
 mod roles;
 mod session;
+mod versions;
 mod write;
 
 pub use self::locks::is_denied;

@@ -25,6 +25,7 @@ use super::error::RequestError;
 use crate::backends::arguments::variable;
 use crate::backends::s3::location::S3Location;
 use crate::io::files::SizeLimit;
+use crate::state::head::HEAD_BYTES;
 
 /// A location together with the clients that reach it.
 #[derive(Clone)]
@@ -174,12 +175,12 @@ impl Object {
 
     /// The start of the object, which is enough to tell whether it is a state.
     pub fn first_bytes(&self) -> Result<Vec<u8>> {
-        let request = self.get_request(&self.location.key).range("bytes=0-4095");
+        let request = self.get_request(&self.location.key).range(start_range());
         let mut opened = self.wait("s3:GetObject", request.send())?;
         self.read_body(&mut opened)
     }
 
-    fn get_request(&self, key: &str) -> GetObjectFluentBuilder {
+    pub fn get_request(&self, key: &str) -> GetObjectFluentBuilder {
         let request = self
             .s3()
             .get_object()
@@ -257,6 +258,10 @@ impl Object {
                 .then_some(ServerSideEncryption::Aes256),
         )
     }
+}
+
+pub fn start_range() -> String {
+    format!("bytes=0-{}", HEAD_BYTES - 1)
 }
 
 pub fn size(opened: &GetObjectOutput) -> u64 {

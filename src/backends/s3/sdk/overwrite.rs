@@ -35,8 +35,8 @@ pub enum Tags {
 pub struct Overwrite<'a> {
     pub object: &'a Object,
     pub bytes: Bytes,
-    /// The object that is to be replaced.
-    pub old: &'a GetObjectOutput,
+    /// The object that is to be replaced, if there is one.
+    pub old: Option<&'a GetObjectOutput>,
     /// Whether a lock keeps Terraform away, so that the write may go without its condition.
     pub is_locked: bool,
 }
@@ -58,7 +58,7 @@ impl Overwrite<'_> {
 
     /// DigitalOcean Spaces fails every `If-Match` that has its quotes, and Backblaze B2 has none.
     fn send_if_unchanged(&self, tags: Option<&str>) -> Result<(), RequestError> {
-        let Err(error) = self.put(tags, self.old.e_tag.clone()) else {
+        let Err(error) = self.put(tags, true) else {
             return Ok(());
         };
         if !self.is_locked || !(error.is_conflict() || error.is_unsupported()) {
@@ -66,29 +66,33 @@ impl Overwrite<'_> {
         }
 
         let now = self.object.open(&self.object.location.key)?;
-        if now.is_none_or(|now| now.e_tag != self.old.e_tag) {
+        if now.as_ref().map(|now| &now.e_tag) != self.old.map(|old| &old.e_tag) {
             return Err(error);
         }
-        self.put(tags, None)
+        self.put(tags, false)
     }
 
-    fn put(&self, tags: Option<&str>, if_match: Option<String>) -> Result<(), RequestError> {
+    fn put(&self, tags: Option<&str>, is_conditional: bool) -> Result<(), RequestError> {
         let Self { object, old, .. } = self;
         // The wait for an answer includes the upload.
         let timeouts = TimeoutConfig::builder()
             .read_timeout(timeouts::state_upload(self.bytes.len()))
             .build();
 
-        let request = object
-            .put_request(&object.location.key, self.bytes.clone(), Some(old))
-            .set_if_match(if_match)
-            .set_tagging(tags.map(str::to_owned))
-            .set_metadata(old.metadata.clone())
-            .set_content_type(old.content_type.clone())
-            .set_cache_control(old.cache_control.clone())
-            .set_content_disposition(old.content_disposition.clone())
-            .set_content_language(old.content_language.clone())
-            .set_storage_class(old.storage_class.clone())
+        let request = object.put_request(&object.location.key, self.bytes.clone(), *old);
+        let request = match old {
+            None => request.set_if_none_match(is_conditional.then(|| "*".to_owned())),
+            Some(old) => request
+                .set_if_match(old.e_tag.clone().filter(|_| is_conditional))
+                .set_tagging(tags.map(str::to_owned))
+                .set_metadata(old.metadata.clone())
+                .set_content_type(old.content_type.clone())
+                .set_cache_control(old.cache_control.clone())
+                .set_content_disposition(old.content_disposition.clone())
+                .set_content_language(old.content_language.clone())
+                .set_storage_class(old.storage_class.clone()),
+        };
+        let request = request
             .customize()
             .config_override(aws_sdk_s3::Config::builder().timeout_config(timeouts));
         object.wait("s3:PutObject", request.send())?;
@@ -109,6 +113,10 @@ pub fn tags(object: &Object) -> Result<Tags, RequestError> {
         Err(error) if error.is_denied() => return Ok(Tags::Denied),
         // Some stores that speak S3 have no tags at all.
         Err(error) if error.is_unsupported() => Vec::new(),
+        // The object is missing, or its newest version marks a deletion.
+        Err(error) if ["NoSuchKey", "MethodNotAllowed"].contains(&error.code.as_str()) => {
+            Vec::new()
+        }
         Err(error) => return Err(error),
     };
     if tags.is_empty() {

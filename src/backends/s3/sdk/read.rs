@@ -12,6 +12,7 @@ use crate::backends::s3::journal::Journal;
 use crate::model::stored::{DigestCheck, Remote, Snapshot};
 use crate::state;
 use crate::value::hash::StateDigest;
+use crate::value::shell::Shell;
 
 const FILE_DENIED: &str = "the .tflock file was denied, as an absent one is to whoever may not list it, so a lock may have gone unseen";
 
@@ -36,17 +37,17 @@ pub fn fetch(object: &Object) -> Result<Fetched> {
     })
 }
 
-pub fn snapshot(object: &Object, journal: Option<&Journal>) -> Result<Snapshot> {
-    let first = read_once(object, journal)?;
+pub fn snapshot(object: &Object, journal: Option<&Journal>, shell: Shell) -> Result<Snapshot> {
+    let first = read_once(object, journal, shell)?;
     if first.digest_mismatch().is_none() {
         return Ok(first);
     }
 
     // Someone's write may have fallen between our read of the object and that of its digest.
-    read_once(object, journal)
+    read_once(object, journal, shell)
 }
 
-fn read_once(object: &Object, journal: Option<&Journal>) -> Result<Snapshot> {
+fn read_once(object: &Object, journal: Option<&Journal>, shell: Shell) -> Result<Snapshot> {
     let Fetched {
         headers,
         bytes,
@@ -65,7 +66,11 @@ fn read_once(object: &Object, journal: Option<&Journal>) -> Result<Snapshot> {
     drop(memory);
 
     let stored = items::stored_digest(object, computed)?;
-    let sighting = locks::look(object)?;
+    let sighting = locks::look(object, shell)?;
+    let (holder, break_lock) = match &sighting {
+        Sighting::HeldBy { holder, break_lock } => (Some(holder.clone()), break_lock.clone()),
+        Sighting::Free | Sighting::FileDenied => (None, None),
+    };
     let remote = Remote {
         exists: headers.is_some(),
         modified: headers
@@ -77,14 +82,12 @@ fn read_once(object: &Object, journal: Option<&Journal>) -> Result<Snapshot> {
             unfinished: is_our_unfinished_write(journal, stored, computed),
         }),
         not_seen: matches!(sighting, Sighting::FileDenied).then(|| FILE_DENIED.to_owned()),
+        break_lock,
         ..Remote::default()
     };
     Ok(Snapshot {
         document,
-        holder: match sighting {
-            Sighting::HeldBy(holder) => Some(holder),
-            Sighting::Free | Sighting::FileDenied => None,
-        },
+        holder,
         remote: Some(remote),
     })
 }

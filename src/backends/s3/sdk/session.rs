@@ -10,12 +10,14 @@ use tokio::runtime::{Builder, Runtime};
 
 use super::client::{Clients, is_plain_http};
 use super::object::{Object, Table};
+use super::versions;
 use super::{identity, network, overwrite, read, write};
 use crate::backends::backend::WriteOptions;
 use crate::backends::s3::access::{Access, Network};
 use crate::backends::s3::journal::Journal;
 use crate::backends::s3::location::S3Location;
 use crate::backends::store::LockAttempt;
+use crate::backends::versions::{Extent, StoredVersion};
 use crate::model::stored::Snapshot;
 use crate::value::memo::Memo;
 
@@ -51,11 +53,25 @@ impl Sdk {
         read::snapshot(
             &self.object(location, sharers)?,
             journal(location, options).as_ref(),
+            options.shell,
         )
     }
 
     pub fn bytes(&self, location: &S3Location) -> Result<Vec<u8>> {
         Ok(read::fetch(&self.object(location, &[])?)?.bytes)
+    }
+
+    pub fn versions(&self, location: &S3Location) -> Result<Vec<StoredVersion>> {
+        versions::list(&self.object(location, &[])?)
+    }
+
+    pub fn version(
+        &self,
+        location: &S3Location,
+        id: &str,
+        extent: Extent,
+    ) -> Result<Option<Vec<u8>>> {
+        versions::read(&self.object(location, &[])?, id, extent)
     }
 
     pub fn notes_for_plan(&self, location: &S3Location) -> Result<Vec<String>> {

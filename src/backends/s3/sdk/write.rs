@@ -86,11 +86,7 @@ impl Locked for LockedObject {
             bytes,
             memory,
         } = fetch(&self.object)?;
-        let digests = before
-            .remote
-            .as_ref()
-            .and_then(|remote| remote.digest)
-            .context(CHANGED)?;
+        let digests = before.digests().context(CHANGED)?;
         let stored = items::stored_digest(&self.object, digests.computed)?;
         ensure!(digests.stored == stored, CHANGED);
 
@@ -114,7 +110,7 @@ impl Locked for LockedObject {
 
     fn commit(&mut self, new: Vec<u8>, digest: StateDigest) -> Result<Receipt> {
         let seen = self.seen.take().context(CHANGED)?;
-        let headers = seen.headers.context(CHANGED)?;
+        let headers = seen.headers;
 
         if let Some(stored) = seen.digests.stored {
             self.journal()?.begin_write(stored, digest)?;
@@ -122,7 +118,7 @@ impl Locked for LockedObject {
         let written = Overwrite {
             object: &self.object,
             bytes: new.into(),
-            old: &headers,
+            old: headers.as_ref(),
             is_locked: self.is_locked,
         }
         .send(&self.tags);
@@ -139,16 +135,18 @@ impl Locked for LockedObject {
             unfinished: self.finish(digest).err(),
             backup: self.backup.take(),
             // A bucket that keeps no versions calls the current one "null".
-            version_id: headers.version_id.filter(|id| id != "null"),
+            version_id: headers
+                .and_then(|headers| headers.version_id)
+                .filter(|id| id != "null"),
             notes,
         })
     }
 
-    fn repair_digest(&mut self) -> Result<Receipt> {
-        let seen = self.seen.take().context(CHANGED)?;
+    fn set_digest(&mut self, digest: Option<StateDigest>) -> Result<Receipt> {
+        self.seen.take().context(CHANGED)?;
 
         for table in &self.object.tables {
-            match seen.digests.computed {
+            match digest {
                 Some(digest) => items::store_digest(&self.object, table, digest)?,
                 None => items::delete_digest(&self.object, table)?,
             }
@@ -188,7 +186,7 @@ impl LockedObject {
             Ok(true) => Ok(()),
             Ok(false) => Err(error.into()),
             Err(_) => bail!(MaybeWritten(format!(
-                "{error}\nit is not known whether the write arrived; run the same fix again, which finishes \
+                "{error}\nit is not known whether the write arrived; run the same command again, which finishes \
                  either case. The original is in {}",
                 self.backup.as_deref().unwrap_or_default()
             ))),
@@ -206,7 +204,7 @@ impl LockedObject {
                 });
                 return Err(format!(
                     "THE STATE WAS WRITTEN BUT ITS DIGEST WAS NOT, so Terraform cannot load it yet: {error}\n\
-                     run the same fix again, or finish with:\n{}",
+                     run the same command again, or finish with:\n{}",
                     join(commands, "\n")
                 ));
             }

@@ -1,0 +1,152 @@
+//! Reports a file in a root's folder that has objects which the root's real state lacks.
+
+use std::collections::{HashMap, HashSet};
+
+use super::commands;
+use crate::config::names::{DEFAULT_WORKSPACE, RECOVERY_STATE};
+use crate::model::Model;
+use crate::model::finding::{AffectedResource, Finding, RuleId, Severity, Tag};
+use crate::model::root::Root;
+use crate::model::stored::StateFile;
+use crate::rules::{Check, Context, Rule, command};
+use crate::state::{Instance, Resource, State};
+use crate::value::words::count;
+
+pub const RULE: Rule = Rule {
+    id: RuleId("state-unpushed"),
+    severity: Severity::Error,
+    fix: "no",
+    summary: "A local file has objects that the state in the backend lacks",
+    explanation: "An apply that cannot store its result leaves `errored.tfstate` in its folder. A root that was \
+        given a remote backend keeps its `terraform.tfstate` until `init -migrate-state` moves it. A plan reads \
+        neither file, and so creates their objects a second time.\n\n\
+        It is an error if the backend has no state, or an older one of the same lineage. Otherwise the file may \
+        just be out of date, and it is a warning, as it is where the backend was not read. A file whose objects \
+        are all in the backend is not reported.",
+    tags: &[Tag::State],
+    needs: &[],
+    check: Check::Root(check),
+};
+
+/// The files beside a root that no plan reads, and that have objects.
+fn local_files<'a>(
+    model: &'a Model,
+    root: &'a Root,
+) -> impl Iterator<Item = (&'a StateFile, &'a State)> {
+    let left_over = model
+        .states_of(root)
+        .filter(|file| !file.is_stray && !root.plans_from(file));
+    let errored = root.errored_state.map(|index| &model.states[index]);
+    let files = left_over
+        .chain(errored)
+        .filter_map(|file| Some((file, file.state()?)));
+    files.filter(|(_, state)| state.objects().next().is_some())
+}
+
+pub fn has_local_objects(model: &Model, root: &Root) -> bool {
+    local_files(model, root).next().is_some()
+}
+
+fn check(cx: &Context, root: &Root) -> Vec<Finding> {
+    local_files(cx.model, root)
+        .filter_map(|(file, state)| compare(cx, root, file, state))
+        .collect()
+}
+
+fn compare(cx: &Context, root: &Root, file: &StateFile, local: &State) -> Option<Finding> {
+    let workspace = file.workspace.as_deref().unwrap_or(DEFAULT_WORKSPACE);
+    let in_use = || {
+        cx.model
+            .planned_states(root)
+            .filter(|other| other.path != file.path && !other.is_blank())
+    };
+    let real = in_use()
+        .find(|other| {
+            other
+                .state()
+                .is_some_and(|state| state.lineage == local.lineage)
+        })
+        .or_else(|| in_use().find(|other| other.workspace.as_deref() == Some(workspace)));
+
+    let is_unread = real.map_or(
+        cx.model.unread_state_in_use(root).is_some(),
+        StateFile::is_opaque,
+    );
+    let stored = real.and_then(StateFile::state);
+    let lacking = lacking(local, stored);
+    if lacking.is_empty() {
+        return None;
+    }
+
+    let objects = count(lacking.len(), "object");
+    let is_newer =
+        stored.is_none_or(|stored| stored.lineage == local.lineage && stored.serial < local.serial);
+    let mut finding = match (is_unread, is_newer) {
+        (true, _) => Finding::new(Severity::Warning, &file.path, format!("this file has {objects} that may not be in the backend"))
+            .note("no plan reads it, and the state that a plan does read was not seen"),
+        (false, true) => Finding::new(Severity::Error, &file.path, format!("this file has {objects} that the backend lacks"))
+            .note("no plan reads it, so the next one creates them again"),
+        (false, false) => Finding::new(Severity::Warning, &file.path, format!("this file has {objects} that the backend lacks"))
+            .note("the backend's state was written since, or is another one, so they may be gone or may have been created again"),
+    };
+    finding.resources = lacking
+        .iter()
+        .map(|(entry, instance)| {
+            AffectedResource::named(format!("{}{}", entry.address, instance.key), 1)
+        })
+        .collect();
+
+    Some(match real {
+        _ if is_unread => finding
+            .help("compare it with the backend, and delete it if that lacks nothing")
+            .command(cx.policy.scan_command(&["--remote"])),
+        _ if !is_newer => finding.help("import those that still exist, and then delete the file"),
+        None if file.path.name() != RECOVERY_STATE => finding
+            .help("move it into the backend")
+            .command(command::in_root(cx, root, &["init", "-migrate-state"])),
+        _ => {
+            let workspace = real
+                .and_then(|real| real.workspace.as_deref())
+                .unwrap_or(workspace);
+            let words = ["restore", "--from", &file.path.argument()];
+            let restore = commands::own_in_root(
+                cx,
+                root,
+                real.and_then(|real| real.environment),
+                workspace,
+                &words,
+            );
+            finding
+                .help("put it in the state's place, and then delete it")
+                .command(restore)
+        }
+    })
+}
+
+/// An object counts as there if its id is, whatever its address, or else if it has no id and its address is.
+fn lacking<'a>(local: &'a State, stored: Option<&State>) -> Vec<(&'a Resource, &'a Instance)> {
+    let stored = || stored.into_iter().flat_map(State::objects);
+    let ids: HashSet<_> = stored()
+        .filter_map(|(_, instance)| instance.identifiers.own)
+        .collect();
+    let addresses: HashMap<_, _> = stored()
+        .map(|(entry, instance)| {
+            (
+                (entry.address.to_string(), &instance.key),
+                instance.identifiers.own,
+            )
+        })
+        .collect();
+
+    let is_there = |entry: &Resource, instance: &Instance| {
+        let at_address = addresses.get(&(entry.address.to_string(), &instance.key));
+        match instance.identifiers.own {
+            Some(id) => ids.contains(&id) || at_address == Some(&None),
+            None => at_address.is_some(),
+        }
+    };
+    local
+        .objects()
+        .filter(|(entry, instance)| !is_there(entry, instance))
+        .collect()
+}

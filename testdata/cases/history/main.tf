@@ -1,0 +1,3 @@
+resource "aws_db_instance" "orders" {}
+
+resource "aws_sqs_queue" "jobs" {}

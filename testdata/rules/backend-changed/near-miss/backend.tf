@@ -1,0 +1,7 @@
+terraform {
+  backend "s3" {
+    bucket       = "my-states"
+    key          = "app.tfstate"
+    use_lockfile = true
+  }
+}

@@ -1,0 +1,6 @@
+terraform {
+  backend "s3" {
+    bucket = "my-states"
+    key    = "app.tfstate"
+  }
+}

@@ -1,0 +1,7 @@
+terraform {
+  backend "s3" {
+    bucket         = "my-states"
+    key            = "b"
+    dynamodb_table = "locks"
+  }
+}

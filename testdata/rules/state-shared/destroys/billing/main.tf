@@ -1,0 +1,7 @@
+terraform {
+  backend "local" {
+    path = "../shared.tfstate"
+  }
+}
+
+resource "terraform_data" "db" {}

@@ -1,0 +1,3 @@
+resource "terraform_data" "db" {}
+
+resource "terraform_data" "queue" {}

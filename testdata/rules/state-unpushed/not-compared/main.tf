@@ -1,0 +1,9 @@
+terraform {
+  backend "s3" {
+    bucket       = "my-states"
+    key          = "app.tfstate"
+    use_lockfile = true
+  }
+}
+
+resource "terraform_data" "db" {}
