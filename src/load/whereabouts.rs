@@ -295,7 +295,7 @@ impl Loader<'_> {
             || self
                 .files
                 .folder(&root.dir)
-                .has(&format!("{STATE_FILE}.backup"));
+                .has(format!("{STATE_FILE}.backup"));
         if !is_expected
             || root.state_not_read.is_some()
             || root.is_also_called
