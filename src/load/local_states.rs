@@ -12,6 +12,7 @@ use crate::config::names::{
 };
 use crate::config::terragrunt::Unit;
 use crate::io::disk::EntryKind;
+use crate::io::disk::Folder;
 use crate::model::root::Root;
 use crate::syntax::eval::Value;
 use crate::value::path::FilePath;
@@ -65,14 +66,11 @@ impl Loader<'_> {
             return Err("Terragrunt keeps it in a cache outside the unit's folder");
         }
 
-        // The two levels are named by hashes of the unit's path and of its source.
         let cache = root.dir.join(TERRAGRUNT_CACHE);
-        let mut copies_with_states = self
-            .subfolders(&cache)
+        let mut copies_with_states = root
+            .cache_copies
             .iter()
-            .flat_map(|by_unit| self.subfolders(by_unit))
-            .filter_map(|copy| self.files.disk.resolve_folder(&copy, unit.subfolder()))
-            .map(|working_dir| self.states_in(&working_dir, local))
+            .map(|working_dir| self.states_in(working_dir, local))
             .map(|states| only_below(states, &cache))
             .filter(|states| !states.is_empty())
             .collect::<Vec<_>>();
@@ -83,6 +81,19 @@ impl Loader<'_> {
             );
         }
         Ok(copies_with_states.pop().unwrap_or_default())
+    }
+
+    /// The two levels of the cache are named by hashes of the unit's path and of its source.
+    pub fn cache_copies(&self, folder: &Folder, unit: &Unit) -> Vec<FilePath> {
+        let cache = folder
+            .entry(TERRAGRUNT_CACHE)
+            .map(|entry| folder.path_of(entry));
+        cache
+            .iter()
+            .flat_map(|cache| self.subfolders(cache))
+            .flat_map(|by_unit| self.subfolders(&by_unit))
+            .filter_map(|copy| self.files.disk.resolve_folder(&copy, unit.subfolder()))
+            .collect()
     }
 
     fn subfolders(&self, dir: &FilePath) -> Vec<FilePath> {

@@ -10,6 +10,7 @@ use super::options::Input;
 use super::var_file::selected_workspace;
 use crate::backends::{ConfiguredBackend, Credentials, LocalStore, RemoteStore, Store};
 use crate::config::names::DEFAULT_WORKSPACE;
+use crate::io::staged::folder_of;
 use crate::model::root::Root;
 use crate::value::path::{FilePath, normalize};
 
@@ -32,6 +33,12 @@ impl OneState {
             Self::Remote(store) => &**store,
         }
     }
+}
+
+/// Terraform takes what needs no escape as a part of a URL's path.
+fn is_workspace_name(name: &str) -> bool {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_.~$&+=:@".contains(c);
+    !matches!(name, "" | "." | "..") && name.chars().all(is_allowed)
 }
 
 impl Loader<'_> {
@@ -68,6 +75,11 @@ impl Loader<'_> {
             .workspace
             .clone()
             .or_else(|| selected_workspace(root));
+        ensure!(
+            workspace.as_deref().is_none_or(is_workspace_name),
+            "that is no name of a workspace; `workspace list` shows them"
+        );
+
         let Some(config) = root.backend.as_ref().filter(|config| !config.is_local()) else {
             return self.local_state_of(root, workspace.as_deref().unwrap_or(DEFAULT_WORKSPACE));
         };
@@ -114,6 +126,13 @@ impl Loader<'_> {
                 self.files.disk.name(&normalize(&place))
             }
         };
-        Ok(OneState::Local(LocalStore(path)))
+        // A link whose file is gone still says where the state belongs.
+        let target = path
+            .real()
+            .read_link()
+            .map(|target| normalize(&folder_of(path.real()).join(target)));
+        Ok(OneState::Local(LocalStore(
+            target.map_or(path, |target| self.files.disk.name(&target)),
+        )))
     }
 }

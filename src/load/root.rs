@@ -93,6 +93,9 @@ impl Loader<'_> {
             environments: Vec::new(),
             unread_environments: Vec::new(),
             may_have_other_states: false,
+            cache_copies: unit
+                .as_ref()
+                .map_or(Vec::new(), |unit| self.cache_copies(&folder, unit)),
             unit,
             pins: named_tools
                 .iter()

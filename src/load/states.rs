@@ -15,11 +15,13 @@ use super::loader::Loader;
 use super::local_states::{LocalState, LocalStates};
 use super::state_outcome::{Reading, add_reading};
 use super::state_reader::{Expectation, WantedState};
+use super::var_file::selected_workspace;
 use crate::config::backend::BackendConfig;
 use crate::config::names::RECOVERY_STATE;
 use crate::io::progress;
 use crate::model::root::Root;
 use crate::model::scope::PathKind;
+use crate::model::whereabouts::ErroredState;
 use crate::model::{Model, resolve};
 use crate::value::path::FilePath;
 use crate::value::release::Tool;
@@ -51,6 +53,8 @@ impl Loader<'_> {
                 .filter(|state| !owned.contains(&state.path)),
         );
 
+        wanted.extend(self.errored_states_in_caches(model, found));
+
         // A state that is not an input itself only matters if its root or a lock file is judged.
         if found.locks.is_empty() {
             wanted.retain(|state| {
@@ -68,6 +72,26 @@ impl Loader<'_> {
         self.look_up_legacy_names(model);
     }
 
+    /// The search of the inputs does not enter Terragrunt's caches.
+    fn errored_states_in_caches(&self, model: &Model, found: &Found) -> Vec<WantedState> {
+        let roots = model.roots.iter().filter(|root| root.in_scope);
+        roots
+            .flat_map(|root| &root.cache_copies)
+            .filter_map(|copy| self.files.folder(copy).file(RECOVERY_STATE))
+            .filter(|path| !found.states.contains_key(path))
+            .map(|path| WantedState {
+                path,
+                remote: None,
+                expectation: Expectation::Likely,
+                environment: None,
+                if_refused: None,
+                root: None,
+                workspace: None,
+                in_scope: true,
+            })
+            .collect()
+    }
+
     /// A state that the user named, or gave a root, is taken to be a download of one that is in use.
     fn mark_strays(&self, model: &mut Model, found: &Found) {
         for file in model
@@ -76,8 +100,13 @@ impl Loader<'_> {
             .filter(|file| file.workspace.is_none())
         {
             let is_beside_root = file.root.is_some() && self.options.config_dir.is_none();
-            file.is_stray = found.states.get(&file.path) == Some(&Expectation::Likely)
-                && (is_beside_root || file.path.name() == RECOVERY_STATE);
+            let is_errored = file.path.name() == RECOVERY_STATE && !file.path.is_remote();
+            file.is_stray = match found.states.get(&file.path) {
+                Some(expectation) => {
+                    *expectation == Expectation::Likely && (is_beside_root || is_errored)
+                }
+                None => is_errored,
+            };
         }
     }
 
@@ -327,7 +356,12 @@ fn add_errored_states(model: &mut Model) {
         .filter_map(|(index, file)| Some((file.path.on_disk()?.parent()?, index)))
         .collect();
     for root in &mut model.roots {
-        root.errored_state = by_folder.get(root.dir.real()).copied();
+        let mut folders = [&root.dir].into_iter().chain(&root.cache_copies);
+        let index = folders.find_map(|folder| by_folder.get(folder.real()));
+        root.errored_state = index.map(|&index| ErroredState {
+            index,
+            selected_workspace: selected_workspace(root),
+        });
     }
 }
 

@@ -11,6 +11,8 @@ use super::one_state::OneState;
 use super::options::LoadOptions;
 use crate::backends::{Extent, LocalStore, Store, StoredVersion, VersionKind};
 use crate::io::backup_folder::BACKUP_FOLDER;
+use crate::io::git;
+use crate::state::head::Head;
 use crate::value::path::FilePath;
 
 /// The id of the state itself, where the place keeps no versions.
@@ -97,22 +99,30 @@ fn modified(state: &FilePath) -> Option<Timestamp> {
 
 /// Terraform's lie beside the state. Ours lie at the top of whichever input was repaired, or in `--backup-dir`.
 fn local_backups(options: &LoadOptions, state: &Path) -> Vec<StoredVersion> {
-    let chosen = options.backup_dir.iter().map(FilePath::real);
-    let mut stems = vec![state.to_owned()];
-    for (top, below) in state
-        .ancestors()
-        .skip(1)
-        .filter_map(|top| Some((top, state.strip_prefix(top).ok()?)))
-    {
-        stems.push(top.join(BACKUP_FOLDER).join(below));
-        stems.extend(
-            chosen
-                .clone()
-                .flat_map(|folder| [folder.join(below), folder.join(BACKUP_FOLDER).join(below)]),
+    let mut backups = StoredVersion::backups_of(state);
+    let work_tree = git::work_tree_of(state);
+    let lineage_of = |path: &Path| Head::of(&file_bytes(path).ok()?).lineage;
+
+    for top in state.ancestors().skip(1) {
+        let below = state.strip_prefix(top).unwrap_or(state);
+        backups.extend(StoredVersion::backups_of(
+            &top.join(BACKUP_FOLDER).join(below),
+        ));
+
+        // Outside git, the states of two roots may have had the same path from their inputs.
+        let is_its_own = |backup: &StoredVersion| match (work_tree, lineage_of(state)) {
+            (Some(work_tree), _) => work_tree == top,
+            (None, Some(lineage)) => lineage_of(Path::new(&backup.id)) == Some(lineage),
+            (None, None) => Some(top) != state.parent(),
+        };
+        let chosen = options.backup_dir.iter().map(FilePath::real);
+        let stems =
+            chosen.flat_map(|folder| [folder.join(below), folder.join(BACKUP_FOLDER).join(below)]);
+        backups.extend(
+            stems
+                .flat_map(|stem| StoredVersion::backups_of(&stem))
+                .filter(is_its_own),
         );
     }
-    stems
-        .iter()
-        .flat_map(|stem| StoredVersion::backups_of(stem))
-        .collect()
+    backups
 }

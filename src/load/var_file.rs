@@ -3,6 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use crate::config::names::DATA_DIR;
 use crate::io::files;
 use crate::model::environment::Environment;
 use crate::model::root::Root;
@@ -44,7 +45,16 @@ pub fn selected_workspace(root: &Root) -> Option<String> {
         .filter(|name| !name.is_empty());
 
     from_variable.or_else(|| {
-        let record = root.data_dir.as_ref()?.real().join("environment");
+        let in_copies = root
+            .cache_copies
+            .iter()
+            .map(|copy| copy.real().join(DATA_DIR));
+        let last_used = in_copies
+            .filter_map(|dir| Some((dir.metadata().ok()?.modified().ok()?, dir)))
+            .max()
+            .map(|(_, dir)| dir);
+        let own = root.data_dir.as_ref().map(|dir| dir.real().to_owned());
+        let record = last_used.or(own)?.join("environment");
         Some(decode(&files::read_text(&record).ok()?).trim().to_owned())
     })
 }

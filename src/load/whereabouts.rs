@@ -20,6 +20,7 @@ use crate::model::Model;
 use crate::model::policy::Need;
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
+use crate::model::whereabouts::EarlierState;
 use crate::model::whereabouts::{
     ANY_WORKSPACE, EarlierBackend, MissingState, Place, ReadState, Trace, When,
 };
@@ -224,18 +225,65 @@ impl Loader<'_> {
             (now, _, _) => now.as_ref().is_none_or(|now| now.kind != config.kind),
         };
 
-        let state = self.state_in(root, config, None).filter(|_| is_elsewhere);
         EarlierBackend {
             when,
             kind: config.kind.clone(),
             place: place.map(|place| place.first),
             is_elsewhere,
-            objects: state.and_then(|state| match self.look_at(root, config, &state) {
-                ReadState::Found(snapshot) => Some(snapshot.document.state()?.objects().count()),
-                ReadState::Missing => Some(0),
-                ReadState::Unread => None,
-            }),
+            states: is_elsewhere
+                .then(|| self.earlier_states(root, config))
+                .flatten(),
         }
+    }
+
+    fn earlier_states(&self, root: &Root, config: &BackendConfig) -> Option<Vec<EarlierState>> {
+        let mut states = Vec::new();
+        for workspace in self.workspaces_in(root, config)? {
+            let state = self.state_in(root, config, Some(&workspace))?;
+            let now = root
+                .backend
+                .as_ref()
+                .and_then(|now| self.state_in(root, now, Some(&workspace)));
+            if now.is_some_and(|now| now.path().shown() == state.path().shown()) {
+                continue;
+            }
+
+            match self.look_at(root, config, &state) {
+                ReadState::Found(snapshot) => states.push(EarlierState {
+                    workspace,
+                    path: state.path(),
+                    snapshot,
+                }),
+                ReadState::Missing => {}
+                ReadState::Unread => return None,
+            }
+        }
+        Some(states)
+    }
+
+    /// None if they cannot be listed.
+    fn workspaces_in(&self, root: &Root, config: &BackendConfig) -> Option<Vec<String>> {
+        if config.is_local() {
+            let states = self.local_states(root, Some(config));
+            let names = states.found.into_iter().map(|state| state.workspace);
+            return states.not_read.is_none().then(|| names.collect());
+        }
+
+        let backend = self.shared.backends.named(&config.kind)?;
+        let configured = ConfiguredBackend::new(root, config);
+        if !self.policy.remote.includes(&config.kind)
+            || matches!(backend.credentials(configured), Credentials::Missing(_))
+        {
+            return None;
+        }
+        let others = backend.other_workspaces(configured).ok()?;
+        Some(
+            backend
+                .first_workspace(configured)
+                .into_iter()
+                .chain(others)
+                .collect(),
+        )
     }
 
     /// The roots know already of the states that were asked for and not found.

@@ -14,6 +14,7 @@ use super::schema::{ProviderSchema, VersionsInRoot};
 use super::stored::StateFile;
 use super::tree::{Gap, GapKind, ModuleLookup, ModuleNode, ModuleTree, ProviderUse};
 use super::unfinished::UnfinishedRepair;
+use super::whereabouts::ErroredState;
 use super::whereabouts::Whereabouts;
 use crate::config::backend::BackendConfig;
 use crate::config::file::WrittenConstraint;
@@ -64,6 +65,8 @@ pub struct Root {
     pub may_have_other_states: bool,
     /// Its `.terraform`, or the folder that `TF_DATA_DIR` names, if that is there.
     pub data_dir: Option<FilePath>,
+    /// The folders in `.terragrunt-cache` in which Terragrunt has run the tool for it.
+    pub cache_copies: Vec<FilePath>,
     /// Its `terragrunt.hcl`, if Terragrunt runs it.
     pub unit: Option<Arc<Unit>>,
     /// From the nearest version files, such as `.terraform-version`.
@@ -74,7 +77,7 @@ pub struct Root {
     /// Indexes into the model's states.
     pub states: Vec<usize>,
     /// The index of the `errored.tfstate` in its folder, which is not among those.
-    pub errored_state: Option<usize>,
+    pub errored_state: Option<ErroredState>,
     pub whereabouts: Whereabouts,
     /// Its `terraform.lock.hcl`, which lacks the first dot.
     pub misnamed_lock: Option<FilePath>,

@@ -58,8 +58,22 @@ pub struct EarlierBackend {
     pub place: Option<FilePath>,
     /// Whether it keeps its states somewhere else, and does not just reach them in another way.
     pub is_elsewhere: bool,
-    /// How many objects that state has. None if it was not read.
-    pub objects: Option<usize>,
+    /// The states that lie where the root no longer looks. None unless all were read.
+    pub states: Option<Vec<EarlierState>>,
+}
+
+pub struct EarlierState {
+    pub workspace: String,
+    pub path: FilePath,
+    pub snapshot: Arc<Snapshot>,
+}
+
+/// The `errored.tfstate` of a root.
+pub struct ErroredState {
+    /// An index into the model's states.
+    pub index: usize,
+    /// The file does not say which workspace it is of, but that is most likely still selected.
+    pub selected_workspace: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -70,7 +70,12 @@ impl<'a> Restoration<'a> {
         let contents = Contents::of(&source, wanted);
         let changes = match &before.document.content {
             Content::State(state) => Some(Contents::of(&present, state).changes_to(&contents)),
-            Content::Empty => Some(Contents::default().changes_to(&contents)),
+            Content::Empty => {
+                notes.push(
+                    "there is no state in this place, so check that it is the right one".into(),
+                );
+                Some(Contents::default().changes_to(&contents))
+            }
             other => {
                 notes.extend(
                     other
@@ -117,7 +122,13 @@ impl<'a> Restoration<'a> {
         let mut held = HeldState::lock(self.state.store(), replacement)?;
 
         match (held.write(true), held.release()) {
-            (written, Ok(())) => Ok(written?.receipt),
+            (written, Ok(())) => {
+                let mut receipt = written?.receipt;
+                receipt
+                    .backup
+                    .take_if(|_| matches!(self.before.document.content, Content::Empty));
+                Ok(receipt)
+            }
             (Err(error), Err(still_locked)) => bail!("{error:#}\n{still_locked:#}"),
             (Ok(replaced), Err(still_locked)) => {
                 let mut receipt = replaced.receipt;

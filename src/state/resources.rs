@@ -3,6 +3,7 @@
 //! Every range here is a range of offsets into the decoded bytes from which the state was parsed.
 //! Changing the model does not move them, which is how a rewrite finds the bytes to replace.
 
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -53,6 +54,33 @@ impl State {
         self.serial <= 1
             && self.resources.is_empty()
             && self.outputs.as_ref().is_none_or(Vec::is_empty)
+    }
+
+    /// An object counts as there if its id is, whatever its address, or else if it has no id and its address is.
+    pub fn objects_not_in(&self, other: Option<&Self>) -> Vec<(&Resource, &Instance)> {
+        let stored = || other.into_iter().flat_map(State::objects);
+        let ids: HashSet<_> = stored()
+            .filter_map(|(_, instance)| instance.identifiers.own)
+            .collect();
+        let addresses: HashMap<_, _> = stored()
+            .map(|(entry, instance)| {
+                (
+                    (entry.address.to_string(), &instance.key),
+                    instance.identifiers.own,
+                )
+            })
+            .collect();
+
+        let is_there = |entry: &Resource, instance: &Instance| {
+            let at_address = addresses.get(&(entry.address.to_string(), &instance.key));
+            match instance.identifiers.own {
+                Some(id) => ids.contains(&id) || at_address == Some(&None),
+                None => at_address.is_some(),
+            }
+        };
+        self.objects()
+            .filter(|(entry, instance)| !is_there(entry, instance))
+            .collect()
     }
 
     /// Each instance of a managed resource, deposed ones included.

@@ -304,3 +304,29 @@ def test_a_fault_at_any_request_loses_nothing(box, app, kind):
         box.run(*restore)
         assert is_restored() and not app.is_locked(), step
     box.plans_nothing("1.15.5")
+
+
+def test_a_shared_backup_folder_lists_only_a_roots_own(box):
+    write(box.work, {"a/main.tf": code("a"), "b/main.tf": code("a"), "new.json": stored("b", serial=1)})
+    write(box.work, {"a/terraform.tfstate": stored("a", serial=1)})
+    run(box, "restore", "a", "--from", "new.json", "--yes", "--backup-dir", "kept")
+
+    for root, count in (("a", 1), ("b", 0)):
+        versions = box.doctor("history", root, "--backup-dir", "kept")["versions"]
+        assert sum(version["id"].startswith("kept") for version in versions) == count
+
+
+@pytest.mark.parametrize("name", ["../../x", "", ".."])
+def test_what_is_no_name_of_a_workspace_is_refused(box, name):
+    write(box.work, {"main.tf": code("a"), "new.json": stored("a", serial=1)})
+    run(box, "restore", "--from", "new.json", "--yes", "--workspace", name, ok=2)
+    assert not (box.work / "terraform.tfstate.d").exists()
+
+
+def test_a_link_whose_state_is_gone_gets_it_back(box):
+    write(box.work, {"main.tf": code("a"), "new.json": stored("a", serial=1)})
+    (box.work / "terraform.tfstate").symlink_to("real.tfstate")
+
+    assert box.doctor("restore", "--from", "new.json", "--yes")["backup"] is None
+    assert (box.work / "terraform.tfstate").is_symlink()
+    assert box.terraform("1.15.5", "state", "list").stdout.split() == ["terraform_data.a"]

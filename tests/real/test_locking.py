@@ -126,3 +126,25 @@ def test_the_lock_of_a_killed_run_on_the_http_backend_can_be_freed(box, http, re
     box.terraform(release, "force-unlock", "-force", said.split("`terraform force-unlock ")[1].split("`")[0])
 
     box.plans_nothing(release)
+
+
+def test_a_comment_that_goes_on_holds_the_edit(box, bucket):
+    block = s3_backend_block(bucket, "app", f'dynamodb_table = "{bucket}" /* a\n b */')
+    write(box.work, {"main.tf": block + 'terraform {\n  required_version = ">= 1.10"\n}\n'})
+
+    report = box.doctor("fix", "--yes", "--locking", "both", ok=None)
+    assert report["changes"] == [] and "comment that goes on" in reasons_held(report)
+
+
+def test_readers_that_are_written_oddly_are_edited_or_named(box, bucket):
+    block = s3_backend_block(bucket, "app", f'dynamodb_table = "{bucket}"\nuse_lockfile = true')
+    write(box.work / "app", {"main.tf": block + CODE})
+    box.apply("1.15.5", cwd="app")
+    table = f'dynamodb_table              = "{bucket}"'
+    computed = reader(bucket).replace("config = {", "config = merge({}, {").replace("  }\n}", "  })\n}")
+    write(box.work, {"tab/main.tf": reader(bucket).replace(table, table + "\t,"), "computed/main.tf": computed})
+
+    report = box.doctor("fix", "--yes", "--remote", "--locking", "lockfile")
+    assert [finding["roots"] for finding in findings(report, "backend-locking")] == [["computed"]]
+    assert "dynamodb_table" not in (box.work / "tab/main.tf").read_text()
+    box.apply("1.15.5", cwd="tab")

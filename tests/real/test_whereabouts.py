@@ -1,5 +1,7 @@
 """Whether the state in use is the right one: our findings against what real releases then do."""
 
+import shutil
+
 import pytest
 from plans import findings, plan
 from pull_request import commit, start_pull_request
@@ -207,3 +209,61 @@ def test_placeholders_reach_every_state_of_an_estate_with_empty_blocks(box, buck
         assert [root["state"] for root in report["roots"]] == ["ready"] * 2 and "state-missing" not in rules(report)
         assert box.doctor("history", "prod/app", "--backend-config", setting)["path"].endswith("/prod/app.tfstate")
     assert "{path}" in box.run(DOCTOR, "scan", "--backend-config", "key={folder}.tfstate", ok=2).stderr
+
+
+@pytest.mark.parametrize("change", ['s/"old"/"new"/', 's/^ *key /workspace_key_prefix = "w"\\n&/'])
+def test_a_changed_backend_is_judged_by_every_workspace(box, bucket, change):
+    write(box.work, {"main.tf": s3_backend_block(bucket, "old") + resource("a")})
+    box.terraform(RELEASE, "init")
+    box.terraform(RELEASE, "workspace", "new", "prod")
+    box.terraform(RELEASE, "apply", "-auto-approve")
+    box.run("sed", "-i", change, "main.tf")
+
+    [finding] = findings(box.doctor("scan", "--remote", ok=1), "backend-changed")
+    assert finding["message"].endswith("env:/prod/old") and finding["help"].endswith("init -migrate-state")
+    box.plans_nothing(RELEASE, "-migrate-state", "-force-copy")
+
+
+def test_a_key_that_is_changed_to_that_of_another_root_gets_no_command(box, bucket):
+    for name in ("a", "b"):
+        write(box.work / name, {"main.tf": s3_backend_block(bucket, name) + resource(name)})
+        box.apply(RELEASE, cwd=name)
+    write(box.work / "a", {"main.tf": s3_backend_block(bucket, "b") + resource("a")})
+
+    [finding] = findings(box.doctor("scan", "--remote", "a", ok=1), "backend-changed")
+    assert finding["severity"] == "error" and "\n" not in finding["help"]
+
+
+def state_made_elsewhere(box, name):
+    write(box.work / "elsewhere", {"main.tf": resource("a")})
+    box.apply(RELEASE, cwd="elsewhere")
+    (box.work / "elsewhere/terraform.tfstate").rename(name)
+    shutil.rmtree(box.work / "elsewhere")
+
+
+@pytest.mark.parametrize(("workspace", "file"), [("prod", "errored.tfstate"), ("default", "terraform.tfstate")])
+def test_a_local_file_goes_to_the_selected_workspace(box, bucket, workspace, file):
+    write(box.work, {"main.tf": s3_backend_block(bucket, "app", "use_lockfile = true") + resource("a")})
+    box.terraform(RELEASE, "init")
+    box.terraform(RELEASE, "workspace", "select", "-or-create", workspace)
+    state_made_elsewhere(box, box.work / file)
+
+    [finding] = findings(box.doctor("scan", "--remote", ok=1), "state-unpushed")
+    box.shell(finding["help"].splitlines()[1] + " --yes")
+    (box.work / file).unlink()
+    box.plans_nothing(RELEASE)
+
+
+def test_a_units_workspace_and_errored_state_are_those_in_its_cache(box, bucket):
+    write(box.work / "module", {"main.tf": s3_backend_block(bucket, "app", "use_lockfile = true") + resource("a")})
+    write(box.work / "unit", {"terragrunt.hcl": 'terraform {\n  source = "../module"\n}\n'})
+    copy = box.work / "unit/.terragrunt-cache/unit/source"
+    shutil.copytree(box.work / "module", copy)
+    box.terraform(RELEASE, "init", cwd=copy)
+    box.terraform(RELEASE, "workspace", "new", "prod", cwd=copy)
+    state_made_elsewhere(box, copy / "errored.tfstate")
+
+    assert box.doctor("history", "unit")["path"].endswith("env:/prod/app")
+    [finding] = findings(box.doctor("scan", "--remote", "unit", ok=1), "state-unpushed")
+    box.shell(finding["help"].splitlines()[1] + " --yes")
+    box.terraform(RELEASE, "plan", "-detailed-exitcode", cwd=copy)

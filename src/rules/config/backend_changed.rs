@@ -3,8 +3,9 @@
 use crate::model::finding::{Finding, Location, RuleId, Severity, Tag};
 use crate::model::policy::Need;
 use crate::model::root::Root;
-use crate::model::whereabouts::{EarlierBackend, When};
+use crate::model::whereabouts::{EarlierBackend, EarlierState, When};
 use crate::rules::{Check, Context, Rule, command};
+use crate::value::path::FilePath;
 use crate::value::words::count;
 
 pub const RULE: Rule = Rule {
@@ -15,8 +16,8 @@ pub const RULE: Rule = Rule {
     explanation: "After a `backend` block changes, `init` stops and offers two flags. `-migrate-state` copies the \
         state to the new place. `-reconfigure` copies nothing, and neither does the plain `init` of a clean \
         checkout: where the key has changed, the next plan then creates every object again.\n\n\
-        This rule names the right flag. With `--remote` it reads both places, and it is an error if the old one has \
-        objects and the new one has no state.\n\n\
+        This rule names the right flag. With `--remote` it reads every workspace in both places, and it is an error if \
+        the old one has objects and the new one has no state, or another one.\n\n\
         `init` records the settings in `.terraform/terraform.tfstate`, with a checksum of the block. A value that \
         only `-backend-config` has overridden is no change.",
     tags: &[Tag::State],
@@ -66,36 +67,92 @@ fn report(cx: &Context, root: &Root, earlier: &EarlierBackend) -> Finding {
         .command(init("-reconfigure"));
     }
 
-    let old = earlier
-        .place
+    let fates: Option<Vec<_>> = earlier
+        .states
         .as_ref()
+        .filter(|_| root.state_not_read.is_none())
+        .and_then(|states| states.iter().map(|old| fate_of(cx, root, old)).collect());
+    let worst = fates
+        .as_ref()
+        .and_then(|fates| fates.iter().max_by_key(|(fate, ..)| *fate));
+    let old = worst
+        .map(|(_, path, _)| *path)
+        .or(earlier.place.as_ref())
         .map_or(format!("the {} backend", earlier.kind), ToString::to_string);
-    let has_new_state = cx.model.planned_states(root).any(|file| !file.is_blank());
-    let lacks_new_state = !has_new_state && root.state_not_read.is_none();
-    let left_behind = earlier
-        .objects
-        .filter(|&objects| objects > 0 && lacks_new_state);
 
+    let is_error = worst.is_some_and(|(fate, ..)| *fate > Fate::Copied);
     let message = format!("at {since}, this root kept its state in {old}");
-    let finding = Finding::new(Severity::error_if(left_behind.is_some()), location, message)
-        .note(consequence);
+    let finding = Finding::new(Severity::error_if(is_error), location, message).note(consequence);
     let migrate = match earlier.when {
         When::LastInit => "copy the state to the new place",
         When::BaseCommit => {
             "before this change is merged, copy the state from a working copy that has the old settings"
         }
     };
-
-    match left_behind {
-        Some(objects) => finding
-            .note(format!("the old place has {}, and the new one has no state, so a plan there would create them again", count(objects, "object")))
-            .help(migrate)
-            .command(init("-migrate-state")),
-        None if has_new_state || earlier.objects == Some(0) => finding
-            .help(if has_new_state { "the new place has a state, which -migrate-state would overwrite" } else { "the old place has no objects, so copy nothing" })
-            .command(init("-reconfigure")),
-        None => finding
+    let Some(fates) = &fates else {
+        return finding
             .help(format!("{migrate}, unless that was done; `init -reconfigure` is right only then, and --remote tells which"))
-            .command(init("-migrate-state")),
+            .command(init("-migrate-state"));
+    };
+
+    let is_any_copied = fates.iter().any(|(fate, ..)| *fate == Fate::Copied);
+    match worst {
+        Some((Fate::Displaced, _, objects)) => finding
+            .note(format!("the old place has {}, and the state in the new one has none of them", count(*objects, "object")))
+            .help("check the new settings, which may be another root's: -migrate-state would overwrite that state, and after -reconfigure a plan would destroy its objects"),
+        Some((Fate::LeftBehind, _, objects)) => {
+            let finding = finding.note(format!(
+                "the old place has {}, and the new one has no state, so a plan there would create them again",
+                count(*objects, "object")
+            ));
+            if is_any_copied {
+                finding.help("other workspaces were copied already, and -migrate-state would overwrite them; copy this one with `state pull` and `state push`")
+            } else {
+                finding.help(migrate).command(init("-migrate-state"))
+            }
+        }
+        Some((Fate::Copied, ..)) => finding
+            .help("the new place has a state, which -migrate-state would overwrite")
+            .command(init("-reconfigure")),
+        Some((Fate::Empty, ..)) | None => finding
+            .help("the old place has no objects, so copy nothing")
+            .command(init("-reconfigure")),
     }
+}
+
+/// What has become of one workspace's state, from the best to the worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fate {
+    Empty,
+    Copied,
+    LeftBehind,
+    /// Another state lies in its new place.
+    Displaced,
+}
+
+/// It comes with the old place and its number of objects. None if either state cannot be read.
+fn fate_of<'a>(
+    cx: &Context,
+    root: &Root,
+    old: &'a EarlierState,
+) -> Option<(Fate, &'a FilePath, usize)> {
+    let before = old.snapshot.document.state()?;
+    let objects = before.objects().count();
+    let mut planned = cx.model.planned_states(root);
+    let now =
+        planned.find(|file| file.workspace.as_ref() == Some(&old.workspace) && !file.is_blank());
+
+    let fate = match now {
+        _ if objects == 0 => Fate::Empty,
+        None => Fate::LeftBehind,
+        // A copy that `init` makes may get a new lineage.
+        Some(now)
+            if now.state()?.lineage != before.lineage
+                && before.objects_not_in(now.state()).len() == objects =>
+        {
+            Fate::Displaced
+        }
+        Some(_) => Fate::Copied,
+    };
+    Some((fate, &old.path, objects))
 }

@@ -39,7 +39,7 @@ pub const RULE: Rule = Rule {
 const FIRST_RELEASE: Version = Version::new(1, 10, 0);
 const SINCE: Since = Since::each_from(FIRST_RELEASE, FIRST_RELEASE);
 
-/// For each bucket, the keys whose backend has a table, and whether all that use that key have the file too.
+/// For each bucket, the keys whose backend has a lock, and whether all that use that key have the file.
 type Tabled = HashMap<String, HashMap<String, bool>>;
 
 fn prepare<'a>(cx: &'a Context<'a>) -> RootCheck<'a> {
@@ -52,7 +52,7 @@ fn prepare<'a>(cx: &'a Context<'a>) -> RootCheck<'a> {
     {
         for (_, backend) in root
             .backends_in_use()
-            .filter(|(_, backend)| has_table(root, backend))
+            .filter(|(_, backend)| has_table(root, backend) || has_file(backend))
         {
             let keys = tabled
                 .entry(backend.text("bucket").unwrap_or_default())
@@ -213,6 +213,34 @@ fn check_readers(root: &Root, tabled: &Tabled) -> Vec<Finding> {
     };
 
     let files = root.tree.nodes.iter().flat_map(|node| &node.module.files);
+    let is_table_named = files.clone().any(|file| {
+        let own_backend = root.backend.as_ref().and_then(lock_edits::table_name);
+        let mut mentions = file
+            .source
+            .text
+            .match_indices(TABLE)
+            .map(|(at, _)| file.source.span(at..at + TABLE.len()));
+        mentions.any(|mention| {
+            own_backend.as_ref().is_none_or(|own| {
+                own.source.path != mention.source.path || own.range != mention.range
+            })
+        })
+    });
+    let computed = files
+        .clone()
+        .flat_map(|file| &file.remote_states)
+        .filter(|reader| {
+            is_table_named
+                && !reader.shows_every_argument
+                && reader.backend.kind == "s3"
+                && may_read_moving_state(&reader.backend)
+        });
+    let doubts: Vec<_> = computed
+        .map(|reader| {
+            Finding::new(Severity::Warning, &reader.backend.span, "this reader may name a DynamoDB table that is to go")
+                .help("its `config` is computed; take `dynamodb_table` out of it before the table is deleted")
+        })
+        .collect();
     let readers = files
         .flat_map(|file| &file.remote_states)
         .map(|reader| &reader.backend);
@@ -226,7 +254,7 @@ fn check_readers(root: &Root, tabled: &Tabled) -> Vec<Finding> {
                 Err(hold) => finding.hold(hold),
             }
         });
-    reported.collect()
+    reported.chain(doubts).collect()
 }
 
 fn at_table(backend: &BackendConfig, message: &str) -> Finding {

@@ -37,7 +37,7 @@ pub fn add_file(backend: &BackendConfig) -> Result<Step, Hold> {
     let table = editable(backend, TABLE)?;
     let (source, whole) = (&table.name.source, table.name.range.start..table.value.end);
     let comma = if source.text[whole.end..]
-        .trim_start_matches(' ')
+        .trim_start_matches([' ', '\t'])
         .starts_with(',')
     {
         ","
@@ -53,8 +53,12 @@ pub fn add_file(backend: &BackendConfig) -> Result<Step, Hold> {
         .chars()
         .next_back()
         .is_none_or(|c| c == '\n');
-    if !starts_line || tokenize(rest).iter().any(is_code) {
-        return Err(Hold::because("the table shares its line with other code").at(&table.name));
+    let opens_comment = rest.rfind("/*") > rest.rfind("*/");
+    if !starts_line || opens_comment || tokenize(rest).iter().any(is_code) {
+        return Err(Hold::because(
+            "the table shares its line with other code, or with a comment that goes on",
+        )
+        .at(&table.name));
     }
 
     let line = source.lines_of(
@@ -72,7 +76,7 @@ pub fn remove_table(backend: &BackendConfig) -> Result<Step, Hold> {
     let table = editable(backend, TABLE)?;
     let source = &table.name.source;
     let after = source.text[table.value.end..]
-        .trim_start_matches(' ')
+        .trim_start_matches([' ', '\t'])
         .strip_prefix(',');
     let end = after.map_or(table.value.end, |rest| source.text.len() - rest.len());
     Ok(step(

@@ -77,7 +77,7 @@ pub fn own_in_root(
     let mut more = Vec::from_iter(settings.iter().flat_map(|file| ["--backend-config", file]));
 
     // Without the flag, the command takes the workspace that is selected in the root.
-    if workspace != DEFAULT_WORKSPACE || root.data_dir.is_some() {
+    if workspace != DEFAULT_WORKSPACE || root.data_dir.is_some() || !root.cache_copies.is_empty() {
         more.extend(["--workspace", workspace]);
     }
     cx.policy.state_command(words, &root.dir.argument(), &more)

@@ -31,7 +31,9 @@ fn check(cx: &Context, root: &Root) -> Vec<Finding> {
             .whereabouts
             .earlier
             .iter()
-            .any(|earlier| earlier.objects > Some(0));
+            .flat_map(|earlier| earlier.states.iter().flatten())
+            .filter_map(|old| old.snapshot.document.state())
+            .any(|state| state.objects().next().is_some());
     let missing = root
         .whereabouts
         .missing

@@ -1,7 +1,5 @@
 //! Reports a file in a root's folder that has objects which the root's real state lacks.
 
-use std::collections::{HashMap, HashSet};
-
 use super::commands;
 use crate::config::names::{DEFAULT_WORKSPACE, RECOVERY_STATE};
 use crate::model::Model;
@@ -9,7 +7,7 @@ use crate::model::finding::{AffectedResource, Finding, RuleId, Severity, Tag};
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
 use crate::rules::{Check, Context, Rule, command};
-use crate::state::{Instance, Resource, State};
+use crate::state::State;
 use crate::value::words::count;
 
 pub const RULE: Rule = Rule {
@@ -36,7 +34,10 @@ fn local_files<'a>(
     let left_over = model
         .states_of(root)
         .filter(|file| !file.is_stray && !root.plans_from(file));
-    let errored = root.errored_state.map(|index| &model.states[index]);
+    let errored = root
+        .errored_state
+        .as_ref()
+        .map(|errored| &model.states[errored.index]);
     let files = left_over
         .chain(errored)
         .filter_map(|file| Some((file, file.state()?)));
@@ -54,11 +55,19 @@ fn check(cx: &Context, root: &Root) -> Vec<Finding> {
 }
 
 fn compare(cx: &Context, root: &Root, file: &StateFile, local: &State) -> Option<Finding> {
-    let workspace = file.workspace.as_deref().unwrap_or(DEFAULT_WORKSPACE);
+    let selected = root
+        .errored_state
+        .as_ref()
+        .and_then(|errored| errored.selected_workspace.as_deref());
+    let workspace = file
+        .workspace
+        .as_deref()
+        .or(selected)
+        .unwrap_or(DEFAULT_WORKSPACE);
     let in_use = || {
         cx.model
             .planned_states(root)
-            .filter(|other| other.path != file.path && !other.is_blank())
+            .filter(|other| other.path != file.path)
     };
     let real = in_use()
         .find(|other| {
@@ -66,14 +75,17 @@ fn compare(cx: &Context, root: &Root, file: &StateFile, local: &State) -> Option
                 .state()
                 .is_some_and(|state| state.lineage == local.lineage)
         })
-        .or_else(|| in_use().find(|other| other.workspace.as_deref() == Some(workspace)));
+        .or_else(|| {
+            in_use()
+                .find(|other| !other.is_blank() && other.workspace.as_deref() == Some(workspace))
+        });
 
     let is_unread = real.map_or(
         cx.model.unread_state_in_use(root).is_some(),
         StateFile::is_opaque,
     );
     let stored = real.and_then(StateFile::state);
-    let lacking = lacking(local, stored);
+    let lacking = local.objects_not_in(stored);
     if lacking.is_empty() {
         return None;
     }
@@ -96,12 +108,24 @@ fn compare(cx: &Context, root: &Root, file: &StateFile, local: &State) -> Option
         })
         .collect();
 
+    let dropped = stored.map_or(0, |stored| stored.objects_not_in(Some(local)).len());
+    if is_newer && dropped > 0 {
+        finding = finding.note(format!(
+            "the backend has {} that this file lacks; if another run made them and the failed one did not destroy them, import them afterwards",
+            count(dropped, "object")
+        ));
+    }
+
     Some(match real {
         _ if is_unread => finding
             .help("compare it with the backend, and delete it if that lacks nothing")
             .command(cx.policy.scan_command(&["--remote"])),
         _ if !is_newer => finding.help("import those that still exist, and then delete the file"),
-        None if file.path.name() != RECOVERY_STATE => finding
+        None if !root.environments.is_empty() => finding.help(
+            "no state shows which environment it is of; give it to `restore --from`, with that environment's --backend-config",
+        ),
+        // Once the backend is initialised, `init` no longer looks at the file.
+        None if file.path.name() != RECOVERY_STATE && root.cached_backend.is_none() => finding
             .help("move it into the backend")
             .command(command::in_root(cx, root, &["init", "-migrate-state"])),
         _ => {
@@ -121,32 +145,4 @@ fn compare(cx: &Context, root: &Root, file: &StateFile, local: &State) -> Option
                 .command(restore)
         }
     })
-}
-
-/// An object counts as there if its id is, whatever its address, or else if it has no id and its address is.
-fn lacking<'a>(local: &'a State, stored: Option<&State>) -> Vec<(&'a Resource, &'a Instance)> {
-    let stored = || stored.into_iter().flat_map(State::objects);
-    let ids: HashSet<_> = stored()
-        .filter_map(|(_, instance)| instance.identifiers.own)
-        .collect();
-    let addresses: HashMap<_, _> = stored()
-        .map(|(entry, instance)| {
-            (
-                (entry.address.to_string(), &instance.key),
-                instance.identifiers.own,
-            )
-        })
-        .collect();
-
-    let is_there = |entry: &Resource, instance: &Instance| {
-        let at_address = addresses.get(&(entry.address.to_string(), &instance.key));
-        match instance.identifiers.own {
-            Some(id) => ids.contains(&id) || at_address == Some(&None),
-            None => at_address.is_some(),
-        }
-    };
-    local
-        .objects()
-        .filter(|(entry, instance)| !is_there(entry, instance))
-        .collect()
 }
