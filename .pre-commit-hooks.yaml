@@ -4,7 +4,8 @@
   name: terraform-doctor
   description: Find what breaks a Terraform or OpenTofu upgrade, in the roots that a commit can affect
   entry: terraform-doctor scan --staged
-  language: rust
+  # With `rust`, pre-commit would leave out `--locked`. pip builds the wheel, from the versions in Cargo.lock.
+  language: python
   files: &files '(\.(tf|tofu)(\.json)?|\.hcl(\.json)?|\.tfstate|\.(terraform|opentofu)-version|\.tool-versions|\.terraform-doctor\.toml)$'
   always_run: true
   require_serial: true

@@ -3,6 +3,7 @@
 //! Working out where a state lies may not use the network, because that is also done
 //! for runs that stay offline, in order to print the commands that upload a download.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -18,6 +19,7 @@ use crate::config::names::DEFAULT_WORKSPACE;
 use crate::model::Failure;
 use crate::model::root::Root;
 use crate::model::since::Since;
+use crate::value::addr::HostedSource;
 use crate::value::hash::StateDigest;
 use crate::value::path::FilePath;
 use crate::value::release::Tool;
@@ -66,6 +68,16 @@ pub trait Backend: Send + Sync {
         _config_dir: Option<ConfiguredBackend>,
     ) -> Result<Vec<ListedObject>> {
         bail!("{prefix} is no address of this backend")
+    }
+
+    /// An object in the bucket of a module's source.
+    fn module_object(&self, source: &HostedSource, _key: &str) -> Result<Arc<dyn RemoteStore>> {
+        bail!("{source} is no address of this backend")
+    }
+
+    /// The size of each object there whose key starts with `prefix`.
+    fn module_sizes(&self, source: &HostedSource, _prefix: &str) -> Result<BTreeMap<String, u64>> {
+        bail!("{source} is no address of this backend")
     }
 }
 

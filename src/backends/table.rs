@@ -1,5 +1,6 @@
 //! The table of remote backends whose states can be read and repaired in place.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
@@ -11,7 +12,10 @@ use super::hcp::{self, HcpBackend};
 use super::http::{self, HttpBackend};
 use super::s3::{self, S3Backend, S3Flags};
 use super::url::RemoteUrl;
+use super::versions::Extent;
 use crate::hosts::Setups;
+use crate::modules::Buckets;
+use crate::value::addr::{HostedSource, Hosting};
 use crate::value::words::and;
 
 struct BackendKind {
@@ -76,11 +80,37 @@ impl Backends {
         Some(&*self.0[index])
     }
 
+    fn hosting(&self, source: &HostedSource) -> &dyn Backend {
+        let name = if source.service == Hosting::S3 {
+            s3::NAME
+        } else {
+            gcs::NAME
+        };
+        self.named(name).expect("both are in the table")
+    }
+
     pub fn for_url(&self, url: &RemoteUrl) -> &dyn Backend {
         let index = KINDS
             .iter()
             .position(|kind| kind.scheme == Some(url.scheme));
         &*self.0[index.expect("a URL is only parsed for a scheme in the table")]
+    }
+}
+
+impl Buckets for Backends {
+    fn read(&self, source: &HostedSource, key: &str) -> Result<Vec<u8>> {
+        let object = self.hosting(source).module_object(source, key)?;
+        match source
+            .parameter("version")
+            .filter(|_| source.service == Hosting::S3)
+        {
+            Some(id) => Ok(object.version(&id, Extent::Whole)?.unwrap_or_default()),
+            None => object.bytes(),
+        }
+    }
+
+    fn sizes(&self, source: &HostedSource, prefix: &str) -> Result<BTreeMap<String, u64>> {
+        self.hosting(source).module_sizes(source, prefix)
     }
 }
 

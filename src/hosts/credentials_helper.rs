@@ -9,6 +9,7 @@ use std::process::{Command, Stdio};
 use semver::Version;
 use serde::Deserialize;
 
+use crate::io::process::InTime;
 use crate::value::constraint::parse_version;
 use crate::value::platform::Platform;
 
@@ -31,12 +32,14 @@ impl CredentialsHelper {
             return Ok(None);
         };
 
-        let output = Command::new(program)
+        let mut command = Command::new(program);
+        command
             .args(&self.arguments)
             .args(["get", host])
-            .stdin(Stdio::null())
-            .output()
-            .map_err(|error| self.failure(host, &format!("it could not be started: {error}")))?;
+            .stdin(Stdio::null());
+        let output = command
+            .output_in_time()
+            .map_err(|error| self.failure(host, &format!("it could not be run: {error}")))?;
         if !output.status.success() {
             return Err(self.failure(host, &format!("it ended with {}", output.status)));
         }

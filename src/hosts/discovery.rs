@@ -7,12 +7,14 @@ use url::Url;
 use super::setup::Setup;
 use crate::io::http::{Http, HttpError, HttpReply, resolve_url};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Service {
     Providers,
     Modules,
-    /// The API of HCP Terraform and Terraform Enterprise.
-    Workspaces,
+    /// The API of HCP Terraform and Terraform Enterprise, as a `cloud` block asks for it.
+    Cloud,
+    /// The same, as the `remote` backend does.
+    Remote,
 }
 
 #[derive(Clone)]
@@ -28,7 +30,8 @@ impl Service {
         match self {
             Self::Providers => "providers.v1",
             Self::Modules => "modules.v1",
-            Self::Workspaces => "tfe.v2",
+            Self::Cloud => "tfe.v2",
+            Self::Remote => "tfe.v2.1",
         }
     }
 
@@ -36,7 +39,7 @@ impl Service {
         let subject = match self {
             Self::Providers => "a provider registry",
             Self::Modules => "a module registry",
-            Self::Workspaces => "an HCP Terraform or Terraform Enterprise server",
+            Self::Cloud | Self::Remote => "an HCP Terraform or Terraform Enterprise server",
         };
         HttpError(format!("{host} is not {subject}"))
     }

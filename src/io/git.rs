@@ -10,6 +10,8 @@ use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
+use super::process::InTime;
+
 /// Git's mode for an executable regular file. That of any regular file starts with `100`.
 const EXECUTABLE: &str = "100755";
 
@@ -51,7 +53,7 @@ fn index_entries(folder: &Path, pathspec: &Path) -> Vec<IndexEntry> {
     let Ok(output) = git(folder)
         .args(["ls-files", "--stage", "-z", "--"])
         .arg(pathspec)
-        .output()
+        .output_in_time()
     else {
         return Vec::new();
     };
@@ -94,14 +96,14 @@ pub fn make_executable(path: &Path) -> Result<()> {
     // `--cacheinfo` takes a path from the top of the repository.
     let prefix = git(folder)
         .args(["rev-parse", "--show-prefix"])
-        .output()?
+        .output_in_time()?
         .stdout;
     let from_top = Path::new(String::from_utf8_lossy(&prefix).trim_end_matches('\n')).join(name);
 
     let output = git(folder)
         .args(["update-index", "--cacheinfo", EXECUTABLE, &entry.object_id])
         .arg(from_top)
-        .output()?;
+        .output_in_time()?;
     ensure!(
         output.status.success(),
         "git could not update its index: {}",
@@ -162,5 +164,5 @@ fn check_ignore(top: &Path, paths: &[&Path]) -> io::Result<Output> {
 
     // `check-ignore` takes every path literally, and refuses to be told so.
     let arguments = ["--no-literal-pathspecs", "check-ignore", "--stdin", "-z"];
-    git(top).args(arguments).stdin(input).output()
+    git(top).args(arguments).stdin(input).output_in_time()
 }

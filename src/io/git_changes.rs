@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
 
 use super::git::git;
+use super::process::InTime;
 use crate::value::parallel::side_by_side;
 
 /// A submodule that points to another commit counts, even if `.gitmodules` says to ignore it.
@@ -168,7 +169,7 @@ pub(super) fn offline_git(top: &Path) -> Command {
 
 fn run(command: &mut Command) -> Result<Output> {
     command
-        .output()
+        .output_in_time()
         .context("git could not be run; install it, or leave the flag out")
 }
 

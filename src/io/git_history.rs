@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use super::git_changes::offline_git;
+use super::process::InTime;
 use crate::value::limits::TEXT_BYTES;
 
 /// How many commits of a folder are searched.
@@ -28,7 +29,7 @@ pub fn files_at(
         let listing = offline_git(top)
             .args(["ls-tree", "-l", "-z", commit, "--"])
             .args(contents)
-            .output()
+            .output_in_time()
             .ok()?;
         listed.extend(
             listing
@@ -49,7 +50,7 @@ pub fn files_at(
     let answer = offline_git(top)
         .args(["cat-file", "--batch=%(objectsize)"])
         .stdin(objects)
-        .output()
+        .output_in_time()
         .ok()?;
 
     let mut rest = answer.stdout.as_slice();
@@ -78,7 +79,7 @@ pub fn commits_of(top: &Path, folder: &Path) -> Vec<String> {
     let listing = offline_git(top)
         .args(arguments)
         .arg(folder)
-        .output()
+        .output_in_time()
         .map(|output| output.stdout);
     listing
         .unwrap_or_default()

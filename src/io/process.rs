@@ -1,11 +1,13 @@
 //! Runs a program that may hang or grow without end, and stops it together with its own children.
 
-use std::io;
-use std::process::{Child, Command, ExitStatus};
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::process::{Child, Command, ExitStatus, Output};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use super::timeouts;
 use super::{interrupts, system};
 
 /// How often a running program is looked at.
@@ -39,6 +41,40 @@ fn start_group(command: &mut Command) -> io::Result<Child> {
             .spawn()
             .inspect(|child| interrupts::kill_on_exit(child.id()))
     })
+}
+
+pub trait InTime {
+    /// As [`Command::output`], within [`timeouts::program`].
+    fn output_in_time(&mut self) -> io::Result<Output>;
+}
+
+impl InTime for Command {
+    fn output_in_time(&mut self) -> io::Result<Output> {
+        let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        self.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+
+        let (start, limit) = (Instant::now(), timeouts::program());
+        let status = run_watched(self, || {
+            if start.elapsed() < limit {
+                return Ok(());
+            }
+            let why = format!("it did not end within {} s", limit.as_secs());
+            Err(io::Error::new(io::ErrorKind::TimedOut, why))
+        })?;
+
+        Ok(Output {
+            status,
+            stdout: contents(&mut stdout)?,
+            stderr: contents(&mut stderr)?,
+        })
+    }
+}
+
+fn contents(file: &mut File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// Runs `command` until it ends, or until `check` fails. Its output must go to files.

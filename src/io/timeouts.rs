@@ -37,15 +37,28 @@ pub fn state_silence() -> Duration {
     answer() * 3
 }
 
-/// For a state to be sent and the answer to begin. A slower upload is taken for a dead connection.
-pub fn state_upload(bytes: usize) -> Duration {
+/// For a state to be sent. A slower upload is taken for a dead connection.
+pub fn upload(bytes: u64) -> Duration {
     const SLOWEST_BYTES_A_SECOND: u64 = 100_000;
-    state_silence() + Duration::from_secs(bytes as u64 / SLOWEST_BYTES_A_SECOND)
+
+    Duration::from_secs(bytes / SLOWEST_BYTES_A_SECOND)
 }
 
-/// How often a request that failed is sent again.
-pub fn retries() -> u64 {
+/// For all the pauses that a server asks of one request.
+pub fn all_waits() -> Duration {
+    answer() * 30
+}
+
+/// For a program that is asked a question: a credentials helper, `az`, or `git` in a repository on this machine.
+pub fn program() -> Duration {
+    answer() * 6
+}
+
+/// How often a request to a registry that failed is sent again.
+pub fn retries() -> u32 {
     number_from_env("TF_REGISTRY_DISCOVERY_RETRY", 1)
+        .try_into()
+        .unwrap_or(u32::MAX)
 }
 
 fn number_from_env(name: &str, default: u64) -> u64 {

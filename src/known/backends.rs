@@ -41,6 +41,15 @@ pub fn place_arguments(kind: &str) -> Option<PlaceArguments> {
     Some(PlaceArguments { required, optional })
 }
 
+/// The argument with which the server's certificate is not checked.
+pub fn insecure_name(kind: &str) -> Option<&'static str> {
+    match kind {
+        "s3" => Some("insecure"),
+        "http" => Some("skip_cert_verification"),
+        _ => None,
+    }
+}
+
 /// The arguments that choose the server, and so who gets the backend's credentials.
 pub fn server_names(kind: &str) -> &'static [&'static str] {
     match kind {

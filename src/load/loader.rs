@@ -47,7 +47,7 @@ pub struct Loader<'a> {
 pub struct Shared {
     pub disk: Disk,
     pub parsed: Parsed,
-    pub backends: Backends,
+    pub backends: Arc<Backends>,
     pub states: StateReader,
     pub providers: ProviderLookup,
     pub packages: Packages,
@@ -82,13 +82,14 @@ pub enum InputKind {
 impl Shared {
     pub fn new(options: &LoadOptions) -> Self {
         let setups = Arc::new(Setups::default());
+        let backends = Arc::new(Backends::new(&options.backends, &setups));
         Self {
             disk: Disk::new(options.naming.clone()),
             parsed: Parsed::default(),
-            backends: Backends::new(&options.backends, &setups),
+            backends: Arc::clone(&backends),
             states: StateReader::default(),
             providers: ProviderLookup::new(options.lookups.clone(), Arc::clone(&setups)),
-            packages: Packages::new(options.fetching.clone(), setups),
+            packages: Packages::new(options.fetching.clone(), setups, backends),
             history: History::default(),
             input_kinds: Memo::default(),
             remote_pool: WaitingPool::new(options.parallelism),

@@ -12,10 +12,12 @@ use crate::backends::{
     Backend, ConfiguredBackend, Credentials, ListedObject, RemoteStore, RemoteUrl, Unlisted,
 };
 use crate::config::backend::BackendConfig;
+use crate::known::backends::insecure_name;
 use crate::model::Model;
 use crate::model::policy::RemoteKinds;
 use crate::model::root::Root;
 use crate::model::scope::PathKind;
+use crate::value::words::count;
 
 /// What is known of the remote states of one root, or of one of its environments.
 #[derive(Default)]
@@ -47,6 +49,8 @@ impl Loader<'_> {
             self.workspaces_of_all(&model.roots)
         };
 
+        model.notices.extend(self.notice_of_insecure(&model.roots));
+
         let mut states = Vec::new();
         for workspaces in found {
             let environment = workspaces.environment;
@@ -61,6 +65,26 @@ impl Loader<'_> {
             }));
         }
         states
+    }
+
+    fn notice_of_insecure(&self, roots: &[Root]) -> Option<String> {
+        let backends = remote_backends(roots);
+        let mut insecure = backends
+            .iter()
+            .filter_map(|BackendOfRoot { root, config, .. }| {
+                let name = insecure_name(&config.kind)?;
+                let is_read = root.in_scope && self.policy.remote.includes(&config.kind);
+                (is_read && config.get(name)?.as_bool()?).then_some((name, &root.dir))
+            });
+
+        let (name, dir) = insecure.next()?;
+        let others = match insecure.count() {
+            0 => String::new(),
+            more => format!(", as for {}", count(more, "other backend")),
+        };
+        Some(format!(
+            "`{name}` is on for {dir}, so its server's certificate is not checked{others}"
+        ))
     }
 
     fn workspaces_of_all(&self, roots: &[Root]) -> Vec<Workspaces> {

@@ -331,7 +331,10 @@ impl Loader<'_> {
             let is_beside = |file: &StateFile| {
                 file.environment == state.environment && as_missing(file).is_none()
             };
-            if state.trace.is_some() || !model.planned_states(&model.roots[index]).any(is_beside) {
+            let root = &model.roots[index];
+            if state.trace.is_some()
+                || (may_store_something(root) && !model.planned_states(root).any(is_beside))
+            {
                 model.roots[index].whereabouts.missing.push(state);
             }
         }
@@ -388,6 +391,16 @@ impl Loader<'_> {
         last.filter(|(_, objects)| *objects > 0)
             .map(|(id, objects)| Trace::Version { id, objects })
     }
+}
+
+/// The state of a root with none of these blocks is blank after every apply.
+fn may_store_something(root: &Root) -> bool {
+    let blocks = root.module().blocks();
+    !root.tree.gaps.is_empty()
+        || root.tree.unreadable_files().next().is_some()
+        || ["resource", "data", "output", "module"]
+            .iter()
+            .any(|kind| blocks.of_type(kind).next().is_some())
 }
 
 fn as_missing(file: &StateFile) -> Option<MissingState> {

@@ -13,7 +13,7 @@ mod source;
 mod table;
 
 pub use self::fetch::{
-    FetchOptions, Freshness, ModuleHosts, NewerVersion, NewerVersions, Packages, Writer,
+    Buckets, FetchOptions, Freshness, ModuleHosts, NewerVersion, NewerVersions, Packages, Writer,
 };
 pub use self::fetched::Fetch;
 pub use self::manifest::{Manifest, holds_installed_modules};

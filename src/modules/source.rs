@@ -38,6 +38,7 @@ pub fn address_of(
 
     let package = match source.package {
         PackageSource::Git(repository) => PackageAddress::Git(repository),
+        PackageSource::Hosted(source) => PackageAddress::Hosted(source),
         PackageSource::Registry(module) => PackageAddress::Registry {
             module,
             version: version_choice(version, release).ok_or("has a version that is not valid")?,

@@ -88,7 +88,7 @@ impl Fetcher {
         url: &Url,
         signed_zh: Option<&PackageHash>,
     ) -> LookupResult<(File, PackageHash)> {
-        let Some(response) = self.zip_http.get(url, None)? else {
+        let Some(response) = self.zip_http.download(url)? else {
             return Err(download_failed(url, "it is not there"));
         };
 

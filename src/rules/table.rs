@@ -58,6 +58,7 @@ pub const RULES: &[Rule] = &[
     config::backend_invalid::RULE,
     config::backend_changed::RULE,
     config::backend_locking::RULE,
+    config::backend_checksums::RULE,
     config::unsupported_feature::RULE,
     config::module_call_invalid::RULE,
     config::duplicate_declaration::RULE,

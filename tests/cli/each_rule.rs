@@ -80,6 +80,7 @@ macro_rules! test_each_rule {
             backend_invalid,
             backend_changed,
             backend_locking,
+            backend_checksums,
             unsupported_feature,
             module_call_invalid,
             duplicate_declaration,

@@ -2,6 +2,7 @@
 //! the tests that do.
 
 mod architecture;
+mod backend_arguments;
 mod backups;
 mod baselines;
 mod changes_with_git;

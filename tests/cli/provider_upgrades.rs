@@ -325,9 +325,16 @@ fn a_caught_error_matters_only_if_the_upgrade_causes_it() {
     };
     let project = estate(&[("gone", &reads("vpc")), ("never", &reads("vpcc"))]);
 
+    let report = project.json(&format!("scan {TO_AWS_6}"));
+    let findings = report["findings"].as_array().unwrap().iter();
+    let notes: Vec<_> = findings
+        .filter(|finding| finding["rule"] == "provider-schema")
+        .collect();
+
+    assert_eq!(notes.len(), 1);
     assert_eq!(
-        takes(&move_to_aws_6(&project, "")),
-        ["gone person", "never nothing"]
+        [&notes[0]["severity"], &notes[0]["path"]],
+        ["note", "gone/main.tf"]
     );
 }
 

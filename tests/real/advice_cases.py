@@ -410,6 +410,16 @@ def no_lock(user: User, bucket: str) -> None:
     user.has(in_s3(bucket, user.quoted()))
 
 
+@case("backend-checksums", "set `skip_s3_checksum = true`")
+def refused_checksums(user: User, bucket: str, moto: Moto) -> None:
+    endpoint = f'use_lockfile = true\nendpoints = {{ s3 = "{moto.url}" }}\n'
+    user.applied(in_s3(bucket, endpoint))
+    user.reads()
+    user.has(in_s3(bucket, endpoint + user.quoted()))
+    user.box.env["AWS_REQUEST_CHECKSUM_CALCULATION"] = "when_required"
+    user.has({"pin.tf": 'terraform {\n  required_version = ">= 1.11.2"\n}\n'})
+
+
 @case("lock-file-misnamed", "rename it to")
 def lost_dot(user: User) -> None:
     user.applied({"main.tf": RESOURCE})

@@ -1,5 +1,6 @@
 """What is particular to Azure: its many ways to sign in, its leases, and what a blob carries."""
 
+import base64
 import json
 from urllib.parse import parse_qsl
 
@@ -69,6 +70,92 @@ def test_the_az_program_is_asked_once_for_all_roots(box, azurerm, access):
 
     write(box.base, {"bin/az": "#!/bin/sh\nexit 1\n"})
     assert "az login" in json.dumps(box.doctor("scan", "--remote")["findings"])
+
+
+@pytest.mark.parametrize("user", [{"cloudShellID": True}, {"name": "systemAssignedIdentity"}, {"name": "ann"}])
+def test_az_is_told_the_tenant_only_where_it_takes_one(box, azurerm, user):
+    del box.env["ARM_ACCESS_KEY"]
+    answer = json.dumps({"id": "subscription", "user": user, "accessToken": azurerm.token()})
+    write(box.base, {"bin/az": f"#!/bin/sh\necho \"$*\" >> {box.base}/calls\necho '{answer}'\n"})
+    (box.base / "bin/az").chmod(0o755)
+    box.env |= {"PATH": f"{box.base}/bin:{box.env['PATH']}", "ARM_TENANT_ID": "tenant"}
+    write(box.work, {"main.tf": azurerm.block(ACCESS["a token"])})
+
+    box.doctor("scan", "--remote")
+    assert ("--tenant" in (box.base / "calls").read_text()) == (user == {"name": "ann"})
+
+
+def decoded(part):
+    return base64.urlsafe_b64decode(part + "==")
+
+
+@pytest.mark.parametrize("cipher", [[], ["-keypbe", "PBE-SHA1-3DES", "-certpbe", "PBE-SHA1-3DES", "-macalg", "sha1"]])
+@pytest.mark.parametrize("setting", ["ARM_CLIENT_CERTIFICATE_PATH", "ARM_CLIENT_CERTIFICATE"])
+def test_a_client_certificate_signs_what_terraform_signs(box, azurerm, pki, setting, cipher):
+    del box.env["ARM_ACCESS_KEY"]
+    export = ["pkcs12", "-export", "-in", pki.cert, "-inkey", pki.key, "-passout", f"pass:{SECRET}", "-out", "app.pfx"]
+    box.run("openssl", *export, *cipher)
+    bundle = "app.pfx" if setting.endswith("PATH") else b64((box.work / "app.pfx").read_bytes())
+    box.env |= APPLICATION | {setting: bundle, "ARM_CLIENT_CERTIFICATE_PASSWORD": SECRET}
+    write(box.work, {"main.tf": azurerm.block(ACCESS["a token"])})
+    azurerm.put(OLD)
+
+    box.doctor(*FIX)
+    box.terraform("1.15.5", "init")
+    forms = [dict(parse_qsl(request.body.decode())) for request in azurerm.requests if request.path.endswith("/token")]
+    ours, theirs = (form["client_assertion"].split(".") for form in (forms[0], forms[-1]))
+    for part, names in ((0, ("alg", "kid")), (1, ("aud", "iss", "sub"))):
+        # Terraform keeps the slash at the end of this cloud's login address.
+        mine, other = (json.loads(decoded(token[part]).replace(b"test//", b"test/")) for token in (ours, theirs))
+        assert [mine[name] for name in names] == [other[name] for name in names]
+    write(box.work, {"signed": ".".join(ours[:2]), "signature": decoded(ours[2])})
+    box.run("openssl", "dgst", "-sha256", "-prverify", pki.key, "-signature", "signature", "signed")
+
+    box.env["ARM_CLIENT_CERTIFICATE_PASSWORD"] = "another"
+    assert "client_certificate_password" in box.doctor("scan", "--remote", ok=2)["failures"][0]["message"]
+
+
+# Only OpenTofu knows these.
+@pytest.mark.parametrize(
+    ("variables", "argument", "sent"),
+    [
+        ({"AZURE_FEDERATED_TOKEN_FILE": "token"}, "", ("client_assertion", SECRET)),
+        ({"AZURESUBSCRIPTION_SERVICE_CONNECTION_ID": "c"}, "", ("serviceConnectionId", "c")),
+        ({}, 'ado_service_connection_id = "c"', ("serviceConnectionId", "c")),
+    ],
+)
+def test_the_other_names_of_an_oidc_sign_in(box, azurerm, variables, argument, sent):
+    del box.env["ARM_ACCESS_KEY"]
+    box.env |= OIDC | variables | {"SYSTEM_OIDCREQUESTURI": f"{azurerm.url}/oidc", "SYSTEM_ACCESSTOKEN": SECRET}
+    write(box.work, {"main.tf": azurerm.block(f"{ACCESS['a token']}\n{argument}"), "token": SECRET})
+    azurerm.put(OLD)
+
+    box.doctor(*FIX, "--target", "tofu")
+    assert any(sent in request for request in sign_in_requests(azurerm)) and azurerm.get() != OLD
+
+
+def test_an_app_service_has_its_own_endpoint_for_a_managed_identity(box, azurerm):
+    del box.env["ARM_ACCESS_KEY"]
+    box.env |= {"ARM_USE_MSI": "true", "IDENTITY_ENDPOINT": f"{azurerm.url}/msi/token", "IDENTITY_HEADER": SECRET}
+    write(box.work, {"main.tf": azurerm.block(ACCESS["a token"])})
+    azurerm.put(OLD)
+
+    box.doctor(*FIX)
+    [request] = [request for request in azurerm.requests if request.path == "/msi/token"]
+    assert (request.headers["x-identity-header"], request.query["api-version"]) == (SECRET, "2019-08-01")
+    assert azurerm.get() == NEW
+
+
+@pytest.mark.parametrize(("cloud", "ending"), [("usgovernment", "USGov"), ("china", "China"), ("public", "")])
+def test_a_jobs_token_is_made_out_to_its_cloud(box, azurerm, cloud, ending):
+    del box.env["ARM_ACCESS_KEY"]
+    box.env |= {name: value.replace("URL", azurerm.url) for name, value in IDENTITIES["GitHub"].items()}
+    azurerm.cloud = f'environment = "{cloud}"'
+    write(box.work, {"main.tf": azurerm.block(ACCESS["a token"])})
+
+    # The proxy then refuses the cloud's own hosts.
+    box.doctor("scan", "--remote", ok=2)
+    assert azurerm.requests[0].query["audience"] == f"api://AzureADTokenExchange{ending}"
 
 
 def test_a_signature_works_and_is_never_shown(box, azurerm):

@@ -89,6 +89,23 @@ def test_a_recipe_installs_a_release_and_fails_only_for_new_errors(box, release,
     assert "FAILED" in box.shell(script, ok=1).stdout
 
 
+def test_the_gitlab_recipe_gives_the_target_branch_a_report_to_compare_with(box, release):
+    job = yaml.safe_load(recipe("GitLab CI"))["terraform-doctor"]
+    start_pull_request(box, {})
+    take_the_binary_off_the_path(box)
+
+    box.shell("\n".join(job["script"]).replace("https://github.com", release.url))
+    assert {"if": "$CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH"} in job["rules"]
+    assert "envs/theirs/main.tf" in (box.work / job["artifacts"]["reports"]["codequality"]).read_text()
+
+
+def test_the_hook_that_builds_uses_the_lock_file():
+    hooks = yaml.safe_load((REPOSITORY / ".pre-commit-hooks.yaml").read_text())
+
+    assert {hook["language"] for hook in hooks} == {"python", "system"}
+    assert "locked = true" in (REPOSITORY / "pyproject.toml").read_text()
+
+
 def system_hook(box):
     (box.base / "hooks").mkdir()
     git(box, "init", "--quiet", cwd="../hooks")

@@ -5,13 +5,14 @@ moto enforces none of these, so a front to it does.
 
 import hashlib
 import json
+import re
 from urllib.parse import parse_qsl
 
 import pytest
 from aws import point_at
 from sandbox import DOCTOR, NEW, OLD, rules, s3_backend_block, write
 from services.s3 import refusal
-from services.server import md5
+from services.server import Reply, md5
 
 FIX = ["fix", "--yes", "--remote", "--select", "state-legacy"]
 ACCOUNT = "123456789012"
@@ -212,6 +213,63 @@ def test_roots_that_share_a_key_share_every_lock_and_digest(box, moto, s3):
 
     moto.dynamodb.put_item(TableName=second, Item=digest)
     assert "s3-digest-mismatch" in rules(box.doctor("scan", "--remote", ok=1))
+
+
+@pytest.mark.parametrize(
+    ("argument", "host"),
+    [
+        ("use_fips_endpoint", "s3-fips.us-east-1.amazonaws.com"),
+        ("use_dualstack_endpoint", "s3.dualstack.us-east-1.amazonaws.com"),
+    ],
+)
+def test_the_other_endpoints_of_aws(box, s3, argument, host):
+    asked = []
+    s3.impersonates = asked.append
+    box.env = {name: value for name, value in box.env.items() if "ENDPOINT" not in name}
+    box.env |= {"HTTPS_PROXY": s3.url, "AWS_MAX_ATTEMPTS": "1"}
+    write(box.work, {"main.tf": s3_backend_block(s3.bucket, "app", f"{argument} = true")})
+
+    box.doctor("scan", "--remote", ok=2)
+    assert set(asked) == {f"{host}:443"}
+
+
+def test_the_metadata_service_is_the_one_that_the_backend_names_or_none(box, s3):
+    keys = {"Code": "Success", "AccessKeyId": "MACHINE", "SecretAccessKey": "s", "Token": "t"}
+    keys["Expiration"] = "2099-01-01T00:00:00Z"
+    answers = {"token": b"token", "": b"role", "role": json.dumps(keys).encode()}
+
+    def metadata(request):
+        if request.path.startswith("/latest/"):
+            name = request.path.rpartition("/")[2]
+            return Reply(200, answers.get(name, b""), {"x-aws-ec2-metadata-token-ttl-seconds": "21600"})
+        return None
+
+    sign_out(box)
+    s3.hook = metadata
+    s3.put(OLD)
+    # Whatever went wrong, the usual address would not be asked.
+    box.env |= {"AWS_EC2_METADATA_DISABLED": "false", "AWS_EC2_METADATA_SERVICE_ENDPOINT": s3.url}
+    write(box.work, {"main.tf": s3.block()})
+    assert "no AWS credentials" in box.doctor(*FIX, ok=2)["failures"][0]["message"] and not s3.requests
+
+    box.env["AWS_EC2_METADATA_SERVICE_ENDPOINT"] = box.env["HTTP_PROXY"]
+    block = s3.block
+    s3.block = lambda more: re.sub(r"skip_metadata_api_check *= true", "", block(more))
+    _, ours = repairs(box, s3, f'ec2_metadata_service_endpoint = "{s3.url}"')
+    assert "MACHINE" in ours[-1].headers["authorization"]
+
+
+def test_an_endpoint_for_single_sign_on_is_refused_by_name(box, s3):
+    write(box.work, {"main.tf": s3.block(f'endpoints = {{ sso = "{s3.url}" }}')})
+
+    assert "`endpoints.sso` is not supported" in json.dumps(box.doctor("scan", "--remote")) and not s3.requests
+
+
+def test_a_key_with_dots_is_sent_as_it_is(box, s3):
+    write(box.work, {"main.tf": s3_backend_block(s3.bucket, "./a/../app")})
+
+    box.doctor("scan", "--remote", ok=None)
+    assert f"/{s3.bucket}/./a/../app" in [request.path for request in s3.requests]
 
 
 def test_a_hundred_accounts_fit_into_256_open_files(box, moto, s3, pki):

@@ -89,7 +89,8 @@ def test_a_state_that_the_provider_cannot_read(box, case, release):
     box.terraform(release, "init")
     fails = box.terraform(release, "plan", ok=None).returncode != 0
     assert fails == (case != "identity-after-downgrade" or release == "1.13.5")
-    assert [finding["path"] for finding in findings(report)] == ["terraform.tfstate"] * fails
+    assert [finding["path"] for finding in findings(report, "state-schema")] == ["terraform.tfstate"] * fails
+    assert not findings(report)
     assert report["roots"][0]["state"] == ("blocked" if fails else "ready")
 
 
@@ -271,7 +272,7 @@ def test_a_real_plan_settles_a_module_that_we_did_not_read(box):
 
 
 @pytest.mark.parametrize("release", TARGETS)
-def test_each_provider_version_is_downloaded_once_and_its_schema_read_once(box, registry, release):
+def test_each_provider_version_is_downloaded_once_and_asked_for_its_schema_directly(box, registry, release):
     for version in ("1.0.0", "2.0.0"):
         registry.publish("acme/demo", version, launcher("null").encode())
     repository = Repository(box)
@@ -287,7 +288,7 @@ def test_each_provider_version_is_downloaded_once_and_its_schema_read_once(box, 
     report = box.doctor("scan", "--verify", "--binary", wrap(box, f'echo "$1" >> {log}', release))
 
     assert {root["verified"] for root in report["roots"]} == {"validate"}
-    assert len(registry.downloads()) == 2 and log.read_text().split().count("providers") == 2
+    assert len(registry.downloads()) == 2 and "providers" not in log.read_text().split()
 
 
 def test_the_roots_own_lock_file_still_counts(box, registry):

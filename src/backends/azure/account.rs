@@ -1,10 +1,9 @@
 //! A storage account that has been signed in to: the address of its blobs, and how a request to them
 //! is authorised.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use anyhow::{Context, Error, Result, ensure};
-use reqwest::Method;
 use serde_json::Value;
 use url::Url;
 
@@ -13,7 +12,7 @@ use super::entra::{Entra, STORAGE};
 use super::identity::Identity;
 use super::settings::{Access, AccountSettings};
 use super::{az_cli, shared_key};
-use crate::backends::rest::{Reply, Request, RestClient, escape_segment};
+use crate::io::http::{Http, Method, Reply, Request, escape_segment};
 use crate::value::memo::Memo;
 
 /// The versions of the two APIs that Terraform uses.
@@ -23,11 +22,10 @@ const RESOURCE_MANAGER_API: &str = "2023-01-01";
 /// What all the accounts of a run share.
 #[derive(Default)]
 pub struct Connection {
-    client: RestClient,
+    client: Http,
     entra: Entra,
     clouds: Memo<CloudChoice, Result<Cloud, String>>,
     accounts: Memo<AccountSettings, Result<Arc<Account>, String>>,
-    cli_subscription: OnceLock<Result<Option<String>, String>>,
 }
 
 struct Account {
@@ -47,14 +45,14 @@ impl Connection {
                 "set ARM_ACCESS_KEY, ARM_SAS_TOKEN or ARM_USE_AZUREAD, or give `resource_group_name`",
             ),
             (_, Identity::Missing(step)) => Some(step),
-            (_, Identity::Cli { .. }) if self.cli_subscription().is_err() => {
+            (_, Identity::Cli { .. }) if az_cli::default_subscription().is_err() => {
                 Some("run `az login`, or set ARM_ACCESS_KEY or the ARM_ variables of an identity")
             }
             (_, Identity::Managed { .. }) if self.first_token(settings).is_err() => {
                 Some("`use_msi` is set, and this machine's managed identity gave no token")
             }
             (_, identity) if identity.lacks_a_file() => {
-                Some("a file that a `_file_path` setting names cannot be read")
+                Some("a file that a `_path` setting names cannot be read")
             }
             _ => None,
         }
@@ -106,11 +104,6 @@ impl Connection {
     fn token(&self, settings: &AccountSettings, cloud: &Cloud, resource: &str) -> Result<String> {
         self.entra
             .token(&self.client, &settings.identity, cloud, resource)
-    }
-
-    fn cli_subscription(&self) -> &Result<Option<String>, String> {
-        self.cli_subscription
-            .get_or_init(|| az_cli::default_subscription().map_err(|error| format!("{error:#}")))
     }
 
     fn account(&self, settings: &AccountSettings) -> Result<Arc<Account>> {
@@ -191,7 +184,9 @@ impl Connection {
         ending: &str,
     ) -> Result<Request> {
         let of_cli = match settings.identity {
-            Identity::Cli { .. } => self.cli_subscription().clone().unwrap_or_default(),
+            Identity::Cli { .. } => az_cli::default_subscription()
+                .unwrap_or_default()
+                .map(str::to_owned),
             _ => None,
         };
         let subscription = settings.subscription.clone().or(of_cli);

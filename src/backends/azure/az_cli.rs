@@ -2,22 +2,36 @@
 //!
 //! What it prints is never shown, since that holds a token.
 
-use std::io::{self, Read, Seek};
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::io::process::run_watched;
-use crate::io::timeouts;
+use crate::io::process::InTime;
 
 const PROGRAM: &str = if cfg!(windows) { "az.cmd" } else { "az" };
 
-/// The subscription that `az` works in. It fails if nobody is signed in, and needs no network.
-pub fn default_subscription() -> Result<Option<String>> {
-    let account = run(&["account", "show"])?;
-    Ok(account["id"].as_str().map(str::to_owned))
+/// What `az` is signed in to. It needs no network.
+static ACCOUNT: LazyLock<Result<Value, String>> =
+    LazyLock::new(|| run(&["account", "show"]).map_err(|error| format!("{error:#}")));
+
+/// The subscription that `az` works in. It fails if nobody is signed in.
+pub fn default_subscription() -> Result<Option<&'static str>, &'static String> {
+    Ok(ACCOUNT.as_ref()?["id"].as_str())
+}
+
+/// In Cloud Shell and after `az login --identity` there is one tenant, and `az` refuses to be told it.
+fn takes_tenant() -> bool {
+    let Ok(account) = ACCOUNT.as_ref() else {
+        return true;
+    };
+    let user = &account["user"];
+    user["cloudShellID"] != true
+        && !matches!(
+            user["name"].as_str(),
+            Some("systemAssignedIdentity" | "userAssignedIdentity")
+        )
 }
 
 pub fn access_token(
@@ -29,6 +43,7 @@ pub fn access_token(
     let of_subscription = subscription.map(|id| format!("--subscription={id}"));
     arguments.extend(
         tenant
+            .filter(|_| takes_tenant())
             .map(|id| format!("--tenant={id}"))
             .or(of_subscription),
     );
@@ -46,33 +61,20 @@ pub fn access_token(
 }
 
 fn run(arguments: &[&str]) -> Result<Value> {
-    let mut output = tempfile::tempfile()?;
     let mut command = Command::new(PROGRAM);
     command
         .args(arguments)
         .arg("--output=json")
-        .stdin(Stdio::null())
-        .stdout(output.try_clone()?)
-        .stderr(Stdio::null());
+        .stdin(Stdio::null());
 
-    let deadline = Instant::now() + timeouts::state_silence() * 2;
-    let status = run_watched(&mut command, || {
-        if Instant::now() > deadline {
-            return Err(io::Error::other("it did not answer in time"));
-        }
-        Ok(())
-    });
-    let status = status.context("`az` could not be run")?;
+    let output = command.output_in_time().context("`az` could not be run")?;
     ensure!(
-        status.success(),
+        output.status.success(),
         "`az {}` failed; run `az login`",
         arguments[..2].join(" ")
     );
 
-    let mut printed = Vec::new();
-    output.rewind()?;
-    output.read_to_end(&mut printed)?;
-    serde_json::from_slice(&printed)
+    serde_json::from_slice(&output.stdout)
         .ok()
         .context("`az` did not print JSON")
 }

@@ -10,16 +10,14 @@ use anyhow::{Context, Result};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use bytes::Bytes;
-use reqwest::Method;
 use sha2::{Digest, Sha256};
 
 use super::container::{Container, elements, error_code, read_xml, success, text_of};
 use super::versions;
-use crate::backends::rest::{
-    NewState, Opened, Reply, Request, StateObject, Surroundings, escape_segment, force_unlock,
-};
+use crate::backends::rest::{NewState, Opened, StateObject, Surroundings, force_unlock};
 use crate::backends::store::Receipt;
 use crate::backends::versions::StoredVersion;
+use crate::io::http::{Method, Reply, Request, escape_segment};
 use crate::model::stored::Remote;
 use crate::state::lock_info::LockInfo;
 use crate::value::path::FilePath;

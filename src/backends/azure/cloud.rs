@@ -5,7 +5,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::backends::arguments::ArgumentReader;
-use crate::backends::rest::{Request, RestClient};
+use crate::io::http::{Http, Request};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum CloudChoice {
@@ -76,7 +76,7 @@ impl CloudChoice {
         }
     }
 
-    pub fn resolve(&self, client: &RestClient) -> Result<Cloud> {
+    pub fn resolve(&self, client: &Http) -> Result<Cloud> {
         let (host, name) = match self {
             Self::BuiltIn(cloud) => return Ok(cloud.clone()),
             Self::Described { host, name } => (host, name),
@@ -96,6 +96,14 @@ impl CloudChoice {
 }
 
 impl Cloud {
+    /// What a CI service is asked to make a job's token out to.
+    pub fn federation_audience(&self) -> &'static str {
+        match self.login.rsplit('.').next() {
+            Some("us") => "api://AzureADTokenExchangeUSGov",
+            Some("cn") => "api://AzureADTokenExchangeChina",
+            _ => "api://AzureADTokenExchange",
+        }
+    }
     /// An older host answers with a list of clouds, and leaves its own address out.
     fn described(answer: &Value, host: &str, name: &str) -> Option<Self> {
         let cloud = match answer.as_array().map(Vec::as_slice) {

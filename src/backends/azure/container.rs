@@ -8,7 +8,7 @@ use url::Url;
 
 use super::account::Connection;
 use super::settings::{AccountSettings, BlobSettings, SCHEME};
-use crate::backends::rest::{Reply, Request, escape_segment};
+use crate::io::http::{Reply, Request, escape_segment};
 use crate::value::path::FilePath;
 use crate::value::source::decode;
 use crate::value::words::clip;

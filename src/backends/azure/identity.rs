@@ -4,6 +4,7 @@
 
 use std::path::Path;
 
+use super::certificate::{Bundle, Certificate};
 use crate::backends::arguments::{ArgumentReader, Secret, variable};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -31,6 +32,7 @@ pub enum Identity {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Proof {
+    Certificate(Certificate),
     ClientSecret(Secret),
     OidcToken(Secret),
     /// An OIDC token that the CI service gives to the job.
@@ -66,6 +68,7 @@ impl Identity {
             return false;
         };
         client.read().is_err()
+            || matches!(proof, Proof::Certificate(Certificate { bundle: bundle @ Bundle::File(_), .. }) if bundle.read().is_err())
             || matches!(proof, Proof::ClientSecret(secret) | Proof::OidcToken(secret) if secret.read().is_err())
     }
 
@@ -78,22 +81,14 @@ impl Identity {
             client = client.or(variable("AZURE_CLIENT_ID").map(Secret::Text));
         }
 
-        if let (Some(tenant), Some(client)) = (tenant.clone(), client.clone()) {
-            // Going on to another identity could reach another tenant.
-            if setting(arguments, "client_certificate")?.is_some()
-                || setting(arguments, "client_certificate_path")?.is_some()
-            {
-                return Ok(Self::Missing(
-                    "a client certificate is not supported, so unset it and sign in with `az login --certificate`",
-                ));
-            }
-            if let Some(proof) = Proof::read(arguments, root, is_in_aks)? {
-                return Ok(Self::Application {
-                    tenant,
-                    client,
-                    proof,
-                });
-            }
+        if let (Some(tenant), Some(client)) = (tenant.clone(), client.clone())
+            && let Some(proof) = Proof::read(arguments, root, is_in_aks)?
+        {
+            return Ok(Self::Application {
+                tenant,
+                client,
+                proof,
+            });
         }
 
         if switch(arguments, "use_msi")? == Some(true) {
@@ -118,6 +113,15 @@ impl Proof {
         root: &Path,
         is_in_aks: bool,
     ) -> Result<Option<Self>, String> {
+        let file = setting(arguments, "client_certificate_path")?
+            .map(|path| Bundle::File(root.join(path)));
+        if let Some(bundle) = setting(arguments, "client_certificate")?
+            .map(Bundle::Base64)
+            .or(file)
+        {
+            let password = setting(arguments, "client_certificate_password")?.unwrap_or_default();
+            return Ok(Some(Self::Certificate(Certificate { bundle, password })));
+        }
         if let Some(password) = secret(arguments, "client_secret", root)? {
             return Ok(Some(Self::ClientSecret(password)));
         }
@@ -125,9 +129,14 @@ impl Proof {
             return Ok(None);
         }
 
-        let of_aks = variable("AZURE_FEDERATED_TOKEN_FILE").filter(|_| is_in_aks);
-        let of_aks = of_aks.map(|path| Secret::File(path.into()));
-        if let Some(token) = of_aks.or(secret(arguments, "oidc_token", root)?) {
+        let federated =
+            variable("AZURE_FEDERATED_TOKEN_FILE").map(|path| Secret::File(path.into()));
+        let written = secret(arguments, "oidc_token", root)?;
+        if let Some(token) = if is_in_aks {
+            federated.or(written)
+        } else {
+            written.or(federated)
+        } {
             return Ok(Some(Self::OidcToken(token)));
         }
 
@@ -147,13 +156,18 @@ impl Proof {
                 "SYSTEM_ACCESSTOKEN",
             ],
         )?;
-        let service_connection = arguments.text_or_variable(
-            "ado_pipeline_service_connection_id",
-            &[
-                "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID",
-                "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID",
-            ],
-        )?;
+        // The first name is Terraform's, and the second OpenTofu's. Azure Pipelines sets the last variable itself.
+        let variables = [
+            "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID",
+            "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID",
+            "AZURESUBSCRIPTION_SERVICE_CONNECTION_ID",
+        ];
+        let service_connection = arguments
+            .text(&[
+                "ado_pipeline_service_connection_id",
+                "ado_service_connection_id",
+            ])?
+            .or_else(|| variables.into_iter().find_map(variable));
         Ok(url.zip(bearer).map(|(url, bearer)| Self::OidcRequest {
             url,
             bearer,

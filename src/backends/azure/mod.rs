@@ -6,6 +6,7 @@ mod account;
 mod az_cli;
 mod backend;
 mod blob;
+mod certificate;
 mod cloud;
 mod container;
 mod entra;

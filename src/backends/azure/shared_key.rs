@@ -8,7 +8,7 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
-use crate::backends::rest::Request;
+use crate::io::http::Request;
 
 /// The standard headers whose values are signed, in this order.
 const SIGNED_HEADERS: [&str; 11] = [

@@ -8,8 +8,8 @@ use jiff::fmt::rfc2822::DateTimeParser;
 use roxmltree::Node;
 
 use super::container::{Container, text_of};
-use crate::backends::rest::Request;
 use crate::backends::versions::{StoredVersion, VersionKind};
+use crate::io::http::Request;
 
 const SNAPSHOT: &str = "snapshot-";
 /// The id of the blob itself, in an account that keeps no versions.

@@ -1,9 +1,10 @@
 //! Finds states in Cloud Storage, from a root's backend block or from a `gs://` URL.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Error, Result};
+use anyhow::{Context, Error, Result};
 
 use super::bucket::{Bucket, Connection};
 use super::object::GcsState;
@@ -15,6 +16,7 @@ use crate::backends::backend::{
 use crate::backends::rest::RestStore;
 use crate::backends::url::{RemoteUrl, is_bucket_name};
 use crate::model::Failure;
+use crate::value::addr::HostedSource;
 
 pub struct GcsBackend {
     connection: Arc<Connection>,
@@ -56,6 +58,15 @@ impl GcsBackend {
             None => Settings::read(ArgumentReader::EMPTY, Path::new("")),
         };
         Ok(self.bucket(url.bucket.clone(), settings.map_err(Error::msg)?))
+    }
+
+    fn bucket_of_module(&self, source: &HostedSource) -> Result<Arc<Bucket>> {
+        let name = source
+            .place_in_bucket()
+            .map(|place| place.bucket)
+            .filter(|name| is_bucket_name(name));
+        let settings = Settings::read(ArgumentReader::EMPTY, Path::new("")).map_err(Error::msg)?;
+        Ok(self.bucket(name.context("its address names no bucket")?, settings))
     }
 
     fn store(&self, bucket: &Arc<Bucket>, name: String) -> Arc<dyn RemoteStore> {
@@ -141,5 +152,19 @@ impl Backend for GcsBackend {
             key: item.name,
         });
         Ok(objects.collect())
+    }
+
+    fn module_object(&self, source: &HostedSource, key: &str) -> Result<Arc<dyn RemoteStore>> {
+        Ok(self.store(&self.bucket_of_module(source)?, key.to_owned()))
+    }
+
+    fn module_sizes(&self, source: &HostedSource, prefix: &str) -> Result<BTreeMap<String, u64>> {
+        let items = self
+            .bucket_of_module(source)?
+            .list(prefix, None)?
+            .into_iter();
+        Ok(items
+            .map(|item| (item.name, item.size.parse().unwrap_or(0)))
+            .collect())
     }
 }

@@ -8,13 +8,13 @@ use url::Url;
 
 use super::settings::{SCHEME, Settings};
 use super::sign_in::SignIn;
-use crate::backends::rest::{Reply, Request, RestClient, escape_segment};
+use crate::io::http::{Http, Reply, Request, escape_segment};
 use crate::value::path::FilePath;
 
 /// What all the buckets of a run share.
 #[derive(Default)]
 pub struct Connection {
-    client: RestClient,
+    client: Http,
     pub sign_in: SignIn,
 }
 

@@ -9,17 +9,15 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use reqwest::Method;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
 use super::bucket::Bucket;
 use super::settings::STATE_ENDING;
-use crate::backends::rest::{
-    NewState, Opened, Reply, Request, StateObject, Surroundings, force_unlock,
-};
+use crate::backends::rest::{NewState, Opened, StateObject, Surroundings, force_unlock};
 use crate::backends::store::Receipt;
 use crate::backends::versions::{StoredVersion, VersionKind};
+use crate::io::http::{Method, Reply, Request};
 use crate::model::stored::Remote;
 use crate::state::lock_info::LockInfo;
 use crate::value::path::FilePath;

@@ -11,9 +11,8 @@ use serde_json::Value;
 use url::Url;
 
 use super::settings::{Selection, Settings};
-use crate::backends::rest::{Reply, Request, RestClient, escape_segment};
 use crate::hosts::{Service, Setups, discover};
-use crate::io::http::Http;
+use crate::io::http::{Http, Reply, Request, escape_segment};
 use crate::io::timeouts;
 use crate::value::memo::Memo;
 use crate::value::path::FilePath;
@@ -25,11 +24,11 @@ pub const NOT_VISIBLE: &str = "it does not exist, or the token may not see it";
 
 /// What all the organizations of a run share.
 pub struct Connection {
-    client: RestClient,
+    client: Http,
     discovery: Http,
     setups: Arc<Setups>,
-    /// The base of the API, by tool and host.
-    bases: Memo<(Tool, String), Result<Url, String>>,
+    /// The base of the API, by tool, host and service.
+    bases: Memo<(Tool, String, Service), Result<Url, String>>,
 }
 
 pub struct Organization {
@@ -64,17 +63,16 @@ impl Resource {
 impl Connection {
     pub fn new(setups: &Arc<Setups>) -> Self {
         Self {
-            client: RestClient::default(),
+            client: Http::default(),
             discovery: Http::new(timeouts::answer()),
             setups: Arc::clone(setups),
             bases: Memo::default(),
         }
     }
 
-    fn find_base(&self, tool: Tool, host: &str) -> Result<Url, String> {
+    fn find_base(&self, tool: Tool, host: &str, service: Service) -> Result<Url, String> {
         let setup = self.setups.of(tool);
-        let found = discover(&self.discovery, &setup, host, Service::Workspaces)
-            .map_err(|error| error.0)?;
+        let found = discover(&self.discovery, &setup, host, service).map_err(|error| error.0)?;
 
         let origin = found.base.origin().ascii_serialization();
         if !found.is_configured && origin != format!("https://{host}") {
@@ -115,11 +113,16 @@ impl Organization {
     }
 
     fn base(&self) -> Result<Url> {
-        let Settings { host, tool, .. } = &self.settings;
+        let Settings {
+            host,
+            tool,
+            service,
+            ..
+        } = &self.settings;
         let connection = &self.connection;
-        let base = connection
-            .bases
-            .get((*tool, host.clone()), || connection.find_base(*tool, host));
+        let base = connection.bases.get((*tool, host.clone(), *service), || {
+            connection.find_base(*tool, host, *service)
+        });
         base.map_err(Error::msg)
     }
 

@@ -8,17 +8,15 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use reqwest::Method;
 use semver::Version;
 use serde_json::json;
 
 use super::api::{Document, JSON_API, Organization, Resource};
 use super::state_version;
-use crate::backends::rest::{
-    NewState, Opened, Reply, Request, StateObject, Surroundings, force_unlock,
-};
+use crate::backends::rest::{NewState, Opened, StateObject, Surroundings, force_unlock};
 use crate::backends::store::Receipt;
 use crate::backends::versions::{StoredVersion, VersionKind};
+use crate::io::http::{Method, Reply, Request};
 use crate::model::stored::Remote;
 use crate::state::head::{HEAD_BYTES, Head};
 use crate::state::lock_info::LockInfo;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::backends::arguments::{ArgumentReader, variable};
 use crate::backends::backend::ConfiguredBackend;
 use crate::config::names::DEFAULT_WORKSPACE;
+use crate::hosts::Service;
 use crate::syntax::eval::Value;
 use crate::value::addr::parse_host;
 use crate::value::release::Tool;
@@ -22,6 +23,7 @@ pub struct Settings {
     /// None if the CLI configuration is to give one.
     pub token: Option<String>,
     pub tool: Tool,
+    pub service: Service,
     pub selection: Selection,
 }
 
@@ -74,6 +76,11 @@ impl Settings {
             organization,
             token: arguments.text(&["token"])?,
             tool: root.tool,
+            service: if is_cloud {
+                Service::Cloud
+            } else {
+                Service::Remote
+            },
             selection: if is_cloud {
                 Selection::of_cloud(workspaces)?
             } else {

@@ -1,4 +1,4 @@
-//! The versions that GitLab keeps of a state, one for each serial.
+//! What GitLab does beyond the protocol: it keeps a version for each serial, and answers two requests in its own way.
 //!
 //! Its REST API serves a version and does not list them, so they are counted down from the newest. Only a
 //! recent GitLab tells their times, through GraphQL, and not to a job's token.
@@ -8,12 +8,13 @@ use std::collections::HashMap;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use percent_encoding::percent_decode_str;
-use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::settings::Endpoint;
-use crate::backends::rest::{Reply, Request};
 use crate::backends::versions::{StoredVersion, VersionKind};
+use crate::io::http::{Method, Reply, Request};
+use crate::state::head::HEAD_BYTES;
+use crate::state::lock_info::LockInfo;
 
 /// A state whose serial was raised by hand would otherwise seem to have billions of versions.
 const MOST_VERSIONS: usize = 10_000;
@@ -86,6 +87,36 @@ impl<'a> GitLabState<'a> {
                 .bearer(token)
                 .body("application/json", json!({ "query": query }).to_string()),
         )
+    }
+}
+
+/// GitLab answers 404 both for a state that is not there and for a project that the token may not see.
+pub fn check_project_is_seen(reply: Reply) -> anyhow::Result<()> {
+    let refusal = reply.refusal(Some(
+        "the project does not exist, or the token may not see it",
+    ));
+    let answer: Value =
+        serde_json::from_slice(&reply.start(HEAD_BYTES as u64)?).unwrap_or_default();
+
+    if answer["message"] == "404 Project Not Found" {
+        Err(refusal)
+    } else {
+        Ok(())
+    }
+}
+
+/// GitLab keeps only the ID, user and time of a lock, and fills in the rest from the request that it refuses.
+pub fn without_echo(holder: LockInfo, asked: &LockInfo) -> LockInfo {
+    if (&holder.operation, &holder.version, &holder.path)
+        != (&asked.operation, &asked.version, &asked.path)
+    {
+        return holder;
+    }
+    LockInfo {
+        id: holder.id,
+        who: holder.who,
+        created: holder.created,
+        ..LockInfo::default()
     }
 }
 

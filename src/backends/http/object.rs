@@ -5,17 +5,14 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use reqwest::Method;
 
 use super::gitlab::{self, GitLabState};
 use super::settings::{Endpoint, Settings};
-use crate::backends::rest::{
-    ClientOptions, NewState, Opened, Reply, Request, RestClient, StateObject, Surroundings,
-    force_unlock,
-};
+use crate::backends::rest::{NewState, Opened, StateObject, Surroundings, force_unlock};
 use crate::backends::sharers::Sharers;
 use crate::backends::store::Receipt;
 use crate::backends::versions::StoredVersion;
+use crate::io::http::{Http, Method, Network, Reply, Request, Trust};
 use crate::state::head::{HEAD_BYTES, Head};
 use crate::state::lock_info::LockInfo;
 use crate::value::hash::StateDigest;
@@ -29,7 +26,7 @@ const HELD: [u16; 2] = [409, 423];
 /// What all the states of a run share.
 #[derive(Default)]
 pub struct Connections {
-    clients: Memo<ClientOptions, Arc<RestClient>>,
+    clients: Memo<Trust, Arc<Http>>,
     sharers: Sharers<Settings>,
 }
 
@@ -57,9 +54,11 @@ impl HttpState {
     }
 
     fn send(&self, settings: &Settings, request: Request) -> Result<Reply> {
-        let options = &settings.client;
-        let client = self.connections.clients.get(options.clone(), || {
-            Arc::new(RestClient::new(options.clone()))
+        let client = self.connections.clients.get(settings.trust.clone(), || {
+            Arc::new(Http::for_states(Network {
+                trust: settings.trust.clone(),
+                ..Network::default()
+            }))
         });
 
         let headers = settings.headers.iter();
@@ -123,7 +122,8 @@ impl StateObject for HttpState {
 
         let reply = self.send(&self.settings, request)?;
         match reply.status() {
-            204 | 404 => Ok(None),
+            204 => Ok(None),
+            404 => gitlab::check_project_is_seen(reply).map(|()| None),
             200 => Ok(Some(Opened { reply, version: () })),
             _ => Err(reply.refusal(None)),
         }
@@ -235,7 +235,7 @@ fn other_holder(reply: Reply, record: &LockInfo) -> Result<Option<LockInfo>> {
             if holder.id.is_empty() && is_in_doubt {
                 return Err(refusal);
             }
-            Ok((holder.id != record.id).then_some(holder))
+            Ok((holder.id != record.id).then(|| gitlab::without_echo(holder, record)))
         }
         _ => Err(reply.refusal(None)),
     }

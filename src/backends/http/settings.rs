@@ -4,14 +4,11 @@
 
 use std::collections::BTreeMap;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD as BASE64;
 use percent_encoding::percent_decode_str;
-use reqwest::Method;
 use url::Url;
 
 use crate::backends::arguments::ArgumentReader;
-use crate::backends::rest::ClientOptions;
+use crate::io::http::{Authorities, Method, Trust, basic_login};
 use crate::value::hash::sha256_hex;
 use crate::value::path::FilePath;
 
@@ -25,7 +22,7 @@ pub struct Settings {
     pub unlock: Option<Endpoint>,
     /// Those that only OpenTofu has an argument for.
     pub headers: BTreeMap<String, String>,
-    pub client: ClientOptions,
+    pub trust: Trust,
     pub retries: u32,
     /// A block often has the user's name, and leaves the password to a variable.
     has_password: bool,
@@ -58,11 +55,11 @@ impl Settings {
             lock: read_endpoint(arguments, "lock_address", "lock_method", "LOCK")?,
             unlock: read_endpoint(arguments, "unlock_address", "unlock_method", "UNLOCK")?,
             headers: arguments.map(&["headers"])?,
-            client: ClientOptions {
+            trust: Trust {
                 skips_verification: arguments.flag(&["skip_cert_verification"])?,
-                authorities: setting(arguments, "client_ca_certificate_pem")?,
+                authorities: setting(arguments, "client_ca_certificate_pem")?
+                    .map_or(Authorities::System, Authorities::Only),
                 identity: certificate.map(|pem| format!("{pem}\n{}", key.unwrap_or_default())),
-                bypasses_proxy: false,
             },
             retries: retries
                 .and_then(|text| text.parse().ok())
@@ -71,7 +68,7 @@ impl Settings {
     }
 
     pub fn has_credentials(&self) -> bool {
-        self.has_password || !self.headers.is_empty() || self.client.identity.is_some()
+        self.has_password || !self.headers.is_empty() || self.trust.identity.is_some()
     }
 
     /// The address without what may be a credential: its query, and the token in a pre-authenticated
@@ -123,9 +120,7 @@ fn read_endpoint(
     Ok(Some(Endpoint {
         method,
         url,
-        authorization: login
-            .or(in_url)
-            .map(|login| format!("Basic {}", BASE64.encode(login))),
+        authorization: login.or(in_url).as_deref().map(basic_login),
     }))
 }
 

@@ -3,12 +3,6 @@
 //! Each implements [`StateObject`], which has the requests for one state. [`RestStore`] makes them in
 //! the safe order, and decides what a failure means.
 
-mod client;
-mod reply;
-mod request;
 mod store;
 
-pub use self::client::{ClientOptions, RestClient};
-pub use self::reply::Reply;
-pub use self::request::{Request, escape_segment};
 pub use self::store::{NewState, Opened, RestStore, StateObject, Surroundings, force_unlock};

@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use anyhow::{Context, Error, Result, anyhow, bail};
 
-use super::reply::Reply;
 use crate::backends::backend::{RemoteStore, RepairedFile, Upload, WriteOptions};
 use crate::backends::backups::{BackupName, NO_BACKUP_FOLDER};
 use crate::backends::budget::{self, Reservation};
 use crate::backends::store::{LockAttempt, Locked, MaybeWritten, Receipt, Store, our_lock_record};
 use crate::backends::versions::{Extent, StoredVersion};
 use crate::io::backup::BackupPlace;
+use crate::io::http::Reply;
 use crate::io::interrupts;
 use crate::model::stored::{Remote, Snapshot};
 use crate::state::head::HEAD_BYTES;

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use url::{Position, Url};
 
 use crate::backends::arguments::{Secret, variable};
+use crate::io::http::Proxies;
 
 /// Everything that decides which SDK client a state needs. States with equal values share one.
 /// What is None here, the SDK takes from the environment and the AWS configuration files.
@@ -31,6 +32,18 @@ pub struct Access {
     pub prefers_environment: bool,
     pub accounts: AccountRules,
     pub network: Network,
+    pub uses_fips: bool,
+    pub uses_dual_stack: bool,
+    pub metadata: Metadata,
+}
+
+/// The service from which an EC2 machine gets its role.
+#[derive(Default, PartialEq, Eq, Hash)]
+pub enum Metadata {
+    #[default]
+    Usual,
+    At(String),
+    Off,
 }
 
 /// In which AWS accounts the credentials may be.
@@ -47,9 +60,8 @@ pub struct AccountRules {
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Network {
     pub ca_bundle: Option<String>,
-    pub http_proxy: Option<String>,
-    pub https_proxy: Option<String>,
-    pub no_proxy: Option<String>,
+    pub is_insecure: bool,
+    pub proxies: Proxies,
 }
 
 #[derive(PartialEq, Eq, Hash)]

@@ -3,12 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::access::{Access, AccessKeys, AccountRules, Network, Role, WebIdentity};
+use super::access::{Access, AccessKeys, AccountRules, Metadata, Network, Role, WebIdentity};
 use super::location::{S3Location, USUAL_WORKSPACE_PREFIX};
 use crate::backends::arguments::{ArgumentReader, Secret, expand_home, path_from};
 use crate::backends::url::is_bucket_name;
 use crate::config::backend::{BackendConfig, TERRAGRUNT_ROLE};
+use crate::io::http::Proxies;
 use crate::syntax::eval::Value;
+use crate::value::addr::HostedSource;
 
 /// The location of the `default` workspace, or what keeps it from being known. Relative paths in
 /// the arguments count from `root`.
@@ -48,12 +50,46 @@ pub fn read_location(
     })
 }
 
+/// An object in the bucket of a module's source, whose parameters may name the credentials.
+pub fn location_of_module(source: &HostedSource, key: &str) -> Result<S3Location, String> {
+    let place = source
+        .place_in_bucket()
+        .filter(|place| is_bucket_name(&place.bucket));
+    let place = place.ok_or("its address names no bucket")?;
+    let keys = source
+        .parameter("aws_access_key_id")
+        .zip(source.parameter("aws_access_key_secret"));
+
+    let access = Access {
+        region: place.region,
+        s3_endpoint: place.endpoint,
+        profile: source.parameter("aws_profile"),
+        keys: keys.map(|(id, secret)| AccessKeys {
+            id,
+            secret,
+            session_token: source.parameter("aws_access_token"),
+        }),
+        ..Access::default()
+    };
+    Ok(S3Location {
+        bucket: place.bucket,
+        key: key.to_owned(),
+        // The environment's key for states must not be sent for a module.
+        from_backend: true,
+        access: Arc::new(access),
+        ..S3Location::default()
+    })
+}
+
 fn read_access(
     arguments: ArgumentReader,
     root: &Path,
     is_before_1_7: bool,
 ) -> Result<Access, String> {
     let legacy_workflow = arguments.value(&["use_legacy_workflow"])?;
+    if arguments.value(&["endpoints.sso"])?.is_some() {
+        return Err("`endpoints.sso` is not supported, and the token of a sign-in would go to another server".into());
+    }
 
     Ok(Access {
         roles: read_roles(arguments)?,
@@ -84,11 +120,33 @@ fn read_access(
         },
         network: Network {
             ca_bundle: arguments.files(&["custom_ca_bundle"], root)?.pop(),
-            http_proxy: arguments.text(&["http_proxy"])?,
-            https_proxy: arguments.text(&["https_proxy"])?,
-            no_proxy: arguments.text(&["no_proxy"])?,
+            is_insecure: arguments.flag(&["insecure"])?,
+            proxies: Proxies {
+                http: arguments.text(&["http_proxy"])?,
+                https: arguments.text(&["https_proxy"])?,
+                exceptions: arguments.text(&["no_proxy"])?,
+            },
         },
+        uses_fips: arguments.flag(&["use_fips_endpoint"])?,
+        uses_dual_stack: arguments.flag(&["use_dualstack_endpoint"])?,
+        metadata: read_metadata(arguments)?,
     })
+}
+
+fn read_metadata(arguments: ArgumentReader) -> Result<Metadata, String> {
+    if arguments.flag(&["skip_metadata_api_check"])? {
+        return Ok(Metadata::Off);
+    }
+
+    let endpoint = arguments.text_or_variable(
+        "ec2_metadata_service_endpoint",
+        &["AWS_EC2_METADATA_SERVICE_ENDPOINT", "AWS_METADATA_URL"],
+    )?;
+    let mode = arguments.text(&["ec2_metadata_service_endpoint_mode"])?;
+    let of_mode = mode
+        .filter(|mode| mode.eq_ignore_ascii_case("ipv6"))
+        .map(|_| "http://[fd00:ec2::254]".into());
+    Ok(endpoint.or(of_mode).map_or(Metadata::Usual, Metadata::At))
 }
 
 fn read_keys(arguments: ArgumentReader) -> Result<Option<AccessKeys>, String> {

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Error, Result, anyhow, bail};
 
 use super::access::Access;
+use super::arguments::location_of_module;
 use super::arguments::read_location;
 use super::journal::Journal;
 use super::location::{NAME, S3Location};
@@ -23,6 +24,7 @@ use crate::config::backend::Argument;
 use crate::model::Failure;
 use crate::model::stored::Snapshot;
 use crate::syntax::eval::Value;
+use crate::value::addr::HostedSource;
 use crate::value::memo::Memo;
 use crate::value::path::FilePath;
 
@@ -212,6 +214,16 @@ impl Backend for S3Backend {
             size: *size,
         });
         Ok(objects.collect())
+    }
+
+    fn module_object(&self, source: &HostedSource, key: &str) -> Result<Arc<dyn RemoteStore>> {
+        Ok(self.store(location_of_module(source, key).map_err(Error::msg)?))
+    }
+
+    fn module_sizes(&self, source: &HostedSource, prefix: &str) -> Result<BTreeMap<String, u64>> {
+        self.shared
+            .sdk
+            .list(&location_of_module(source, prefix).map_err(Error::msg)?)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Reads the archives in which registries hand out modules, without unpacking them.
+//! Reads the archives in which modules are handed out, without unpacking them.
 //!
 //! Terraform does not make links from an archive, so what is neither a file nor a folder is opaque.
 
@@ -51,6 +51,17 @@ impl Format {
         let mut formats = FORMATS.iter();
         let (_, format) = formats.find(|(ending, _)| name.ends_with(&format!(".{ending}")))?;
         Some(*format)
+    }
+
+    /// The format of a file that starts with these bytes.
+    pub fn by_start(start: &[u8]) -> Option<Self> {
+        Some(match start {
+            [b'P', b'K', ..] => Self::Zip,
+            [0x1f, 0x8b, ..] => Self::Tar(Compression::Gzip),
+            [b'B', b'Z', ..] => Self::Tar(Compression::Bzip2),
+            [0xfd, b'7', ..] => Self::Tar(Compression::Xz),
+            _ => return None,
+        })
     }
 }
 

@@ -1,6 +1,6 @@
-//! Gets what lies at an HTTP address that a registry gave: an archive, or a pointer to another source.
+//! Gets what lies at an HTTP address: an archive, or a pointer to another source.
 //!
-//! No token is sent. The path of such an address may be a signature itself, so an error names only
+//! No token is sent unless the registry asks for that. The path of such an address may be a signature itself, so an error names only
 //! its host.
 
 use std::fs::File;
@@ -8,13 +8,14 @@ use std::io::{self, Read, Seek};
 
 use md5::Md5;
 use reqwest::blocking::Response;
+use sha1::Sha1;
 use sha2::{Digest, Sha256, Sha512};
 use url::Url;
 
 use super::archive::{self, Format};
 use super::guard::host_of;
 use crate::io::http::{Http, HttpError, HttpReply, TimedBody, shown};
-use crate::value::hash::sha256_hex;
+use crate::value::addr::HostedSource;
 use crate::value::limits::{MODULE_PACKED_BYTES, too_large};
 use crate::value::package::Contents;
 use crate::value::source::decode;
@@ -23,48 +24,58 @@ use crate::value::source::decode;
 const LOCATION_HEADER: &str = "X-Terraform-Get";
 
 pub enum Download {
-    Archive {
-        /// The SHA-256 of what is kept of it.
-        hash: String,
-        contents: Contents,
-    },
+    Archive(Contents),
     /// Another source, as it is written.
     Pointer(String),
 }
 
-pub fn download(http: &Http, address: &Url) -> Result<Download, String> {
-    let format = match parameter(address, "archive") {
-        Some(name) => Format::by_ending(&format!(".{name}")),
-        None => Format::by_ending(address.path()),
-    };
-    let mut url = without_own_parameters(address);
+pub fn download(http: &Http, source: &HostedSource) -> Result<Download, String> {
+    let mut url = without_own_parameters(&source.url);
 
-    let Some(format) = format else {
+    let Some(format) = format_of(source) else {
         url.query_pairs_mut().append_pair("terraform-get", "1");
-        return read_pointer(get(http, &url)?).map(Download::Pointer);
+        return read_pointer(found(http.download(&url), &url)?).map(Download::Pointer);
     };
+    let file = save(found(http.download(&url), &url)?)?;
+    contents_of_archive(&file, format, source).map(Download::Archive)
+}
 
-    let file = save(get(http, &url)?)?;
-    if let Some(checksum) = parameter(address, "checksum") {
-        check_sum(&file, &checksum)?;
+/// An archive that a registry serves itself. As in OpenTofu, its address is taken as it is and its bytes tell its format.
+pub fn download_directly(http: &Http, url: &Url, token: Option<&str>) -> Result<Contents, String> {
+    let mut file = save(found(http.get(url, token), url)?)?;
+    let mut start = [0; 2];
+    let read = file.rewind().and_then(|()| file.read_exact(&mut start));
+
+    let format = read.ok().and_then(|()| Format::by_start(&start));
+    archive::contents_of(
+        &file,
+        format.ok_or("its package is no known kind of archive")?,
+    )
+}
+
+/// None unless the address is that of an archive.
+pub fn format_of(source: &HostedSource) -> Option<Format> {
+    match source.parameter("archive") {
+        Some(name) => Format::by_ending(&format!(".{name}")),
+        None => Format::by_ending(source.url.path()),
     }
-    let contents = archive::contents_of(&file, format)?;
-    let stored = serde_json::to_vec(&contents).map_err(|error| error.to_string())?;
-    Ok(Download::Archive {
-        hash: sha256_hex(&stored),
-        contents,
-    })
+}
+
+pub fn contents_of_archive(
+    file: &File,
+    format: Format,
+    source: &HostedSource,
+) -> Result<Contents, String> {
+    if let Some(checksum) = source.parameter("checksum") {
+        check_sum(file, &checksum)?;
+    }
+    archive::contents_of(file, format)
 }
 
 /// The value of `X-Terraform-Get`, unless it is missing or empty.
 pub fn location_header(response: &Response) -> Option<String> {
     let value = response.headers().get(LOCATION_HEADER)?.to_str().ok()?;
     (!value.is_empty()).then(|| value.to_owned())
-}
-
-fn parameter(url: &Url, name: &str) -> Option<String> {
-    let (_, value) = url.query_pairs().find(|(key, _)| key == name)?;
-    Some(value.into_owned())
 }
 
 /// The other parameters keep their exact spelling, which a signature may cover.
@@ -79,8 +90,8 @@ fn without_own_parameters(address: &Url) -> Url {
     url
 }
 
-fn get(http: &Http, url: &Url) -> Result<Response, String> {
-    match http.get(url, None) {
+fn found(answer: Result<Option<Response>, HttpError>, url: &Url) -> Result<Response, String> {
+    match answer {
         Ok(Some(response)) => Ok(response),
         Ok(None) => Err(format!("{} does not have its package", host_of(url))),
         Err(error) => Err(without_path(&error, url)),
@@ -112,6 +123,7 @@ fn check_sum(file: &File, checksum: &str) -> Result<(), String> {
     let expected = checksum.rsplit(':').next().unwrap_or_default();
     let found = match expected.len() {
         32 => hash_of::<Md5>(file),
+        40 => hash_of::<Sha1>(file),
         64 => hash_of::<Sha256>(file),
         128 => hash_of::<Sha512>(file),
         _ => return Err("its archive has a kind of `checksum` that is not supported".into()),
@@ -133,7 +145,7 @@ fn hash_of<Hasher: Digest>(mut file: &File) -> io::Result<String> {
     Ok(hex::encode(Hasher::digest(bytes)))
 }
 
-fn download_failed(error: io::Error) -> String {
+pub fn download_failed(error: io::Error) -> String {
     format!("the download of its archive failed: {error}")
 }
 

@@ -15,6 +15,7 @@ use std::{env, fmt, io};
 use tempfile::TempDir;
 
 use crate::io::git::REPOSITORY_VARIABLES;
+use crate::io::process::InTime;
 use crate::io::{interrupts, process, system, timeouts};
 use crate::value::limits::{MODULE_PACKED_BYTES, too_large};
 
@@ -272,7 +273,7 @@ fn configured_ssh() -> Option<String> {
     let output = plain_git(empty.path().parent()?)
         .current_dir(empty.path())
         .args(["config", "core.sshCommand"])
-        .output()
+        .output_in_time()
         .ok()?;
 
     let command = String::from_utf8_lossy(&output.stdout).trim().to_owned();

@@ -64,6 +64,11 @@ impl ModuleHosts {
                 }
                 self.check_host(&host_of(&source.url))
             }
+            PackageAddress::Hosted(source) => match source.url.scheme() {
+                "https" => self.check_host(&host_of(&source.url)),
+                "http" if writer == Writer::ScannedCode => self.check_host(&host_of(&source.url)),
+                _ => Err("its address is not https".into()),
+            },
         }
     }
 
@@ -153,8 +158,8 @@ fn check_reference(source: &GitSource) -> Result<(), String> {
         return Ok(());
     };
 
-    let has_special = reference.contains(|c: char| ":+*? ".contains(c) || c.is_control());
-    if has_special || reference.starts_with(['-', '^']) {
+    let has_special = reference.contains(|c: char| ":*? ".contains(c) || c.is_control());
+    if has_special || reference.starts_with(['-', '^', '+']) {
         return Err("its ref could be taken for an option or a pattern".into());
     }
     Ok(())

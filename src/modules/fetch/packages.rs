@@ -11,17 +11,20 @@ use std::sync::{Arc, Mutex};
 use semver::Version;
 use url::Url;
 
-use super::download::{Download, download};
+use super::bucket::{self, Buckets};
+use super::download::{Download, download, download_directly};
 use super::git::{self, Tags};
 use super::git_command::{GitFailure, GitFolder};
 use super::guard::{ModuleHosts, Writer, host_of};
-use super::registry::{Location, ModuleRegistries};
+use super::registry::{Direct, Location, ModuleRegistries};
 use super::store::{Resolution, Store};
 use super::versions::{self, Freshness, NewerVersions};
 use crate::hosts::Setups;
-use crate::io::http::Http;
+use crate::io::http::{Http, resolve_url};
 use crate::io::timeouts;
-use crate::value::addr::{GitSource, PackageAddress, PackageSource, RegistryModule, RemoteSource};
+use crate::value::addr::{
+    GitSource, HostedSource, Hosting, PackageAddress, PackageSource, RegistryModule, RemoteSource,
+};
 use crate::value::constraint::VersionChoice;
 use crate::value::limits::{MODULE_FETCHES, REDIRECTS};
 use crate::value::memo::{Memo, locked};
@@ -48,6 +51,7 @@ pub struct Packages {
     options: FetchOptions,
     http: Arc<Http>,
     registries: ModuleRegistries,
+    buckets: Arc<dyn Buckets>,
     store: Store,
     cached: Memo<PackageAddress, Option<Resolution>>,
     fetched: Memo<PackageAddress, Result<Resolution, String>>,
@@ -58,7 +62,7 @@ pub struct Packages {
 }
 
 impl Packages {
-    pub fn new(options: FetchOptions, setups: Arc<Setups>) -> Self {
+    pub fn new(options: FetchOptions, setups: Arc<Setups>, buckets: Arc<dyn Buckets>) -> Self {
         let hosts = options.hosts.clone();
         let guard = Arc::new(move |from: &Url, to: &Url| hosts.check_step(from, to));
         let http = Arc::new(Http::new(timeouts::module_silence()).guarding_redirects(guard));
@@ -66,6 +70,7 @@ impl Packages {
         Self {
             registries: ModuleRegistries::new(Arc::clone(&http), setups),
             http,
+            buckets,
             store: Store::new(options.cache_dir.as_deref()),
             options,
             cached: Memo::default(),
@@ -139,7 +144,7 @@ impl Packages {
                 };
                 versions::among_tags(source, &tags)
             }
-            PackageAddress::Git(_) => None,
+            PackageAddress::Git(_) | PackageAddress::Hosted(_) => None,
         }
     }
 
@@ -184,6 +189,7 @@ impl Packages {
         self.fetched.get(address.clone(), || {
             let resolution = match address {
                 PackageAddress::Git(source) => self.fetch_from_git(source)?,
+                PackageAddress::Hosted(source) => self.fetch_hosted(source)?,
                 PackageAddress::Registry {
                     module,
                     version,
@@ -220,11 +226,18 @@ impl Packages {
             });
         }
 
-        let location = self.registries.location(module, version, tool);
+        let location = self
+            .registries
+            .location(module, version, tool)
+            .map_err(|error| error.0)?;
+        let resolution = match &location.direct {
+            Some(direct) => self.fetch_directly(&location, direct)?,
+            None => self.follow(location)?,
+        };
         Ok(Resolution {
             version: Some(version.clone()),
             is_fixed: true,
-            ..self.follow(location.map_err(|error| error.0)?)?
+            ..resolution
         })
     }
 
@@ -240,7 +253,39 @@ impl Packages {
         Ok(versions)
     }
 
-    /// Fetches what a registry points to, through any pages that point on.
+    fn fetch_hosted(&self, source: &HostedSource) -> Result<Resolution, String> {
+        let mut resolution = if source.service == Hosting::Web {
+            self.follow(Location {
+                source: source.url.to_string(),
+                given_at: source.url.clone(),
+                direct: None,
+            })?
+        } else {
+            self.count_fetch()?;
+            Resolution::of(
+                self.store
+                    .keep_by_hash(bucket::fetch(&*self.buckets, source)?)?,
+            )
+        };
+        resolution.is_fixed = source.is_fixed();
+        Ok(resolution)
+    }
+
+    fn fetch_directly(&self, location: &Location, direct: &Direct) -> Result<Resolution, String> {
+        let url = resolve_url(&location.given_at, &location.source).map_err(|error| error.0)?;
+        self.options.hosts.check_step(&location.given_at, &url)?;
+        self.count_fetch()?;
+
+        let contents = download_directly(&self.http, &url, direct.token.as_deref())?;
+        Ok(Resolution {
+            hosts: Vec::from_iter(
+                (url.origin() != location.given_at.origin()).then(|| host_of(&url)),
+            ),
+            ..Resolution::of(self.store.keep_by_hash(contents)?)
+        })
+    }
+
+    /// Fetches what a location points to, through any pages that point on.
     fn follow(&self, mut location: Location) -> Result<Resolution, String> {
         let mut subfolder = String::new();
         let mut hosts = Vec::new();
@@ -250,30 +295,29 @@ impl Packages {
             subfolder = package::join(&source.subfolder, &subfolder);
 
             let id = match source.package {
-                PackageSource::Git(repository) => {
-                    hosts.push(host_of(&repository.url));
-                    let address = PackageAddress::Git(repository);
-                    self.options
-                        .hosts
-                        .check_package(&address, Writer::ThirdParty)?;
-                    self.resolve(&address)?.id
+                PackageSource::Git(source) => {
+                    hosts.push(host_of(&source.url));
+                    self.id_of_pointed(&PackageAddress::Git(source))?
                 }
-                PackageSource::Http(url) => {
+                PackageSource::Hosted(source) if source.service != Hosting::Web => {
+                    hosts.push(host_of(&source.url));
+                    self.id_of_pointed(&PackageAddress::Hosted(source))?
+                }
+                PackageSource::Hosted(source) => {
+                    let url = source.url.clone();
                     self.options.hosts.check_step(&location.given_at, &url)?;
                     if url.origin() != location.given_at.origin() {
                         hosts.push(host_of(&url));
                     }
 
                     self.count_fetch()?;
-                    match download(&self.http, &url)? {
-                        Download::Archive { hash, contents } => {
-                            self.store.keep_package(&hash, contents);
-                            hash
-                        }
+                    match download(&self.http, &source)? {
+                        Download::Archive(contents) => self.store.keep_by_hash(contents)?,
                         Download::Pointer(source) => {
                             location = Location {
                                 source,
                                 given_at: url,
+                                direct: None,
                             };
                             continue;
                         }
@@ -282,20 +326,25 @@ impl Packages {
                 other => {
                     let kind = other.kind();
                     return Err(format!(
-                        "the registry points to {kind}, which is not fetched"
+                        "its address points to {kind}, which is not fetched"
                     ));
                 }
             };
 
             return Ok(Resolution {
-                id,
                 subfolder,
-                version: None,
                 hosts,
-                is_fixed: true,
+                ..Resolution::of(id)
             });
         }
         Err(format!("its address points on more than {REDIRECTS} times"))
+    }
+
+    fn id_of_pointed(&self, address: &PackageAddress) -> Result<String, String> {
+        self.options
+            .hosts
+            .check_package(address, Writer::ThirdParty)?;
+        Ok(self.resolve(address)?.id)
     }
 
     fn fetch_from_git(&self, source: &GitSource) -> Result<Resolution, String> {
@@ -309,11 +358,8 @@ impl Packages {
         }
 
         Ok(Resolution {
-            id: revision.commit,
-            subfolder: String::new(),
-            version: None,
-            hosts: Vec::new(),
             is_fixed: revision.is_fixed,
+            ..Resolution::of(revision.commit)
         })
     }
 
@@ -372,5 +418,5 @@ fn parse_location(location: &Location) -> Result<RemoteSource, String> {
     } else {
         RemoteSource::parse_direct(text)
     };
-    source.ok_or_else(|| "the registry points to an address that is not valid".to_owned())
+    source.ok_or_else(|| "its address points to another that is not valid".to_owned())
 }

@@ -1,7 +1,7 @@
 //! A client for Terraform's module registry protocol.
 //!
 //! A registry holds no modules itself. It lists their versions, and says where each one is. The
-//! user's token goes to these two requests and nowhere else.
+//! user's token goes to these two requests, and to a package only if the registry asks for that.
 
 use std::sync::Arc;
 
@@ -30,6 +30,12 @@ pub struct Location {
     /// A source as it is written, which may be relative to `given_at`.
     pub source: String,
     pub given_at: Url,
+    /// Set if `source` is the plain URL of an archive that the registry serves itself.
+    pub direct: Option<Direct>,
+}
+
+pub struct Direct {
+    pub token: Option<String>,
 }
 
 /// The document `NAMESPACE/NAME/SYSTEM/versions`.
@@ -49,9 +55,10 @@ struct VersionJson {
 }
 
 /// The body of `NAMESPACE/NAME/SYSTEM/VERSION/download`, which only OpenTofu reads.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct DownloadJson {
     location: Option<String>,
+    use_registry_credentials: Option<bool>,
 }
 
 impl ModuleRegistries {
@@ -95,16 +102,22 @@ impl ModuleRegistries {
             return Err(no_location);
         };
 
-        let mut source = location_header(&response);
+        let in_header = location_header(&response);
+        let mut json = DownloadJson::default();
         if tool == Tool::Tofu && response.status() == reqwest::StatusCode::OK {
-            let body = HttpReply::read(response)?.body;
-            source = serde_json::from_slice::<DownloadJson>(&body)
-                .ok()
-                .and_then(|json| json.location.filter(|text| !text.is_empty()).or(source));
+            json = serde_json::from_slice(&HttpReply::read(response)?.body)
+                .map_err(|_| no_location.clone())?;
         }
 
         Ok(Location {
-            source: source.ok_or(no_location)?,
+            source: json
+                .location
+                .filter(|text| !text.is_empty())
+                .or(in_header)
+                .ok_or(no_location)?,
+            direct: json.use_registry_credentials.map(|is_wanted| Direct {
+                token: token.filter(|_| is_wanted),
+            }),
             given_at: url,
         })
     }

@@ -17,7 +17,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::io::cache::Cache;
-use crate::value::addr::PackageAddress;
+use crate::value::addr::{Hosting, PackageAddress};
 use crate::value::constraint::VersionChoice;
 use crate::value::hash::sha256_hex;
 use crate::value::memo::Memo;
@@ -36,6 +36,19 @@ pub struct Resolution {
     pub hosts: Vec<String>,
     /// False for a branch or a range of versions, about which `--online` asks again.
     pub is_fixed: bool,
+}
+
+impl Resolution {
+    /// The whole of a package that is not expected to change.
+    pub fn of(id: String) -> Self {
+        Self {
+            id,
+            subfolder: String::new(),
+            version: None,
+            hosts: Vec::new(),
+            is_fixed: true,
+        }
+    }
 }
 
 pub struct Store {
@@ -78,6 +91,13 @@ impl Store {
         self.packages.set(id.to_owned(), Some(Arc::new(contents)));
     }
 
+    /// Keeps a package that has no commit under its own hash, which it returns.
+    pub fn keep_by_hash(&self, contents: Contents) -> Result<String, String> {
+        let hash = sha256_hex(&serde_json::to_vec(&contents).map_err(|error| error.to_string())?);
+        self.keep_package(&hash, contents);
+        Ok(hash)
+    }
+
     /// The versions or the tags that an earlier run saw.
     pub fn versions<T: DeserializeOwned>(&self, address: &PackageAddress) -> Option<T> {
         self.cache.read(&versions_name(address))
@@ -103,6 +123,7 @@ fn source_name(address: &PackageAddress) -> String {
             let reference = source.reference.as_deref().unwrap_or_default();
             format!("{reference}\n{}", source.is_shallow)
         }
+        PackageAddress::Hosted(source) => (source.service == Hosting::Web).to_string(),
     };
 
     let key = format!("{}\n{revision}", without_version(address));
@@ -120,5 +141,6 @@ fn without_version(address: &PackageAddress) -> String {
     match address {
         PackageAddress::Registry { module, .. } => module.to_string(),
         PackageAddress::Git(source) => source.repository(),
+        PackageAddress::Hosted(source) => source.identity(),
     }
 }

@@ -79,6 +79,14 @@ pub const EXAMPLES: &[Example] = &[
         repaired: fixture!("backend-changed/example-repaired", [], listed: [".terraform/terraform.tfstate"]),
     },
     Example {
+        rule: "backend-checksums",
+        problem: "The state is in a store outside AWS, and nothing shows which release has written it.",
+        input: fixture!("backend-checksums/fires", ["backend.tf"]),
+        repair: Repair::ByHand(&["export AWS_REQUEST_CHECKSUM_CALCULATION=when_required"]),
+        solution: "Turn the checksums off if the store refuses them, and require the release once it works.",
+        repaired: fixture!("backend-checksums/example-repaired", ["backend.tf"]),
+    },
+    Example {
         rule: "backend-locking",
         problem: "The backend locks in DynamoDB, which Terraform has deprecated.",
         input: fixture!("backend-locking/example", ["args", "backend.tf"]),

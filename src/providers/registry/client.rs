@@ -299,8 +299,8 @@ impl RegistryClient {
 
     /// Fetches a file that a document refers to. It may be on any host, so no token is sent.
     fn fetch_file(&self, url: &Url) -> LookupResult<Vec<u8>> {
-        match self.fetcher.http.bytes(url, None)? {
-            Some(reply) => Ok(reply.body),
+        match self.fetcher.http.download(url)? {
+            Some(response) => Ok(HttpReply::read(response)?.body),
             None => Err(LookupError::Unknown(format!("{} is not there", shown(url)))),
         }
     }

@@ -5,6 +5,7 @@
 mod advice;
 mod assume_role;
 pub mod backend_changed;
+pub mod backend_checksums;
 pub mod backend_invalid;
 pub mod backend_locking;
 mod backend_uses;

@@ -126,7 +126,9 @@ fn check_provider(
             }
 
             let mut finding = finding.clone();
-            if is_new {
+            if misfit.certainty == Certainty::Caught && finding.fix.is_none() {
+                (finding.severity, finding.hold) = (Severity::Note, None);
+            } else if is_new {
                 finding = finding.with_upgrade(&schema.provider, misfit.cause());
             }
             if is_guess && finding.severity == Severity::Error {

@@ -4,6 +4,7 @@
 
 mod endpoint;
 mod git_source;
+mod hosted_source;
 mod instance;
 mod mapping;
 mod module_address;
@@ -16,6 +17,7 @@ pub mod steps;
 
 pub use self::endpoint::Endpoint;
 pub use self::git_source::GitSource;
+pub use self::hosted_source::{HostedSource, Hosting};
 pub use self::instance::{CallInstance, InstanceAddr, InstanceKey, ModuleInstance};
 pub use self::mapping::{MapFrom, Mapping};
 pub use self::module_address::{ModuleAddress, PackageAddress};

@@ -5,6 +5,7 @@
 use std::fmt;
 
 use super::git_source::GitSource;
+use super::hosted_source::HostedSource;
 use super::registry_module::RegistryModule;
 use crate::value::constraint::VersionChoice;
 use crate::value::release::Tool;
@@ -24,6 +25,7 @@ pub enum PackageAddress {
         tool: Tool,
     },
     Git(GitSource),
+    Hosted(HostedSource),
 }
 
 /// It holds no credential.
@@ -37,6 +39,7 @@ impl fmt::Display for PackageAddress {
             } => write!(f, "{module}@{version}"),
             Self::Registry { module, .. } => module.fmt(f),
             Self::Git(source) => source.fmt(f),
+            Self::Hosted(source) => source.fmt(f),
         }
     }
 }

@@ -6,6 +6,7 @@
 use url::Url;
 
 use super::git_source::GitSource;
+use super::hosted_source::{HostedSource, Hosting};
 use super::registry_module::RegistryModule;
 use super::shorthand::{self, Expansion};
 use crate::value::package;
@@ -26,8 +27,7 @@ pub struct RemoteSource {
 pub enum PackageSource {
     Registry(RegistryModule),
     Git(GitSource),
-    /// An archive, or a page that points to another source.
-    Http(Url),
+    Hosted(HostedSource),
     /// A kind that is never fetched.
     Other {
         /// The word before `::`, or else the scheme.
@@ -88,13 +88,11 @@ impl PackageSource {
         let getter = match self {
             Self::Registry(_) => return "a registry".into(),
             Self::Git(_) => return "a git repository".into(),
-            Self::Http(url) => return format!("a web address ({})", url.scheme()),
+            Self::Hosted(_) => return "a web server or a bucket".into(),
             Self::Other { getter, .. } => getter,
         };
 
         let noun = match getter.as_str() {
-            "s3" => "an S3 bucket",
-            "gcs" => "a Google Cloud bucket",
             "hg" => "a Mercurial repository",
             "oci" => "an OCI registry",
             "file" => "an absolute path",
@@ -155,7 +153,18 @@ impl<'a> SourceParts<'a> {
         let getter = self.getter.or(expansion.getter).unwrap_or(url.scheme());
         let package = match getter {
             "git" => PackageSource::Git(GitSource::new(url)),
-            "http" | "https" => PackageSource::Http(url),
+            "http" | "https" => PackageSource::Hosted(HostedSource {
+                service: Hosting::Web,
+                url,
+            }),
+            "s3" => PackageSource::Hosted(HostedSource {
+                service: Hosting::S3,
+                url,
+            }),
+            "gcs" => PackageSource::Hosted(HostedSource {
+                service: Hosting::Gcs,
+                url,
+            }),
             _ => PackageSource::Other {
                 getter: getter.to_owned(),
                 url,

@@ -10,6 +10,7 @@ from .server import Json, Reply, Request, as_json, b64, md5
 from .service import SECRET, Service
 
 STATE = "/api/v4/projects/7/terraform/state/app"
+NO_STATE = {"message": "404 Not found"}
 LOCK_FIELDS = {"ID", "Operation", "Info", "Who", "Version", "Created", "Path"}
 
 
@@ -27,6 +28,7 @@ class GitLab(Service):
         self.versions: dict[int, bytes] = {}
         # An older GitLab has no `versions` in GraphQL.
         self.lists_versions = True
+        self.shows_project = True
         box.env |= {"TF_HTTP_USERNAME": "user", "TF_HTTP_PASSWORD": SECRET}
 
     def block(self, more: str = "") -> str:
@@ -77,6 +79,8 @@ class GitLab(Service):
             return self.graphql(request)
         if request.headers.get("authorization") != self.authorization:
             return Reply(401)
+        if not self.shows_project:
+            return as_json(404, {"message": "404 Project Not Found"})
         if serial := request.path.partition("/versions/")[2]:
             version = self.all_versions().get(int(serial))
             return Reply(200, version) if version else Reply(404)
@@ -87,7 +91,9 @@ class GitLab(Service):
         match request.method, request.path.endswith("/lock"):
             case ("POST" | "LOCK", True):
                 if held:
-                    return as_json(409, held)
+                    # GitLab keeps three fields of a lock, and takes the others from this request.
+                    kept = {name: held.get(name, "") for name in ("ID", "Who", "Created")}
+                    return as_json(409, json.loads(request.body) | kept)
                 if LOCK_FIELDS - json.loads(request.body).keys():
                     return Reply(400)
                 self.locks[name] = json.loads(request.body)
@@ -97,7 +103,7 @@ class GitLab(Service):
                     return as_json(409, held)
                 self.locks.pop(name, None)
             case ("GET", False):
-                return Reply(200, self.states[name]) if name in self.states else Reply(404)
+                return Reply(200, self.states[name]) if name in self.states else as_json(404, NO_STATE)
             case ("POST", False):
                 if request.query.get("ID") != (held["ID"] if held else None):
                     return as_json(409, held)

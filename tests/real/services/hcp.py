@@ -114,7 +114,7 @@ class Hcp(Service):
 
     def answer(self, request: Request) -> Reply:
         if request.path == "/.well-known/terraform.json":
-            return as_json(200, dict.fromkeys(("tfe.v2", "tfe.v2.1", "state.v2"), "/api/v2/"))
+            return as_json(200, {"tfe.v2" if self.kind == "cloud" else "tfe.v2.1": "/api/v2/"})
         route = request.path.removeprefix("/api/v2").strip("/").split("/")
         is_upload = request.method == "PUT"  # upload links carry their own authority
         if not is_upload and request.headers.get("authorization") != f"Bearer {self.token}":

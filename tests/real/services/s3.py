@@ -17,8 +17,8 @@ def refusal(status: int, code: str) -> Reply:
 class S3(Service):
     """A front to moto. As a proxy, it plays the hosts under `aws.test`."""
 
-    def __init__(self, box: Sandbox, moto: Moto, bucket: str, pki: Pki) -> None:
-        super().__init__()
+    def __init__(self, box: Sandbox, moto: Moto, bucket: str, pki: Pki, tls: ssl.SSLContext | None = None) -> None:
+        super().__init__(tls)
         self.moto, self.bucket, self.pki = moto, bucket, pki
         point_at(box, self.url)
 
@@ -64,7 +64,8 @@ class S3(Service):
         headers = {name: value for name, value in request.headers.items() if name not in dropped}
         connection = http.client.HTTPConnection("127.0.0.1", self.moto.port)
         try:
-            connection.request(request.method, request.target, request.body, headers)
+            target = request.target.removeprefix(f"http://{request.headers['host']}")
+            connection.request(request.method, target, request.body, headers)
             response = connection.getresponse()
             kept = {name: value for name, value in response.getheaders() if name.lower() not in dropped}
             return Reply(response.status, response.read(), kept)

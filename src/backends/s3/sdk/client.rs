@@ -4,23 +4,16 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use aws_config::environment::EnvironmentVariableCredentialsProvider;
-use aws_config::meta::region::RegionProviderChain;
-use aws_config::profile::ProfileFileCredentialsProvider;
 use aws_config::provider_config::ProviderConfig;
 use aws_config::retry::RetryConfig;
 use aws_config::timeout::TimeoutConfig;
 use aws_config::{BehaviorVersion, Region, SdkConfig};
-use aws_runtime::env_config::file::{EnvConfigFileKind, EnvConfigFiles};
-use aws_sdk_s3::config::{
-    Credentials, RequestChecksumCalculation, SharedCredentialsProvider, SharedHttpClient,
-};
+use aws_sdk_s3::config::{RequestChecksumCalculation, SharedHttpClient};
 use tokio::sync::OnceCell;
 
+use super::credentials::Sources;
 use super::error::RequestError;
-use super::identity::Identity;
 use super::roles;
-use crate::backends::arguments::{expand_home, variable};
 use crate::backends::s3::access::{Access, AccountRules, endpoint};
 
 /// How long to wait for an answer to begin.
@@ -37,7 +30,7 @@ pub struct Clients {
 impl Clients {
     /// Fails if the credentials are in an account that the backend rules out.
     pub async fn new(access: &Access, http: SharedHttpClient) -> Result<Self> {
-        let config = load_config(access, http).await;
+        let config = load_config(access, http).await?;
         let sts = sts_client(access, &config);
         let account = checked_account(&sts, &access.accounts).await?;
 
@@ -58,12 +51,6 @@ impl Clients {
             .get_or_init(|| async { request_account(self.sts.as_ref()?).await.ok() });
         asked.await.as_deref()
     }
-}
-
-/// Whether the store is reached without TLS.
-pub fn is_plain_http(access: &Access) -> bool {
-    let url = endpoint(access.s3_endpoint.as_deref(), "S3").or(variable("AWS_ENDPOINT_URL"));
-    url.is_some_and(|url| url.starts_with("http://"))
 }
 
 /// The account, if there are rules for it.
@@ -126,15 +113,23 @@ fn dynamodb_client(access: &Access, config: &SdkConfig) -> aws_sdk_dynamodb::Cli
     aws_sdk_dynamodb::Client::from_conf(builder.build())
 }
 
-async fn load_config(access: &Access, http: SharedHttpClient) -> SdkConfig {
-    let region = region(access).await;
+async fn load_config(access: &Access, http: SharedHttpClient) -> Result<SdkConfig> {
+    let config = ProviderConfig::default()
+        .with_http_client(http.clone())
+        .with_behavior_version(Some(BehaviorVersion::latest()))
+        .with_use_fips(access.uses_fips.then_some(true))
+        .with_use_dual_stack(access.uses_dual_stack.then_some(true));
+    let mut sources = Sources { access, config };
+    let region = sources.region().await?;
+    sources.config = sources.config.with_region(region.clone());
+
     let mut loader = aws_config::defaults(BehaviorVersion::latest())
-        .region(region.clone())
-        .http_client(http.clone())
-        .profile_files(profile_files(access))
+        .region(region)
+        .http_client(http)
+        .no_credentials()
+        .profile_files(sources.profile_files())
         .timeout_config(TimeoutConfig::builder().read_timeout(READ_TIMEOUT).build())
         .request_checksum_calculation(RequestChecksumCalculation::WhenRequired);
-
     if let Some(profile) = &access.profile {
         loader = loader.profile_name(profile);
     }
@@ -142,17 +137,19 @@ async fn load_config(access: &Access, http: SharedHttpClient) -> SdkConfig {
         loader = loader
             .retry_config(RetryConfig::standard().with_max_attempts(retries.saturating_add(1)));
     }
-
-    let mut config = loader.load().await;
-    let for_providers = ProviderConfig::default()
-        .with_region(region)
-        .with_http_client(http);
-    if let Some(credentials) = first_credentials(access, &config, &for_providers) {
-        config = config
-            .into_builder()
-            .credentials_provider(credentials)
-            .build();
+    if access.uses_fips {
+        loader = loader.use_fips(true);
     }
+    if access.uses_dual_stack {
+        loader = loader.use_dual_stack(true);
+    }
+
+    let config = loader.load().await;
+    let credentials = sources.credentials(|| sts_client(access, &config))?;
+    let mut config = config
+        .into_builder()
+        .credentials_provider(credentials)
+        .build();
 
     // Each role is assumed with the credentials of the one before.
     for role in &access.roles {
@@ -162,65 +159,5 @@ async fn load_config(access: &Access, http: SharedHttpClient) -> SdkConfig {
             .credentials_provider(credentials)
             .build();
     }
-    config
-}
-
-async fn region(access: &Access) -> Option<Region> {
-    let mut from_environment = aws_config::default_provider::region::Builder::default();
-    if let Some(profile) = &access.profile {
-        from_environment = from_environment.profile_name(profile);
-    }
-
-    // With no region at all, any will do: S3's answer names the right one.
-    RegionProviderChain::first_try(access.region.clone().map(Region::new))
-        .or_else(from_environment.build())
-        .or_else("us-east-1")
-        .region()
-        .await
-}
-
-/// The credentials before any role is assumed. With None, the SDK looks for some.
-fn first_credentials(
-    access: &Access,
-    config: &SdkConfig,
-    for_providers: &ProviderConfig,
-) -> Option<SharedCredentialsProvider> {
-    Some(match Identity::of(access) {
-        Identity::Token(identity) => {
-            roles::assumed_with_token(sts_client(access, config), *identity)
-        }
-        Identity::BackendKeys(keys) => SharedCredentialsProvider::new(Credentials::new(
-            &keys.id,
-            &keys.secret,
-            keys.session_token.clone(),
-            None,
-            "backend",
-        )),
-        Identity::BackendProfile(name) => SharedCredentialsProvider::new(
-            ProfileFileCredentialsProvider::builder()
-                .configure(for_providers)
-                .profile_files(profile_files(access))
-                .profile_name(name)
-                .build(),
-        ),
-        Identity::EnvironmentKeys => {
-            SharedCredentialsProvider::new(EnvironmentVariableCredentialsProvider::new())
-        }
-        Identity::Found => return None,
-    })
-}
-
-/// Files that the backend names take the place of those in `~/.aws`.
-fn profile_files(access: &Access) -> EnvConfigFiles {
-    let mut files = EnvConfigFiles::builder()
-        .include_default_config_file(access.config_files.is_empty())
-        .include_default_credentials_file(access.credentials_files.is_empty());
-
-    for path in &access.config_files {
-        files = files.with_file(EnvConfigFileKind::Config, expand_home(path));
-    }
-    for path in &access.credentials_files {
-        files = files.with_file(EnvConfigFileKind::Credentials, expand_home(path));
-    }
-    files.build()
+    Ok(config)
 }

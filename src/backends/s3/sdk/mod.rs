@@ -4,6 +4,7 @@
 //! thread. The runtime starts with the first request, so a local run never pays for it.
 
 mod client;
+mod credentials;
 mod error;
 mod identity;
 mod items;
@@ -13,6 +14,7 @@ mod object;
 mod overwrite;
 mod read;
 mod roles;
+mod route;
 mod session;
 mod versions;
 mod write;

@@ -1,99 +1,132 @@
-//! The HTTP client under the SDK, with a backend's proxy and certificates.
+//! The HTTP client under the SDK, with the certificates, proxies and waits of `io/http`.
 //!
-//! Accounts with equal settings share one, and so its connections.
+//! The SDK's own client takes no verifier of certificates and no SOCKS proxy. reqwest would take `./` and `../` out of a
+//! path, and so reach another key.
 
-use anyhow::{Context, Result};
-use aws_sdk_s3::config::SharedHttpClient;
-use aws_smithy_http_client::proxy::ProxyConfig;
-use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
-use aws_smithy_http_client::tls::{Provider, TlsContext, TrustStore};
-use aws_smithy_http_client::{Builder, Connector};
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
 
+use anyhow::{Context, Error, Result};
+use aws_smithy_runtime_api::client::http::{
+    HttpConnector, HttpConnectorFuture, SharedHttpClient, SharedHttpConnector, http_client_fn,
+};
+use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
+use aws_smithy_runtime_api::client::result::ConnectorError;
+use aws_smithy_types::body::SdkBody;
+use hyper::body::Incoming;
+use hyper::header::PROXY_AUTHORIZATION;
+use hyper_rustls::HttpsConnector;
+use hyper_util::client::legacy::Client;
+use hyper_util::rt::{TokioExecutor, TokioTimer};
+use rustls::ClientConfig;
+
+use super::route::Route;
 use crate::backends::arguments::{Secret, expand_home, variable};
 use crate::backends::s3::access::Network;
-use crate::io::http::idle_connections_per_host;
+use crate::io::http::{
+    Authorities, MOST_THROTTLES, Trust, Waits, idle_connections_per_host, retry_after,
+};
+use crate::io::timeouts;
 
-/// Terraform sends nothing for this machine through a proxy.
-const NEVER_PROXIED: &str = "localhost,127.0.0.0/8,::1";
-
-/// `is_plain` says that the store is reached by `http://`. The SDK's client takes only one proxy.
-pub fn http_client(network: &Network, is_plain: bool) -> Result<SharedHttpClient> {
-    let proxy = proxy(network, is_plain)?;
-    let tls = tls_context(network)?;
-    let idle_connections = idle_connections_per_host();
-
-    Ok(
-        Builder::new().build_with_connector_fn(move |settings, components| {
-            let mut connector = Connector::builder()
-                .proxy_config(proxy.clone())
-                .pool_max_idle_per_host(idle_connections)
-                .tls_provider(Provider::Rustls(CryptoMode::AwsLc))
-                .tls_context(tls.clone());
-
-            connector.set_connector_settings(settings.cloned());
-            connector.set_sleep_impl(components.and_then(|found| found.sleep_impl()));
-            connector.build()
-        }),
-    )
+#[derive(Clone)]
+struct Connector {
+    client: Client<HttpsConnector<Route>, SdkBody>,
+    route: Route,
+    /// For an answer to begin. The SDK sets a short one for the metadata service.
+    timeout: Option<Duration>,
 }
 
-/// An argument wins over its variable. `http_proxy` also serves HTTPS if nothing else does.
-fn proxy(network: &Network, is_plain: bool) -> Result<ProxyConfig> {
-    let Network {
-        http_proxy,
-        https_proxy,
-        no_proxy,
-        ..
-    } = network.clone();
-    if http_proxy.is_none() && https_proxy.is_none() && no_proxy.is_none() {
-        return Ok(ProxyConfig::from_env());
-    }
+pub fn http_client(network: &Network) -> Result<SharedHttpClient> {
+    let tls = Arc::new(tls_config(network)?);
+    let route =
+        Route::new(&network.proxies, Arc::clone(&tls)).map_err(|error| Error::msg(error.0))?;
+    let client = Client::builder(TokioExecutor::new())
+        .pool_timer(TokioTimer::new())
+        .pool_max_idle_per_host(idle_connections_per_host())
+        .build(HttpsConnector::from((route.clone(), tls)));
 
-    let chosen = if is_plain {
-        http_proxy
-            .or(in_either_case("HTTP_PROXY"))
-            .map(ProxyConfig::http)
-    } else {
-        let url = https_proxy.or(in_either_case("HTTPS_PROXY")).or(http_proxy);
-        url.map(ProxyConfig::https)
+    Ok(http_client_fn(move |settings, _| {
+        SharedHttpConnector::new(Connector {
+            client: client.clone(),
+            route: route.clone(),
+            timeout: settings.read_timeout(),
+        })
+    }))
+}
+
+fn tls_config(network: &Network) -> Result<ClientConfig> {
+    let mut trust = Trust {
+        skips_verification: network.is_insecure,
+        ..Trust::default()
     };
-    let Some(chosen) = chosen else {
-        return Ok(ProxyConfig::disabled());
+    let Some(path) = network.ca_bundle.clone().or(variable("AWS_CA_BUNDLE")) else {
+        return trust.tls_config().map_err(|error| Error::msg(error.0));
     };
 
-    // The SDK's own error would quote the URL, with its password.
-    let chosen = chosen
-        .ok()
-        .context("the backend's proxy is not an HTTP URL")?;
-    let exceptions = no_proxy.or(in_either_case("NO_PROXY")).unwrap_or_default();
-    Ok(chosen.no_proxy(format!("{NEVER_PROXIED},{exceptions}")))
+    let pem = Secret::File(expand_home(&path))
+        .read()
+        .context("the CA bundle cannot be read")?;
+    trust.authorities = Authorities::SystemAnd(pem);
+    trust
+        .tls_config()
+        .map_err(|error| Error::msg(error.0).context(format!("the CA bundle {path}")))
 }
 
-fn in_either_case(name: &str) -> Option<String> {
-    variable(name).or_else(|| variable(&name.to_lowercase()))
-}
-
-fn tls_context(network: &Network) -> Result<TlsContext> {
-    let mut store = TrustStore::default();
-
-    if let Some(path) = network.ca_bundle.clone().or(variable("AWS_CA_BUNDLE")) {
-        let pem = Secret::File(expand_home(&path))
-            .read()
-            .context("the CA bundle cannot be read")?;
-        check_certificates(&pem)
-            .with_context(|| format!("the CA bundle {path} is not certificates in PEM"))?;
-        store = store.with_pem_certificate(pem);
+impl HttpConnector for Connector {
+    fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
+        HttpConnectorFuture::new(self.clone().send(request))
     }
-    Ok(TlsContext::builder().with_trust_store(store).build()?)
 }
 
-/// The SDK panics on a certificate that it cannot parse, where this other client returns an error.
-fn check_certificates(pem: &str) -> Option<()> {
-    let certificates = reqwest::Certificate::from_pem_bundle(pem.as_bytes()).ok();
-    let certificates = certificates.filter(|found| !found.is_empty())?;
-    reqwest::Client::builder()
-        .tls_certs_only(certificates)
-        .build()
-        .ok()
-        .map(drop)
+impl Connector {
+    /// The SDK tries again by itself, but does not read `Retry-After`, with which other stores than Amazon's throttle.
+    async fn send(self, mut request: HttpRequest) -> Result<HttpResponse, ConnectorError> {
+        let (mut throttles, mut waits) = (0, Waits::default());
+
+        loop {
+            let copy = request.try_clone().filter(|_| throttles < MOST_THROTTLES);
+            let (host, response) = self.send_once(request).await?;
+            let asked = retry_after(response.headers())
+                .filter(|_| matches!(response.status().as_u16(), 429 | 503));
+            let Some((copy, asked)) = copy.zip(asked) else {
+                let response = HttpResponse::try_from(response.map(SdkBody::from_body_1_x));
+                return response.map_err(|error| ConnectorError::other(error.into(), None));
+            };
+
+            // This blocks only the thread that waits for this request.
+            waits
+                .pause(&host, Some(asked))
+                .map_err(|error| ConnectorError::user(error.0.into()))?;
+            (request, throttles) = (copy, throttles + 1);
+        }
+    }
+
+    async fn send_once(
+        &self,
+        request: HttpRequest,
+    ) -> Result<(String, http::Response<Incoming>), ConnectorError> {
+        let size = request.body().content_length().unwrap_or(0);
+        let mut request = request
+            .try_into_http1x()
+            .map_err(|error| ConnectorError::user(error.into()))?;
+        if let Some(login) = self.route.login_for_forwarding(request.uri()) {
+            request.headers_mut().insert(PROXY_AUTHORIZATION, login);
+        }
+
+        let host = request.uri().host().unwrap_or_default().to_owned();
+        let limit = self.timeout.unwrap_or_else(timeouts::state_silence) + timeouts::upload(size);
+        match tokio::time::timeout(limit, self.client.request(request)).await {
+            Ok(Ok(response)) => Ok((host, response)),
+            Ok(Err(error)) => Err(ConnectorError::io(error.into())),
+            Err(_) => Err(ConnectorError::timeout("it did not answer in time".into())),
+        }
+    }
+}
+
+/// The proxies' passwords must not be shown.
+impl fmt::Debug for Connector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Connector")
+    }
 }

@@ -3,14 +3,12 @@
 //! Terraform's own write asks for less, and so works under a narrower IAM policy and in more stores.
 //! Where such a policy or store refuses ours, it falls back step by step to what Terraform sends.
 
-use aws_sdk_s3::config::timeout::TimeoutConfig;
 use aws_sdk_s3::operation::get_object::GetObjectOutput;
 use aws_sdk_s3::types::Grant;
 use bytes::Bytes;
 
 use super::error::RequestError;
 use super::object::Object;
-use crate::io::timeouts;
 
 const TAGS_UNSEEN: &str =
     "its tags may not be read, so any that it has are lost, as in Terraform's own writes";
@@ -74,10 +72,6 @@ impl Overwrite<'_> {
 
     fn put(&self, tags: Option<&str>, is_conditional: bool) -> Result<(), RequestError> {
         let Self { object, old, .. } = self;
-        // The wait for an answer includes the upload.
-        let timeouts = TimeoutConfig::builder()
-            .read_timeout(timeouts::state_upload(self.bytes.len()))
-            .build();
 
         let request = object.put_request(&object.location.key, self.bytes.clone(), *old);
         let request = match old {
@@ -92,9 +86,6 @@ impl Overwrite<'_> {
                 .set_content_language(old.content_language.clone())
                 .set_storage_class(old.storage_class.clone()),
         };
-        let request = request
-            .customize()
-            .config_override(aws_sdk_s3::Config::builder().timeout_config(timeouts));
         object.wait("s3:PutObject", request.send())?;
         Ok(())
     }

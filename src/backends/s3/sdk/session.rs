@@ -8,7 +8,7 @@ use anyhow::{Error, Result, anyhow};
 use aws_sdk_s3::config::SharedHttpClient;
 use tokio::runtime::{Builder, Runtime};
 
-use super::client::{Clients, is_plain_http};
+use super::client::Clients;
 use super::object::{Object, Table};
 use super::versions;
 use super::{identity, network, overwrite, read, write};
@@ -27,8 +27,7 @@ const RUNTIME_THREADS: usize = 2;
 #[derive(Default)]
 pub struct Sdk {
     runtime: OnceLock<io::Result<Runtime>>,
-    /// By their settings, and by whether the store is reached without TLS.
-    http_clients: Memo<(Network, bool), Result<SharedHttpClient, String>>,
+    http_clients: Memo<Network, Result<SharedHttpClient, String>>,
     clients: Memo<Arc<Access>, Result<Arc<Clients>, String>>,
 }
 
@@ -142,13 +141,9 @@ impl Sdk {
     }
 
     fn connect(&self, access: &Access) -> Result<Arc<Clients>> {
-        let is_plain = is_plain_http(access);
-        let http = self
-            .http_clients
-            .get((access.network.clone(), is_plain), || {
-                network::http_client(&access.network, is_plain)
-                    .map_err(|error| format!("{error:#}"))
-            });
+        let http = self.http_clients.get(access.network.clone(), || {
+            network::http_client(&access.network).map_err(|error| format!("{error:#}"))
+        });
 
         let clients = Clients::new(access, http.map_err(Error::msg)?);
         Ok(Arc::new(self.runtime()?.block_on(clients)?))

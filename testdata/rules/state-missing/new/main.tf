@@ -3,3 +3,5 @@ terraform {
     path = "app.tfstate"
   }
 }
+
+resource "terraform_data" "a" {}

@@ -1,7 +1,9 @@
-//! A request to a service that keeps states, as plain data that can be signed and sent again.
+//! A request, as plain data that can be signed and sent again.
 //!
 //! Its URL, headers and body may all hold secrets, so it has no `Debug`.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
 use bytes::Bytes;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Method;
@@ -94,6 +96,11 @@ impl Request {
     pub fn retries(self, retries: u32) -> Self {
         Self { retries, ..self }
     }
+}
+
+/// The `Authorization` header for `USER:PASSWORD`.
+pub fn basic_login(login: &str) -> String {
+    format!("Basic {}", BASE64.encode(login))
 }
 
 /// Text as one part of a URL's path or query.

@@ -9,14 +9,16 @@ use anyhow::{Context, Error, Result, anyhow};
 use reqwest::blocking::Response;
 use serde::de::DeserializeOwned;
 
+use super::body::read_body;
 use crate::io::files::{self, SizeLimit};
-use crate::io::http::HttpReply;
 
 pub struct Reply {
     pub(super) action: &'static str,
     pub(super) response: Response,
     /// Whether an earlier attempt got no clear answer, and so may have taken effect.
     pub(super) follows_lost_attempt: bool,
+    /// Whether it comes from another origin than the request's headers were for.
+    pub(super) has_lost_headers: bool,
 }
 
 impl Reply {
@@ -83,8 +85,7 @@ impl Reply {
     /// A body that is not a state, and so is small.
     pub fn bytes(self) -> Result<Vec<u8>> {
         let broken = self.broken_body();
-        let read = HttpReply::read(self.response).ok().context(broken)?;
-        Ok(read.body)
+        read_body(self.response).ok().context(broken)
     }
 
     pub fn json<T: DeserializeOwned>(self) -> Result<T> {
