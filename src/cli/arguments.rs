@@ -1,6 +1,7 @@
 //! The arguments of every subcommand. `settings` checks them and joins them with the settings file.
 //!
 //! The doc comments here are the text of `--help`. Every flag is released, so none may be removed.
+//! An everyday flag has no heading, and so comes first.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -16,13 +17,14 @@ use crate::model::policy::{Locking, SchemaMode};
 use crate::model::upgrade::Upgrades;
 use crate::model::verification::Depth;
 use crate::output::Format;
+use crate::output::inventory::InventoryFormat;
 use crate::value::addr::{Mapping, ProviderSource};
 use crate::value::platform::Platform;
 use crate::value::release::Target;
 use crate::value::shell::Shell;
 use crate::value::wanted::WantedVersion;
 
-/// Finds and repairs what breaks a Terraform or OpenTofu upgrade, in state, lock files and configuration.
+/// Says what would fail or be destroyed in a Terraform or OpenTofu estate, before any plan, and repairs it.
 #[derive(Parser)]
 #[command(
     version,
@@ -30,6 +32,7 @@ use crate::value::wanted::WantedVersion;
     after_help = "\
 Examples:
   terraform-doctor scan                  check everything below this folder
+  terraform-doctor inventory             count the versions that it runs
   terraform-doctor scan --target 1.15    list what blocks an upgrade
   terraform-doctor fix                   show the repairs, ask, and make them
 
@@ -52,6 +55,14 @@ Examples:
   terraform-doctor scan --verify --binary ~/bin/terraform-1.15
   terraform-doctor scan s3://my-states/ --dynamodb-table locks")]
     Scan(RunArgs),
+    /// Say which tools, providers, modules and backends the roots use, and how far a move has come; writes nothing
+    #[command(after_help = "\
+Examples:
+  terraform-doctor inventory
+  terraform-doctor inventory --target 1.15 --format html > estate.html
+  terraform-doctor inventory --remote --format csv > estate.csv")]
+    Inventory(InventoryArgs),
+
     /// Show what fix would change, and Terraform's commands that do the same; writes nothing
     #[command(after_help = "\
 Examples:
@@ -152,6 +163,25 @@ pub struct DigestArgs {
 }
 
 #[derive(Args)]
+pub struct InventoryArgs {
+    /// Folders [default: .]
+    #[arg(value_name = "INPUT", value_hint = ValueHint::AnyPath)]
+    pub inputs: Vec<PathBuf>,
+    /// The form of the inventory
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: InventoryFormat,
+    /// Show every version, with the names of its roots
+    #[arg(long, short)]
+    pub all: bool,
+    #[command(flatten)]
+    pub check: CheckArgs,
+    #[command(flatten)]
+    pub lookup: LookupArgs,
+    #[command(flatten)]
+    pub state: StateArgs,
+}
+
+#[derive(Args)]
 pub struct HistoryArgs {
     /// How many versions to show, newest first
     #[arg(long, value_name = "N", default_value = "10")]
@@ -223,7 +253,7 @@ pub struct RunArgs {
 #[command(next_help_heading = "What to check")]
 pub struct CheckArgs {
     /// The release to judge against: 1.9, terraform@1.9.8, tofu or tofu@1.11 [default: the newest of each root's tool]
-    #[arg(long, value_name = "RELEASE")]
+    #[arg(long, value_name = "RELEASE", help_heading = None)]
     pub target: Option<Target>,
     /// Platforms that every lock file must cover
     #[arg(long, value_name = "OS_ARCH", value_delimiter = ',', value_parser = Platform::named)]
@@ -235,7 +265,7 @@ pub struct CheckArgs {
     #[arg(long, value_name = "FROM=TO", allow_hyphen_values = true)]
     pub map: Vec<Mapping>,
     /// Run only these rules, by id or by prefix such as `lock`
-    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    #[arg(long, value_name = "RULE", value_delimiter = ',', help_heading = None)]
     pub select: Vec<String>,
     /// Do not run these rules
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
@@ -244,7 +274,7 @@ pub struct CheckArgs {
     #[arg(long, value_name = "GLOB")]
     pub exclude: Vec<String>,
     /// Check only what the changes since this git commit, branch or tag can affect, uncommitted ones included
-    #[arg(long, value_name = "REF")]
+    #[arg(long, value_name = "REF", help_heading = None)]
     pub changed_since: Option<String>,
     /// Check only what the staged changes can affect; a file among the inputs counts as one more change
     #[arg(long, conflicts_with = "changed_since")]
@@ -256,7 +286,7 @@ pub struct CheckArgs {
     #[arg(long)]
     pub prune_empty: bool,
     /// Also move required_version and version files to the target, and constraints to the versions that --upgrade names, with the repairs that they hold
-    #[arg(long)]
+    #[arg(long, help_heading = None)]
     pub move_pins: bool,
     /// Take S3 backends from DynamoDB to use_lockfile, in two steps: `both`, and later `lockfile`
     #[arg(long, value_enum, value_name = "STEP")]
@@ -268,8 +298,7 @@ pub struct CheckArgs {
         value_name = "FROM",
         num_args = 0..=1,
         require_equals = true,
-        default_missing_value = "run"
-    )]
+        default_missing_value = "run", help_heading = None)]
     pub schemas: Option<SchemaMode>,
 
     /// Judge a provider at another version, as in aws@6; with no version, move its lock entries to the newest allowed one; alone, move those that break a constraint
@@ -280,8 +309,7 @@ pub struct CheckArgs {
         require_equals = true,
         value_delimiter = ',',
         default_missing_value = NO_PROVIDER,
-        value_parser = upgraded_provider
-    )]
+        value_parser = upgraded_provider, help_heading = None)]
     pub upgrade: Vec<Upgraded>,
     /// Also read the states that the scanned backends point to, or only those of some kinds
     #[arg(
@@ -290,8 +318,7 @@ pub struct CheckArgs {
         num_args = 0..=1,
         require_equals = true,
         value_delimiter = ',',
-        value_parser = PossibleValuesParser::new(READ_IN_PLACE)
-    )]
+        value_parser = PossibleValuesParser::new(READ_IN_PLACE), help_heading = None)]
     pub remote: Option<Vec<String>>,
 }
 
@@ -366,8 +393,7 @@ pub struct ReportArgs {
         long,
         value_enum,
         default_value = "text",
-        help = "The form of the report"
-    )]
+        help = "The form of the report", help_heading = None)]
     pub format: Format,
     /// Also write the report to a file in another format, such as markdown=summary.md
     #[arg(long = "report", value_name = "FORMAT=FILE")]
@@ -376,7 +402,7 @@ pub struct ReportArgs {
     #[arg(long, value_enum, value_name = "LEVEL")]
     pub fail_on: Option<FailOn>,
     /// Show long lists whole
-    #[arg(long, short, visible_alias = "verbose", short_alias = 'v')]
+    #[arg(long, short, visible_alias = "verbose", short_alias = 'v', help_heading = None)]
     pub all: bool,
     /// Leave out the findings that this file records
     #[arg(long, value_name = "FILE")]
@@ -396,7 +422,7 @@ pub struct ReportArgs {
 #[command(next_help_heading = "Providers and remote modules")]
 pub struct LookupArgs {
     /// Fetch remote modules, and ask registries and the network mirrors in the CLI configuration
-    #[arg(long)]
+    #[arg(long, help_heading = None)]
     pub online: bool,
     /// The only hosts that modules may come from, such as github.com or *.example.com [default: any]
     #[arg(long, value_name = "HOST", value_delimiter = ',')]
@@ -444,8 +470,8 @@ pub struct StateArgs {
 #[derive(Args, Default)]
 #[command(next_help_heading = "Writing (fix only)")]
 pub struct WriteArgs {
-    /// Do not ask
-    #[arg(long, short, visible_alias = "auto-approve")]
+    /// With fix, do not ask
+    #[arg(long, short, visible_alias = "auto-approve", help_heading = None)]
     pub yes: bool,
     /// Write the one repaired input here, or to stdout for `-`, and leave the original
     #[arg(long, value_name = "FILE|-")]

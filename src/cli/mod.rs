@@ -12,6 +12,7 @@ mod explain;
 mod fix;
 mod fix_output;
 mod history;
+mod inventory;
 mod report_file;
 mod reporter;
 mod run;

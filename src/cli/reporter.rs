@@ -12,7 +12,7 @@ use super::settings::{Settings, SettingsArgs};
 use crate::io::git;
 use crate::load::Input;
 use crate::model::finding::Severity;
-use crate::model::policy::Policy;
+use crate::model::policy::{Policy, RemoteKinds};
 use crate::model::verdict::judge_roots;
 use crate::model::{Failure, Model};
 use crate::output::{self, Format, Places, Report, ReportedChange, Stage, coverage_table};
@@ -154,6 +154,10 @@ impl<'a> Reporter<'a> {
             places: self.places(model),
             narrowed_to: self.narrowed_to(model),
             baselined: 0,
+            has_baseline: false,
+            is_selection: policy.is_narrowed,
+            were_states_asked_for: !matches!(policy.remote, RemoteKinds::None),
+            remote_command: policy.scan_command(&["--remote"]),
             unused_entries: None,
             has_failed_rehearsal: false,
             fix_command: policy.fix_command(&[]),

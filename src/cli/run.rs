@@ -6,7 +6,7 @@ use clap::{CommandFactory, Parser};
 use super::arguments::{Cli, Command};
 use super::console::{self, Stream};
 use super::exit::Exit;
-use super::{digest, explain, fix, history, scan};
+use super::{digest, explain, fix, history, inventory, scan};
 
 pub fn run() -> Exit {
     run_command(&Cli::parse().command).unwrap_or_else(|error| {
@@ -18,6 +18,7 @@ pub fn run() -> Exit {
 fn run_command(command: &Command) -> Result<Exit> {
     match command {
         Command::Scan(arguments) => scan::scan(arguments),
+        Command::Inventory(arguments) => inventory::inventory(arguments),
         Command::Plan(arguments) => scan::plan(arguments),
         Command::Fix(arguments) => fix::fix(arguments),
         Command::History(arguments) => history::history(arguments),

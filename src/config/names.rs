@@ -106,3 +106,10 @@ pub fn is_variable_file(name: &str) -> bool {
 pub fn is_identifier_char(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || c == '-'
 }
+
+/// As in Terraform, only a source that starts with `./` or `../` is local, with either slash.
+pub fn is_local_source(source: &str) -> bool {
+    ["./", "../", ".\\", "..\\"]
+        .iter()
+        .any(|start| source.starts_with(start))
+}

@@ -5,10 +5,21 @@ use super::names::is_identifier_char;
 use crate::syntax::tokens::{Token, tokenize};
 use crate::value::source::Span;
 
+pub struct UntracedRead {
+    pub span: Span,
+    /// Whether it is a `lookup` with a default, which does not fail.
+    pub has_default: bool,
+}
+
 /// The places in a module that read an attribute of this name from something that may have come from elsewhere:
 /// a local value, an output, the variable of a loop or the result of a function. An input variable counts in a module
 /// that `is_called`.
-pub fn reads_of(module: &Module, resource_type: &str, name: &str, is_called: bool) -> Vec<Span> {
+pub fn reads_of(
+    module: &Module,
+    resource_type: &str,
+    name: &str,
+    is_called: bool,
+) -> Vec<UntracedRead> {
     let (dotted, quoted) = (format!(".{name}"), format!("\"{name}\""));
     let mut places = Vec::new();
 
@@ -43,9 +54,12 @@ pub fn reads_of(module: &Module, resource_type: &str, name: &str, is_called: boo
                     !before.is("[") || tokens[..index - 1].last().is_some_and(|last| last.is(")"))
                 }
             };
-            places.extend(
-                may_be_resource.then(|| file.source.span(tokens[index].start..tokens[index].end())),
-            );
+            places.extend(may_be_resource.then(|| UntracedRead {
+                span: file.source.span(
+                    token.start..token.start + if is_key { quoted.len() } else { name.len() },
+                ),
+                has_default: is_looked_up && tokens.get(index + 3).is_some_and(|next| next.is(",")),
+            }));
         }
     }
     places

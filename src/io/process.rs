@@ -1,9 +1,8 @@
 //! Runs a program that may hang or grow without end, and stops it together with its own children.
 
-use std::fs::File;
-use std::io::{self, Read, Seek};
-use std::process::{Child, Command, ExitStatus, Output};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::io::{self, PipeReader, Read};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -50,34 +49,46 @@ pub trait InTime {
 
 impl InTime for Command {
     fn output_in_time(&mut self) -> io::Result<Output> {
-        let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-        self.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+        let ((stdout, into_stdout), (stderr, into_stderr)) = (io::pipe()?, io::pipe()?);
+        self.stdout(into_stdout).stderr(into_stderr);
+        let [stdout, stderr] = [stdout, stderr].map(read_in_background);
 
         let (start, limit) = (Instant::now(), timeouts::program());
+        let too_slow = || {
+            io::Error::new(
+                io::ErrorKind::TimedOut,
+                format!("it did not end within {} s", limit.as_secs()),
+            )
+        };
         let status = run_watched(self, || {
             if start.elapsed() < limit {
-                return Ok(());
+                Ok(())
+            } else {
+                Err(too_slow())
             }
-            let why = format!("it did not end within {} s", limit.as_secs());
-            Err(io::Error::new(io::ErrorKind::TimedOut, why))
-        })?;
+        });
+        // The pipes end only once the command no longer holds them.
+        self.stdout(Stdio::null()).stderr(Stdio::null());
 
+        let whole = |pipe: Receiver<_>| pipe.recv_timeout(limit).map_err(|_| too_slow())?;
         Ok(Output {
-            status,
-            stdout: contents(&mut stdout)?,
-            stderr: contents(&mut stderr)?,
+            status: status?,
+            stdout: whole(stdout)?,
+            stderr: whole(stderr)?,
         })
     }
 }
 
-fn contents(file: &mut File) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    file.rewind()?;
-    file.read_to_end(&mut bytes)?;
-    Ok(bytes)
+fn read_in_background(mut pipe: PipeReader) -> Receiver<io::Result<Vec<u8>>> {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || {
+        let mut bytes = Vec::new();
+        sender.send(pipe.read_to_end(&mut bytes).map(|_| bytes))
+    });
+    receiver
 }
 
-/// Runs `command` until it ends, or until `check` fails. Its output must go to files.
+/// Runs `command` until it ends, or until `check` fails. Its output must go to files, or be read meanwhile.
 pub fn run_watched<E: From<io::Error>>(
     command: &mut Command,
     mut check: impl FnMut() -> Result<(), E>,

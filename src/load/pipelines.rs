@@ -62,9 +62,8 @@ impl Loader<'_> {
         let mut files = BTreeMap::new();
         for folder in folders.iter().chain(&self.usual_pipeline_folders()) {
             for entry in &folder.entries {
-                // Of `.yml` and `.yaml`. This spares building a path for every other file.
                 if entry.kind == EntryKind::Folder
-                    || !entry.name.as_encoded_bytes().ends_with(b"ml")
+                    || !pipeline::may_be_pipeline(entry.name.as_encoded_bytes())
                 {
                     continue;
                 }
@@ -91,6 +90,7 @@ impl Loader<'_> {
                 top,
                 &top.join(".github").join("workflows"),
                 &top.join(".azure-pipelines"),
+                &top.join(".devcontainer"),
             ] {
                 folders.push(self.files.folder(&self.files.disk.name(dir)));
             }

@@ -145,7 +145,10 @@ fn with_a_target_pipelines_are_read_only_for_a_rule_that_needs_them() {
     ]);
 
     assert_eq!(
-        load(&repository, "", "--select version-drift").jobs.len(),
+        load(&repository, "", "--select version-drift")
+            .jobs
+            .all
+            .len(),
         1
     );
     assert_eq!(
@@ -155,6 +158,7 @@ fn with_a_target_pipelines_are_read_only_for_a_rule_that_needs_them() {
             "--target 1.15 --ignore version-drift,pipeline-command"
         )
         .jobs
+        .all
         .len(),
         0
     );

@@ -20,9 +20,8 @@ use crate::model::Model;
 use crate::model::policy::Need;
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
-use crate::model::whereabouts::EarlierState;
 use crate::model::whereabouts::{
-    ANY_WORKSPACE, EarlierBackend, MissingState, Place, ReadState, Trace, When,
+    ANY_WORKSPACE, EarlierBackend, EarlierState, MissingState, Place, ReadState, Trace, When,
 };
 use crate::state;
 use crate::value::path::{FilePath, normalize};
@@ -393,14 +392,17 @@ impl Loader<'_> {
     }
 }
 
-/// The state of a root with none of these blocks is blank after every apply.
+/// The state of a root with no resource, call or output is blank after every apply.
 fn may_store_something(root: &Root) -> bool {
-    let blocks = root.module().blocks();
-    !root.tree.gaps.is_empty()
-        || root.tree.unreadable_files().next().is_some()
-        || ["resource", "data", "output", "module"]
-            .iter()
-            .any(|kind| blocks.of_type(kind).next().is_some())
+    let module = root.module();
+    let may_have_outputs = module
+        .files
+        .iter()
+        .any(|file| file.source.text.contains("output"));
+    !root.tree.is_complete()
+        || !module.resources.is_empty()
+        || !module.calls.is_empty()
+        || may_have_outputs
 }
 
 fn as_missing(file: &StateFile) -> Option<MissingState> {

@@ -11,13 +11,14 @@ use serde::{Deserialize, Serialize};
 
 use super::fix::Fix;
 use super::hold::Hold;
-pub use super::location::{Excerpt, Location};
 use super::remote_finding::InRemoteModule;
 use crate::state::Resource;
 use crate::state::flaw::Flaw;
 use crate::value::addr::Provider;
 use crate::value::path::FilePath;
 use crate::value::platform::Platform;
+
+pub use super::location::{Excerpt, Location};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct RuleId(pub &'static str);
@@ -62,6 +63,8 @@ pub enum Tag {
     Schema,
     /// They report something as unread or unknown.
     BlindSpot,
+    /// Its notes are good practice that most roots of an estate lack alike, so a report only counts them.
+    Advice,
 }
 
 /// A state entry that a finding or a change concerns, or one instance that would be destroyed.
@@ -133,8 +136,15 @@ impl Display for Related {
 pub struct Summary {
     /// Makes the message from the number of roots.
     pub headline: fn(usize) -> String,
-    /// For each related place, the root that it is about.
-    pub root_of_each_place: Vec<FilePath>,
+    /// One for each related place.
+    pub places: Vec<SummarisedPlace>,
+}
+
+#[derive(Clone)]
+pub struct SummarisedPlace {
+    pub root: FilePath,
+    /// What it shares with many others, such as a module's source.
+    pub cause: Option<String>,
 }
 
 /// What a finding knows if it comes only with the provider version that `--upgrade` names.
@@ -328,15 +338,36 @@ impl Finding {
     pub fn without_roots(mut self, is_dropped: impl Fn(&FilePath) -> bool) -> Option<Self> {
         let summary = self.summary.as_mut()?;
         let places = mem::take(&mut self.related).into_iter();
-        (self.related, summary.root_of_each_place) = places
-            .zip(mem::take(&mut summary.root_of_each_place))
-            .filter(|(_, root)| !is_dropped(root))
+        (self.related, summary.places) = places
+            .zip(mem::take(&mut summary.places))
+            .filter(|(_, place)| !is_dropped(&place.root))
             .unzip();
 
         self.roots.retain(|root| !is_dropped(root));
         self.message = (summary.headline)(self.roots.len());
         self.location = self.related.first()?.location.clone();
         Some(self)
+    }
+
+    /// Whether it only sums up what this run did not read, which no change to the code can mend.
+    pub fn is_blind_spot(&self) -> bool {
+        self.summary.is_some()
+            && self.tags.contains(&Tag::BlindSpot)
+            && self.severity != Severity::Error
+    }
+
+    pub fn is_advice(&self) -> bool {
+        self.tags.contains(&Tag::Advice) && self.severity == Severity::Note
+    }
+
+    /// `state-not-read` is about no one state, and the settings file can make it an error.
+    pub fn is_about_state(&self) -> bool {
+        !self.states.is_empty() || self.tags.contains(&Tag::State)
+    }
+
+    /// Whether it is about a constraint on the release that `--move-pins` may change.
+    pub fn is_own_pin(&self) -> bool {
+        self.rule.0 == "required-version" && self.remote.is_none()
     }
 
     /// Its fix, unless that is held.

@@ -3,11 +3,11 @@
 //! The address is the one that a legacy name in the state would get, if that is not the implied
 //! one, so that a repaired state and a repaired configuration agree.
 
-use super::inventory::Model;
 use super::policy::Policy;
 use super::resolve::{self, ResolvedProvider};
 use super::root::Root;
 use super::tree::ModuleNode;
+use super::whole::Model;
 use crate::known;
 use crate::value::addr::Provider;
 

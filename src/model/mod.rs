@@ -5,6 +5,7 @@
 
 pub mod answers;
 pub mod coverage;
+pub mod dependencies;
 pub mod destination;
 pub mod environment;
 pub mod evaluation;
@@ -14,7 +15,6 @@ pub mod finding;
 pub mod fix;
 pub mod hold;
 pub mod implied;
-mod inventory;
 mod location;
 pub mod lock;
 pub mod moves;
@@ -23,6 +23,7 @@ pub mod pinned;
 pub mod pins;
 pub mod plugins;
 pub mod policy;
+pub mod progress;
 mod provider_configuration;
 pub mod refactoring;
 pub mod remote_finding;
@@ -40,6 +41,7 @@ pub mod upgrade_verdict;
 pub mod verdict;
 pub mod verification;
 pub mod whereabouts;
+mod whole;
 
 pub use self::failure::Failure;
-pub use self::inventory::Model;
+pub use self::whole::Model;

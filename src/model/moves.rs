@@ -7,10 +7,10 @@ use super::destination::Move;
 use super::evidence::Hashes;
 use super::finding::RuleId;
 use super::implied::{self, ImpliedProvider};
-use super::inventory::Model;
 use super::policy::Policy;
 use super::resolve::{self, ResolvedProvider};
 use super::root::Root;
+use super::whole::Model;
 use crate::value::addr::Provider;
 
 /// Selecting it moves each provider with no `source` to where it lives now.

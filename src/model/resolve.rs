@@ -7,11 +7,11 @@
 
 use std::collections::HashSet;
 
-use super::inventory::Model;
 use super::policy::Policy;
 use super::root::Root;
 use super::since::Since;
 use super::stored::StateFile;
+use super::whole::Model;
 use crate::config::module::LocalProvider;
 use crate::known;
 use crate::state::ProviderField;

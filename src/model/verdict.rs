@@ -10,14 +10,14 @@ use serde::Serialize;
 
 use super::coverage::PlatformCoverage;
 use super::environment::Environment;
-use super::finding::{Finding, RuleId, Severity, Tag, UpgradeStop};
-use super::inventory::Model;
+use super::finding::{Finding, RuleId, Severity, UpgradeStop};
 use super::lock::Lock;
 use super::policy::Policy;
 use super::root::Root;
 use super::tree::{Gap, GapKind};
 use super::upgrade_verdict::{UpgradeVerdict, judge_upgrades};
 use super::verification::{Depth, Verification};
+use super::whole::Model;
 use crate::value::addr::Provider;
 use crate::value::path::FilePath;
 use crate::value::release::Release;
@@ -149,6 +149,14 @@ impl PartVerdict {
                 format!("not checked for {}", and(&self.not_seen))
             }
             Status::NotChecked | Status::Ready => self.name().to_owned(),
+        }
+    }
+
+    /// What blocks it, or else what was not seen.
+    pub fn reason(&self) -> String {
+        match self.status {
+            Status::Blocked => join(&self.blocked_by, ", "),
+            Status::NotChecked | Status::Ready => self.not_seen.join(", "),
         }
     }
 
@@ -337,7 +345,7 @@ fn judge(
     let environments = judge_environments(model, root, &errors, &not_seen);
 
     let (in_state, in_configuration): (Vec<&Finding>, Vec<&Finding>) =
-        errors.iter().partition(|error| is_about_state(error));
+        errors.iter().partition(|error| error.is_about_state());
     let configuration = PartVerdict::new(&in_configuration, not_seen.configuration);
     let state = PartVerdict::new(&in_state, not_seen.state);
 
@@ -382,11 +390,6 @@ fn schemas_of(root: &Root) -> impl Iterator<Item = SchemaVerdict> {
         })
 }
 
-/// `state-not-read` is about no one state, and the settings file can make it an error.
-fn is_about_state(error: &Finding) -> bool {
-    !error.states.is_empty() || error.tags.contains(&Tag::State)
-}
-
 /// An environment is judged on the root's configuration, its own file and its own states.
 fn judge_environments(
     model: &Model,
@@ -403,7 +406,7 @@ fn judge_environments(
         .collect();
 
     let (in_states, elsewhere): (Vec<&Finding>, Vec<&Finding>) =
-        errors.iter().partition(|error| is_about_state(error));
+        errors.iter().partition(|error| error.is_about_state());
     let blocked_states: HashSet<&FilePath> =
         in_states.iter().flat_map(|error| &error.states).collect();
     let blocked_files: HashSet<&FilePath> =

@@ -51,7 +51,7 @@ fn is_exact(request: &ModuleRequest) -> bool {
     match &address.package {
         PackageAddress::Registry { version, .. } => matches!(version, VersionChoice::Exactly(_)),
         PackageAddress::Git(source) => may_name_a_version(source),
-        PackageAddress::Hosted(source) => source.is_fixed(),
+        PackageAddress::Hosted(_) => true,
     }
 }
 

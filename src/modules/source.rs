@@ -1,5 +1,6 @@
 //! What the `source` of a module call says about where the module is.
 
+use crate::config::names::is_local_source;
 use crate::value::addr::{ModuleAddress, PackageAddress, PackageSource, RemoteSource};
 use crate::value::constraint::VersionChoice;
 use crate::value::release::Release;
@@ -15,10 +16,9 @@ pub enum ModuleSource<'a> {
 }
 
 impl<'a> ModuleSource<'a> {
-    /// As in Terraform, only a source that starts with `./` or `../` is local, with either slash.
     pub fn parse(text: &'a str) -> Self {
         let path = text.replace('\\', "/");
-        if path.starts_with("./") || path.starts_with("../") {
+        if is_local_source(text) {
             Self::Local(path)
         } else if is_bare_path(&path) {
             Self::BarePath(path)

@@ -22,9 +22,9 @@ pub fn render(report: &Report, format: Format, all: bool) -> String {
     match format {
         Format::Text => text::render(report, all),
         Format::Json => json::render(report),
-        Format::Sarif => sarif::render(report),
+        Format::Sarif => sarif::render(report, all),
         Format::Github => github::render(report, all),
-        Format::Gitlab => gitlab::render(report),
+        Format::Gitlab => gitlab::render(report, all),
         Format::Markdown => markdown::render(report, all),
     }
 }

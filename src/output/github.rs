@@ -14,7 +14,7 @@ const MOST_OF_A_LEVEL: usize = 10;
 /// The runner cuts a message at 4,096 characters.
 const LONGEST_MESSAGE: usize = 4000;
 
-/// Without `all`, notes and whatever GitHub would drop are only counted, in one last notice.
+/// Without `all`, notes, what the run did not read and whatever GitHub would drop are only counted, in one last notice.
 pub fn render(report: &Report, all: bool) -> String {
     let places = &report.places;
     let most = if all { usize::MAX } else { MOST_OF_A_LEVEL };
@@ -35,8 +35,13 @@ pub fn render(report: &Report, all: bool) -> String {
         (Severity::Warning, most),
         (Severity::Note, if all { most } else { 0 }),
     ] {
-        let findings = report.for_review(severity);
-        let (shown, cut) = split(&findings, room);
+        let mut findings = report.for_review(severity);
+        findings.sort_by_key(|finding| !all && !report.annotates(finding));
+        let wanted = findings
+            .iter()
+            .filter(|finding| all || report.annotates(finding))
+            .count();
+        let (shown, cut) = split(&findings, room.min(wanted));
 
         lines.extend(
             shown

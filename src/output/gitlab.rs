@@ -8,11 +8,12 @@ use super::places::Places;
 use super::report::Report;
 use crate::model::finding::{Finding, Severity};
 
-pub fn render(report: &Report) -> String {
+pub fn render(report: &Report, all: bool) -> String {
     let issues: Vec<Value> = report
         .findings
         .iter()
         .zip(fingerprint::all(report))
+        .filter(|(finding, _)| all || report.annotates(finding))
         .map(|(finding, fingerprint)| issue(finding, &fingerprint, &report.places))
         .collect();
 

@@ -4,12 +4,20 @@ use serde::Serialize;
 
 use crate::value::words::{is_unprintable, opens_log_command};
 
+const PLAIN: &str = "reports hold only strings, numbers and lists";
+
 /// Indented JSON with a final newline. JSON itself only escapes the ASCII control characters; the
 /// others that a terminal or a CI system acts on are escaped here.
 pub fn to_json(value: &impl Serialize) -> String {
-    let text = serde_json::to_string_pretty(value)
-        .expect("reports hold only strings, numbers and lists")
-        + "\n";
+    inert(serde_json::to_string_pretty(value).expect(PLAIN) + "\n")
+}
+
+/// The same with no white space, and so on one line.
+pub fn to_json_line(value: &impl Serialize) -> String {
+    inert(serde_json::to_string(value).expect(PLAIN))
+}
+
+fn inert(text: String) -> String {
     if !text.contains(needs_escape) && !text.contains("##") {
         return text;
     }

@@ -1,19 +1,19 @@
 //! What `explain` prints: the list of rules, and each rule's page as text, Markdown or JSON.
 //!
-//! Everything comes from the rule table and the examples. `docs/rules.md` is the Markdown form of
+//! Everything comes from the rule table. `docs/rules.md` is the Markdown form of
 //! all rules, and a test fails when it is out of date.
 
 use serde_json::{Value, json};
 
-use super::examples::{self, Example, Fixture, Repair};
 use super::json_text::to_json;
 use crate::rules::Rule;
+use crate::rules::example::{Fixture, Repair};
 
 /// The column at which paragraphs are wrapped.
 const WIDTH: usize = 100;
 
 /// The top of `docs/rules.md`, before the table of rules.
-const INTRODUCTION: &str = include_str!("examples/introduction.md");
+const INTRODUCTION: &str = include_str!("introduction.md");
 
 /// One line for each rule.
 pub fn list(rules: &[Rule]) -> String {
@@ -62,20 +62,21 @@ fn rule_json(rule: &Rule) -> Value {
         "fix": rule.fix,
         "summary": rule.summary,
         "explanation": rule.explanation,
-        "example": examples::of(rule).map(example_json),
+        "example": example_json(rule),
     })
 }
 
-fn example_json(example: &Example) -> Value {
+fn example_json(rule: &Rule) -> Value {
+    let example = &rule.example;
     json!({
         "problem": example.problem,
         "input": example.input.as_ref().map(fixture_json),
-        "scan_command": example.scan_command(),
+        "scan_command": example.scan_command(rule.id),
         "by_hand": matches!(example.repair, Repair::ByHand(_) | Repair::BeyondFiles { .. }),
         "solution": example.solution,
-        "repair_commands": example.repair_commands(),
+        "repair_commands": example.repair_commands(rule.id),
         "repaired": example.repaired.as_ref().map(fixture_json),
-        "rescan_command": example.rescan_command(),
+        "rescan_command": example.rescan_command(rule.id),
     })
 }
 
@@ -142,14 +143,13 @@ fn page(rule: &Rule) -> Vec<ManualBlock> {
         rule.fix
     )));
 
-    if let Some(example) = examples::of(rule) {
-        blocks.extend(problem_section(example));
-        blocks.extend(repair_section(example));
-    }
+    blocks.extend(problem_section(rule));
+    blocks.extend(repair_section(rule));
     blocks
 }
 
-fn problem_section(example: &Example) -> Vec<ManualBlock> {
+fn problem_section(rule: &Rule) -> Vec<ManualBlock> {
+    let example = &rule.example;
     let mut blocks = vec![
         ManualBlock::Heading("Example"),
         ManualBlock::paragraph(example.problem),
@@ -159,11 +159,12 @@ fn problem_section(example: &Example) -> Vec<ManualBlock> {
     }
 
     blocks.push(ManualBlock::paragraph("This command reports it:"));
-    blocks.push(ManualBlock::code("sh", &example.scan_command()));
+    blocks.push(ManualBlock::code("sh", &example.scan_command(rule.id)));
     blocks
 }
 
-fn repair_section(example: &Example) -> Vec<ManualBlock> {
+fn repair_section(rule: &Rule) -> Vec<ManualBlock> {
+    let example = &rule.example;
     let who = match example.repair {
         Repair::Fix | Repair::WrittenOut { .. } => "`fix` makes this repair.",
         Repair::ByHand(_) | Repair::BeyondFiles { .. } => "This repair is done by hand.",
@@ -173,7 +174,7 @@ fn repair_section(example: &Example) -> Vec<ManualBlock> {
         ManualBlock::Paragraph(format!("{who} {}", example.solution)),
     ];
 
-    let commands = example.repair_commands();
+    let commands = example.repair_commands(rule.id);
     if !commands.is_empty() {
         blocks.push(ManualBlock::code("sh", &commands.join("\n")));
     }
@@ -182,7 +183,7 @@ fn repair_section(example: &Example) -> Vec<ManualBlock> {
         blocks.extend(file_blocks(repaired, " after the repair"));
     }
 
-    if let Some(command) = example.rescan_command() {
+    if let Some(command) = example.rescan_command(rule.id) {
         blocks.push(ManualBlock::paragraph("This scan then reports nothing:"));
         blocks.push(ManualBlock::code("sh", &command));
     }

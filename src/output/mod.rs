@@ -4,16 +4,17 @@
 //! terminal's cursor, start a CI command, or become a link.
 
 mod coverage;
-mod examples;
 mod finding_text;
 mod fingerprint;
 mod format;
 mod github;
 mod gitlab;
+pub mod inventory;
 mod json;
 mod json_text;
 pub mod manual;
 mod markdown;
+mod next_steps;
 mod places;
 mod report;
 mod sarif;

@@ -42,6 +42,10 @@ pub struct Report {
     pub places: Places,
     /// How many findings the baseline hid.
     pub baselined: usize,
+    pub has_baseline: bool,
+    /// Whether `--select` named the rules, so that all they find is wanted.
+    pub is_selection: bool,
+    pub were_states_asked_for: bool,
     pub unused_entries: Option<UnusedEntries>,
     /// The changes that decided what was checked, as in "the changes since main".
     pub narrowed_to: Option<String>,
@@ -49,7 +53,9 @@ pub struct Report {
     pub has_failed_rehearsal: bool,
     /// The command that carries out a plan.
     pub fix_command: String,
-    /// The same with `--move-pins`. None if this run has that flag.
+    /// This scan with `--remote`.
+    pub remote_command: String,
+    /// That of `fix` with `--move-pins`. None if this run has that flag.
     pub move_pins_command: Option<String>,
 }
 
@@ -91,6 +97,17 @@ impl Report {
 
         ranked.sort_by_key(|(earlier, _)| *earlier);
         ranked.into_iter().map(|(_, finding)| finding).collect()
+    }
+
+    /// Whether a finding is only counted without `--all`.
+    pub fn only_counts(&self, finding: &Finding) -> bool {
+        !self.is_selection
+            && (finding.is_advice() || (self.has_baseline && finding.severity == Severity::Note))
+    }
+
+    /// Whether a code host is to show a finding without `--all`. The author of a change can do nothing about the others.
+    pub fn annotates(&self, finding: &Finding) -> bool {
+        self.is_selection || !(finding.is_blind_spot() || self.only_counts(finding))
     }
 
     /// How many states have an error for which no change was tried.

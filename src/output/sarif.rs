@@ -33,7 +33,7 @@ const ESCAPED_IN_RELATIVE_URI: &AsciiSet = &NON_ALPHANUMERIC
 /// A URI that has a scheme keeps its colons, such as the one after a Windows drive letter.
 const ESCAPED_IN_ABSOLUTE_URI: &AsciiSet = &ESCAPED_IN_RELATIVE_URI.remove(b':');
 
-pub fn render(report: &Report) -> String {
+pub fn render(report: &Report, all: bool) -> String {
     let rules: Vec<Value> = RULES.iter().map(rule_descriptor).collect();
     let notifications: Vec<Value> = report.failures.iter().map(notification).collect();
     let mut run = json!({
@@ -56,6 +56,7 @@ pub fn render(report: &Report) -> String {
         .findings
         .iter()
         .zip(fingerprint::all(report))
+        .filter(|(finding, _)| all || report.annotates(finding))
         .map(|(finding, fingerprint)| result(finding, &fingerprint, &report.places))
         .collect();
 

@@ -5,6 +5,7 @@
 
 mod command;
 mod config;
+pub mod example;
 pub mod ignore;
 mod lock;
 mod placement;

@@ -1,5 +1,6 @@
 //! What a rule is, and what it is given to look at.
 
+use super::example::Example;
 use super::summary::Part;
 use crate::config::module::Module;
 use crate::model::Model;
@@ -24,6 +25,7 @@ pub struct Rule {
     pub tags: &'static [Tag],
     /// What the loader must gather for it, beyond what every run reads.
     pub needs: &'static [Need],
+    pub example: Example,
     pub(super) check: Check,
 }
 

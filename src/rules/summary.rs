@@ -4,13 +4,12 @@
 //! location of the summary.
 
 use crate::model::Model;
-use crate::model::finding::{Finding, Location, Related, Severity, Summary};
+use crate::model::finding::{Finding, Location, Related, Severity, SummarisedPlace, Summary};
 use crate::model::root::Root;
-use crate::value::path::FilePath;
 
 /// What is kept of a [`part`] once it has been placed. A large estate has very many.
 pub struct Part {
-    root: FilePath,
+    place: SummarisedPlace,
     severity: Severity,
     line: Related,
 }
@@ -18,7 +17,10 @@ pub struct Part {
 impl From<Finding> for Part {
     fn from(mut finding: Finding) -> Self {
         Self {
-            root: finding.roots.swap_remove(0),
+            place: SummarisedPlace {
+                root: finding.roots.swap_remove(0),
+                cause: finding.topic,
+            },
             severity: finding.severity,
             line: Related {
                 location: finding.location,
@@ -28,7 +30,7 @@ impl From<Finding> for Part {
     }
 }
 
-/// One line of a summary. It names the root, unless its location already shows which root it is.
+/// One line of a summary, whose topic is the cause that it is counted under. It names the root, unless its location already shows which root it is.
 pub fn part(root: &Root, location: Location, reason: &str) -> Finding {
     let path = location.path.real();
     let is_in_root_folder = path == root.dir.real() || path.parent() == Some(root.dir.real());
@@ -44,8 +46,7 @@ pub fn part(root: &Root, location: Location, reason: &str) -> Finding {
 /// One finding that lists all the `parts`, at the location of the first. There must be at least
 /// one. `headline` makes the message from the number of roots.
 pub fn join(parts: Vec<Part>, headline: fn(usize) -> String) -> Finding {
-    let root_of_each_place: Vec<_> = parts.iter().map(|part| part.root.clone()).collect();
-    let mut roots = root_of_each_place.clone();
+    let mut roots: Vec<_> = parts.iter().map(|part| part.place.root.clone()).collect();
     roots.sort();
     roots.dedup();
 
@@ -56,12 +57,12 @@ pub fn join(parts: Vec<Part>, headline: fn(usize) -> String) -> Finding {
         headline(roots.len()),
     );
     summary.roots = roots;
-    summary.summary = Some(Box::new(Summary {
-        headline,
-        root_of_each_place,
-    }));
-
-    summary.related = parts.into_iter().map(|part| part.line).collect();
+    let places;
+    (places, summary.related) = parts
+        .into_iter()
+        .map(|part| (part.place, part.line))
+        .unzip();
+    summary.summary = Some(Box::new(Summary { headline, places }));
     summary
 }
 

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::harmless::possible_secrets;
 use super::tokens::{Kind, Token, tokenize, tokenize_template};
 
 #[derive(Default)]
@@ -22,6 +23,15 @@ pub fn lex(text: &str) -> Lexed {
 /// In a file that `templatefile()` reads, all that lies outside the interpolations is literal.
 pub fn lex_template(text: &str) -> Lexed {
     gather(tokenize_template(text))
+}
+
+/// As [`lex`], without the literals that cannot be secrets.
+pub fn lex_secrets(text: &str) -> Lexed {
+    let tokens = tokenize(text);
+    Lexed {
+        literals: possible_secrets(&tokens).iter().map(Token::range).collect(),
+        ..gather(tokens)
+    }
 }
 
 fn gather(tokens: Vec<Token>) -> Lexed {

@@ -11,6 +11,7 @@ pub mod eval;
 pub mod format;
 pub mod functions;
 pub mod grammar;
+mod harmless;
 pub mod hcl_1;
 pub mod json;
 mod large_objects;

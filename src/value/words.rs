@@ -50,6 +50,17 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     }
 }
 
+/// At most the last `most` characters, after an ellipsis if more were cut.
+pub fn clip_start(text: &str, most: usize) -> String {
+    let excess = text.chars().count().saturating_sub(most);
+    if excess == 0 {
+        return text.to_owned();
+    }
+
+    let kept: String = text.chars().skip(excess).collect();
+    format!("…{kept}")
+}
+
 /// Whether a character could move the cursor, start a line or reorder text on a terminal.
 pub fn is_unprintable(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')

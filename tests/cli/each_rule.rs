@@ -1,9 +1,10 @@
-//! What the tests of single rules share: the list of rules, and a project made from a fixture.
+//! What the tests of single rules share: a loop over the rules, and a project made from a fixture.
 //!
 //! A fixture is a folder in `testdata/rules/RULE/`. If it has a file named `args`, that holds more
 //! arguments for the binary, which may refer to `../mirror` and `../cache`.
 
 use std::fs::{self, File};
+use std::thread;
 
 use serde_json::{Value, json};
 
@@ -20,113 +21,33 @@ pub const RULES_WITHOUT_FIXTURES: [&str; 7] = [
     "verify-plan-changes",
 ];
 
-/// Defines one test for each rule, which calls the given function with the rule's id, and one more
-/// that fails if the list below is not that of the binary.
-macro_rules! test_each_rule {
-    ($check:ident) => {
-        test_each_rule!(
-            $check:
-            state_legacy_provider,
-            state_invalid_provider,
-            state_provider_mismatch,
-            state_provider_config_missing,
-            state_would_destroy,
-            state_destroy_prevented,
-            state_only_provider,
-            state_old_format,
-            state_flat_attributes,
-            state_encoding,
-            state_damaged,
-            state_encrypted,
-            state_too_new,
-            state_locked,
-            state_shared,
-            state_unpushed,
-            state_missing,
-            state_object_shared,
-            state_orphan,
-            remote_state_broken,
-            state_not_read,
-            module_not_read,
-            s3_digest_mismatch,
-            lock_invalid,
-            lock_merge_conflict,
-            lock_weak_hashes,
-            lock_platform_missing,
-            lock_platform_unknown,
-            lock_platform_unavailable,
-            lock_hash_mismatch,
-            lock_version_mismatch,
-            lock_version_outdated,
-            lock_entry_missing,
-            lock_entry_unused,
-            lock_file_missing,
-            lock_file_misnamed,
-            lock_wrong_registry,
-            constraint_invalid,
-            constraint_conflict,
-            required_version,
-            version_drift,
-            pipeline_command,
-            provider_source_missing,
-            provider_duplicate_type,
-            provider_archived,
-            provider_too_old,
-            pin_root_unbounded,
-            pin_module_capped,
-            removed_provisioner,
-            removed_syntax,
-            removed_backend,
-            backend_invalid,
-            backend_changed,
-            backend_locking,
-            backend_checksums,
-            unsupported_feature,
-            module_call_invalid,
-            duplicate_declaration,
-            reference_undeclared,
-            refactoring_invalid,
-            rename_without_moved,
-            sensitive_exposed,
-            removed_block_destroys,
-            cloudinit_double_encoding,
-            provider_schema,
-            state_schema,
-            provider_upgrade,
-            schema_not_read,
-            // Windows has no execute bit.
-            #[cfg(unix)]
-            plugin_not_executable,
-            plugin_layout,
-            plugin_not_installed,
-            config_unreadable,
-            repair_unfinished,
-            verify_failed,
-            verify_incomplete,
-            verify_plan_changes,
-        );
-    };
-    ($check:ident: $($(#[$condition:meta])? $rule:ident,)+) => {
-        $(
-            $(#[$condition])?
-            #[test]
-            fn $rule() {
-                $check(&stringify!($rule).replace('_', "-"));
-            }
-        )+
+/// Calls `check` with the id of each rule, in a thread of that name, so that a failure says whose it is.
+pub fn for_each_rule(check: fn(&str)) {
+    const AT_ONCE: usize = 8;
 
-        #[test]
-        fn every_rule_has_a_test() {
-            let tested = [$(stringify!($rule).replace('_', "-")),+];
-            assert_eq!(
-                crate::each_rule::rule_ids(),
-                tested,
-                "update the list in tests/cli/each_rule.rs"
-            );
-        }
-    };
+    // Windows has no execute bit.
+    let mut rules = rule_ids();
+    rules.retain(|rule| cfg!(unix) || rule != "plugin-not-executable");
+
+    let mut failed = Vec::new();
+    for batch in rules.chunks(AT_ONCE) {
+        let start = |rule: &String| {
+            let (builder, rule) = (thread::Builder::new().name(rule.clone()), rule.clone());
+            builder.spawn(move || check(&rule)).unwrap()
+        };
+        let threads: Vec<_> = batch.iter().map(start).collect();
+        let results = batch
+            .iter()
+            .zip(threads)
+            .map(|(rule, thread)| (rule, thread.join()));
+        failed.extend(
+            results
+                .filter(|(_, result)| result.is_err())
+                .map(|(rule, _)| rule),
+        );
+    }
+    assert!(failed.is_empty(), "{failed:?}");
 }
-pub(crate) use test_each_rule;
 
 /// The id of every rule, in the order in which `explain` lists them.
 pub fn rule_ids() -> Vec<String> {

@@ -10,15 +10,17 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::each_rule::{Case, RULES_WITHOUT_FIXTURES, test_each_rule};
+use crate::each_rule::{Case, RULES_WITHOUT_FIXTURES, for_each_rule};
 use crate::support::{BACKUP_FOLDER, Project, items, names_in, testdata, text};
 
-test_each_rule!(check_example);
+#[test]
+fn each_example_is_true() {
+    for_each_rule(check_example);
+}
 
 fn check_example(rule: &str) {
     let manual = Project::empty().json(&format!("explain {rule}"));
     let example = &manual["rules"][0]["example"];
-    assert!(example.is_object(), "add one in src/output/examples");
     check_text_page(rule, example);
 
     if RULES_WITHOUT_FIXTURES.contains(&rule) {

@@ -6,13 +6,16 @@
 
 use serde_json::Value;
 
-use crate::each_rule::{Case, RULES_WITHOUT_FIXTURES, rule_ids, test_each_rule};
+use crate::each_rule::{Case, RULES_WITHOUT_FIXTURES, for_each_rule, rule_ids};
 use crate::support::{names_in, testdata};
 
 /// The rules that report a file which does not parse. No fix may give them something new to report.
 const PARSE_RULES: [&str; 3] = ["config-unreadable", "lock-invalid", "state-damaged"];
 
-test_each_rule!(check_fixtures);
+#[test]
+fn each_rule_fires_on_its_fixtures() {
+    for_each_rule(check_fixtures);
+}
 
 #[test]
 fn no_rule_id_changes_unnoticed() {

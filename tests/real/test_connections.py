@@ -100,6 +100,21 @@ def test_its_dates_and_its_name_are_still_checked(box, over_tls, kind, setting, 
     assert "x509" in box.refusal(RELEASE, "init") and not service.requests
 
 
+@pytest.mark.parametrize("may_sign", [True, False])
+def test_only_an_authority_vouches_for_a_certificate_that_openssl_makes(box, over_tls, may_sign):
+    new = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes"]
+    flag = f"basicConstraints=critical,CA:{str(may_sign).upper()}"
+    box.run(*new, "-subj", "/CN=ca", "-addext", flag, "-keyout", "ca.key", "-out", "ca.pem", cwd=box.base)
+    own = ["-subj", "/CN=own", "-addext", flag, "-addext", "subjectAltName=IP:127.0.0.1"]
+    box.run(*new, *own, "-CA", "ca.pem", "-CAkey", "ca.key", "-keyout", "own.key", "-out", "own.pem", cwd=box.base)
+    service, once = over_tls("http", serving(box))
+    box.env["SSL_CERT_FILE"] = str(box.base / "ca.pem")
+    write(box.work, {"main.tf": service.block(once)})
+
+    box.doctor(*FIX, ok=0 if may_sign else 2)
+    box.terraform(RELEASE, "init", ok=0 if may_sign else 1)
+
+
 @pytest.mark.parametrize(("kind", "argument"), [("s3", "insecure"), ("http", "skip_cert_verification")])
 def test_the_report_says_that_no_certificate_is_checked(box, over_tls, kind, argument):
     service, _ = over_tls(kind, expired(box))
@@ -139,7 +154,7 @@ def test_a_proxy_for_plain_http_gets_whole_addresses_and_its_login(box, s3):
 
 def test_this_machine_is_never_reached_through_a_proxy(box, http):
     http.put(OLD)
-    box.env = {name: value for name, value in box.env.items() if name.upper() != "NO_PROXY"}
+    box.env |= {"NO_PROXY": "", "HTTPS_PROXY": "socks://127.0.0.1:9", "ALL_PROXY": "socks://127.0.0.1:9"}
     write(box.work, {"main.tf": http.block()})
 
     box.doctor(*FIX)
@@ -235,6 +250,14 @@ def test_a_credentials_helper_that_hangs_is_given_up_on(box, registry):
     write(box.work, {"main.tf": call("example.test/acme/vpc/aws")})
 
     assert "401" in why_not_read(box.doctor("scan", "--online"))
+
+
+def test_git_needs_no_temporary_folder(box):
+    box.run("git", "init", "--quiet")
+    write(box.work, {"main.tf": CLEAR})
+    box.env["TMPDIR"] = str(box.base / "absent")
+
+    box.doctor("scan", "--staged")
 
 
 def test_git_that_hangs_is_given_up_on(box):

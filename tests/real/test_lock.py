@@ -154,9 +154,9 @@ def test_a_token_in_the_environment(box, registry, demo):
 
 
 def test_a_proxy_is_used(box, registry, demo):
-    del box.env["NO_PROXY"]
+    box.install_from("direct {}", registry.host_blocks().replace("localhost", "registry.test"))
     write(box.work, {LOCK: lock_text(["h1:a", "zh:b"])})
-    assert "could not be reached" in box.doctor("scan", "--online")["notices"][0] and registry.requests == []
+    assert "could not be reached" in (notice := box.doctor("scan", "--online")["notices"][0]) and "refused" in notice
 
 
 def test_opentofus_package_list_spares_the_downloads(box, registry, demo):

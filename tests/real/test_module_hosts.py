@@ -44,7 +44,7 @@ SHA1 = hashlib.sha1(ZIP, usedforsecurity=False).hexdigest()
 
 
 @pytest.mark.parametrize(
-    "ending", ["m.zip", "m.zip//sub", "get?archive=zip", f"m.zip?checksum=sha1:{SHA1}", f"{SECRET}/m.zip?sig={SECRET}"]
+    "ending", ["m.zip", "m.zip//sub", f"{SECRET}?archive=zip", f"m.zip?checksum=sha1:{SHA1}", f"{SECRET}/m.zip?sig={SECRET}"]
 )
 def test_an_archive(box, web, ending):
     is_read(box, f"{web.url}/{ending}")
@@ -52,6 +52,7 @@ def test_an_archive(box, web, ending):
 
 def test_an_archive_with_another_checksum_or_on_another_host_is_refused(box, web):
     assert "does not match" in reason(box, f"{web.url}/m.zip?checksum=sha1:{'0' * 40}")
+    assert "does not match" in reason(box, f"{web.url}/m.zip?checksum=md5:{SHA1}")
     web.requests.clear()
     assert "--module-hosts" in reason(box, f"{web.url}/m.zip", "--module-hosts", "a.test") and not web.requests
 
@@ -69,7 +70,9 @@ def test_a_login_in_netrc(box, web, encoding):
     refusal = reason(box, f"{web.url}/m.zip")
     assert ".netrc" in refusal and "TF_TOKEN" not in refusal
 
-    write(box.home, {".netrc": f"# mine\r\nmachine {web.host}\r\n  login ann password {SECRET}\r\n".encode(encoding)})
+    netrc = f"\r\n# mine\r\nmachine {web.host} # a b\r\n  login ann password {SECRET}\r\n\r\n# later\r\n"
+    netrc += f"macdef m\r\nmachine {web.host}\r\n\r\nmachine {web.host} login b password DOM\\c\r\n"
+    write(box.home, {".netrc": netrc.encode(encoding)})
     is_read(box, f"{web.url}/m.zip", release="1.15.5" if encoding == "utf-8" else None)
 
 

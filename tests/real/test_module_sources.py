@@ -181,12 +181,8 @@ def test_a_template_of_a_fetched_module_is_read(box):
 @pytest.mark.parametrize(
     ("source", "kind"),
     [
-        ("s3::https://s3.amazonaws.com/bucket/m.zip", "S3"),
-        ("bucket.s3-eu-west-1.amazonaws.com/m.zip", "S3"),
-        ("gcs::https://www.googleapis.com/storage/v1/bucket/m.zip", "Google"),
         ("hg::https://example.test/m", "Mercurial"),
         ("oci://example.test/m", "OCI"),
-        ("https://example.test/m.zip", "web address"),
     ],
 )
 def test_other_kinds_of_source_are_named(box, source, kind):

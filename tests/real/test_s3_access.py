@@ -233,6 +233,13 @@ def test_the_other_endpoints_of_aws(box, s3, argument, host):
     assert set(asked) == {f"{host}:443"}
 
 
+def test_a_named_endpoint_wins_over_those(box, s3):
+    s3.put(OLD)
+    endpoints = ", ".join(f'{service} = "{s3.url}"' for service in ("s3", "dynamodb", "sts"))
+
+    repairs(box, s3, f"use_fips_endpoint = true\nuse_dualstack_endpoint = true\nendpoints = {{ {endpoints} }}")
+
+
 def test_the_metadata_service_is_the_one_that_the_backend_names_or_none(box, s3):
     keys = {"Code": "Success", "AccessKeyId": "MACHINE", "SecretAccessKey": "s", "Token": "t"}
     keys["Expiration"] = "2099-01-01T00:00:00Z"

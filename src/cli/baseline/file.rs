@@ -9,15 +9,16 @@ use serde::{Deserialize, Serialize};
 
 use super::key::{Key, Keys};
 use crate::io::files::{self, explain};
-use crate::model::finding::Finding;
+use crate::model::finding::{Finding, Severity};
 use crate::value::source::decode;
+use crate::value::words::join;
 
 const VERSION: u32 = 1;
 
 /// How many findings have each key.
 pub type Counts = BTreeMap<Key, usize>;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct StoredBaseline {
     baseline_version: u32,
     findings: Vec<StoredEntry>,
@@ -62,7 +63,7 @@ impl Baseline {
         })
     }
 
-    /// The baseline that would record `findings` at `path`.
+    /// The baseline that would record `findings` at `path`. A note fails no gate, and so is left out.
     pub fn of(path: &Path, findings: &[Finding]) -> Result<Self> {
         let folder = folder_of(path)?;
         let keys = Keys { folder: &folder };
@@ -70,6 +71,7 @@ impl Baseline {
         let mut counts = Counts::new();
         for key in findings
             .iter()
+            .filter(|finding| finding.severity != Severity::Note)
             .flat_map(|finding| keys.that_record(finding))
         {
             *counts.entry(key).or_default() += 1;
@@ -95,11 +97,14 @@ impl Baseline {
             key: key.clone(),
             count: *count,
         });
-        let stored = StoredBaseline {
-            baseline_version: VERSION,
-            findings: entries.filter(|entry| entry.count > 0).collect(),
-        };
-        fs::write(path, serde_json::to_string_pretty(&stored)? + "\n").map_err(explain)
+        // With a line for each entry, a change to the baseline can be reviewed.
+        let lines = entries
+            .filter(|entry| entry.count > 0)
+            .map(|entry| Ok(format!("\n    {}", serde_json::to_string(&entry)?)));
+        let lines = join(lines.collect::<Result<Vec<_>>>()?, ",");
+        let text =
+            format!("{{\n  \"baseline_version\": {VERSION},\n  \"findings\": [{lines}\n  ]\n}}\n");
+        fs::write(path, text).map_err(explain)
     }
 }
 

@@ -73,7 +73,7 @@ fn hide(baseline: &Baseline, report: &mut Report) -> Matches {
     }
 
     let matches = Matches::remove(baseline, &mut report.findings);
-    report.baselined = matches.hidden;
+    (report.has_baseline, report.baselined) = (true, matches.hidden);
     matches
 }
 

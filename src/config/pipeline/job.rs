@@ -40,8 +40,10 @@ pub struct Job {
     pub floats: bool,
     /// It applies to the roots at or below these. Empty if it works in a folder that is computed.
     pub folders: Vec<PathBuf>,
+    /// False if it applies to those folders alone.
+    pub reaches_below: bool,
     /// The top of its repository.
-    repository: PathBuf,
+    pub(super) repository: PathBuf,
     /// What its commands use that some release does not have.
     pub commands: Vec<CommandUse>,
 }
@@ -71,12 +73,27 @@ impl Job {
 
     /// Whether it works in this folder, or in one above it.
     pub fn runs_in(&self, dir: &FilePath) -> bool {
-        self.folders.iter().any(|own| dir.real().starts_with(own))
+        let mut folders = self.folders.iter();
+        folders.any(|own| dir.real() == own || (self.reaches_below && dir.real().starts_with(own)))
     }
 
     /// The same, but a job whose folder is computed may work in any of its repository.
     pub fn may_run_in(&self, dir: &FilePath) -> bool {
         self.runs_in(dir) || (self.folders.is_empty() && dir.real().starts_with(&self.repository))
+    }
+
+    /// A job of which nothing is known but the release that it has for a folder.
+    pub(super) fn that_installs(name: &str, pin: Pin, folder: PathBuf) -> Self {
+        Self {
+            name: name.to_owned(),
+            span: pin.span.clone(),
+            pins: vec![pin],
+            floats: false,
+            folders: vec![folder.clone()],
+            reaches_below: true,
+            repository: folder,
+            commands: Vec::new(),
+        }
     }
 
     /// Reads a job, unless its own settings neither run the tool nor name a version of it.
@@ -120,6 +137,7 @@ impl Job {
             pins,
             floats,
             folders: folders::find(repository, own, inherited),
+            reaches_below: true,
             repository: repository.to_owned(),
             commands,
         })

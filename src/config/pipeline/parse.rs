@@ -3,8 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::files::{is_atlantis, is_dockerfile};
 use super::job::Job;
 use super::setting::{self, PipelineSetting};
+use super::{atlantis, dockerfile};
 use crate::syntax::yaml::{self, YamlNode};
 use crate::value::source::Source;
 
@@ -24,6 +26,18 @@ pub fn parse(source: &Arc<Source>, repository: &Path) -> Result<Vec<Job>, String
     let text = source.text.to_lowercase();
     if !text.contains("terraform") && !text.contains("tofu") {
         return Ok(Vec::new());
+    }
+
+    let name = source.path.name();
+    if is_dockerfile(name.as_bytes()) {
+        return Ok(dockerfile::jobs(source, repository));
+    }
+    if is_atlantis(name) {
+        let documents = yaml::parse(&source.text)?;
+        return Ok(documents
+            .iter()
+            .flat_map(|document| atlantis::jobs(source, repository, document))
+            .collect());
     }
 
     let mut finder = JobFinder {

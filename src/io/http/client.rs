@@ -116,6 +116,11 @@ impl Http {
             .client
             .get_or_init(|| self.network.client(self.silence));
         let client = client.as_ref().map_err(HttpError::clone)?;
+        // The client would connect directly where the proxy is not valid.
+        if let Ok(target) = origin_of(&request.url).parse() {
+            self.network.proxies.for_address(&target)?;
+        }
+
         let origin = request.url.origin();
         let (mut failures, mut throttles, mut waits) = (0, 0, Waits::default());
 

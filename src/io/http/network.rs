@@ -5,9 +5,11 @@
 use std::env;
 use std::time::Duration;
 
+use http::Uri;
+use hyper_util::client::proxy::matcher::Matcher;
+use reqwest::Proxy;
 use reqwest::blocking::Client;
 use reqwest::redirect::Policy;
-use reqwest::{NoProxy, Proxy};
 use url::Url;
 
 use super::trust::Trust;
@@ -33,46 +35,80 @@ pub struct Proxies {
 }
 
 impl Proxies {
-    /// The proxy for `http` or `https` addresses. The backend's `http` one also serves the others if nothing else does.
-    pub fn for_scheme(&self, scheme: &str) -> Result<Option<Url>, HttpError> {
-        let written = match scheme {
-            "http" => self.http.clone().or_else(|| in_either_case("HTTP_PROXY")),
-            _ => self
-                .https
-                .clone()
-                .or_else(|| in_either_case("HTTPS_PROXY"))
-                .or(self.http.clone()),
-        };
-        let is_off = self.exceptions().split(',').any(|host| host.trim() == "*");
-        let Some(written) = written
-            .or_else(|| in_either_case("ALL_PROXY"))
-            .filter(|_| !is_off)
-        else {
-            return Ok(None);
+    /// The backend's `http` proxy also serves `https` addresses if nothing else does. Go does not read `ALL_PROXY`, so one
+    /// that cannot be used is no error.
+    pub fn for_address(&self, target: &Uri) -> Result<Option<Url>, HttpError> {
+        let is_plain = target.scheme_str() == Some("http");
+        let (name, written) = if is_plain {
+            (
+                "HTTP_PROXY",
+                self.http.clone().or_else(|| in_either_case("HTTP_PROXY")),
+            )
+        } else {
+            (
+                "HTTPS_PROXY",
+                self.https
+                    .clone()
+                    .or_else(|| in_either_case("HTTPS_PROXY"))
+                    .or(self.http.clone()),
+            )
         };
 
-        // As in Go, a SOCKS proxy always resolves the names, which this machine may not know.
-        let url = match written.split_once("://") {
-            None => Url::parse(&format!("http://{written}")).ok(),
-            Some(("http" | "https", _)) => Url::parse(&written).ok(),
-            Some(("socks5" | "socks5h", rest)) => Url::parse(&format!("socks5h://{rest}")).ok(),
-            Some(_) => None,
-        };
-        url.map(Some).ok_or_else(|| {
+        let unusable = || {
             HttpError(format!(
-                "the proxy for {scheme} is not an HTTP URL, and not a socks5 one"
+                "{name}, or the backend's proxy, is not an HTTP URL and not a socks5 one"
             ))
-        })
+        };
+        let proxy = match written {
+            Some(text) => parse_proxy(&text).map(Some).ok_or_else(unusable),
+            None => Ok(in_either_case("ALL_PROXY").as_deref().and_then(parse_proxy)),
+        };
+        if matches!(proxy, Ok(None))
+            || self.is_exempt(
+                target,
+                target.port_u16().unwrap_or(if is_plain { 80 } else { 443 }),
+            )
+        {
+            return Ok(None);
+        }
+        proxy
     }
 
-    /// The hosts that are reached directly, in the form of `NO_PROXY`.
-    pub fn exceptions(&self) -> String {
+    /// An entry of `NO_PROXY` may have a port.
+    fn is_exempt(&self, target: &Uri, port: u16) -> bool {
         let named = self
             .exceptions
             .clone()
-            .or_else(|| in_either_case("NO_PROXY"));
-        format!("{NEVER_PROXIED},{}", named.unwrap_or_default())
+            .or_else(|| in_either_case("NO_PROXY"))
+            .unwrap_or_default();
+        let ending = format!(":{port}");
+        let entries = named
+            .split(',')
+            .map(str::trim)
+            .map(|entry| entry.strip_suffix(&ending).unwrap_or(entry));
+        let entries: Vec<&str> = entries
+            .map(|entry| entry.strip_prefix("*.").unwrap_or(entry))
+            .chain([NEVER_PROXIED])
+            .collect();
+
+        let matcher = Matcher::builder()
+            .all("http://proxy")
+            .no(entries.join(","))
+            .build_lossy();
+        entries.contains(&"*") || matcher.intercept(target).is_none()
     }
+}
+
+/// As in Go, a SOCKS proxy always resolves the names, which this machine may not know.
+fn parse_proxy(text: &str) -> Option<Url> {
+    let (scheme, rest) = text.split_once("://").unwrap_or(("http", text));
+    let scheme = match scheme.to_lowercase().as_str() {
+        "http" => "http",
+        "https" => "https",
+        "socks5" | "socks5h" => "socks5h",
+        _ => return None,
+    };
+    Url::parse(&format!("{scheme}://{rest}")).ok()
 }
 
 fn in_either_case(name: &str) -> Option<String> {
@@ -89,7 +125,11 @@ impl Network {
                 root_cause(&error.without_url())
             ))
         };
-        let mut builder = Client::builder()
+        let proxies = self.proxies.clone();
+        let proxy =
+            Proxy::custom(move |url| proxies.for_address(&url.as_str().parse().ok()?).ok()?);
+
+        Client::builder()
             .user_agent(concat!("terraform-doctor/", env!("CARGO_PKG_VERSION")))
             .http1_only()
             .redirect(Policy::none())
@@ -97,15 +137,9 @@ impl Network {
             .timeout(silence)
             .pool_max_idle_per_host(idle_connections_per_host())
             .tls_backend_preconfigured(self.trust.tls_config()?)
-            .no_proxy();
-
-        let http = self.proxies.for_scheme("http")?.map(Proxy::http);
-        let https = self.proxies.for_scheme("https")?.map(Proxy::https);
-        for proxy in http.into_iter().chain(https) {
-            let exceptions = NoProxy::from_string(&self.proxies.exceptions());
-            builder = builder.proxy(proxy.map_err(not_set_up)?.no_proxy(exceptions));
-        }
-        builder.build().map_err(not_set_up)
+            .proxy(proxy)
+            .build()
+            .map_err(not_set_up)
     }
 }
 
@@ -118,5 +152,32 @@ pub fn idle_connections_per_host() -> usize {
         0
     } else {
         usize::MAX
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_exceptions_are_read_as_go_reads_them() {
+        for (exceptions, address, is_proxied) in [
+            ("a.test:8080", "http://a.test:8080/", false),
+            ("a.test:8080", "http://a.test/", true),
+            ("b.test, a.test:443", "https://x.a.test/", false),
+            ("*.a.test", "https://x.a.test/", false),
+            ("*", "http://10.0.0.1/", false),
+            ("b.test", "http://127.0.0.2/", false),
+        ] {
+            let proxy = Some("HTTP://proxy.test".to_owned());
+            let proxies = Proxies {
+                http: proxy.clone(),
+                https: proxy,
+                exceptions: Some(exceptions.into()),
+            };
+
+            let chosen = proxies.for_address(&address.parse().unwrap()).unwrap();
+            assert_eq!(chosen.is_some(), is_proxied, "{exceptions} {address}");
+        }
     }
 }

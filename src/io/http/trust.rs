@@ -1,7 +1,8 @@
 //! Which certificates of servers are trusted.
 //!
 //! Go, and so Terraform, accepts a server whose own certificate is among the trusted ones. rustls refuses one that
-//! calls itself an authority, as those of `openssl req -x509` do. That case is judged here.
+//! calls itself an authority, as those of `openssl req -x509` do, and lets one that does not vouch for others. Both cases are
+//! judged here.
 
 use std::sync::{Arc, OnceLock};
 use std::{env, fs};
@@ -15,7 +16,7 @@ use rustls::server::ParsedCertificate;
 use rustls::{
     CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
 };
-use x509_parser::parse_x509_certificate;
+use x509_parser::prelude::{X509Certificate, X509Version, parse_x509_certificate};
 
 use super::urls::HttpError;
 use crate::value::source::decode;
@@ -69,7 +70,7 @@ impl Trust {
         let mut named = match &self.authorities {
             Authorities::System => Vec::new(),
             Authorities::SystemAnd(pem) | Authorities::Only(pem) => certificates_in(pem.as_bytes())
-                .filter(|found| found.iter().all(|der| parse_x509_certificate(der).is_ok()))
+                .filter(|found| found.iter().all(|der| parsed(der).is_some()))
                 .ok_or_else(|| {
                     HttpError("the backend's CA certificates are not certificates in PEM".into())
                 })?,
@@ -80,10 +81,9 @@ impl Trust {
         if let Some(path) = file.filter(|_| !matches!(self.authorities, Authorities::Only(_))) {
             let pem = fs::read(path)
                 .map_err(|error| HttpError(format!("SSL_CERT_FILE cannot be read: {error}")))?;
-            named.extend(
-                certificates_in(&pem)
-                    .ok_or_else(|| HttpError("SSL_CERT_FILE is not PEM".into()))?,
-            );
+            let found = certificates_in(&pem)
+                .ok_or_else(|| HttpError("SSL_CERT_FILE is not PEM".into()))?;
+            named.extend(found.into_iter().filter(|der| parsed(der).is_some()));
         }
         Ok(named)
     }
@@ -93,6 +93,15 @@ fn certificates_in(pem: &[u8]) -> Option<Certificates> {
     let found: Result<Certificates, _> =
         CertificateDer::pem_slice_iter(decode(pem).as_bytes()).collect();
     found.ok().filter(|found| !found.is_empty())
+}
+
+fn parsed<'a>(der: &'a CertificateDer) -> Option<X509Certificate<'a>> {
+    Some(parse_x509_certificate(der).ok()?.1)
+}
+
+/// One of the first version has no way to say that it is an authority.
+fn may_sign(certificate: &X509Certificate) -> bool {
+    certificate.is_ca() || certificate.version() == X509Version::V1
 }
 
 #[derive(Debug)]
@@ -120,6 +129,36 @@ impl Verifier {
         Ok(verifier.map_err(|error| Error::General(error.to_string()))?)
     }
 
+    /// The named certificates whose key has signed this one.
+    fn named_issuers<'a>(
+        &'a self,
+        der: &'a CertificateDer,
+    ) -> impl Iterator<Item = X509Certificate<'a>> {
+        let certificate = parsed(der);
+        let others = self
+            .named
+            .iter()
+            .filter(move |named| *named != der)
+            .filter_map(parsed);
+        others.filter(move |issuer| {
+            certificate.as_ref().is_some_and(|certificate| {
+                certificate.issuer() == issuer.subject()
+                    && certificate
+                        .verify_signature(Some(issuer.public_key()))
+                        .is_ok()
+            })
+        })
+    }
+
+    fn has_named_authority(&self, der: &CertificateDer) -> bool {
+        let mut issuers = self.named_issuers(der);
+        issuers.any(|issuer| {
+            may_sign(&issuer)
+                && issuer.validity().is_valid()
+                && matches!(issuer.name_constraints(), Ok(None))
+        })
+    }
+
     fn trusts_itself(&self, certificate: &CertificateDer) -> bool {
         self.named.contains(certificate)
             || (self.trusts_system
@@ -129,10 +168,9 @@ impl Verifier {
     }
 }
 
-/// What is left to check of a certificate that needs no issuer.
+/// What is left to check of a certificate that is trusted, or whose issuer is.
 fn check_alone(der: &CertificateDer, name: &ServerName, now: UnixTime) -> Result<(), Error> {
-    let (_, certificate) =
-        parse_x509_certificate(der).map_err(|_| CertificateError::BadEncoding)?;
+    let certificate = parsed(der).ok_or(CertificateError::BadEncoding)?;
     let now = now.as_secs().cast_signed();
     if now < certificate.validity().not_before.timestamp() {
         return Err(CertificateError::NotValidYet.into());
@@ -167,17 +205,26 @@ impl ServerCertVerifier for Verifier {
             .of_chains
             .get_or_init(|| self.verifier_of_chains())
             .clone()?;
-        match of_chains.verify_server_cert(own, intermediates, name, ocsp_response, now) {
-            Err(_) if self.trusts_itself(own) => {
+        let verdict = of_chains.verify_server_cert(own, intermediates, name, ocsp_response, now);
+        let calls_itself_authority = || parsed(own).is_some_and(|own| own.is_ca());
+        let mut issuers = [own]
+            .into_iter()
+            .chain(intermediates)
+            .flat_map(|der| self.named_issuers(der));
+
+        match verdict {
+            Ok(_) if issuers.any(|issuer| !may_sign(&issuer)) => {
+                Err(CertificateError::UnknownIssuer.into())
+            }
+            Err(_)
+                if self.trusts_itself(own)
+                    || (calls_itself_authority() && self.has_named_authority(own)) =>
+            {
                 check_alone(own, name, now).map(|()| ServerCertVerified::assertion())
             }
-            Err(Error::InvalidCertificate(CertificateError::Other(cause)))
-                if cause.to_string().contains("CaUsedAsEndEntity") =>
-            {
-                Err(Error::General(
-                    "its certificate is not trusted; name it in SSL_CERT_FILE".into(),
-                ))
-            }
+            Err(_) if calls_itself_authority() => Err(Error::General(
+                "its certificate is not trusted; name it in SSL_CERT_FILE".into(),
+            )),
             verdict => verdict,
         }
     }

@@ -1,12 +1,21 @@
 //! Addresses and causes, in a form that is safe to show.
 
 use std::error::Error;
+use std::fmt;
 
 use url::Url;
 
 /// Why a request failed, as a sentence that is safe to show.
 #[derive(Clone, Debug)]
 pub struct HttpError(pub String);
+
+impl fmt::Display for HttpError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl Error for HttpError {}
 
 /// A URL without the parts that may hold a credential.
 pub fn shown(url: &Url) -> String {

@@ -120,12 +120,12 @@ fn save(response: Response) -> Result<File, String> {
 
 /// `checksum` is `KIND:HEX`, or just the digits, whose number tells the kind.
 fn check_sum(file: &File, checksum: &str) -> Result<(), String> {
-    let expected = checksum.rsplit(':').next().unwrap_or_default();
-    let found = match expected.len() {
-        32 => hash_of::<Md5>(file),
-        40 => hash_of::<Sha1>(file),
-        64 => hash_of::<Sha256>(file),
-        128 => hash_of::<Sha512>(file),
+    let (kind, expected) = checksum.split_once(':').unwrap_or(("", checksum));
+    let found = match (kind, expected.len()) {
+        ("md5", _) | ("", 32) => hash_of::<Md5>(file),
+        ("sha1", _) | ("", 40) => hash_of::<Sha1>(file),
+        ("sha256", _) | ("", 64) => hash_of::<Sha256>(file),
+        ("sha512", _) | ("", 128) => hash_of::<Sha512>(file),
         _ => return Err("its archive has a kind of `checksum` that is not supported".into()),
     };
 

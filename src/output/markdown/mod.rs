@@ -7,3 +7,4 @@ mod roots;
 mod table;
 
 pub use self::page::render;
+pub use self::table::code;

@@ -13,9 +13,10 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use colored::control::SHOULD_COLORIZE;
 
 use crate::model::finding::{Excerpt, Finding, Severity};
-use crate::syntax::lexical::{Lexed, lex};
+use crate::syntax::lexical::{Lexed, lex_secrets};
 use crate::syntax::mask;
 use crate::value::source::{Source, Span};
+use crate::value::words::clip_start;
 use crate::value::words::{clip, printable};
 
 /// How many characters of a line are shown before the marked part, in it, and after it.
@@ -79,7 +80,7 @@ impl ExcerptRenderer {
             .entry(Arc::as_ptr(&span.source))
             .or_insert_with(|| LexedFile {
                 _source: Arc::clone(&span.source),
-                lexed: lex(&span.source.text),
+                lexed: lex_secrets(&span.source.text),
             });
 
         let Range { start, end } = span.range;
@@ -155,17 +156,6 @@ fn prepare(line: &MarkedLine) -> MarkedLine {
 /// Printable text, in which a tab is four spaces and not an escape.
 fn printable_with_spaces(text: &str) -> String {
     printable(&text.replace('\t', "    ")).into_owned()
-}
-
-/// At most the last `most` characters, after an ellipsis if more were cut.
-fn clip_start(text: &str, most: usize) -> String {
-    let excess = text.chars().count().saturating_sub(most);
-    if excess == 0 {
-        return text.to_owned();
-    }
-
-    let kept: String = text.chars().skip(excess).collect();
-    format!("…{kept}")
 }
 
 #[cfg(test)]

@@ -11,7 +11,9 @@ use colored::{Color, Colorize};
 
 use super::excerpt::ExcerptRenderer;
 use super::page::{Page, SHOWN};
-use crate::model::finding::{Finding, Severity};
+use crate::model::finding::{Finding, Related, Severity};
+use crate::output::next_steps::roots_of;
+use crate::output::report::{Report, tally_by_rule};
 use crate::rules::RULES;
 use crate::value::source::Position;
 use crate::value::words::{count, printable};
@@ -38,8 +40,8 @@ impl DisplayLimits {
     fn of(severity: Severity) -> Self {
         match severity {
             Severity::Error => Self {
-                diagnostics: 2 * SHOWN,
-                one_line_findings: 4 * SHOWN,
+                diagnostics: SHOWN,
+                one_line_findings: 2 * SHOWN,
                 other_places: SHOWN,
             },
             Severity::Warning => Self {
@@ -59,20 +61,18 @@ impl DisplayLimits {
 /// How many of the roots that a finding affects are listed without `--all`.
 const ROOTS_SHOWN: usize = 3;
 
-/// What the findings of one section have in common. Sections are printed in this order, so errors
-/// and the first rules of the table come last, next to the totals, where a terminal leaves them in
-/// view.
+/// What the findings of one section have in common.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct SectionKey {
     severity: Severity,
-    rule_index: Reverse<Option<usize>>,
+    rule_index: Option<usize>,
 }
 
 impl SectionKey {
     fn of(finding: &Finding) -> Self {
         Self {
             severity: finding.severity,
-            rule_index: Reverse(RULES.iter().position(|rule| rule.id == finding.rule)),
+            rule_index: RULES.iter().position(|rule| rule.id == finding.rule),
         }
     }
 }
@@ -106,7 +106,7 @@ impl<'a> DiagnosticKey<'a> {
     }
 }
 
-/// Puts together the findings that say the same thing. The largest group comes first.
+/// Puts together the findings that say the same thing. The group with the most roots comes first.
 fn group_alike(findings: Vec<&Finding>) -> Vec<Vec<&Finding>> {
     let mut by_key: BTreeMap<DiagnosticKey, Vec<&Finding>> = BTreeMap::new();
     for finding in findings {
@@ -115,8 +115,14 @@ fn group_alike(findings: Vec<&Finding>) -> Vec<Vec<&Finding>> {
     }
 
     let mut groups: Vec<Vec<&Finding>> = by_key.into_values().collect();
-    groups.sort_by_key(|group| Reverse(group.len()));
+    groups.sort_by_cached_key(|group| Reverse((roots_of(group.iter().copied()), group.len())));
     groups
+}
+
+/// Whether it says no more than that states were not asked for.
+fn only_lacks_remote(report: &Report, finding: &Finding) -> bool {
+    let is_plain = finding.notes.is_empty() && finding.commands == [report.remote_command.as_str()];
+    is_plain && finding.is_blind_spot() && finding.is_about_state() && !report.is_selection
 }
 
 /// The blank margin of a diagnostic, which is as wide as the line number of its excerpt.
@@ -141,17 +147,46 @@ impl Gutter {
 }
 
 impl Page {
-    /// Prints a section for each rule and severity.
-    pub(super) fn findings(&mut self, findings: &[Finding]) {
+    /// Prints a section for each rule and severity: errors first, and of those the one with the most roots.
+    pub(super) fn findings(&mut self, report: &Report) {
+        let (mut counted, mut unread_states) = (Vec::new(), None);
         let mut sections: BTreeMap<SectionKey, Vec<&Finding>> = BTreeMap::new();
-        for finding in findings {
-            let key = SectionKey::of(finding);
-            sections.entry(key).or_default().push(finding);
+        for finding in report.outstanding() {
+            if !self.all && report.only_counts(finding) {
+                counted.push(finding);
+            } else if !self.all && only_lacks_remote(report, finding) {
+                unread_states = Some(finding);
+            } else {
+                sections
+                    .entry(SectionKey::of(finding))
+                    .or_default()
+                    .push(finding);
+            }
         }
 
+        let mut sections = Vec::from_iter(sections);
+        sections.sort_by_cached_key(|(key, findings)| {
+            Reverse((key.severity, roots_of(findings.iter().copied())))
+        });
         let mut excerpts = ExcerptRenderer::default();
         for (key, findings) in sections {
             self.findings_of_rule(findings, &DisplayLimits::of(key.severity), &mut excerpts);
+        }
+
+        if let Some(finding) = unread_states {
+            self.headline(finding, &format!("{}; --remote reads it", finding.message));
+        }
+        if !counted.is_empty() {
+            let title = format!("{}:", count(counted.len(), "note"))
+                .color(colour(Severity::Note))
+                .bold();
+            self.line(format_args!(
+                "{title} {}; --all shows them",
+                tally_by_rule(&counted)
+            ));
+        }
+        if unread_states.is_some() || !counted.is_empty() {
+            self.line("");
         }
     }
 
@@ -232,10 +267,44 @@ impl Page {
             self.resources(indent, &finding.resources);
         }
 
-        if !finding.related.is_empty() {
+        let related = self.count_by_cause(gutter, finding);
+        if !related.is_empty() {
             self.footer(gutter, "see", "");
-            self.list(indent, &finding.related, SHOWN, ToString::to_string);
+            self.list(indent, &related, SHOWN, ToString::to_string);
         }
+    }
+
+    /// Thousands of calls may have a few sources. It returns the places that are still to be listed.
+    fn count_by_cause<'a>(&mut self, gutter: &Gutter, finding: &'a Finding) -> Vec<&'a Related> {
+        let Some(summary) = finding
+            .summary
+            .as_ref()
+            .filter(|summary| summary.places.len() > SHOWN)
+        else {
+            return finding.related.iter().collect();
+        };
+
+        let mut by_cause: BTreeMap<&str, usize> = BTreeMap::new();
+        for cause in summary.places.iter().flat_map(|place| &place.cause) {
+            *by_cause.entry(cause).or_default() += 1;
+        }
+        let mut causes = Vec::from_iter(by_cause);
+        causes.sort_by_key(|(_, calls)| Reverse(*calls));
+        if !causes.is_empty() {
+            self.footer(gutter, "from", &count(causes.len(), "source"));
+            self.list(
+                &gutter.list_indent,
+                &causes,
+                2 * SHOWN,
+                |(source, calls)| format!("{}: {source}", count(*calls, "call")),
+            );
+        }
+
+        let places = finding.related.iter().zip(&summary.places);
+        places
+            .filter(|(_, place)| self.all || place.cause.is_none())
+            .map(|(related, _)| related)
+            .collect()
     }
 
     /// Lists the roots of a finding that has several. A summary, which has a related location for

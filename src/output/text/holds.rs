@@ -5,7 +5,7 @@
 use super::page::Page;
 use crate::model::hold::HoldKind;
 use crate::output::report::Report;
-use crate::value::words::{count, printable};
+use crate::value::words::count;
 
 const STEPS_FROM_0_11: [&str; 4] = [
     "Apply with Terraform 0.11.15, and run `terraform 0.12checklist`.",
@@ -36,10 +36,7 @@ impl Page {
 
         if let Some(held) = held_repairs(report, HoldKind::Pin) {
             self.line(match &report.move_pins_command {
-                Some(command) => format!(
-                    "{held} held by pins. `{}` moves the pins that can move, and says why the others cannot.",
-                    printable(command)
-                ),
+                Some(_) => format!("{held} held by pins."),
                 None => format!("{held} held by pins that --move-pins leaves."),
             });
         }

@@ -1,4 +1,4 @@
-//! The order of the parts of a text report. What matters most comes last, where a terminal leaves it in view.
+//! The order of the parts of a text report. It ends with the verdicts and the next steps, which a terminal leaves in view.
 
 use super::page::Page;
 use crate::output::report::{Report, Stage};
@@ -26,9 +26,9 @@ pub fn render(report: &Report, show_long_lists: bool) -> String {
         page.line("");
     }
 
-    page.findings(report.outstanding());
+    page.findings(report);
     page.coverage(&report.coverage);
-    page.verdicts(&report.roots);
+    page.verdicts(report);
     page.upgrades(&report.roots);
     page.closing(report);
     page.text

@@ -8,6 +8,8 @@ mod layout;
 mod page;
 mod summary;
 mod upgrades;
+mod verdicts;
 
 pub use self::layout::{plan, render};
+pub(super) use self::page::Page;
 pub use self::summary::totals;

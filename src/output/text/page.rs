@@ -10,7 +10,7 @@ pub const SHOWN: usize = 5;
 
 pub struct Page {
     pub text: String,
-    all: bool,
+    pub all: bool,
     /// Whether anything was left out.
     pub was_cut: bool,
 }

@@ -1,17 +1,16 @@
-//! The end of the report: the table of platforms, the verdict on each root, and the totals.
+//! The end of the report: the table of platforms, the totals and the next steps.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use semver::Version;
-
 use colored::{Color, Colorize};
+use semver::Version;
 
 use super::findings::colour;
 use super::page::{Page, SHOWN};
 use crate::model::finding::Severity;
-use crate::model::verdict::{PartVerdict, RootVerdict, Status};
+use crate::model::verdict::RootVerdict;
 use crate::output::coverage::{COVERED, CoverageRow};
+use crate::output::next_steps::{NextStep, next_steps};
 use crate::output::report::{Report, Stage, tally};
 use crate::value::platform::Platform;
 use crate::value::words::{and, count, join, printable};
@@ -141,70 +140,6 @@ impl Page {
         self.line("");
     }
 
-    pub(super) fn verdicts(&mut self, roots: &[RootVerdict]) {
-        if roots.is_empty() {
-            return;
-        }
-
-        self.roots_with(Status::Ready, roots, Color::Green, SHOWN);
-        self.roots_with(Status::NotChecked, roots, Color::Yellow, SHOWN);
-        self.roots_with(Status::Blocked, roots, Color::Red, 4 * SHOWN);
-        self.part_totals(roots);
-        self.upgrade_routes(roots);
-        self.line("");
-    }
-
-    fn roots_with(&mut self, status: Status, roots: &[RootVerdict], colour: Color, most: usize) {
-        let mut by_standing: BTreeMap<_, Vec<&RootVerdict>> = BTreeMap::new();
-        for root in roots.iter().filter(|root| root.status == status) {
-            let verified = root.verified.filter(|_| status != Status::Blocked);
-            let key = (Reverse(verified), root.standing());
-            by_standing.entry(key).or_default().push(root);
-        }
-
-        for ((_, standing), mut roots) in by_standing {
-            // The list may be cut.
-            roots.sort_by_key(|root| root.losses().is_none());
-            let title = format!("{standing}: {}", count(roots.len(), "root"));
-            self.line(title.bold().color(colour));
-            self.list("  ", &roots, most, |root| verdict_line(root));
-        }
-    }
-
-    /// The lists above may be cut, so where the two verdicts differ they are also counted.
-    fn part_totals(&mut self, roots: &[RootVerdict]) {
-        let differs = roots
-            .iter()
-            .any(|root| root.configuration.status != root.state.status && !root.is_narrowed());
-        if roots.len() == 1 || !differs {
-            return;
-        }
-
-        let configurations = roots.iter().map(|root| &root.configuration);
-        let states = roots.iter().map(|root| &root.state);
-        self.line(format_args!(
-            "{} {}",
-            "configuration:".bold(),
-            count_parts(configurations)
-        ));
-        self.line(format_args!("{} {}", "state:".bold(), count_parts(states)));
-    }
-
-    fn upgrade_routes(&mut self, roots: &[RootVerdict]) {
-        let mut by_route: BTreeMap<String, Vec<&RootVerdict>> = BTreeMap::new();
-        for root in roots {
-            if let Some(route) = root.route() {
-                by_route.entry(route).or_default().push(root);
-            }
-        }
-
-        for (route, roots) in by_route {
-            let title = format!("upgrade stops for {}:", count(roots.len(), "root"));
-            self.line(format_args!("{} {route}", title.bold()));
-            self.list("  ", &roots, 3, |root| root.path.to_string());
-        }
-    }
-
     pub(super) fn closing(&mut self, report: &Report) {
         let totals_colour = match report
             .outstanding()
@@ -237,50 +172,19 @@ impl Page {
         if self.was_cut {
             self.line("Long lists were cut; --all shows them whole.");
         }
-    }
-}
-
-fn verdict_line(root: &RootVerdict) -> String {
-    let mut details = Vec::new();
-    if root.is_narrowed() && root.status == Status::NotChecked {
-        details.push(format!("not seen: {}", root.reason()));
-    } else if root.is_narrowed() {
-        details.push(root.reason());
-    } else if root.status != Status::Ready {
-        let (configuration, state) = (root.configuration.describe(), root.state.describe());
-        details.push(format!("configuration {configuration}, state {state}"));
-    } else if root.excludes_target {
-        details.push(root.reason());
+        self.next_steps(report);
     }
 
-    details.extend(root.losses());
-
-    let environments = root.environments.iter();
-    let environments = environments.map(|found| format!("{} {}", found.name, found.status.name()));
-    if !root.environments.is_empty() {
-        details.push(format!("environments: {}", join(environments, ", ")));
+    fn next_steps(&mut self, report: &Report) {
+        let steps = next_steps(report);
+        if !steps.is_empty() {
+            self.line(format_args!("\n{}", "Next:".bold()));
+        }
+        for NextStep { command, effect } in steps {
+            self.line(format_args!("  {}:", printable(&effect)));
+            self.line(format_args!("    {}", printable(&command).green()));
+        }
     }
-
-    if details.is_empty() {
-        return root.path.to_string();
-    }
-    format!("{}  ({})", root.path, details.join("; "))
-}
-
-/// As in "12 ready, 3 blocked".
-fn count_parts<'a>(parts: impl Iterator<Item = &'a PartVerdict>) -> String {
-    let mut counts: BTreeMap<_, usize> = BTreeMap::new();
-    for part in parts {
-        *counts
-            .entry((Reverse(part.status), part.name()))
-            .or_default() += 1;
-    }
-    join(
-        counts
-            .iter()
-            .map(|((_, name), roots)| format!("{roots} {name}")),
-        ", ",
-    )
 }
 
 /// Text that is padded to the width of a platform's column.
@@ -289,32 +193,13 @@ fn cell(text: &str, platform: &Platform) -> String {
     format!("{text:width$}")
 }
 
-/// What `fix` can do, would do, or did.
+/// What `fix` would do, or did.
 fn about_repairs(report: &Report) -> Option<String> {
-    let command = printable(&report.fix_command);
-    if report.stage == Stage::Scanned {
-        let fixable = report
-            .findings
-            .iter()
-            .filter(|finding| finding.offered_fix().is_some())
-            .count();
-        return (fixable > 0).then(|| {
-            format!(
-                "`{command}` repairs {}; `plan` shows how.",
-                count(fixable, "finding")
-            )
-        });
-    }
-
-    if report.changes.is_empty() {
-        Some("Nothing to change.".to_owned())
-    } else if report.stage == Stage::Planned {
-        Some(format!(
-            "Nothing was written. `{command}` changes {}.",
-            count(report.changes.len(), "file")
-        ))
-    } else {
-        Some(repair_counts(report))
+    match report.stage {
+        Stage::Scanned => None,
+        _ if report.changes.is_empty() => Some("Nothing to change.".to_owned()),
+        Stage::Planned => Some("Nothing was written.".to_owned()),
+        Stage::Applied => Some(repair_counts(report)),
     }
 }
 

@@ -14,18 +14,17 @@ use similar::{DiffTag, TextDiff};
 use super::description::{Description, Hunk};
 use crate::lockfile::{self, LockEntry};
 use crate::repair::plan::TextChange;
-use crate::syntax::lexical::{Lexed, lex, lex_template};
+use crate::syntax::lexical::{Lexed, lex_secrets, lex_template};
 use crate::syntax::mask;
-use crate::value::constraint::{Constraint, Dialect};
 use crate::value::source::Source;
 
 pub fn describe_configuration(change: &TextChange) -> Description {
-    describe_with(change, lex, Shown::Changed)
+    describe_with(change, lex_secrets, Shown::Changed)
 }
 
 /// A migration cuts up and joins the user's own strings, so a literal that changes may be a secret.
 pub fn describe_migration(change: &TextChange) -> Description {
-    describe_with(change, lex, Shown::ProviderAddresses)
+    describe_with(change, lex_secrets, Shown::None)
 }
 
 pub fn describe_template(change: &TextChange) -> Description {
@@ -78,12 +77,12 @@ fn describe_with(change: &TextChange, lex: fn(&str) -> Lexed, shown: Shown) -> D
     describe(&before, &after)
 }
 
-/// Which literals are shown, apart from version constraints.
+/// Which of the literals that may be secrets are shown.
 #[derive(Clone, Copy)]
 enum Shown {
     /// Those that the change adds or removes.
     Changed,
-    ProviderAddresses,
+    None,
 }
 
 /// The file before the change, or after it.
@@ -147,19 +146,7 @@ impl<'a> Side<'a> {
             .collect()
     }
 
-    /// A version constraint is always shown, since a fix may move it.
     fn may_show(&self, range: &Range<usize>, balance: &LiteralBalance) -> bool {
-        let literal = &self.source.text[range.clone()];
-        let text_before = self.source.text[..range.start].trim_end_matches(['"', '=', ' ']);
-        let is_version = text_before.ends_with("version")
-            && Constraint::parse(literal, Dialect::Provider).is_ok();
-
-        is_version
-            || match self.shown {
-                Shown::Changed => balance[literal] != 0,
-                Shown::ProviderAddresses => {
-                    ["hashicorp/template", "hashicorp/cloudinit"].contains(&literal)
-                }
-            }
+        matches!(self.shown, Shown::Changed) && balance[&self.source.text[range.clone()]] != 0
     }
 }

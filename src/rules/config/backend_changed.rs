@@ -4,6 +4,7 @@ use crate::model::finding::{Finding, Location, RuleId, Severity, Tag};
 use crate::model::policy::Need;
 use crate::model::root::Root;
 use crate::model::whereabouts::{EarlierBackend, EarlierState, When};
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule, command};
 use crate::value::path::FilePath;
 use crate::value::words::count;
@@ -22,7 +23,16 @@ pub const RULE: Rule = Rule {
         only `-backend-config` has overridden is no change.",
     tags: &[Tag::State],
     needs: &[Need::Places],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The key was `app.tfstate` at the last `init`.",
+    input: fixture!("backend-changed/fires", ["backend.tf"], listed: [".terraform/terraform.tfstate"]),
+    repair: Repair::ByHand(&["terraform init -migrate-state"]),
+    solution: "Let `init` copy the state to the new key.",
+    repaired: fixture!("backend-changed/example-repaired", [], listed: [".terraform/terraform.tfstate"]),
 };
 
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {

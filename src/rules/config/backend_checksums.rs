@@ -5,6 +5,7 @@ use semver::Version;
 use crate::config::backend::BackendConfig;
 use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::root::Root;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::syntax::eval::Value;
 use crate::value::release::Tool;
@@ -22,7 +23,16 @@ pub const RULE: Rule = Rule {
         A root that is shown to run such a release already is not reported, since its store has accepted them.",
     tags: &[Tag::State],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The state is in a store outside AWS, and nothing shows which release has written it.",
+    input: fixture!("backend-checksums/fires", ["backend.tf"]),
+    repair: Repair::ByHand(&["export AWS_REQUEST_CHECKSUM_CALCULATION=when_required"]),
+    solution: "Turn the checksums off if the store refuses them, and require the release once it works.",
+    repaired: fixture!("backend-checksums/example-repaired", ["backend.tf"]),
 };
 
 const UNLESS_SKIPPED: Version = Version::new(1, 6, 0);

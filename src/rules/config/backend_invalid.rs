@@ -8,6 +8,7 @@ use crate::known::features::{self, Feature, Situation};
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::fix::Fix;
 use crate::model::root::Root;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule, command};
 use crate::value::path::normalize;
 
@@ -33,7 +34,17 @@ pub const RULE: Rule = Rule {
         override files.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This backend has `assume_role` as a block, which is how the AWS provider takes \
+        it.",
+    input: fixture!("backend-invalid/example", ["main.tf"]),
+    repair: Repair::Fix,
+    solution: "`fix` makes it an object.",
+    repaired: fixture!("backend-invalid/example-repaired", ["main.tf"]),
 };
 
 const POINTER: &str = ".terraform/terraform.tfstate";

@@ -15,6 +15,7 @@ use crate::model::hold::Hold;
 use crate::model::policy::{Locking, Need};
 use crate::model::root::Root;
 use crate::model::since::Since;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::rule::RootCheck;
 use crate::rules::{Check, Context, Rule, command};
 use crate::value::source::Span;
@@ -33,7 +34,16 @@ pub const RULE: Rule = Rule {
         the digests that would go stale. Both steps need Terraform or OpenTofu 1.10.",
     tags: &[],
     needs: &[Need::Places, Need::Locking],
+    example: EXAMPLE,
     check: Check::Prepared(prepare),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The backend locks in DynamoDB, which Terraform has deprecated.",
+    input: fixture!("backend-locking/example", ["args", "backend.tf"]),
+    repair: Repair::Fix,
+    solution: "Every run now takes both locks. `--locking lockfile` later removes the table.",
+    repaired: fixture!("backend-locking/example-repaired", ["args", "backend.tf"]),
 };
 
 const FIRST_RELEASE: Version = Version::new(1, 10, 0);

@@ -10,6 +10,7 @@ use std::collections::HashMap;
 use crate::config::index::{BlockAddress, IndexedBlock, ModuleIndex, Reference, Usage};
 use crate::config::module::Module;
 use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::{Mode, ResourceAddr};
 use crate::value::release::Release;
@@ -33,7 +34,16 @@ pub const RULE: Rule = Rule {
         and keep the call. For `vapp.properties`, set `gzip = false`.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Module(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "`rendered` is already base64, and this launch template encodes it a second time.",
+    input: fixture!("cloudinit-double-encoding/example", ["main.tf"]),
+    repair: Repair::ByHand(&[]),
+    solution: "Remove the call to `base64encode()`.",
+    repaired: fixture!("cloudinit-double-encoding/example-repaired", ["main.tf"]),
 };
 
 const DOCUMENT_TYPES: [&str; 2] = ["template_cloudinit_config", "cloudinit_config"];

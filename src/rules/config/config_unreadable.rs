@@ -14,6 +14,7 @@ use crate::model::fix::{Fix, Step};
 use crate::model::root::Root;
 use crate::model::since::Since;
 use crate::model::tree::{Gap, GapKind};
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule, upgrade};
 use crate::value::source::Encoding;
 
@@ -35,7 +36,16 @@ pub const RULE: Rule = Rule {
         is an error if another file refers to it or the state has its objects.",
     tags: &[Tag::BlindSpot],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The list in this file is never closed.",
+    input: fixture!("config-unreadable/example", ["main.tf"]),
+    repair: Repair::ByHand(&[]),
+    solution: "Add the missing bracket.",
+    repaired: fixture!("config-unreadable/example-repaired", ["main.tf"]),
 };
 
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {

@@ -8,6 +8,7 @@ use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::pinned::PinnedVersion;
 use crate::model::policy::Need;
 use crate::model::root::Root;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule, quotes};
 use crate::value::addr::Provider;
 use crate::value::constraint::{Dialect, clash};
@@ -32,7 +33,20 @@ pub const RULE: Rule = Rule {
         this way raises no finding.",
     tags: &[],
     needs: &[Need::PublishedVersions],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The root needs version 2 of the `helm` provider, and the module that it calls \
+        allows only version 1.",
+    input: fixture!(
+        "constraint-conflict/example",
+        ["main.tf", "ingress/main.tf"]
+    ),
+    repair: Repair::ByHand(&[]),
+    solution: "Check that the module works with version 2, and then remove its cap.",
+    repaired: fixture!("constraint-conflict/example-repaired", ["ingress/main.tf"]),
 };
 
 fn check(_: &Context, root: &Root) -> Vec<Finding> {

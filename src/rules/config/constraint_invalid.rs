@@ -4,6 +4,7 @@
 
 use crate::config::module::Module;
 use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::release::Release;
 use crate::value::source::Span;
@@ -22,7 +23,17 @@ pub const RULE: Rule = Rule {
         A provider's `source` must have the form `NAMESPACE/TYPE` or `HOST/NAMESPACE/TYPE`.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Module(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This constraint uses the `^` operator of npm and Cargo, which Terraform does not \
+        have.",
+    input: fixture!("constraint-invalid/fires", ["main.tf"]),
+    repair: Repair::ByHand(&[]),
+    solution: "Write `~> 1.2`, which allows 1.2 and every later 1.x.",
+    repaired: fixture!("constraint-invalid/example-repaired", ["main.tf"]),
 };
 
 fn check(_: &Context, module: &Module, release: &Release) -> Vec<Finding> {

@@ -3,6 +3,7 @@
 use crate::config::declarations::Duplicate;
 use crate::config::module::Module;
 use crate::model::finding::{Finding, RuleId, Severity};
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::release::Release;
 
@@ -19,7 +20,16 @@ pub const RULE: Rule = Rule {
         duplicate.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Module(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The variable was copied to `variables.tf`, and is still in `main.tf`.",
+    input: fixture!("duplicate-declaration/fires", ["main.tf", "variables.tf"]),
+    repair: Repair::ByHand(&[]),
+    solution: "Delete one of the two.",
+    repaired: fixture!("duplicate-declaration/example-repaired", ["main.tf"]),
 };
 
 fn check(_: &Context, module: &Module, _: &Release) -> Vec<Finding> {

@@ -14,6 +14,7 @@ use crate::model::root::Root;
 use crate::model::since::Since;
 use crate::model::tree::{CallInTree, Gap, GapKind};
 use crate::modules::ModuleSource;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::{PackageSource, RemoteSource};
 use crate::value::edit::Edit;
@@ -40,7 +41,19 @@ pub const RULE: Rule = Rule {
         which is not called is an error.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This call names a folder without `./`, as Terraform 0.11 allowed.",
+    input: fixture!(
+        "module-call-invalid/example",
+        ["main.tf", "network/main.tf"]
+    ),
+    repair: Repair::Fix,
+    solution: "`fix` makes the source a local path.",
+    repaired: fixture!("module-call-invalid/example-repaired", ["main.tf"]),
 };
 
 fn check(_: &Context, root: &Root) -> Vec<Finding> {

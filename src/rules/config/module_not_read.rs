@@ -4,12 +4,16 @@
 //! left to `config-unreadable`, and folders that are certainly missing to `module-call-invalid`.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
+use crate::model::dependencies::source_name;
 use crate::model::finding::{Finding, Location, RuleId, Severity, Tag};
 use crate::model::root::Root;
 use crate::model::tree::GapKind;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule, command, summary};
+use crate::value::source::{Source, Span};
 use crate::value::words::count;
 
 pub const RULE: Rule = Rule {
@@ -19,7 +23,7 @@ pub const RULE: Rule = Rule {
     summary: "Part of a configuration was not seen",
     explanation: "Part of a root module's configuration could not be read. A remote module, \
         such as one from a registry or a Git repository, is not on disk in a fresh checkout. \
-        `--online` fetches those two kinds, and `terraform get` installs any kind. Under \
+        `--online` fetches those, archives and the modules in buckets, and `terraform get` installs any kind. Under \
         Terragrunt, a source or a generated file may depend on a command or on another unit's \
         outputs, which terraform-doctor never runs or reads.\n\n\
         Whatever seems to be missing from such a root module may be in the unread part, so \
@@ -27,20 +31,52 @@ pub const RULE: Rule = Rule {
         checked\", and never as \"ready\".",
     tags: &[Tag::BlindSpot],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Summary(check, summarise),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This root calls a module from a registry, and the module has not been installed.",
+    input: fixture!("module-not-read/example", ["main.tf"]),
+    repair: Repair::ByHand(&["terraform get"]),
+    solution: "Install the modules, which needs no backend credentials. The scan then finds \
+        them in `.terraform`.",
+    repaired: fixture!(
+        "module-not-read/example-repaired",
+        [],
+        listed: [".terraform/modules/modules.json", ".terraform/modules/vpc/main.tf"]
+    ),
 };
 
 /// How many of the commonest causes of failed fetches get a note.
 const MOST_CAUSES: usize = 5;
 
 fn check(_: &Context, root: &Root) -> Vec<Finding> {
+    let unread = root.tree.calls().filter(|call| call.callee.is_none());
+    let calls: HashMap<_, _> = unread
+        .map(|call| (place_of(&call.block.span), call.block))
+        .collect();
+    let source_at = |span| match calls.get(&place_of(span)) {
+        Some(call) => source_name(call, root.tool),
+        None => root.source_name().filter(|_| root.tree.lacks_source),
+    };
+
     root.tree
         .gaps
         .iter()
         .filter(|gap| !matches!(gap.kind, GapKind::Cycle | GapKind::Refused))
         .filter(|gap| !root.lacks_folder(gap))
-        .map(|gap| summary::part(root, Location::from(&gap.span), &gap.reason))
+        .map(|gap| Finding {
+            topic: source_at(&gap.span)
+                .filter(|_| gap.kind != GapKind::Generated)
+                .map(|name| name.source),
+            ..summary::part(root, Location::from(&gap.span), &gap.reason)
+        })
         .collect()
+}
+
+fn place_of(span: &Span) -> (*const Source, usize) {
+    (Arc::as_ptr(&span.source), span.range.start)
 }
 
 fn summarise(cx: &Context, parts: Vec<summary::Part>) -> Finding {

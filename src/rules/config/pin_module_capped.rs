@@ -2,9 +2,10 @@
 //!
 //! Modules that `init` downloaded are passed over, since the user cannot edit them here.
 
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::root::{ModuleConstraint, Root};
 use crate::model::tree::ModuleNode;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::Provider;
 
@@ -18,9 +19,19 @@ pub const RULE: Rule = Rule {
         cap in a reusable module holds back every root module that calls it.\n\n\
         A reusable module should give only the lowest version that it needs, as in `>= 3.0`, \
         and leave the cap to the root module.",
-    tags: &[],
+    tags: &[Tag::Advice],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The reusable module `m` keeps every root that calls it on version 3 of the AWS \
+        provider.",
+    input: fixture!("pin-module-capped/fires", ["main.tf", "m/main.tf"]),
+    repair: Repair::ByHand(&[]),
+    solution: "Give only the oldest version that the module works with.",
+    repaired: fixture!("pin-module-capped/example-repaired", ["m/main.tf"]),
 };
 
 fn check(_: &Context, root: &Root) -> Vec<Finding> {

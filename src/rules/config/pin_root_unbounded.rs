@@ -4,8 +4,9 @@
 //! use, a cap in any of them will do. Nothing is reported if the cap could be in an unread file.
 
 use crate::config::module::LocalProvider;
-use crate::model::finding::{Finding, Location, RuleId, Severity};
+use crate::model::finding::{Finding, Location, RuleId, Severity, Tag};
 use crate::model::root::Root;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::Provider;
 
@@ -20,9 +21,18 @@ pub const RULE: Rule = Rule {
         version in use.\n\n\
         A root module should give a constraint such as `~> 3.0`, which allows every 3.x release \
         but not 4.0.",
-    tags: &[],
+    tags: &[Tag::Advice],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This root allows every future major version of the AWS provider.",
+    input: fixture!("pin-root-unbounded/fires", ["main.tf"]),
+    repair: Repair::ByHand(&[]),
+    solution: "Allow only the major version that you have tested.",
+    repaired: fixture!("pin-root-unbounded/example-repaired", ["main.tf"]),
 };
 
 fn check(_: &Context, root: &Root) -> Vec<Finding> {

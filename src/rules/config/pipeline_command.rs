@@ -8,6 +8,7 @@ use crate::known::features::{self, Feature};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::policy::Need;
 use crate::model::root::Root;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::release::Release;
 
@@ -27,7 +28,19 @@ pub const RULE: Rule = Rule {
         warning, since that job may stay on its release.",
     tags: &[],
     needs: &[Need::Pipelines],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This job gives `plan` a folder, as releases before 0.15 allowed.",
+    input: fixture!("pipeline-command/example", [".github/workflows/plan.yml"]),
+    repair: Repair::ByHand(&[]),
+    solution: "Name the folder with `-chdir`.",
+    repaired: fixture!(
+        "pipeline-command/example-repaired",
+        [".github/workflows/plan.yml"]
+    ),
 };
 
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {
@@ -39,7 +52,7 @@ fn check(cx: &Context, root: &Root) -> Vec<Finding> {
     for job in cx
         .model
         .jobs
-        .iter()
+        .near(&root.dir)
         .filter(|job| !job.commands.is_empty() && job.may_run_in(&root.dir))
     {
         findings.extend(

@@ -16,6 +16,7 @@ use crate::model::hold::Hold;
 use crate::model::policy::Need;
 use crate::model::root::Root;
 use crate::model::tree::ModuleNode;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::rule::RootCheck;
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::Provider;
@@ -43,7 +44,16 @@ pub const RULE: Rule = Rule {
         template provider lists the forms that it leaves.",
     tags: &[],
     needs: &[Need::TemplateMigration],
+    example: EXAMPLE,
     check: Check::Prepared(prepare),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This data source belongs to the archived provider `hashicorp/template`.",
+    input: fixture!("provider-archived/example", ["args", "main.tf", "motd.tpl"]),
+    repair: Repair::Fix,
+    solution: "A local value calls the built-in function `templatefile()`, which needs no provider.",
+    repaired: fixture!("provider-archived/example-repaired", ["args", "main.tf"]),
 };
 
 const STATE_ONLY_HELP: &str = "only the state still needs it; apply once on a platform that it was built for, which \

@@ -10,6 +10,7 @@ use crate::model::finding::{Finding, Severity};
 use crate::model::moves;
 use crate::model::root::Root;
 use crate::model::tree::ModuleNode;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::state::provider_move;
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::Provider;
@@ -32,7 +33,23 @@ pub const RULE: Rule = Rule {
         the two providers are locked at different versions.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The root uses `integrations/github`. Its module gives no source, and so uses \
+        `hashicorp/github`.",
+    input: fixture!(
+        "provider-duplicate-type/example",
+        ["main.tf", "teams/main.tf"]
+    ),
+    repair: Repair::Fix,
+    solution: "Because the rule is selected by its id, the module gets the root's source.",
+    repaired: fixture!(
+        "provider-duplicate-type/example-repaired",
+        ["teams/versions.tf"]
+    ),
 };
 
 /// The first module that needs a provider, and how that module declares it.

@@ -12,6 +12,7 @@ use crate::model::implied::{self, ImpliedProvider};
 use crate::model::moves;
 use crate::model::root::Root;
 use crate::model::since::Since;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::rule::RootCheck;
 use crate::rules::state::{provider_move, sources};
 use crate::rules::{Check, Context, Rule};
@@ -45,7 +46,17 @@ pub const RULE: Rule = Rule {
         reported.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Prepared(prepare),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This module gives no source for its provider, so Terraform looks for \
+        `hashicorp/openstack`, which does not exist.",
+    input: fixture!("provider-source-missing/example", ["main.tf"]),
+    repair: Repair::Fix,
+    solution: "The module gets a `required_providers` entry with the provider's real address.",
+    repaired: fixture!("provider-source-missing/example-repaired", ["versions.tf"]),
 };
 
 fn prepare<'a>(cx: &'a Context<'a>) -> RootCheck<'a> {

@@ -4,6 +4,7 @@ use crate::known::protocols;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::pinned::PinnedVersion;
 use crate::model::root::Root;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::Provider;
 
@@ -22,7 +23,16 @@ pub const RULE: Rule = Rule {
         speak version 4, so they work on both sides of the upgrade.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This root pins the last 1.x version of the AWS provider.",
+    input: fixture!("provider-too-old/fires", ["main.tf"]),
+    repair: Repair::ByHand(&[]),
+    solution: "Move to a version that both Terraform 0.11 and later releases can start.",
+    repaired: fixture!("provider-too-old/example-repaired", ["main.tf"]),
 };
 
 fn check(_: &Context, root: &Root) -> Vec<Finding> {

@@ -4,6 +4,7 @@ use crate::known::features::{self, Feature};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::outlook::Fault;
 use crate::model::root::Root;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 
 pub const RULE: Rule = Rule {
@@ -22,7 +23,16 @@ pub const RULE: Rule = Rule {
         instances. While there is such an error, nothing is said about what the root's plan would destroy.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The block was copied under its new name, and the old one is still there.",
+    input: fixture!("refactoring-invalid/example", ["main.tf"]),
+    repair: Repair::ByHand(&[]),
+    solution: "Delete the old block.",
+    repaired: fixture!("refactoring-invalid/example-repaired", ["main.tf"]),
 };
 
 const MOVED_BLOCK: Feature = Feature::Block {

@@ -11,6 +11,7 @@ use crate::config::mentions::Mention;
 use crate::config::module::Module;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::root::Root;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::rule::RootCheck;
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::Mode;
@@ -31,7 +32,16 @@ pub const RULE: Rule = Rule {
         may be only a part of a module, because others link to its files or Terragrunt may add to it.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Prepared(prepare),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The name of the variable is misspelt.",
+    input: fixture!("reference-undeclared/example", ["main.tf"]),
+    repair: Repair::ByHand(&[]),
+    solution: "Correct the name.",
+    repaired: fixture!("reference-undeclared/example-repaired", ["main.tf"]),
 };
 
 fn prepare<'a>(cx: &'a Context<'a>) -> RootCheck<'a> {

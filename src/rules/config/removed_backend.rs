@@ -14,6 +14,7 @@ use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::fix::Fix;
 use crate::model::root::Root;
 use crate::model::since::Since;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule, command};
 use crate::value::edit::Edit;
 use crate::value::release::{Release, Tool};
@@ -48,7 +49,17 @@ pub const RULE: Rule = Rule {
         `-backend-config`. After you change the `backend` block, run `init -reconfigure`.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This backend gives `role_arn` as an argument of its own, which Terraform 1.10 \
+        removed.",
+    input: fixture!("removed-backend/example", ["main.tf"]),
+    repair: Repair::Fix,
+    solution: "The role moves into `assume_role`.",
+    repaired: fixture!("removed-backend/example-repaired", ["main.tf"]),
 };
 
 const BOTH_LOCKS: &str = "both locks are on, so the table can go once no branch or pipeline locks only there; \

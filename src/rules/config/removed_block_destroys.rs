@@ -12,6 +12,7 @@ use crate::model::fix::Fix;
 use crate::model::root::Root;
 use crate::model::since::Since;
 use crate::model::stored::StateFile;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::release::Tool;
 use crate::value::source::Span;
@@ -32,7 +33,23 @@ pub const RULE: Rule = Rule {
         left running. That is a warning.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "OpenTofu runs this root, and is to forget a database. The root is checked \
+        against Terraform.",
+    input: fixture!(
+        "removed-block-destroys/fires",
+        ["args", ".opentofu-version", "main.tf"]
+    ),
+    repair: Repair::Fix,
+    solution: "`fix` makes the block say that the database is to stay.",
+    repaired: fixture!(
+        "removed-block-destroys/example-repaired",
+        ["args", "main.tf"]
+    ),
 };
 
 const REMOVED_BLOCK: Feature = Feature::Block {

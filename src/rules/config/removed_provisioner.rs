@@ -4,6 +4,7 @@ use crate::config::features::FeatureUse;
 use crate::config::module::Module;
 use crate::known::features::{self, Feature};
 use crate::model::finding::{Finding, RuleId, Severity};
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::release::Release;
 
@@ -22,7 +23,18 @@ pub const RULE: Rule = Rule {
         provisioner does not touch the resources that already exist.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Module(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This resource uses the `salt-masterless` provisioner. Its `connection` block is \
+        left out here.",
+    input: fixture!("removed-provisioner/example", ["main.tf"]),
+    repair: Repair::ByHand(&[]),
+    solution: "Copy the files and run the tool with the provisioners that remain. Salt must \
+        already be installed on the machine.",
+    repaired: fixture!("removed-provisioner/example-repaired", ["main.tf"]),
 };
 
 const HELP: &str = "use `provisioner \"remote-exec\"` with \

@@ -16,6 +16,7 @@ use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::fix::{Fix, Revival};
 use crate::model::root::Root;
 use crate::model::since::Since;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule, upgrade};
 use crate::value::release::Release;
 use crate::value::source::Span;
@@ -60,7 +61,16 @@ pub const RULE: Rule = Rule {
         later release has written one of those states.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This module has a quoted type constraint, and calls `list()` and `map()`.",
+    input: fixture!("removed-syntax/example", ["main.tf"]),
+    repair: Repair::Fix,
+    solution: "Each is replaced by its present form.",
+    repaired: fixture!("removed-syntax/example-repaired", ["main.tf"]),
 };
 
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {

@@ -7,6 +7,7 @@ use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::policy::Need;
 use crate::model::refactoring::Statements;
 use crate::model::root::Root;
+use crate::rules::example::{Example, Repair};
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::{Endpoint, InstanceAddr, InstanceKey, ModuleInstance};
 
@@ -23,7 +24,18 @@ pub const RULE: Rule = Rule {
         what is really lost, and this rule is silent.",
     tags: &[],
     needs: &[Need::Renames],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "A pull request renames `aws_db_instance.db` to `aws_db_instance.database`, and changes nothing else.",
+    input: None,
+    repair: Repair::BeyondFiles {
+        scan: "terraform-doctor scan --changed-since origin/main",
+    },
+    solution: "Paste the `moved` block that the finding shows into the same module.",
+    repaired: None,
 };
 
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {

@@ -5,6 +5,7 @@
 use super::advice;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::root::{ModuleConstraint, Root};
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule, upgrade};
 use crate::value::constraint::{Constraint, Dialect, clash};
 use crate::value::release::{Tool, V0_12, V0_13};
@@ -27,7 +28,16 @@ pub const RULE: Rule = Rule {
         blocks.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This root allows only Terraform 0.14, and the target is 1.9.",
+    input: fixture!("required-version/example", ["args", "main.tf"]),
+    repair: Repair::ByHand(&[]),
+    solution: "Allow the release that you are moving to.",
+    repaired: fixture!("required-version/example-repaired", ["args", "main.tf"]),
 };
 
 const NAME_THE_RELEASE: &str = "name the release that you use, or want to use, with --target";

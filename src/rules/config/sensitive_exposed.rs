@@ -11,6 +11,7 @@ use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::fix::{Fix, ProviderSince};
 use crate::model::root::Root;
 use crate::model::since::Since;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::edit::Edit;
 
@@ -35,7 +36,17 @@ pub const RULE: Rule = Rule {
         must ask for it by name or with `output -json` to see its value.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This root outputs a password. Terraform 0.14 printed it, and later releases \
+        refuse to.",
+    input: fixture!("sensitive-exposed/example", ["main.tf"]),
+    repair: Repair::Fix,
+    solution: "`fix` marks the output.",
+    repaired: fixture!("sensitive-exposed/example-repaired", ["main.tf"]),
 };
 
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {

@@ -9,6 +9,7 @@ use super::wording;
 use crate::known::features::{self, Absence, Feature};
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::root::Root;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::release::Release;
 
@@ -31,7 +32,16 @@ pub const RULE: Rule = Rule {
         them.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This root calls `strcontains()`, and is checked against Terraform 1.3.",
+    input: fixture!("unsupported-feature/example", ["args", "main.tf"]),
+    repair: Repair::ByHand(&[]),
+    solution: "Move to Terraform 1.5, or use a function that 1.3 has.",
+    repaired: fixture!("unsupported-feature/example-repaired", ["args", "main.tf"]),
 };
 
 /// The kinds of `BackendConfig` that are blocks of their own, and are judged as such.

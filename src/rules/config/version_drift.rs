@@ -14,6 +14,7 @@ use crate::known::features::{self, Situation};
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::policy::Need;
 use crate::model::root::{ModuleConstraint, Root};
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::constraint::{Constraint, Dialect};
 use crate::value::path::FilePath;
@@ -31,7 +32,9 @@ pub const RULE: Rule = Rule {
         A pin is a setting that selects the release to install. The rule reads pins from the \
         nearest `.terraform-version`, `.opentofu-version` and `.tool-versions` files. It also \
         reads the versions that are written literally in GitHub, GitLab, Bitbucket and Azure \
-        pipelines, and applies each to the folders that its job works in. It compares the pins \
+        pipelines, and applies each to the folders that its job works in. The `terraform_version` of a \
+        project in `atlantis.yaml` applies to that project's folder. The image that a Dockerfile builds on \
+        applies to the roots at or below its folder, or below the one above `docker`, `ci` or `.devcontainer`. It compares the pins \
         with each other, with `required_version`, and with the release that last wrote the \
         state. A state that is merely older than the pin is normal, and is not reported.\n\n\
         With `--target`, it also reports a pin to another minor release than the target, since the \
@@ -45,7 +48,20 @@ pub const RULE: Rule = Rule {
         unless an exact `required_version` would catch the difference.",
     tags: &[],
     needs: &[Need::Pipelines],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The version file gives developers Terraform 1.9.8, while the pipeline runs \
+        1.5.7.",
+    input: fixture!(
+        "version-drift/example",
+        ["main.tf", ".terraform-version", ".gitlab-ci.yml"]
+    ),
+    repair: Repair::ByHand(&[]),
+    solution: "Use one release everywhere.",
+    repaired: fixture!("version-drift/example-repaired", [".gitlab-ci.yml"]),
 };
 
 /// A state that was last written by a release above all those that some constraint allows.
@@ -106,7 +122,7 @@ fn jobs_that_run<'a>(cx: &'a Context, root: &Root) -> Vec<&'a Job> {
 
     cx.model
         .jobs
-        .iter()
+        .near(&root.dir)
         .map(Arc::as_ref)
         .filter(|job| job.may_run_in(&root.dir))
         .collect()

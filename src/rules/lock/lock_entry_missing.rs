@@ -7,6 +7,7 @@ use crate::model::hold::Hold;
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::model::root::Root;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::Provider;
 
@@ -28,7 +29,23 @@ pub const RULE: Rule = Rule {
         keeps the answers of earlier look-ups) or, with `--online`, the provider's registry.",
     tags: &[Tag::Lock],
     needs: &[Need::PackageHashes, Need::NewLockEntries],
+    example: EXAMPLE,
     check: Check::Lock(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The configuration requires a provider for which the lock file has no entry. \
+        `../cache` is a hash cache that an earlier run with `--online` filled.",
+    input: fixture!(
+        "lock-entry-missing/example",
+        ["args", "main.tf", ".terraform.lock.hcl"]
+    ),
+    repair: Repair::Fix,
+    solution: "The newest allowed version is locked, with its hashes.",
+    repaired: fixture!(
+        "lock-entry-missing/example-repaired",
+        [".terraform.lock.hcl"]
+    ),
 };
 
 fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {

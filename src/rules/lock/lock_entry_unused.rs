@@ -17,6 +17,7 @@ use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::model::root::Root;
 use crate::model::since::Since;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::Provider;
 use crate::value::release::Tool;
@@ -35,7 +36,23 @@ pub const RULE: Rule = Rule {
         gives no `source` may mean that provider.",
     tags: &[Tag::Lock],
     needs: &[Need::PackageHashes],
+    example: EXAMPLE,
     check: Check::Lock(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The configuration uses only the `null` provider, but the lock file also has an \
+        entry for `demo`.",
+    input: fixture!(
+        "lock-entry-unused/fires",
+        ["main.tf", ".terraform.lock.hcl"]
+    ),
+    repair: Repair::Fix,
+    solution: "The unused entry is removed.",
+    repaired: fixture!(
+        "lock-entry-unused/example-repaired",
+        [".terraform.lock.hcl"]
+    ),
 };
 
 fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {

@@ -2,6 +2,7 @@
 
 use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::root::Root;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 
 pub const RULE: Rule = Rule {
@@ -13,7 +14,16 @@ pub const RULE: Rule = Rule {
         dot of a name. The versions in such a file then pin nothing, and `init` picks the newest that are allowed.",
     tags: &[Tag::Lock],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "A download has dropped the first dot of the lock file's name.",
+    input: fixture!("lock-file-misnamed/fires", ["main.tf"], listed: ["terraform.lock.hcl"]),
+    repair: Repair::ByHand(&["git mv terraform.lock.hcl .terraform.lock.hcl"]),
+    solution: "Rename it.",
+    repaired: fixture!("lock-file-misnamed/example-repaired", [], listed: [".terraform.lock.hcl"]),
 };
 
 fn check(_: &Context, root: &Root) -> Vec<Finding> {

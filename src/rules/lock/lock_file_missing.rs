@@ -8,6 +8,7 @@ use crate::lockfile::change::LockChange;
 use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 
 pub const RULE: Rule = Rule {
@@ -23,9 +24,22 @@ pub const RULE: Rule = Rule {
         Creating the file can mean downloading every provider, so the fix is offered only if \
         you ask for it with `--select lock-file-missing`. Only then is a folder reported that may be a \
         module, because it has no backend, provider block or state.",
-    tags: &[Tag::Lock],
+    tags: &[Tag::Lock, Tag::Advice],
     needs: &[Need::PackageHashes, Need::NewLockFiles],
+    example: EXAMPLE,
     check: Check::Lock(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This root requires a provider and has no `.terraform.lock.hcl`. `../mirror` is a \
+        filesystem mirror that holds the provider for both platforms.",
+    input: fixture!("lock-file-missing/fires", ["args", "main.tf"]),
+    repair: Repair::Fix,
+    solution: "Because the rule is selected by its id, a lock file is created.",
+    repaired: fixture!(
+        "lock-file-missing/example-repaired",
+        [".terraform.lock.hcl"]
+    ),
 };
 
 fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {

@@ -5,6 +5,7 @@
 use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 
 pub const RULE: Rule = Rule {
@@ -31,7 +32,25 @@ pub const RULE: Rule = Rule {
         real hash.",
     tags: &[Tag::Lock],
     needs: &[Need::PackageHashes],
+    example: EXAMPLE,
     check: Check::Lock(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The only hash in this entry is not that of any package in the filesystem mirror \
+        `../mirror`.",
+    input: fixture!(
+        "lock-hash-mismatch/example",
+        ["args", ".terraform.lock.hcl"]
+    ),
+    repair: Repair::ByHand(&["git restore --source=HEAD~1 .terraform.lock.hcl"]),
+    solution: "Find out which side changed before you trust either. Here the history shows \
+        that the last commit put a wrong hash into the lock file, so the earlier file is \
+        restored.",
+    repaired: fixture!(
+        "lock-hash-mismatch/example-repaired",
+        ["args", ".terraform.lock.hcl"]
+    ),
 };
 
 fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {

@@ -10,6 +10,7 @@ use crate::model::fix::{Fix, Step};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::model::since::Since;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 
 pub const RULE: Rule = Rule {
@@ -25,7 +26,17 @@ pub const RULE: Rule = Rule {
         certain what was meant, the fix writes it as Terraform would.",
     tags: &[Tag::Lock, Tag::BlindSpot],
     needs: &[Need::PackageHashes],
+    example: EXAMPLE,
     check: Check::Lock(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The version and the constraint in this entry were typed by hand, and neither is \
+        in the form that Terraform writes.",
+    input: fixture!("lock-invalid/example", [".terraform.lock.hcl"]),
+    repair: Repair::Fix,
+    solution: "Both are written in their normal form, with the same meaning.",
+    repaired: fixture!("lock-invalid/example-repaired", [".terraform.lock.hcl"]),
 };
 
 fn check(_cx: &Context, lock: &Lock) -> Vec<Finding> {

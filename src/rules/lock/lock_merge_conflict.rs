@@ -5,6 +5,7 @@ use crate::model::fix::Fix;
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::model::since::Since;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::edit::Edit;
 
@@ -22,7 +23,20 @@ pub const RULE: Rule = Rule {
         between them.",
     tags: &[Tag::Lock, Tag::BlindSpot],
     needs: &[Need::PackageHashes],
+    example: EXAMPLE,
     check: Check::Lock(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "Two branches each recorded the hash of their own platform, and Git could not \
+        merge them.",
+    input: fixture!("lock-merge-conflict/example", [".terraform.lock.hcl"]),
+    repair: Repair::Fix,
+    solution: "The markers are removed, and both hashes are kept.",
+    repaired: fixture!(
+        "lock-merge-conflict/example-repaired",
+        [".terraform.lock.hcl"]
+    ),
 };
 
 fn check(_cx: &Context, lock: &Lock) -> Vec<Finding> {

@@ -9,6 +9,7 @@ use crate::model::coverage::{EntryCoverage, PlatformCoverage, ZhStatus};
 use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::platform::Platform;
 use crate::value::words::{and, count};
@@ -35,7 +36,23 @@ pub const RULE: Rule = Rule {
         provider's registry.",
     tags: &[Tag::Lock],
     needs: &[Need::PackageHashes],
+    example: EXAMPLE,
     check: Check::Lock(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This lock file was made on a Mac, and has no hash for Linux. `../mirror` is a \
+        filesystem mirror that holds the provider for both platforms.",
+    input: fixture!(
+        "lock-platform-missing/example",
+        ["args", ".terraform.lock.hcl"]
+    ),
+    repair: Repair::Fix,
+    solution: "The `h1` hash of the Linux package is added.",
+    repaired: fixture!(
+        "lock-platform-missing/example-repaired",
+        [".terraform.lock.hcl"]
+    ),
 };
 
 fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {

@@ -7,6 +7,7 @@ use crate::model::coverage::PlatformCoverage;
 use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::lock::{AssessedRelease, Lock};
 use crate::model::policy::Need;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::platform::Platform;
 
@@ -26,7 +27,27 @@ pub const RULE: Rule = Rule {
         machine.",
     tags: &[Tag::Lock],
     needs: &[Need::PackageHashes],
+    example: EXAMPLE,
     check: Check::Lock(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "Version 0.9.0 of this provider was published for Linux only. `../cache` is a \
+        hash cache that holds the registry's list of versions and platforms.",
+    input: fixture!(
+        "lock-platform-unavailable/example",
+        ["args", ".terraform.lock.hcl"]
+    ),
+    repair: Repair::ByHand(&[
+        "terraform init -upgrade",
+        "terraform providers lock -platform=linux_amd64 -platform=darwin_arm64",
+    ]),
+    solution: "Move to a version that was published for both platforms. The `zh` hashes that \
+        Terraform also records are left out here.",
+    repaired: fixture!(
+        "lock-platform-unavailable/example-repaired",
+        ["args", ".terraform.lock.hcl"]
+    ),
 };
 
 const MOVE_EXACTLY: &str = "require exactly that version and run `init -upgrade`, which upgrades every other provider and module too";

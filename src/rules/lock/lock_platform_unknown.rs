@@ -9,6 +9,7 @@ use crate::model::coverage::{EntryCoverage, PlatformCoverage};
 use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::words::and;
 
@@ -28,7 +29,22 @@ pub const RULE: Rule = Rule {
         answer at all, the question stays open.",
     tags: &[Tag::Lock, Tag::BlindSpot],
     needs: &[Need::PackageHashes],
+    example: EXAMPLE,
     check: Check::Lock(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This entry has two `h1` hashes, and two platforms are named. Nothing in the file \
+        says whether the hashes belong to those two.",
+    input: fixture!(
+        "lock-platform-unknown/fires",
+        ["args", ".terraform.lock.hcl"]
+    ),
+    repair: Repair::ByHand(&[]),
+    solution: "The file may well be right, so give the scan something to compare it with: \
+        `--online`, or a mirror that holds both packages. Here the mirror confirms both \
+        hashes.",
+    repaired: fixture!("lock-platform-unknown/example-repaired", ["args"]),
 };
 
 fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {

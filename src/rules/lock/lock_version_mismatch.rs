@@ -9,6 +9,7 @@ use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::model::root::Root;
 use crate::model::upgrade::init_accepts;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule, command, quotes};
 use crate::value::addr::Provider;
 use crate::value::release::Tool;
@@ -28,7 +29,23 @@ pub const RULE: Rule = Rule {
         locked version ever changes.",
     tags: &[Tag::Lock],
     needs: &[Need::PackageHashes, Need::Upgrades],
+    example: EXAMPLE,
     check: Check::Lock(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The constraint was raised to `~> 1.0`, but the lock file still holds 0.9.0. \
+        `../mirror` has version 1.0.0.",
+    input: fixture!(
+        "lock-version-mismatch/example",
+        ["args", "main.tf", ".terraform.lock.hcl"]
+    ),
+    repair: Repair::Fix,
+    solution: "The entry moves to the newest version that the constraint allows.",
+    repaired: fixture!(
+        "lock-version-mismatch/example-repaired",
+        ["args", ".terraform.lock.hcl"]
+    ),
 };
 
 fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {

@@ -5,6 +5,7 @@ use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::model::upgrade::init_accepts;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 
 pub const RULE: Rule = Rule {
@@ -20,7 +21,23 @@ pub const RULE: Rule = Rule {
         once for all roots.",
     tags: &[Tag::Lock],
     needs: &[Need::Upgrades],
+    example: EXAMPLE,
     check: Check::Lock(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The constraint allows the locked version 0.9.0, and also 1.0.0, which \
+        `../mirror` has.",
+    input: fixture!(
+        "lock-version-outdated/fires",
+        ["args", "main.tf", ".terraform.lock.hcl"]
+    ),
+    repair: Repair::Fix,
+    solution: "The entry moves to 1.0.0.",
+    repaired: fixture!(
+        "lock-version-outdated/example-repaired",
+        ["args", ".terraform.lock.hcl"]
+    ),
 };
 
 fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {

@@ -8,6 +8,7 @@ use crate::model::coverage::EntryCoverage;
 use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 
 pub const RULE: Rule = Rule {
@@ -32,7 +33,17 @@ pub const RULE: Rule = Rule {
         with `--online`, from the provider's registry.",
     tags: &[Tag::Lock],
     needs: &[Need::PackageHashes],
+    example: EXAMPLE,
     check: Check::Lock(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This entry has one `h1` hash and no `zh` hash, so the provider installs on one \
+        platform only. `../cache` is a hash cache that an earlier run with `--online` filled.",
+    input: fixture!("lock-weak-hashes/fires", ["args", ".terraform.lock.hcl"]),
+    repair: Repair::Fix,
+    solution: "The signed `zh` hash of each platform is added.",
+    repaired: fixture!("lock-weak-hashes/example-repaired", [".terraform.lock.hcl"]),
 };
 
 /// One way in which an entry has too few hashes.

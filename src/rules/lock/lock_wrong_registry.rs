@@ -15,6 +15,7 @@ use crate::model::hold::Hold;
 use crate::model::lock::Lock;
 use crate::model::policy::Need;
 use crate::model::root::Root;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::Provider;
 use crate::value::release::Tool;
@@ -41,7 +42,24 @@ pub const RULE: Rule = Rule {
         provider needs a `source` that starts with `registry.terraform.io/`.",
     tags: &[Tag::Lock],
     needs: &[Need::PackageHashes],
+    example: EXAMPLE,
     check: Check::Lock(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This root is moving to OpenTofu, and its provider is locked for Terraform's \
+        registry.",
+    input: fixture!(
+        "lock-wrong-registry/example",
+        ["args", "main.tf", ".terraform.lock.hcl"]
+    ),
+    repair: Repair::Fix,
+    solution: "The entry moves to OpenTofu's registry and keeps its version. The old hash is \
+        dropped. With `--online`, the new hashes would be recorded too.",
+    repaired: fixture!(
+        "lock-wrong-registry/example-repaired",
+        [".terraform.lock.hcl"]
+    ),
 };
 
 fn check(cx: &Context, lock: &Lock) -> Vec<Finding> {

@@ -4,6 +4,7 @@ use super::selection;
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::plugins::{MirrorPackage, MisplacedFile, Program, VendoredPackage};
 use crate::model::root::Root;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::path::FilePath;
 use crate::value::release::Tool;
@@ -26,7 +27,26 @@ pub const RULE: Rule = Rule {
         if Terraform would go on to look elsewhere.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This root keeps its provider in the repository, in the folder where Terraform \
+        0.12 looked for it.",
+    input: fixture!(
+        "plugin-layout/example",
+        ["main.tf"],
+        listed: ["terraform.d/plugins/linux_amd64/terraform-provider-demo_v1.0.0"]
+    ),
+    repair: Repair::ByHand(&[]),
+    solution: "Move the program into a folder that is named after its address, version and \
+        platform.",
+    repaired: fixture!(
+        "plugin-layout/example-repaired",
+        [],
+        listed: ["terraform.d/plugins/example.test/acme/demo/1.0.0/linux_amd64/terraform-provider-demo_v1.0.0"]
+    ),
 };
 
 /// What is wrong with a package that lies in a valid place.

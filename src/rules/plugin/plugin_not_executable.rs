@@ -8,6 +8,7 @@ use crate::model::fix::{ExecuteBits, Fix, Step};
 use crate::model::plugins::{MirrorPackage, Program, VendoredPackage};
 use crate::model::root::Root;
 use crate::model::since::Since;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::path::FilePath;
 
@@ -29,7 +30,24 @@ pub const RULE: Rule = Rule {
         elsewhere. An upload from Windows loses the bit, whatever git has recorded.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This root keeps its provider in the repository, and the program has mode 644.",
+    input: fixture!(
+        "plugin-not-executable/example",
+        ["main.tf"],
+        listed: ["terraform.d/plugins/example.test/acme/demo/1.0.0/linux_amd64/terraform-provider-demo"]
+    ),
+    repair: Repair::Fix,
+    solution: "The program gets mode 755, and its content stays the same.",
+    repaired: fixture!(
+        "plugin-not-executable/example-repaired",
+        [],
+        listed: ["terraform.d/plugins/example.test/acme/demo/1.0.0/linux_amd64/terraform-provider-demo"]
+    ),
 };
 
 const UPLOAD_MAY_LOSE_BIT: &str = "this backend uploads the folder, \

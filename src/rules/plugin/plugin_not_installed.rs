@@ -7,6 +7,7 @@ use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::plugins::MirrorPackage;
 use crate::model::policy::Need;
 use crate::model::root::Root;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule, command};
 
 pub const RULE: Rule = Rule {
@@ -24,7 +25,25 @@ pub const RULE: Rule = Rule {
         download is cut short. It hashes only copies of up to 4 MiB, unless you select it by its id.",
     tags: &[],
     needs: &[Need::InstalledHashes],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This root has a `.terraform` folder, but the provider that its lock file names \
+        is not in it.",
+    input: fixture!(
+        "plugin-not-installed/fires",
+        ["main.tf", ".terraform.lock.hcl"],
+        listed: [".terraform/environment"]
+    ),
+    repair: Repair::ByHand(&["terraform init"]),
+    solution: "Initialise the root again, which installs the provider.",
+    repaired: fixture!(
+        "plugin-not-installed/example-repaired",
+        [],
+        listed: [".terraform/providers/example.test/acme/demo/1.0.0/linux_amd64/terraform-provider-demo"]
+    ),
 };
 
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use crate::config::untraced;
+use crate::config::untraced::{self, UntracedRead};
 use crate::model::finding::{Finding, Severity};
 use crate::model::root::Root;
 use crate::model::schema::ProviderSchema;
@@ -41,21 +41,31 @@ pub fn check(root: &Root, present: &ProviderSchema, wanted: &ProviderSchema) -> 
 
         for (name, resource) in &lost {
             let mut places = untraced::reads_of(&node.module, &resource.kind, name, index > 0);
-            places.retain(|span| !known.contains(&(&span.source.path, span.range.start)));
+            places.retain(|UntracedRead { span, .. }| {
+                !known.contains(&(&span.source.path, span.range.start))
+            });
 
-            findings.extend(places.iter().map(|span| {
+            findings.extend(places.iter().map(|read| {
                 let message = format!(
                     "this may read `{name}` of {resource}, which {wanted} has removed or reshaped"
                 );
-                Finding::new(Severity::Warning, span, message)
+                let finding = Finding::new(Severity::Warning, &read.span, message)
                     .provider(&wanted.provider)
                     .about(format_args!("{resource}.{name}"))
-                    .with_upgrade(
-                        &wanted.provider,
-                        format!("{}.{name}, perhaps read indirectly", resource.kind),
-                    )
                     .note("that object is handed on whole, so no schema shows what is read of it")
-                    .help("if it is that attribute, change it; otherwise add an ignore comment")
+                    .help("if it is that attribute, change it; otherwise add an ignore comment");
+
+                if read.has_default {
+                    return Finding {
+                        severity: Severity::Note,
+                        ..finding
+                    }
+                    .note("`lookup` then gives its default");
+                }
+                finding.with_upgrade(
+                    &wanted.provider,
+                    format!("{}.{name}, perhaps read indirectly", resource.kind),
+                )
             }));
         }
     }

@@ -15,6 +15,7 @@ use crate::model::root::Root;
 use crate::model::schema::{
     Certainty, Conformance, Misfit, MisfitKind, ProviderSchema, Subject, VersionsInRoot,
 };
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::rule::RootCheck;
 use crate::rules::{Check, Context, Rule};
 use crate::value::memo::{ByIdentity, Memo};
@@ -37,7 +38,16 @@ pub const RULE: Rule = Rule {
         a change, so read the first plan after an upgrade.",
     tags: &[Tag::Schema],
     needs: &[Need::Upgrades],
+    example: EXAMPLE,
     check: Check::Prepared(prepare),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The root uses helm 3, which takes `set` as a list of objects.",
+    input: fixture!("provider-schema/fires", ["args", "versions.tf", "main.tf"]),
+    repair: Repair::Fix,
+    solution: "The block becomes an argument with the same values.",
+    repaired: fixture!("provider-schema/example-repaired", ["args", "main.tf"]),
 };
 
 const OTHER_VERSION: &str =

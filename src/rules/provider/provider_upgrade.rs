@@ -3,6 +3,7 @@
 use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::policy::Need;
 use crate::model::root::{ModuleConstraint, Root};
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::Provider;
 use crate::value::wanted::WantedVersion;
@@ -20,7 +21,22 @@ pub const RULE: Rule = Rule {
         remain in it. A lock entry alone moves without `--move-pins`.",
     tags: &[Tag::Schema],
     needs: &[Need::Upgrades],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The root is pinned to helm 2.17.0, and has a block that helm 3 refuses.",
+    input: fixture!(
+        "provider-upgrade/example",
+        ["args", "versions.tf", "main.tf"]
+    ),
+    repair: Repair::Fix,
+    solution: "The pin and the block change together.",
+    repaired: fixture!(
+        "provider-upgrade/example-repaired",
+        ["args", "versions.tf", "main.tf"]
+    ),
 };
 
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {

@@ -2,6 +2,7 @@
 
 use crate::model::finding::{Finding, Location, RuleId, Severity, Tag};
 use crate::model::root::Root;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule, summary};
 use crate::value::words::count;
 
@@ -18,7 +19,16 @@ pub const RULE: Rule = Rule {
         the cache. The root is shown as \"not checked\", and its other providers are still checked.",
     tags: &[Tag::BlindSpot, Tag::Schema],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Summary(check, summarise),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The root is pinned to helm 2.9.0, and the cache has only the schemas of 2.17.0 and 3.1.2.",
+    input: fixture!("schema-not-read/fires", ["args", "versions.tf"]),
+    repair: Repair::ByHand(&[]),
+    solution: "Fill the cache with `--schemas --online`, or, as here, use a version that it has.",
+    repaired: fixture!("schema-not-read/example-repaired", ["args", "versions.tf"]),
 };
 
 fn check(_: &Context, root: &Root) -> Vec<Finding> {

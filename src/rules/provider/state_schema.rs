@@ -4,6 +4,7 @@ use crate::model::finding::{Finding, Location, RuleId, Severity, Tag};
 use crate::model::policy::Need;
 use crate::model::schema::{StoredKind, StoredMisfit};
 use crate::model::stored::StateFile;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 
 pub const RULE: Rule = Rule {
@@ -22,7 +23,17 @@ pub const RULE: Rule = Rule {
         that upgrade works, no schema shows.",
     tags: &[Tag::State, Tag::Schema],
     needs: &[Need::Upgrades],
+    example: EXAMPLE,
     check: Check::StoredObjects(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "Someone applied the root with helm 3, which stored the release with schema version 2. The root is \
+        still pinned to helm 2.",
+    input: fixture!("state-schema/fires", ["args", "versions.tf"], listed: ["terraform.tfstate"]),
+    repair: Repair::ByHand(&[]),
+    solution: "Use the version that wrote the state.",
+    repaired: fixture!("state-schema/example-repaired", ["args", "versions.tf"]),
 };
 
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {

@@ -4,6 +4,7 @@
 
 use crate::model::finding::{Finding, Location, RuleId, Severity};
 use crate::model::root::Root;
+use crate::rules::example::{Example, Repair};
 use crate::rules::{Check, Context, Rule, summary};
 use crate::value::words::count;
 
@@ -20,7 +21,20 @@ pub const RULE: Rule = Rule {
         delete the record. If every file is put back as it was, the record no longer counts.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Summary(check, summarise),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "A CI runner was shut down while `fix` was taking a root off the template provider. \
+        `data.tf` has been rewritten, and `main.tf` still reads the data source that was in it.",
+    input: None,
+    repair: Repair::WrittenOut {
+        scan: "terraform-doctor scan",
+        fix: "terraform-doctor fix",
+    },
+    solution: "`fix` writes `main.tf` and the state as the first run would have.",
+    repaired: None,
 };
 
 fn check(_: &Context, root: &Root) -> Vec<Finding> {

@@ -9,6 +9,7 @@ use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::policy::Need;
 use crate::model::root::Root;
 use crate::model::whereabouts::{ReadState, Reader};
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::rule::RootCheck;
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::InstanceKey;
@@ -30,7 +31,19 @@ pub const RULE: Rule = Rule {
         of a variable, and for a missing local file, since states are rarely committed.",
     tags: &[Tag::State],
     needs: &[Need::Places, Need::Readers],
+    example: EXAMPLE,
     check: Check::Prepared(prepare),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The other root has renamed its output `subnet` to `subnet_id`.",
+    input: fixture!(
+        "remote-state-broken/fires",
+        ["app/main.tf", "network/terraform.tfstate"]
+    ),
+    repair: Repair::ByHand(&[]),
+    solution: "Read the new name.",
+    repaired: fixture!("remote-state-broken/example-repaired", ["app/main.tf"]),
 };
 
 /// A reference to one output.

@@ -6,6 +6,7 @@
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::fix::{Fix, StateEdit};
 use crate::model::stored::{DigestCheck, StateFile};
+use crate::rules::example::{Example, Repair};
 use crate::rules::{Check, Context, Rule};
 use crate::state::Content;
 
@@ -29,7 +30,23 @@ pub const RULE: Rule = Rule {
         run of `fix` finishes that repair.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::State(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "Someone uploaded an edited state with `aws s3 cp`, so DynamoDB still holds the \
+        MD5 of the previous object.",
+    input: None,
+    repair: Repair::WrittenOut {
+        scan: "terraform-doctor scan s3://my-states/prod.tfstate --dynamodb-table locks \
+            --select s3-digest-mismatch",
+        fix: "terraform-doctor fix s3://my-states/prod.tfstate --dynamodb-table locks \
+            --select s3-digest-mismatch",
+    },
+    solution: "The digest of the present object is stored in DynamoDB, and the object is not \
+        changed. Check first, in the bucket's versions, that no newer state was lost.",
+    repaired: None,
 };
 
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {

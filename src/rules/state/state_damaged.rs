@@ -10,6 +10,7 @@ use crate::model::hold::Hold;
 use crate::model::resolve::WriteBlocker;
 use crate::model::stored::StateFile;
 use crate::model::tree::ModuleLookup;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::state::flaw::{Effect, Flaw, FlawKind, FlawSubject};
 use crate::state::{Content, Damage, OtherContent};
@@ -32,7 +33,17 @@ pub const RULE: Rule = Rule {
         otherwise a warning that the next apply settles. A missing `lineage` is a note.",
     tags: &[Tag::State, Tag::BlindSpot],
     needs: &[],
+    example: EXAMPLE,
     check: Check::State(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "A download failed, and the error page from S3 was saved in the place of the \
+        state.",
+    input: fixture!("state-damaged/example", ["terraform.tfstate"]),
+    repair: Repair::ByHand(&["aws s3 cp s3://my-states/prod/terraform.tfstate terraform.tfstate"]),
+    solution: "Download the state again, with credentials that may read it.",
+    repaired: fixture!("state-damaged/example-repaired", ["terraform.tfstate"]),
 };
 
 const GO_BACK: &str = "restore the newest sound version, or download it again; what was created after it is forgotten";

@@ -6,6 +6,7 @@ use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::outlook::Cause;
 use crate::model::policy::Need;
 use crate::model::stored::StateFile;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 
 pub const RULE: Rule = Rule {
@@ -20,7 +21,16 @@ pub const RULE: Rule = Rule {
         nothing, and `state-would-destroy` reports its objects.",
     tags: &[Tag::State],
     needs: &[Need::Pairing],
+    example: EXAMPLE,
     check: Check::State(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The state has two disks, and `count` went down to 1.",
+    input: fixture!("state-destroy-prevented/fires", ["main.tf"], listed: ["terraform.tfstate"]),
+    repair: Repair::ByHand(&[]),
+    solution: "Restore the count. If the second disk is to go, turn `prevent_destroy` off for one apply instead.",
+    repaired: fixture!("state-destroy-prevented/example-repaired", ["main.tf"]),
 };
 
 /// What the objects of one finding share.

@@ -7,6 +7,7 @@ use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::fix::{Fix, StateEdit};
 use crate::model::resolve::{self, WriteBlocker};
 use crate::model::stored::StateFile;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::state::Content;
 use crate::value::source::Encoding;
@@ -24,7 +25,21 @@ pub const RULE: Rule = Rule {
         everything else in the state.",
     tags: &[Tag::State, Tag::BlindSpot],
     needs: &[],
+    example: EXAMPLE,
     check: Check::State(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This state was saved as UTF-16, as `>` does in Windows PowerShell 5. It looks \
+        normal in an editor, but it starts with the bytes `FF FE`.",
+    input: fixture!(
+        "state-encoding/fires",
+        [],
+        listed: ["terraform.tfstate"]
+    ),
+    repair: Repair::Fix,
+    solution: "The file is saved again as UTF-8, with no byte order mark.",
+    repaired: fixture!("state-encoding/example-repaired", ["terraform.tfstate"]),
 };
 
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {

@@ -3,6 +3,7 @@
 use super::commands;
 use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::stored::StateFile;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::state::{Content, Damage, Seal};
 use crate::value::release::Tool;
@@ -21,7 +22,20 @@ pub const RULE: Rule = Rule {
         look for a state.",
     tags: &[Tag::State, Tag::BlindSpot],
     needs: &[],
+    example: EXAMPLE,
     check: Check::State(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "OpenTofu encrypted this state, so its resources cannot be seen.",
+    input: fixture!("state-encrypted/example", ["terraform.tfstate"]),
+    repair: Repair::ByHand(&["tofu state pull > decrypted.json"]),
+    solution: "The state itself needs no change. Let OpenTofu decrypt it and scan the copy. \
+        Delete the copy afterwards, since it holds your secrets in plain text.",
+    repaired: fixture!(
+        "state-encrypted/example-repaired",
+        ["args", "decrypted.json"]
+    ),
 };
 
 /// Neither tool can read it, which matters only where they look for a state.

@@ -8,6 +8,7 @@ use crate::model::fix::Fix;
 use crate::model::pinned::PinnedVersion;
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::addr::Provider;
 use crate::value::words::count;
@@ -30,7 +31,23 @@ pub const RULE: Rule = Rule {
         `apply -refresh-only` once, and then upgrade the provider.",
     tags: &[Tag::State],
     needs: &[],
+    example: EXAMPLE,
     check: Check::State(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "`state replace-provider` converted this state from format 3, and left its \
+        attributes flat.",
+    input: fixture!(
+        "state-flat-attributes/fires",
+        ["main.tf", "terraform.tfstate"]
+    ),
+    repair: Repair::Fix,
+    solution: "`attributes` takes the place of `attributes_flat`.",
+    repaired: fixture!(
+        "state-flat-attributes/example-repaired",
+        ["terraform.tfstate"]
+    ),
 };
 
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {

@@ -8,6 +8,7 @@ use super::new_address;
 use crate::model::finding::{Finding, Location, RuleId, Severity, Tag};
 use crate::model::resolve::{self, ResolvedProvider};
 use crate::model::stored::StateFile;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::state::ProviderField;
 use crate::state::provider_ref::ProviderRef;
@@ -32,7 +33,21 @@ pub const RULE: Rule = Rule {
         repaired.",
     tags: &[Tag::State],
     needs: &[],
+    example: EXAMPLE,
     check: Check::State(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "Someone edited this state and wrote a bare source address in `provider`. \
+        Terraform cannot parse that, and would skip the entry.",
+    input: fixture!("state-invalid-provider/example", ["terraform.tfstate"]),
+    repair: Repair::Fix,
+    solution: "The address is put into the form that Terraform reads, and `serial` goes up by \
+        one.",
+    repaired: fixture!(
+        "state-invalid-provider/example-repaired",
+        ["terraform.tfstate"]
+    ),
 };
 
 /// How many characters of a provider string a finding repeats.

@@ -10,6 +10,7 @@ use crate::model::finding::{Finding, Location, RuleId, Severity, Tag};
 use crate::model::resolve::ResolvedProvider;
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::state::Resource;
 use crate::state::provider_ref::ProviderRef;
@@ -47,7 +48,20 @@ pub const RULE: Rule = Rule {
         Without that folder, the report warns that the next `init` takes the newest.",
     tags: &[Tag::State],
     needs: &[],
+    example: EXAMPLE,
     check: Check::State(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "Terraform 0.12.31 wrote this state, so it names the provider by its type alone.",
+    input: fixture!("state-legacy-provider/example", ["terraform.tfstate"]),
+    repair: Repair::Fix,
+    solution: "The provider gets its full address, `serial` goes up by one, and \
+        `terraform_version` is raised to 0.13.0.",
+    repaired: fixture!(
+        "state-legacy-provider/example-repaired",
+        ["terraform.tfstate"]
+    ),
 };
 
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {

@@ -5,6 +5,7 @@
 use super::commands;
 use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::stored::StateFile;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::state::lock_info::LockInfo;
 
@@ -24,7 +25,27 @@ pub const RULE: Rule = Rule {
         backend names only a table, and a table's lock if `--dynamodb-table` names that table.",
     tags: &[Tag::State],
     needs: &[],
+    example: EXAMPLE,
     check: Check::State(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "A `terraform apply` is running and holds the lock on `terraform.tfstate`. It has \
+        described itself in a file beside the state. That file alone, without the running \
+        process, is no lock.",
+    input: fixture!(
+        "state-locked/fires",
+        [".terraform.tfstate.lock.info"],
+        listed: ["terraform.tfstate"]
+    ),
+    repair: Repair::ByHand(&[]),
+    solution: "Wait for the run to end. Terraform then releases the lock and deletes its \
+        description, which leaves only the state.",
+    repaired: fixture!(
+        "state-locked/example-repaired",
+        [],
+        listed: ["terraform.tfstate"]
+    ),
 };
 
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {

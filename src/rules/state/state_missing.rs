@@ -4,6 +4,7 @@ use super::{commands, state_unpushed};
 use crate::model::finding::{Finding, Location, RuleId, Severity, Tag};
 use crate::model::root::Root;
 use crate::model::whereabouts::{MissingState, Trace};
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::value::words::count;
 
@@ -21,7 +22,16 @@ pub const RULE: Rule = Rule {
         that must have seen all its states. For roots that are new, add `--ignore state-missing`.",
     tags: &[Tag::State],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "A failed `state pull > terraform.tfstate` has left the state with no bytes. Its backup has an object.",
+    input: fixture!("state-missing/fires", ["main.tf"], listed: ["terraform.tfstate", "terraform.tfstate.backup"]),
+    repair: Repair::ByHand(&["terraform-doctor restore --from terraform.tfstate.backup"]),
+    solution: "Restore the backup.",
+    repaired: fixture!("state-missing/example-repaired", [], listed: ["terraform.tfstate"]),
 };
 
 fn check(cx: &Context, root: &Root) -> Vec<Finding> {

@@ -9,6 +9,7 @@ use crate::known::backends::READ_IN_PLACE;
 use crate::model::finding::{Finding, Location, RuleId, Severity, Tag};
 use crate::model::policy::RemoteKinds;
 use crate::model::root::Root;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule, summary};
 use crate::value::path::{FilePath, relative, slashed};
 use crate::value::release::Tool;
@@ -38,7 +39,21 @@ pub const RULE: Rule = Rule {
         address. Use Terraform for those commands.",
     tags: &[Tag::State, Tag::BlindSpot],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Summary(check, summarise),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "This root keeps its state in Google Cloud Storage, which terraform-doctor does \
+        not read.",
+    input: fixture!("state-not-read/example", ["main.tf"]),
+    repair: Repair::ByHand(&["gcloud storage cp gs://my-states/prod/default.tfstate state.json"]),
+    solution: "Download the state, and scan it together with its configuration.",
+    repaired: fixture!(
+        "state-not-read/example-repaired",
+        ["args"],
+        listed: ["state.json"]
+    ),
 };
 
 /// How many patterns of `--environments` a command gets. A second run names those that are left.

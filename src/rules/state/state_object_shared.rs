@@ -11,6 +11,7 @@ use crate::model::Model;
 use crate::model::finding::{AffectedResource, Finding, Location, RuleId, Severity, Tag};
 use crate::model::policy::Need;
 use crate::model::stored::StateFile;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::rule::StateCheck;
 use crate::rules::{Check, Context, Rule};
 use crate::state::identity::Identifier;
@@ -33,7 +34,16 @@ pub const RULE: Rule = Rule {
         `google_project_service` and `google_*_iam_member`.",
     tags: &[Tag::State],
     needs: &[Need::Places],
+    example: EXAMPLE,
     check: Check::PreparedForStates(prepare),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "Two teams each have a block for the bucket `acme-logs`.",
+    input: fixture!("state-object-shared/fires", ["security.tfstate"], listed: ["network.tfstate"]),
+    repair: Repair::ByHand(&[]),
+    solution: "One of them replaces its block with a `removed` block that has `destroy = false`, and applies.",
+    repaired: fixture!("state-object-shared/example-repaired", ["security.tfstate"]),
 };
 
 /// How many of the other addresses a finding lists.

@@ -4,6 +4,7 @@
 use super::{conversion, legacy_entries};
 use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::stored::StateFile;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule, upgrade};
 
 pub const RULE: Rule = Rule {
@@ -22,7 +23,16 @@ pub const RULE: Rule = Rule {
         with 0.11 turns them into format 3.",
     tags: &[Tag::State, Tag::BlindSpot],
     needs: &[],
+    example: EXAMPLE,
     check: Check::State(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "Terraform 0.11.14 wrote this state in format 3.",
+    input: fixture!("state-old-format/example", ["terraform.tfstate"]),
+    repair: Repair::Fix,
+    solution: "The state gets format 4, a source address and nested attributes.",
+    repaired: fixture!("state-old-format/example-repaired", ["terraform.tfstate"]),
 };
 
 /// How many obstacles a finding lists after the one that holds the repair.

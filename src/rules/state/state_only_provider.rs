@@ -13,6 +13,7 @@ use crate::model::fix::{Fix, StateEdit};
 use crate::model::root::Root;
 use crate::model::since::Since;
 use crate::model::stored::StateFile;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::state::ProviderField;
 use crate::value::release::Tool;
@@ -31,7 +32,23 @@ pub const RULE: Rule = Rule {
         `fix --prune-empty` drops the empty entries, which loses nothing.",
     tags: &[Tag::State],
     needs: &[],
+    example: EXAMPLE,
     check: Check::State(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The configuration no longer uses the `template` provider, but an entry with no \
+        instances still names it.",
+    input: fixture!(
+        "state-only-provider/example",
+        ["args", "main.tf", "terraform.tfstate"]
+    ),
+    repair: Repair::Fix,
+    solution: "The empty entry is dropped, and `serial` goes up by one.",
+    repaired: fixture!(
+        "state-only-provider/example-repaired",
+        ["terraform.tfstate"]
+    ),
 };
 
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {

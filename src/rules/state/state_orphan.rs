@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::policy::Need;
+use crate::rules::example::{Example, Repair};
 use crate::rules::rule::StateCheck;
 use crate::rules::{Check, Context, Rule};
 use crate::value::words::count;
@@ -21,7 +22,18 @@ pub const RULE: Rule = Rule {
         root keeps its state, or when only the changed roots are checked.",
     tags: &[Tag::State],
     needs: &[Need::Places, Need::Readers],
+    example: EXAMPLE,
     check: Check::PreparedForStates(prepare),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The folder of a root was deleted with no `destroy`, and its state is still in the bucket.",
+    input: None,
+    repair: Repair::BeyondFiles {
+        scan: "terraform-doctor scan . s3://my-states/",
+    },
+    solution: "Bring the folder back from git. If its objects are to go, run `destroy` there.",
+    repaired: None,
 };
 
 fn prepare<'a>(cx: &'a Context<'a>) -> StateCheck<'a> {

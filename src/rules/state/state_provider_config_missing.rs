@@ -12,6 +12,7 @@ use crate::model::outlook::Loss;
 use crate::model::policy::Need;
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::state::Resource;
 use crate::state::provider_ref::ProviderRef;
@@ -37,7 +38,24 @@ pub const RULE: Rule = Rule {
         block afterwards.",
     tags: &[Tag::State],
     needs: &[Need::Pairing],
+    example: EXAMPLE,
     check: Check::State(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "`aws_vpc.europe` was deleted from the configuration together with its provider \
+        block, which had the alias `eu`. The VPC is still in the state.",
+    input: fixture!(
+        "state-provider-config-missing/example",
+        ["main.tf", "terraform.tfstate"]
+    ),
+    repair: Repair::ByHand(&[]),
+    solution: "Put the provider block back. You can remove it again after an `apply` has \
+        destroyed the VPC.",
+    repaired: fixture!(
+        "state-provider-config-missing/example-repaired",
+        ["main.tf"]
+    ),
 };
 
 fn check(cx: &Context, file: &StateFile) -> Vec<Finding> {

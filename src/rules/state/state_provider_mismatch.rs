@@ -14,6 +14,7 @@ use crate::model::moves;
 use crate::model::resolve::{self, ResolvedProvider};
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::state::Resource;
 use crate::value::addr::Provider;
@@ -42,7 +43,24 @@ pub const RULE: Rule = Rule {
         parts cannot move, none does.",
     tags: &[Tag::State],
     needs: &[],
+    example: EXAMPLE,
     check: Check::State(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The configuration has moved to `integrations/github`, but the state still says \
+        `hashicorp/github`.",
+    input: fixture!(
+        "state-provider-mismatch/example",
+        ["main.tf", "terraform.tfstate"]
+    ),
+    repair: Repair::Fix,
+    solution: "Because the rule is selected by its id, the entry moves to the source that the \
+        configuration gives.",
+    repaired: fixture!(
+        "state-provider-mismatch/example-repaired",
+        ["terraform.tfstate"]
+    ),
 };
 
 /// The provider that an entry should have in place of the stored one.

@@ -7,6 +7,7 @@ use crate::model::policy::Need;
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
 use crate::model::whereabouts::Place;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::rule::RootCheck;
 use crate::rules::{Check, Context, Rule};
 use crate::value::path::FilePath;
@@ -26,7 +27,19 @@ pub const RULE: Rule = Rule {
         `workspace_key_prefix` are reported only if the state that they share exists.",
     tags: &[Tag::State],
     needs: &[Need::Places],
+    example: EXAMPLE,
     check: Check::Prepared(prepare),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The folder `search` began as a copy of `billing`, and still has its key.",
+    input: fixture!(
+        "state-shared/fires",
+        ["billing/backend.tf", "search/backend.tf"]
+    ),
+    repair: Repair::ByHand(&["terraform -chdir=search init -reconfigure"]),
+    solution: "Give `search` a key of its own before it is first applied.",
+    repaired: fixture!("state-shared/example-repaired", ["search/backend.tf"]),
 };
 
 /// All who use one state.

@@ -3,6 +3,7 @@
 use crate::known::features::{self, Feature, Situation};
 use crate::model::finding::{Finding, Location, RuleId, Severity, Tag};
 use crate::model::stored::StateFile;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 use crate::state::{Resource, State};
 use crate::value::release::Release;
@@ -22,7 +23,17 @@ pub const RULE: Rule = Rule {
         with a `terraform_data` resource in the state.",
     tags: &[Tag::State],
     needs: &[],
+    example: EXAMPLE,
     check: Check::State(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "Terraform 0.13.7 wrote this state, and the target is the older 0.13.5.",
+    input: fixture!("state-too-new/example", ["args", "terraform.tfstate"]),
+    repair: Repair::ByHand(&[]),
+    solution: "Leave the state as it is, and choose a release that is at least as new as the \
+        one that wrote it.",
+    repaired: fixture!("state-too-new/example-repaired", ["args"]),
 };
 
 const TERRAFORM_DATA: &str = "terraform_data";

@@ -6,6 +6,7 @@ use crate::model::Model;
 use crate::model::finding::{AffectedResource, Finding, RuleId, Severity, Tag};
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule, command};
 use crate::state::State;
 use crate::value::words::count;
@@ -23,7 +24,19 @@ pub const RULE: Rule = Rule {
         are all in the backend is not reported.",
     tags: &[Tag::State],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Root(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "An apply created `terraform_data.queue`, and then could not store the state.",
+    input: fixture!("state-unpushed/fires", ["main.tf"], listed: ["errored.tfstate", "terraform.tfstate"]),
+    repair: Repair::ByHand(&[
+        "terraform-doctor restore --from errored.tfstate",
+        "rm errored.tfstate",
+    ]),
+    solution: "Put the file in the state's place, and then delete it.",
+    repaired: fixture!("state-unpushed/example-repaired", [], listed: ["terraform.tfstate"]),
 };
 
 /// The files beside a root that no plan reads, and that have objects.

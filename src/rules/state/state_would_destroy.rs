@@ -9,6 +9,7 @@ use crate::model::outlook::{Cause, Evidence, Loss};
 use crate::model::policy::Need;
 use crate::model::root::Root;
 use crate::model::stored::StateFile;
+use crate::rules::example::{Example, Repair, fixture};
 use crate::rules::{Check, Context, Rule};
 
 pub const RULE: Rule = Rule {
@@ -30,7 +31,20 @@ pub const RULE: Rule = Rule {
         an import, by their stored values or by git's history.",
     tags: &[Tag::State],
     needs: &[Need::Pairing, Need::History],
+    example: EXAMPLE,
     check: Check::State(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "The block `terraform_data.db` was renamed to `database`. The state still has the object under its \
+        old address, with the same `input`.",
+    input: fixture!(
+        "state-would-destroy/example",
+        ["main.tf", "terraform.tfstate"]
+    ),
+    repair: Repair::Fix,
+    solution: "A `moved` block takes the object to its new address, and the plan destroys nothing.",
+    repaired: fixture!("state-would-destroy/example-repaired", ["moved.tf"]),
 };
 
 /// What the objects of one finding share.

@@ -3,6 +3,7 @@
 use crate::model::finding::{Finding, RuleId, Severity};
 use crate::model::root::Root;
 use crate::model::verification::{Refusal, Verification};
+use crate::rules::example::{Example, Repair};
 use crate::rules::{Check, Context, Rule};
 
 pub const RULE: Rule = Rule {
@@ -20,7 +21,19 @@ pub const RULE: Rule = Rule {
         held.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Verification(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "A root has a `set` block in a `helm_release`, and its lock file names version 3 of \
+        the helm provider, which takes `set` only as an argument.",
+    input: None,
+    repair: Repair::BeyondFiles {
+        scan: "terraform-doctor scan --verify --verify-details",
+    },
+    solution: "Write `set = [{ ... }]`, or lock version 2 of the provider.",
+    repaired: None,
 };
 
 fn check(_: &Context, _: &Root, verification: &Verification) -> Vec<Finding> {

@@ -3,6 +3,7 @@
 use crate::model::finding::{Finding, RuleId, Severity, Tag};
 use crate::model::root::Root;
 use crate::model::verification::Verification;
+use crate::rules::example::{Example, Repair};
 use crate::rules::{Check, Context, Rule};
 
 pub const RULE: Rule = Rule {
@@ -19,7 +20,19 @@ pub const RULE: Rule = Rule {
         error in the settings file.",
     tags: &[Tag::BlindSpot],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Verification(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "A root has a variable with no default, and its value is in `prod.tfvars`, which \
+        Terraform does not read by itself.",
+    input: None,
+    repair: Repair::BeyondFiles {
+        scan: "terraform-doctor scan --verify=plan",
+    },
+    solution: "Add `--var-file prod.tfvars` to the command.",
+    repaired: None,
 };
 
 fn check(_: &Context, root: &Root, verification: &Verification) -> Vec<Finding> {

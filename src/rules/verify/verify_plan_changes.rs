@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::model::finding::{AffectedResource, Finding, RuleId, Severity};
 use crate::model::root::Root;
 use crate::model::verification::{Action, Verification};
+use crate::rules::example::{Example, Repair};
 use crate::rules::{Check, Context, Rule};
 use crate::value::path::FilePath;
 use crate::value::words::count;
@@ -23,7 +24,18 @@ pub const RULE: Rule = Rule {
         anything would be replaced or destroyed.",
     tags: &[],
     needs: &[],
+    example: EXAMPLE,
     check: Check::Verification(check),
+};
+
+const EXAMPLE: Example = Example {
+    problem: "A resource was renamed in the configuration, and the state still has its old name.",
+    input: None,
+    repair: Repair::BeyondFiles {
+        scan: "terraform-doctor scan --verify=plan",
+    },
+    solution: "Add a `moved` block, so that the plan neither destroys nor creates the object.",
+    repaired: None,
 };
 
 fn check(_: &Context, root: &Root, verification: &Verification) -> Vec<Finding> {

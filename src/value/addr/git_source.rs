@@ -57,6 +57,11 @@ impl GitSource {
         format!("{}://{}", self.url.scheme(), self.host_and_path())
     }
 
+    /// After a `?` that was typed for `&`, a key may follow.
+    pub fn shown_reference(&self) -> Option<&str> {
+        self.reference.as_deref()?.split('?').next()
+    }
+
     fn host_and_path(&self) -> &str {
         &self.url[url::Position::BeforeHost..url::Position::AfterPath]
     }
@@ -73,9 +78,8 @@ impl fmt::Display for GitSource {
             f.write_str(after_credential.trim_end_matches(".git"))?;
         }
 
-        match &self.reference {
-            // After a `?` that was typed for `&`, a key may follow.
-            Some(reference) => write!(f, "@{}", reference.split('?').next().unwrap_or_default()),
+        match self.shown_reference() {
+            Some(reference) => write!(f, "@{reference}"),
             None => Ok(()),
         }
     }

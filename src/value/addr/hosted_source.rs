@@ -7,6 +7,7 @@ use std::fmt;
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
+const ARCHIVE_ENDINGS: [&str; 7] = [".zip", ".gz", ".tgz", ".bz2", ".tbz2", ".xz", ".txz"];
 const AWS_DOMAINS: [&str; 2] = [".amazonaws.com", ".amazonaws.com.cn"];
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -34,7 +35,10 @@ pub struct BucketPlace {
 
 impl HostedSource {
     pub fn parameter(&self, name: &str) -> Option<String> {
-        let (_, value) = self.url.query_pairs().find(|(key, _)| key == name)?;
+        let (_, value) = self
+            .url
+            .query_pairs()
+            .find(|(key, value)| key == name && !value.is_empty())?;
         Some(value.into_owned())
     }
 
@@ -96,7 +100,7 @@ impl HostedSource {
     }
 }
 
-/// As in `example.com/.../vpc.zip`, since a folder's name may be a signature.
+/// As in `example.com/.../vpc.zip`, since any other part of the path may be a signature.
 impl fmt::Display for HostedSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // A token that has a bare `/` in it is taken for a host and the start of a path.
@@ -107,8 +111,12 @@ impl fmt::Display for HostedSource {
             .unwrap_or_default()
             .trim_end_matches('/');
 
+        let is_archive = |name: &str| ARCHIVE_ENDINGS.iter().any(|ending| name.ends_with(ending));
         match place.split('/').collect::<Vec<_>>()[..] {
-            [host, _, .., name] if self.service == Hosting::Web => write!(f, "{host}/.../{name}"),
+            _ if self.service != Hosting::Web => f.write_str(place),
+            [_, name] if is_archive(name) => f.write_str(place),
+            [host, .., name] if is_archive(name) => write!(f, "{host}/.../{name}"),
+            [host, _, ..] => write!(f, "{host}/..."),
             _ => f.write_str(place),
         }
     }

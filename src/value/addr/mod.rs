@@ -13,6 +13,7 @@ mod registry_module;
 mod remote_source;
 mod resource;
 mod shorthand;
+mod source_name;
 pub mod steps;
 
 pub use self::endpoint::Endpoint;
@@ -25,3 +26,4 @@ pub use self::provider::{Provider, ProviderSource, parse_host};
 pub use self::registry_module::RegistryModule;
 pub use self::remote_source::{PackageSource, RemoteSource};
 pub use self::resource::{Mode, ModulePath, ResourceAddr};
+pub use self::source_name::SourceName;

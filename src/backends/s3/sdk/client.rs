@@ -1,5 +1,5 @@
 //! Builds SDK clients from a backend's arguments. What those leave open, the SDK takes from the
-//! environment and the AWS configuration files.
+//! environment and the AWS configuration files. As in Terraform, a named endpoint wins over FIPS and dual-stack.
 
 use std::time::Duration;
 
@@ -83,7 +83,10 @@ async fn request_account(sts: &aws_sdk_sts::Client) -> Result<String> {
 fn sts_client(access: &Access, config: &SdkConfig) -> aws_sdk_sts::Client {
     let mut builder = aws_sdk_sts::config::Builder::from(config);
     if let Some(url) = endpoint(access.sts_endpoint.as_deref(), "STS") {
-        builder = builder.endpoint_url(url);
+        builder = builder
+            .endpoint_url(url)
+            .use_fips(false)
+            .use_dual_stack(false);
     }
     if let Some(region) = &access.sts_region {
         builder = builder.region(Region::new(region.clone()));
@@ -100,7 +103,10 @@ fn s3_client(access: &Access, config: &SdkConfig) -> aws_sdk_s3::Client {
 
     let mut builder = aws_sdk_s3::config::Builder::from(config).force_path_style(path_style);
     if let Some(url) = endpoint {
-        builder = builder.endpoint_url(url);
+        builder = builder
+            .endpoint_url(url)
+            .use_fips(false)
+            .use_dual_stack(false);
     }
     aws_sdk_s3::Client::from_conf(builder.build())
 }
@@ -108,7 +114,10 @@ fn s3_client(access: &Access, config: &SdkConfig) -> aws_sdk_s3::Client {
 fn dynamodb_client(access: &Access, config: &SdkConfig) -> aws_sdk_dynamodb::Client {
     let mut builder = aws_sdk_dynamodb::config::Builder::from(config);
     if let Some(url) = endpoint(access.dynamodb_endpoint.as_deref(), "DYNAMODB") {
-        builder = builder.endpoint_url(url);
+        builder = builder
+            .endpoint_url(url)
+            .use_fips(false)
+            .use_dual_stack(false);
     }
     aws_sdk_dynamodb::Client::from_conf(builder.build())
 }

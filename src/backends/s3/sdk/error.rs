@@ -8,6 +8,7 @@ use std::{fmt, iter};
 use aws_sdk_s3::config::http::HttpResponse;
 use aws_sdk_s3::error::{ProvideErrorMetadata, SdkError};
 
+use crate::io::http::HttpError;
 use crate::value::words::clip;
 
 #[derive(Debug)]
@@ -105,9 +106,15 @@ fn cause_of_answer(code: &str, response: &HttpResponse) -> String {
 
 /// Why no answer came: the request could not be signed, or could not be delivered.
 fn cause_of_silence(error: &(dyn Error + 'static)) -> String {
-    let causes: Vec<String> = iter::successors(Some(error), |error| (*error).source())
-        .map(ToString::to_string)
-        .collect();
+    let chain = iter::successors(Some(error), |error| (*error).source());
+    if let Some(own) = chain
+        .clone()
+        .find_map(|error| error.downcast_ref::<HttpError>())
+    {
+        return own.to_string();
+    }
+
+    let causes: Vec<String> = chain.map(ToString::to_string).collect();
     let innermost = causes.last().and_then(|cause| cause.lines().next());
     let innermost = clip(innermost.unwrap_or_default(), 120);
 

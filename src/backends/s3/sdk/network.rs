@@ -7,7 +7,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Error, Result};
+use anyhow::{Context, Result};
 use aws_smithy_runtime_api::client::http::{
     HttpConnector, HttpConnectorFuture, SharedHttpClient, SharedHttpConnector, http_client_fn,
 };
@@ -39,8 +39,7 @@ struct Connector {
 
 pub fn http_client(network: &Network) -> Result<SharedHttpClient> {
     let tls = Arc::new(tls_config(network)?);
-    let route =
-        Route::new(&network.proxies, Arc::clone(&tls)).map_err(|error| Error::msg(error.0))?;
+    let route = Route::new(&network.proxies, Arc::clone(&tls));
     let client = Client::builder(TokioExecutor::new())
         .pool_timer(TokioTimer::new())
         .pool_max_idle_per_host(idle_connections_per_host())
@@ -61,7 +60,7 @@ fn tls_config(network: &Network) -> Result<ClientConfig> {
         ..Trust::default()
     };
     let Some(path) = network.ca_bundle.clone().or(variable("AWS_CA_BUNDLE")) else {
-        return trust.tls_config().map_err(|error| Error::msg(error.0));
+        return Ok(trust.tls_config()?);
     };
 
     let pem = Secret::File(expand_home(&path))
@@ -70,7 +69,7 @@ fn tls_config(network: &Network) -> Result<ClientConfig> {
     trust.authorities = Authorities::SystemAnd(pem);
     trust
         .tls_config()
-        .map_err(|error| Error::msg(error.0).context(format!("the CA bundle {path}")))
+        .with_context(|| format!("the CA bundle {path}"))
 }
 
 impl HttpConnector for Connector {
@@ -97,7 +96,7 @@ impl Connector {
             // This blocks only the thread that waits for this request.
             waits
                 .pause(&host, Some(asked))
-                .map_err(|error| ConnectorError::user(error.0.into()))?;
+                .map_err(|error| ConnectorError::user(error.into()))?;
             (request, throttles) = (copy, throttles + 1);
         }
     }

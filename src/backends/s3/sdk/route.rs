@@ -11,7 +11,7 @@ use hyper::rt::{Read, ReadBufCursor, Write};
 use hyper_rustls::{HttpsConnector, MaybeHttpsStream};
 use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
 use hyper_util::client::legacy::connect::{Connected, Connection, HttpConnector};
-use hyper_util::client::proxy::matcher::Matcher;
+use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use hyper_util::rt::TokioIo;
 use rustls::ClientConfig;
 use tokio::net::TcpStream;
@@ -22,7 +22,7 @@ use crate::io::timeouts;
 
 #[derive(Clone)]
 pub struct Route {
-    proxies: Arc<Matcher>,
+    proxies: Proxies,
     tcp: HttpConnector,
     tls: Arc<ClientConfig>,
 }
@@ -35,35 +35,32 @@ pub struct Stream {
 }
 
 impl Route {
-    pub fn new(proxies: &Proxies, tls: Arc<ClientConfig>) -> Result<Self, HttpError> {
-        let address = |scheme| {
-            Ok(proxies
-                .for_scheme(scheme)?
-                .map(String::from)
-                .unwrap_or_default())
-        };
-        let matcher = Matcher::builder()
-            .http(address("http")?)
-            .https(address("https")?)
-            .no(proxies.exceptions());
-
+    pub fn new(proxies: &Proxies, tls: Arc<ClientConfig>) -> Self {
         let mut tcp = HttpConnector::new();
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
         tcp.set_connect_timeout(Some(timeouts::answer()));
-        Ok(Self {
-            proxies: Arc::new(matcher.build_lossy()),
+        Self {
+            proxies: proxies.clone(),
             tcp,
             tls,
-        })
+        }
+    }
+
+    /// The matcher takes the login out of the proxy's URL.
+    fn proxy_for(&self, target: &Uri) -> Result<Option<Intercept>, HttpError> {
+        let proxy = self.proxies.for_address(target)?;
+        Ok(proxy.and_then(|url| {
+            Matcher::builder()
+                .all(url.as_str())
+                .build_lossy()
+                .intercept(target)
+        }))
     }
 
     /// Without TLS there is no tunnel, so each request has to carry the proxy's login.
     pub fn login_for_forwarding(&self, target: &Uri) -> Option<HeaderValue> {
-        let proxy = self
-            .proxies
-            .intercept(target)
-            .filter(|_| is_plain(target))?;
+        let proxy = self.proxy_for(target).ok()?.filter(|_| is_plain(target))?;
         proxy.basic_auth().cloned()
     }
 
@@ -72,7 +69,7 @@ impl Route {
             inner,
             is_forwarded: false,
         };
-        let Some(proxy) = self.proxies.intercept(&target) else {
+        let Some(proxy) = self.proxy_for(&target)? else {
             return Ok(through(self.tcp.oneshot(target).await?.into()));
         };
         let address = proxy.uri().clone();

@@ -1,11 +1,14 @@
-//! What an example is made of, and the macro that embeds a fixture's files.
+//! A rule's example: a small input on which it fires, and the repaired form.
+//!
+//! The files are the fixtures in `testdata/rules`, embedded at compile time. `tests/cli/examples.rs`
+//! runs every one of them, so an example cannot go stale.
+
+use crate::model::finding::RuleId;
 
 /// The file in which a fixture keeps more arguments for the binary.
 const ARGUMENTS_FILE: &str = "args";
 
 pub struct Example {
-    /// The id of the rule.
-    pub rule: &'static str,
     /// What is wrong with the input, as one Markdown paragraph.
     pub problem: &'static str,
     /// The input on which the rule fires. None if files alone cannot make it fire.
@@ -47,16 +50,16 @@ pub struct EmbeddedFile {
 
 impl Example {
     /// The command that reports the problem.
-    pub fn scan_command(&self) -> String {
+    pub fn scan_command(&self, rule: RuleId) -> String {
         match self.repair {
             Repair::WrittenOut { scan, .. } | Repair::BeyondFiles { scan } => scan.to_owned(),
-            Repair::Fix | Repair::ByHand(_) => self.command("scan", self.input.as_ref()),
+            Repair::Fix | Repair::ByHand(_) => Self::command(rule, "scan", self.input.as_ref()),
         }
     }
 
-    pub fn repair_commands(&self) -> Vec<String> {
+    pub fn repair_commands(&self, rule: RuleId) -> Vec<String> {
         match self.repair {
-            Repair::Fix => vec![self.command("fix", self.input.as_ref())],
+            Repair::Fix => vec![Self::command(rule, "fix", self.input.as_ref())],
             Repair::ByHand(commands) => commands.iter().copied().map(str::to_owned).collect(),
             Repair::WrittenOut { fix, .. } => vec![fix.to_owned()],
             Repair::BeyondFiles { .. } => Vec::new(),
@@ -64,15 +67,15 @@ impl Example {
     }
 
     /// The scan to run after the repair, if the repair calls for other arguments than before.
-    pub fn rescan_command(&self) -> Option<String> {
+    pub fn rescan_command(&self, rule: RuleId) -> Option<String> {
         let repaired = self.repaired.as_ref()?;
-        let command = self.command("scan", Some(repaired));
-        (command != self.scan_command()).then_some(command)
+        let command = Self::command(rule, "scan", Some(repaired));
+        (command != self.scan_command(rule)).then_some(command)
     }
 
     /// A command that runs only this rule, with the fixture's arguments.
-    fn command(&self, subcommand: &str, fixture: Option<&Fixture>) -> String {
-        let command = format!("terraform-doctor {subcommand} --select {}", self.rule);
+    fn command(rule: RuleId, subcommand: &str, fixture: Option<&Fixture>) -> String {
+        let command = format!("terraform-doctor {subcommand} --select {rule}");
         match fixture.and_then(Fixture::arguments) {
             Some(arguments) => format!("{command} {arguments}"),
             None => command,
@@ -102,10 +105,10 @@ impl Fixture {
 /// If the folder has a file `args`, name it too, so that the commands shown are complete.
 macro_rules! fixture {
     ($folder:literal, [$($embedded:literal),*] $(, listed: [$($listed:literal),*])?) => {
-        Some($crate::output::examples::example::Fixture {
+        Some($crate::rules::example::Fixture {
             folder: $folder,
             embedded: &[$(
-                $crate::output::examples::example::EmbeddedFile {
+                $crate::rules::example::EmbeddedFile {
                     path: $embedded,
                     text: include_str!(concat!("../../../testdata/rules/", $folder, "/", $embedded)),
                 }

@@ -14,7 +14,7 @@ use super::stored::StateFile;
 use super::unfinished::UnfinishedRepair;
 use super::verification::Verification;
 use crate::config::names::DEFAULT_WORKSPACE;
-use crate::config::pipeline::Job;
+use crate::config::pipeline::Jobs;
 use crate::config::renames::Rename;
 use crate::lockfile::LockEntry;
 use crate::value::addr::Provider;
@@ -29,7 +29,7 @@ pub struct Model {
     pub unnamed_states: HashSet<FilePath>,
     pub locks: Vec<Lock>,
     /// The CI jobs that run Terraform or OpenTofu.
-    pub jobs: Vec<Arc<Job>>,
+    pub jobs: Jobs,
     /// The address that the registry gave for each legacy name that it was asked about.
     pub legacy_addresses: HashMap<String, Provider>,
     /// With `--verify`, what the real binary said about each root, by the root's folder.

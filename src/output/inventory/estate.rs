@@ -1,0 +1,162 @@
+//! All that the inventory has to say, in no particular format.
+
+use std::collections::{BTreeSet, HashMap};
+
+use rayon::prelude::*;
+
+use crate::model::dependencies::{Dependency, Kind};
+use crate::model::finding::Finding;
+use crate::model::policy::{Policy, RemoteKinds};
+use crate::model::progress::Progress;
+use crate::model::root::Root;
+use crate::model::verdict::{RootVerdict, judge_roots};
+use crate::model::{Failure, Model};
+use crate::value::path::FilePath;
+use crate::value::release::{Release, Tool};
+use crate::value::words::count;
+
+pub struct Inventory<'a> {
+    pub roots: Vec<ListedRoot<'a>>,
+    /// What the roots are to move to, as in "Terraform 1.15" and "aws 6".
+    pub moves: Vec<String>,
+    /// How many roots have a state that was not read.
+    pub unread_states: usize,
+    pub were_states_asked_for: bool,
+    pub failures: &'a [Failure],
+    pub notices: &'a [String],
+}
+
+pub struct ListedRoot<'a> {
+    pub path: &'a FilePath,
+    pub dependencies: BTreeSet<Dependency>,
+    /// Only for the moves that concern it.
+    pub steps: Vec<Step>,
+    /// These two are there only if the rules were run.
+    pub verdict: Option<RootVerdict>,
+    pub findings: Vec<&'a Finding>,
+}
+
+/// Where one root stands in one move.
+pub struct Step {
+    pub wanted: String,
+    /// The provider's name in the inventory. None for the tool.
+    pub provider: Option<String>,
+    pub progress: Progress,
+}
+
+impl<'a> Inventory<'a> {
+    /// `findings` is None if the rules were not run.
+    pub fn new(model: &'a Model, policy: &Policy, findings: Option<&'a [Finding]>) -> Self {
+        let in_scope: Vec<&Root> = model.roots.iter().filter(|root| root.in_scope).collect();
+        let listed = |root: &&'a Root| ListedRoot {
+            path: &root.dir,
+            dependencies: model.dependencies(root),
+            steps: Vec::new(),
+            verdict: None,
+            findings: Vec::new(),
+        };
+        let mut roots: Vec<ListedRoot> = in_scope.par_iter().map(listed).collect();
+
+        if let Some(findings) = findings {
+            let mut by_root = findings_by_root(findings);
+            let verdicts = judge_roots(model, policy, findings);
+            for ((listed, root), verdict) in roots.iter_mut().zip(&in_scope).zip(verdicts) {
+                listed.findings = by_root.remove(&root.dir).unwrap_or_default();
+                listed.steps = steps_of(model, policy, root, &verdict, &listed.findings);
+                listed.verdict = Some(verdict);
+            }
+        }
+
+        let upgrades = policy.upgrades.versions.iter().map(|wanted| wanted.label());
+        Self {
+            roots,
+            moves: target_of(policy).into_iter().chain(upgrades).collect(),
+            unread_states: in_scope
+                .iter()
+                .filter(|root| model.unread_state_in_use(root).is_some())
+                .count(),
+            were_states_asked_for: !matches!(policy.remote, RemoteKinds::None),
+            failures: &model.failures,
+            notices: &model.notices,
+        }
+    }
+
+    /// What the figures leave out, if they leave out a state.
+    pub fn caveat(&self) -> Option<String> {
+        let roots = count(self.unread_states, "root");
+        let step = match (self.were_states_asked_for, self.moves.is_empty()) {
+            (true, _) => "; `scan` says why",
+            (false, true) => "; --remote reads it",
+            (false, false) => ", so only the configuration is judged; --remote reads it",
+        };
+        (self.unread_states > 0).then(|| format!("The state of {roots} was not read{step}."))
+    }
+}
+
+impl ListedRoot<'_> {
+    pub fn progress_to(&self, wanted: &str) -> Option<Progress> {
+        let steps = self.steps.iter().filter(|step| step.wanted == wanted);
+        steps.map(|step| step.progress).max()
+    }
+
+    /// None unless it is the tool or a provider that is to move.
+    pub fn progress_of(&self, dependency: &Dependency) -> Option<Progress> {
+        let provider = match dependency.kind {
+            Kind::Tool => None,
+            Kind::Provider => Some(&dependency.name),
+            Kind::Module | Kind::Backend | Kind::State => return None,
+        };
+        Some(
+            self.steps
+                .iter()
+                .find(|step| step.provider.as_ref() == provider)?
+                .progress,
+        )
+    }
+}
+
+/// Any release of its series counts as having moved.
+fn target_of(policy: &Policy) -> Option<String> {
+    let Release { tool, version } = policy.target.as_ref()?;
+    Some(format!("{tool} {}.{}", version.major, version.minor))
+}
+
+fn findings_by_root(findings: &[Finding]) -> HashMap<&FilePath, Vec<&Finding>> {
+    let mut by_root: HashMap<&FilePath, Vec<&Finding>> = HashMap::new();
+    for finding in findings {
+        for root in &finding.roots {
+            by_root.entry(root).or_default().push(finding);
+        }
+    }
+    by_root
+}
+
+fn steps_of(
+    model: &Model,
+    policy: &Policy,
+    root: &Root,
+    verdict: &RootVerdict,
+    findings: &[&Finding],
+) -> Vec<Step> {
+    // What only a provider's new version refuses does not stand in the way of the tool.
+    let mut today = findings.to_vec();
+    today.retain(|finding| finding.upgrade.is_none());
+    let of_tool = target_of(policy).into_iter().map(|wanted| Step {
+        wanted,
+        provider: None,
+        progress: Progress::of_root(model, policy, root, verdict, &today),
+    });
+
+    let upgraded = root
+        .versions
+        .iter()
+        .filter(|(_, versions)| versions.upgrade.is_some());
+    let of_providers = upgraded
+        .zip(&verdict.upgrades)
+        .map(|((provider, _), upgrade)| Step {
+            wanted: upgrade.wanted.clone(),
+            provider: Some(provider.on_registry_of(Tool::Terraform).short()),
+            progress: Progress::of_upgrade(upgrade.takes),
+        });
+    of_tool.chain(of_providers).collect()
+}
