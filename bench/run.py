@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Generates the inputs and runs each comparison in docs/performance.md, as whole processes.
 
-Usage: bench/run.py [state] [scan] [destroys] [comparing] [growth] [lock] [modules] [schemas] [verify] [small] [s3]
-[limits]
+Usage: bench/run.py [state] [scan] [inventory] [destroys] [comparing] [growth] [lock] [modules] [schemas] [verify]
+[small] [s3] [limits]
 Needs `TERRAFORM_DOCTOR_FULL=1 .ci/tools` and `cargo build --release`, and about 5 GB of disk.
 """
 
@@ -12,7 +12,7 @@ import statistics
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,20 +45,28 @@ class Cost:
     megabytes: float
 
 
+def run_once(box: Sandbox, *command: str | Path, ok: int = 0) -> Cost:
+    result = box.run(sys.executable, "-S", "-c", PEAK, *command, timeout=1800)
+    seconds, kilobytes, code = result.stdout.split()
+    assert int(code) == ok, f"{command}: exit status {code}\n{result.stderr}"
+    return Cost(float(seconds), int(kilobytes) * 1024 / 1e6)
+
+
+def summarise(name: str, samples: Sequence[Cost]) -> Cost:
+    """Prints the median time and the highest peak."""
+    cost = Cost(statistics.median(sample.seconds for sample in samples), max(sample.megabytes for sample in samples))
+    print(f"  {name:58} {cost.seconds:9.3f} s {cost.megabytes:7.0f} MB", flush=True)
+    return cost
+
+
 def measure(
     box: Sandbox, name: str, *command: str | Path, runs: int = 1, before: Callable[[], object] = int, ok: int = 0
 ) -> Cost:
-    """The median time and the highest peak of `runs` runs."""
     samples = []
     for _ in range(runs):
         before()
-        result = box.run(sys.executable, "-S", "-c", PEAK, *command, timeout=1800)
-        seconds, kilobytes, code = result.stdout.split()
-        assert int(code) == ok, f"{name}: exit status {code}\n{result.stderr}"
-        samples.append((float(seconds), int(kilobytes) * 1024 / 1e6))
-    cost = Cost(statistics.median(sample[0] for sample in samples), max(sample[1] for sample in samples))
-    print(f"  {name:58} {cost.seconds:9.3f} s {cost.megabytes:7.0f} MB", flush=True)
-    return cost
+        samples.append(run_once(box, *command, ok=ok))
+    return summarise(name, samples)
 
 
 def compare(name: str, slower: Cost, faster: Cost) -> None:
@@ -105,6 +113,19 @@ def scan(box: Sandbox) -> None:
 
     size = inputs.roots(box.work, 14670)
     compare("ten times the size", measure(box, f"scan, 14,670 roots, {size}", DOCTOR, "scan", runs=3), ours)
+
+
+def inventory(box: Sandbox) -> None:
+    """The commands take turns, so that a slow spell of the machine falls on all of them."""
+    formats = ("text", "json", "csv", "markdown", "html")
+    commands = ["scan", *(f"inventory --format {name}" for name in formats)]
+    commands += ["scan --target 1.15", "inventory --target 1.15", "inventory --target 1.15 --format html"]
+
+    for roots, runs in ((1400, 15), (14000, 5)):
+        inputs.roots(box.work, roots)
+        rounds = [[run_once(box, DOCTOR, *command.split()) for command in commands] for _ in range(runs)]
+        for command, samples in zip(commands, zip(*rounds, strict=True), strict=True):
+            summarise(f"{roots:,} roots, {command}", samples)
 
 
 def destroys(box: Sandbox) -> None:
@@ -310,10 +331,8 @@ def limits(box: Sandbox) -> None:
 
 
 if __name__ == "__main__":
-    benchmarks = {
-        benchmark.__name__: benchmark
-        for benchmark in (state, scan, destroys, comparing, growth, lock, modules, schemas, verify, small, s3, limits)
-    }
+    offline = (state, scan, inventory, destroys, comparing, growth)
+    benchmarks = {each.__name__: each for each in (*offline, lock, modules, schemas, verify, small, s3, limits)}
     for chosen in sys.argv[1:] or benchmarks:
         print(chosen, flush=True)
         with tempfile.TemporaryDirectory() as scratch:

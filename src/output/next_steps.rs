@@ -1,7 +1,7 @@
 //! What blocks the most roots, and the few commands to run next.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::report::{Report, Stage};
 use crate::model::finding::{Finding, RuleId, Severity};
@@ -74,7 +74,7 @@ pub fn next_steps(report: &Report) -> Vec<NextStep> {
         })
     }));
 
-    steps.extend(explain(report));
+    steps.extend(mend(report));
     steps.truncate(MOST_STEPS);
     steps
 }
@@ -116,19 +116,29 @@ fn move_pins(report: &Report) -> Option<NextStep> {
     })
 }
 
-fn explain(report: &Report) -> Option<NextStep> {
-    let errors = report
-        .outstanding()
-        .iter()
-        .filter(|finding| finding.severity == Severity::Error);
-    let by_hand: HashSet<RuleId> = errors
-        .filter(|error| error.fix.is_none() && !error.is_own_pin())
-        .map(|error| error.rule)
-        .collect();
-    let cause = causes(&report.roots)
-        .into_iter()
-        .find(|cause| by_hand.contains(&cause.rule))?;
+/// For the largest cause that a plain `fix` leaves: the one command that all its errors name, or else its manual.
+fn mend(report: &Report) -> Option<NextStep> {
+    let mut left: HashMap<RuleId, Vec<&Finding>> = HashMap::new();
+    for finding in report.outstanding() {
+        if finding.severity == Severity::Error && finding.fix.is_none() && !finding.is_own_pin() {
+            left.entry(finding.rule).or_default().push(finding);
+        }
+    }
+    let causes = causes(&report.roots);
+    let cause = causes.iter().find(|cause| left.contains_key(&cause.rule))?;
+    let errors = &left[&cause.rule];
 
+    if let [command] = errors[0].commands.as_slice()
+        && command.starts_with("terraform-doctor ")
+        && errors
+            .iter()
+            .all(|error| error.commands == errors[0].commands)
+    {
+        return Some(NextStep {
+            command: command.clone(),
+            effect: format!("for {}, {}", cause.rule, errors[0].help),
+        });
+    }
     Some(NextStep {
         command: format!("terraform-doctor explain {}", cause.rule),
         effect: format!(

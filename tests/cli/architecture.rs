@@ -151,3 +151,15 @@ fn no_files_of_one_folder_import_each_other_in_a_circle() {
         imports.keys()
     );
 }
+
+/// Without them a scan takes eight times as long, and `cargo remove` deletes their rows.
+#[test]
+fn a_release_build_optimises_the_parser_and_the_allocator() {
+    let manifest = fs::read_to_string(repository().join("Cargo.toml")).unwrap();
+    let manifest: toml::Table = manifest.parse().unwrap();
+
+    for name in ["hcl-edit", "winnow", "libmimalloc-sys", "rayon-core"] {
+        let level = &manifest["profile"]["release"]["package"][name]["opt-level"];
+        assert_eq!(level.as_integer(), Some(3), "{name}");
+    }
+}

@@ -359,7 +359,7 @@ fn staged_takes_the_index_and_the_files_that_are_named() {
 
     let report = project.run("scan --staged a/main.tf").stdout;
     assert!(
-        report.contains("`terraform-doctor fix --staged`"),
+        report.contains(" terraform-doctor fix --staged\n"),
         "{report}"
     );
 }

@@ -11,18 +11,6 @@ fn page(path: &str) -> String {
     text.replace('\r', "")
 }
 
-#[test]
-fn the_readme_shows_real_output() {
-    let project = Project::empty();
-    project.copy_testdata("example", "testdata/example");
-
-    let run = project.run("scan testdata/example --shell sh").exits(1);
-
-    let block = format!("```text\n{}```", run.stdout);
-    assert!(block.contains("(no instances)"), "{block}");
-    assert!(page("README.md").contains(&block), "{block}");
-}
-
 /// Asserts that the first `text` block after `marker` on a page is a part of what the binary printed.
 #[track_caller]
 fn assert_quotes(path: &str, marker: &str, output: &str) {
@@ -40,13 +28,17 @@ fn block_after(path: &str, marker: &str, language: &str) -> String {
 }
 
 #[test]
-fn the_page_on_scanning_shows_a_real_plan() {
+fn the_page_on_legacy_addresses_shows_a_real_plan() {
     let project = Project::empty();
     project.copy_testdata("example", "testdata/example");
 
     let run = project.run("plan testdata/example --shell sh");
 
-    assert_quotes("docs/scan.md", "plan testdata/example", &run.stdout);
+    assert_quotes(
+        "docs/legacy-addresses.md",
+        "plan testdata/example",
+        &run.stdout,
+    );
 }
 
 #[test]

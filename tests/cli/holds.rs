@@ -87,7 +87,7 @@ fn every_kind_of_pin_holds_an_edit_that_it_could_not_run() {
 
         assert_held(&project, "", "needs Terraform 1.6.0 or later");
         let report = project.run("scan").stdout;
-        assert!(report.contains("--move-pins` moves the pins"), "{report}");
+        assert!(report.contains("@1.15 --move-pins\n"), "{report}");
     }
 }
 

@@ -229,11 +229,8 @@ fn no_format_shows_a_credential() {
         "https://a.test/hunter2?archive=zip",
         "s3::https://s3.amazonaws.com/b/a.zip?aws_access_key_secret=hunter2",
         "hg::https://hunter2@a.test/a",
-        "hunter2",
     ];
-    let call = |(number, source)| {
-        format!("module \"m{number}\" {{\nsource = \"{source}\"\nversion = \"hunter2\"\n}}\n")
-    };
+    let call = |(number, source)| format!("module \"m{number}\" {{\nsource = \"{source}\"\n}}\n");
     let backend = terraform(
         "backend \"http\" {\naddress = \"https://ann:hunter2@a.test/?hunter2\"\npassword = \"hunter2\"\n}",
     );

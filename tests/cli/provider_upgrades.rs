@@ -383,7 +383,7 @@ fn what_no_schema_can_follow_needs_a_person() {
 
     let looks_up = |name: &str| {
         format!(
-            "resource \"aws_eip\" \"a\" {{}}\nlocals {{\n  a = lookup(aws_eip.a, \"{name}\", [\"vpc\"])\n}}\n"
+            "resource \"aws_eip\" \"a\" {{}}\nlocals {{\n  a = lookup(aws_eip.a, \"{name}\")\n}}\n"
         )
     };
     let project = estate(&[("gone", &looks_up("vpc")), ("kept", &looks_up("domain"))]);

@@ -84,7 +84,7 @@ fn unread_states_and_advice_get_one_line_each_unless_more_is_asked_for() {
             "note[lock-file-missing]",
         );
     }
-    assert_eq!(project.json("scan")["summary"]["notes"], 9);
+    assert_eq!(project.json("scan")["summary"]["notes"], 18);
 }
 
 #[test]
@@ -134,7 +134,10 @@ fn a_baseline_records_no_note_and_a_report_under_it_only_counts_them() {
         .run("scan --baseline accepted.json --fail-on warning")
         .exits(0)
         .stdout;
-    position(&report, "4 notes: 3 lock-file-missing, 1 version-drift;");
+    position(
+        &report,
+        "7 notes: 3 lock-file-missing, 3 pin-root-unbounded, 1 version-drift;",
+    );
     assert!(!report.contains("note["), "{report}");
     assert_eq!(
         items(&project.json("scan --baseline accepted.json")["findings"]).len(),

@@ -43,6 +43,7 @@ fn annotations_stay_within_what_github_shows_and_count_the_rest() {
         lines_that_start_with(&report, "::notice "),
         [
             "::notice title=terraform-doctor::Not annotated: 16 errors (16 removed-syntax); \
+             1 warning (1 state-not-read); \
              60 notes (30 lock-file-missing, 30 pin-root-unbounded). `terraform-doctor scan --all` lists them."
         ]
     );

@@ -44,7 +44,8 @@ SHA1 = hashlib.sha1(ZIP, usedforsecurity=False).hexdigest()
 
 
 @pytest.mark.parametrize(
-    "ending", ["m.zip", "m.zip//sub", f"{SECRET}?archive=zip", f"m.zip?checksum=sha1:{SHA1}", f"{SECRET}/m.zip?sig={SECRET}"]
+    "ending",
+    ["m.zip", "m.zip//sub", f"{SECRET}?archive=zip", f"m.zip?checksum=sha1:{SHA1}", f"{SECRET}/m.zip?sig={SECRET}"],
 )
 def test_an_archive(box, web, ending):
     is_read(box, f"{web.url}/{ending}")

@@ -135,6 +135,11 @@ function drawSection(section) {
 
 // The table.
 
+/** @type {(text: string) => (Node | string)[]} */
+function withCode(text) {
+  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 === 1 ? element("code", {}, part) : part));
+}
+
 /** @type {(finding: Finding) => HTMLElement} */
 function drawFinding(finding) {
   const place = finding.place && `${finding.place}: `;
@@ -142,8 +147,9 @@ function drawFinding(finding) {
     "li",
     {},
     element("span", { class: "status", "data-status": finding.severity }, finding.severity),
-    ` ${finding.rule}: ${finding.message}`,
-    element("div", { class: "help" }, place + finding.help),
+    ` ${finding.rule}: `,
+    ...withCode(finding.message),
+    element("div", { class: "help" }, place, ...withCode(finding.help)),
   );
 }
 

@@ -1,0 +1,3 @@
+locals {
+  ports = list(80, 443)
+}
