@@ -4,6 +4,7 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::root::Root;
@@ -14,6 +15,7 @@ use crate::config::names::is_local_source;
 use crate::config::pins::Pin;
 use crate::value::addr::{RemoteSource, SourceName};
 use crate::value::constraint::{Constraint, Dialect};
+use crate::value::memo::Memo;
 use crate::value::release::Tool;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -38,6 +40,9 @@ pub struct Dependency {
     pub locking: Option<&'static str>,
     pub objects: Option<usize>,
 }
+
+/// By a call's source and version. Thousands of calls share a few dozen of those.
+type SourceNames<'a> = Memo<(&'a str, Option<&'a str>, Tool), Option<SourceName>>;
 
 impl Kind {
     pub fn name(self) -> &'static str {
@@ -79,14 +84,18 @@ impl Dependency {
 }
 
 impl Model {
-    /// In the order of their kinds and names, and each once.
-    pub fn dependencies(&self, root: &Root) -> BTreeSet<Dependency> {
-        let mut found = BTreeSet::from([self.tool_of(root)]);
-        found.extend(providers_of(root));
-        found.extend(modules_of(root));
-        found.extend(backends_of(root));
-        found.extend(self.stored_by(root));
-        found
+    /// Those of each root, in the order of their kinds and names, and each once.
+    pub fn dependencies(&self, roots: &[&Root]) -> Vec<BTreeSet<Dependency>> {
+        let names = SourceNames::default();
+        let of_root = |root| {
+            let mut found = BTreeSet::from([self.tool_of(root)]);
+            found.extend(providers_of(root));
+            found.extend(modules_of(root, &names));
+            found.extend(backends_of(root));
+            found.extend(self.stored_by(root));
+            found
+        };
+        roots.par_iter().copied().map(of_root).collect()
     }
 
     /// Those of its version files, and then those of the jobs that are sure to run it.
@@ -186,12 +195,23 @@ fn providers_of(root: &Root) -> impl Iterator<Item = Dependency> {
 }
 
 /// Only the calls in the user's own code count, since only those can be changed.
-fn modules_of(root: &Root) -> impl Iterator<Item = Dependency> {
+fn modules_of<'a>(root: &'a Root, names: &SourceNames<'a>) -> impl Iterator<Item = Dependency> {
     let own = root
         .tree
         .calls()
         .filter(|call| !root.tree.nodes[call.caller].is_remote);
-    let called = own.filter_map(|call| Some((source_name(call.block, root.tool)?, call.callee)));
+    let called = own.filter_map(|call| {
+        let block = call.block;
+        let key = (
+            block.source.as_deref()?,
+            block.version.as_deref(),
+            root.tool,
+        );
+        Some((
+            names.get(key, || source_name(block, root.tool))?,
+            call.callee,
+        ))
+    });
     let of_unit = root.source_name().map(|name| (name, Some(0)));
 
     called.chain(of_unit).map(|(name, callee)| {

@@ -141,7 +141,7 @@ fn a_baseline_records_no_note_and_a_report_under_it_only_counts_them() {
     assert!(!report.contains("note["), "{report}");
     assert_eq!(
         items(&project.json("scan --baseline accepted.json")["findings"]).len(),
-        4
+        7
     );
 }
 

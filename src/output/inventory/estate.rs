@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use rayon::prelude::*;
-
 use crate::model::dependencies::{Dependency, Kind};
 use crate::model::finding::Finding;
 use crate::model::policy::{Policy, RemoteKinds};
@@ -48,18 +46,21 @@ impl<'a> Inventory<'a> {
     /// `findings` is None if the rules were not run.
     pub fn new(model: &'a Model, policy: &Policy, findings: Option<&'a [Finding]>) -> Self {
         let in_scope: Vec<&Root> = model.roots.iter().filter(|root| root.in_scope).collect();
-        let listed = |root: &&'a Root| ListedRoot {
+        let (dependencies, verdicts) = rayon::join(
+            || model.dependencies(&in_scope),
+            || findings.map(|findings| judge_roots(model, policy, findings)),
+        );
+        let listed = |(root, dependencies): (&&'a Root, _)| ListedRoot {
             path: &root.dir,
-            dependencies: model.dependencies(root),
+            dependencies,
             steps: Vec::new(),
             verdict: None,
             findings: Vec::new(),
         };
-        let mut roots: Vec<ListedRoot> = in_scope.par_iter().map(listed).collect();
+        let mut roots: Vec<ListedRoot> = in_scope.iter().zip(dependencies).map(listed).collect();
 
-        if let Some(findings) = findings {
+        if let Some((findings, verdicts)) = findings.zip(verdicts) {
             let mut by_root = findings_by_root(findings);
-            let verdicts = judge_roots(model, policy, findings);
             for ((listed, root), verdict) in roots.iter_mut().zip(&in_scope).zip(verdicts) {
                 listed.findings = by_root.remove(&root.dir).unwrap_or_default();
                 listed.steps = steps_of(model, policy, root, &verdict, &listed.findings);
