@@ -16,10 +16,11 @@ use crate::model::policy::{Policy, RemoteKinds};
 use crate::model::verdict::judge_roots;
 use crate::model::{Failure, Model};
 use crate::output::{self, Format, Places, Report, ReportedChange, Stage, coverage_table};
-use crate::repair::{Diagnosis, Outcome, Planned, describe, with_advice};
+use crate::repair::{Diagnosis, Outcome, Planned, describe, move_pins, with_advice};
 use crate::rules::Context;
 use crate::value::path::FilePath;
 use crate::value::release::{Release, Target};
+use crate::value::words::join;
 
 pub struct Reporter<'a> {
     pub arguments: &'a RunArgs,
@@ -162,6 +163,10 @@ impl<'a> Reporter<'a> {
             has_failed_rehearsal: false,
             fix_command: policy.fix_command(&[]),
             move_pins_command: move_pins_command(model, policy),
+            would_pins_stay: move_pins::would_all_stay(model),
+            schemas_command: policy
+                .lacks_schemas()
+                .then(|| policy.scan_command(&["--schemas"])),
         }
     }
 
@@ -235,6 +240,9 @@ impl<'a> Reporter<'a> {
         for notice in &report.notices {
             console::note(notice);
         }
+        if let Some(notice) = about_unread_parts(&report, self.settings.fail_on) {
+            console::note(&notice);
+        }
         for failure in &report.failures {
             console::failure(failure);
         }
@@ -259,6 +267,20 @@ fn move_pins_command(model: &Model, policy: &Policy) -> Option<String> {
         is_exact: false,
     };
     Some(policy.fix_command(&["--target", &target.argument(), "--move-pins"]))
+}
+
+/// What gets no annotation would otherwise fail a gate without a word.
+fn about_unread_parts(report: &Report, fail_on: FailOn) -> Option<String> {
+    let mut failing = report
+        .findings
+        .iter()
+        .filter(|finding| finding.severity >= Severity::Warning);
+    let rules = join(failing.clone().map(|finding| finding.rule), ",");
+    let is_silent = failing.all(|finding| finding.is_blind_spot() && !report.annotates(finding));
+
+    (matches!(fail_on, FailOn::Warning) && is_silent && !rules.is_empty()).then(|| {
+        format!("only what was not read fails this run, since warnings do; read it with --remote and --online, or add --ignore {rules}")
+    })
 }
 
 fn exit_status(report: &Report, fail_on: FailOn) -> Exit {

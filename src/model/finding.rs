@@ -145,6 +145,8 @@ pub struct SummarisedPlace {
     pub root: FilePath,
     /// What it shares with many others, such as a module's source.
     pub cause: Option<String>,
+    /// Whether a change to the code can mend it. Such places come first.
+    pub is_mistake: bool,
 }
 
 /// What a finding knows if it comes only with the provider version that `--upgrade` names.
@@ -349,7 +351,14 @@ impl Finding {
         Some(self)
     }
 
-    /// Whether it only sums up what this run did not read, which no change to the code can mend.
+    /// The places of a summary that a change to the code can mend, each with its root.
+    pub fn mistakes(&self) -> impl Iterator<Item = (&FilePath, &Related)> {
+        let places = self.summary.iter().flat_map(|summary| &summary.places);
+        let mistakes = places.take_while(|place| place.is_mistake);
+        mistakes.map(|place| &place.root).zip(&self.related)
+    }
+
+    /// Whether it sums up what this run did not read.
     pub fn is_blind_spot(&self) -> bool {
         self.summary.is_some()
             && self.tags.contains(&Tag::BlindSpot)

@@ -18,6 +18,13 @@ pub struct RootPin<'a> {
     pub span: &'a Span,
 }
 
+/// What keeps `--move-pins` from moving a root. Each text is a clause that follows "because".
+pub enum Obstacle {
+    ByHand(String),
+    UnreadCode,
+    UnreadState(String),
+}
+
 impl Root {
     /// Its valid pins. A version file for the other tool counts only while there is none for the
     /// tool that the root is judged against.

@@ -152,6 +152,11 @@ impl Policy {
         self.command("scan", more)
     }
 
+    /// Whether an upgrade is asked about, without the schemas that alone can judge it.
+    pub fn lacks_schemas(&self) -> bool {
+        !self.upgrades.versions.is_empty() && self.schemas.is_none()
+    }
+
     /// A command line for a subcommand that takes one root or state, such as `history`.
     pub fn state_command(&self, words: &[&str], input: &str, more: &[&str]) -> String {
         let mut line = vec!["terraform-doctor", words[0], input];

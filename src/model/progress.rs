@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::finding::{Finding, Severity};
 use super::hold::HoldKind;
+use super::pins::Obstacle;
 use super::policy::{Policy, RemoteKinds};
 use super::root::Root;
 use super::upgrade_verdict::Takes;
@@ -59,6 +60,7 @@ impl Progress {
         root: &Root,
         verdict: &RootVerdict,
         findings: &[&Finding],
+        obstacle: Option<&Obstacle>,
     ) -> Self {
         let series = |version: &Version| (version.major, version.minor);
         let (now, target) = (oldest_release(model, root), series(&root.release.version));
@@ -71,20 +73,24 @@ impl Progress {
             .stops
             .iter()
             .any(|stop| series(&stop.version) <= (0, 12));
-        let status = match policy.remote {
-            RemoteKinds::None if verdict.state.is_unread_state() => verdict.configuration.status,
-            _ => verdict.status,
+        let needs_person = needs_0_12 || !errors.all(|error| goes_with_pins(error));
+        let is_state_left_out =
+            matches!(policy.remote, RemoteKinds::None) && verdict.state.is_unread_state();
+        let status = if is_state_left_out {
+            verdict.configuration.status
+        } else {
+            verdict.status
         };
 
-        match status {
+        match (status, obstacle) {
             _ if now > Some(target) => Self::Done,
-            Status::Blocked if !needs_0_12 && errors.all(|error| goes_with_pins(error)) => {
-                Self::Repairable
-            }
-            Status::Blocked => Self::Blocked,
-            _ if now == Some(target) => Self::Done,
-            Status::NotChecked => Self::NotChecked,
-            Status::Ready => Self::Ready,
+            (Status::Blocked, _) if needs_person => Self::Blocked,
+            (Status::NotChecked | Status::Ready, _) if now == Some(target) => Self::Done,
+            (Status::NotChecked, _) | (_, Some(Obstacle::UnreadCode)) => Self::NotChecked,
+            (_, Some(Obstacle::ByHand(_))) => Self::Blocked,
+            (_, Some(Obstacle::UnreadState(_))) if !is_state_left_out => Self::NotChecked,
+            (Status::Blocked, _) => Self::Repairable,
+            (Status::Ready, _) => Self::Ready,
         }
     }
 }

@@ -98,7 +98,17 @@ pub struct Gap {
 /// What stands between a module's address and its package in the reason for a failed fetch.
 pub const NOT_FETCHED_FROM: &str = "was not fetched from ";
 
+/// How a reason ends if the code most likely has a slip, as opposed to a part that this run could not get at.
+const MISTAKES: [&str; 3] = [
+    "does not exist",
+    "understood",
+    "has no source that can be read",
+];
+
 impl Gap {
+    pub fn is_mistake(&self) -> bool {
+        self.kind == GapKind::Missing || MISTAKES.iter().any(|ending| self.reason.ends_with(ending))
+    }
     /// For a failed fetch, the package and the cause, without the name of the call.
     pub fn fetch_failure(&self) -> Option<&str> {
         let (_, failure) = self.reason.split_once(NOT_FETCHED_FROM)?;

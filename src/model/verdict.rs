@@ -160,6 +160,10 @@ impl PartVerdict {
         }
     }
 
+    pub fn not_seen(&self) -> &[String] {
+        &self.not_seen
+    }
+
     pub fn is_unread_state(&self) -> bool {
         self.status == Status::NotChecked && self.not_seen.iter().any(|part| part == STATE)
     }

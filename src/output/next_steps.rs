@@ -53,7 +53,11 @@ pub fn roots_of<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> usize {
 /// Repairs come first, then what reads the parts that were not seen, and then what only a person can do.
 pub fn next_steps(report: &Report) -> Vec<NextStep> {
     let mut steps = Vec::from_iter(fix(report));
-    steps.extend(move_pins(report));
+    steps.extend(move_pins(report).filter(|_| !report.would_pins_stay));
+    steps.extend(report.schemas_command.clone().map(|command| NextStep {
+        command,
+        effect: "run the providers for their schemas, which show what the upgrade breaks".into(),
+    }));
 
     let mut unread: Vec<&Finding> = report
         .outstanding()
@@ -75,6 +79,7 @@ pub fn next_steps(report: &Report) -> Vec<NextStep> {
     }));
 
     steps.extend(mend(report));
+    steps.extend(move_pins(report).filter(|_| report.would_pins_stay));
     steps.truncate(MOST_STEPS);
     steps
 }
@@ -112,7 +117,11 @@ fn move_pins(report: &Report) -> Option<NextStep> {
 
     Some(NextStep {
         command: report.move_pins_command.clone()?,
-        effect: "move the pins that can move, and see why the others cannot".into(),
+        effect: if report.would_pins_stay {
+            "see why the pins cannot move yet".into()
+        } else {
+            "move the pins that can move, and see why the others cannot".into()
+        },
     })
 }
 

@@ -57,6 +57,10 @@ pub struct Report {
     pub remote_command: String,
     /// That of `fix` with `--move-pins`. None if this run has that flag.
     pub move_pins_command: Option<String>,
+    /// Whether that command would hold every root whose pins are in the way.
+    pub would_pins_stay: bool,
+    /// This scan with `--schemas`, if `--upgrade` names a version and that flag is missing.
+    pub schemas_command: Option<String>,
 }
 
 /// The entries of the baseline that match no finding.
@@ -107,7 +111,8 @@ impl Report {
 
     /// Whether a code host is to show a finding without `--all`. The author of a change can do nothing about the others.
     pub fn annotates(&self, finding: &Finding) -> bool {
-        self.is_selection || !(finding.is_blind_spot() || self.only_counts(finding))
+        let is_out_of_reach = finding.is_blind_spot() && finding.mistakes().next().is_none();
+        self.is_selection || !(is_out_of_reach || self.only_counts(finding))
     }
 
     /// How many states have an error for which no change was tried.

@@ -14,7 +14,7 @@ mod history;
 mod holds;
 mod merge;
 mod module_trials;
-mod move_pins;
+pub mod move_pins;
 mod order;
 mod outcome;
 mod pipelines;

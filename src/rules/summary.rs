@@ -20,6 +20,7 @@ impl From<Finding> for Part {
             place: SummarisedPlace {
                 root: finding.roots.swap_remove(0),
                 cause: finding.topic,
+                is_mistake: !finding.help.is_empty(),
             },
             severity: finding.severity,
             line: Related {
@@ -30,7 +31,8 @@ impl From<Finding> for Part {
     }
 }
 
-/// One line of a summary, whose topic is the cause that it is counted under. It names the root, unless its location already shows which root it is.
+/// One line of a summary, whose topic is the cause that it is counted under, and which has a help only if a change to the
+/// code can mend it. It names the root, unless its location already shows which root it is.
 pub fn part(root: &Root, location: Location, reason: &str) -> Finding {
     let path = location.path.real();
     let is_in_root_folder = path == root.dir.real() || path.parent() == Some(root.dir.real());
@@ -45,7 +47,8 @@ pub fn part(root: &Root, location: Location, reason: &str) -> Finding {
 
 /// One finding that lists all the `parts`, at the location of the first. There must be at least
 /// one. `headline` makes the message from the number of roots.
-pub fn join(parts: Vec<Part>, headline: fn(usize) -> String) -> Finding {
+pub fn join(mut parts: Vec<Part>, headline: fn(usize) -> String) -> Finding {
+    parts.sort_by_key(|part| !part.place.is_mistake);
     let mut roots: Vec<_> = parts.iter().map(|part| part.place.root.clone()).collect();
     roots.sort();
     roots.dedup();

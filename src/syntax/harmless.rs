@@ -21,6 +21,10 @@ const NAMING_FUNCTIONS: [&str; 11] = [
 ];
 /// The functions whose arguments after the first are indexes.
 const INDEXING_FUNCTIONS: [&str; 2] = ["element", "slice"];
+const OPERATORS: [&str; 5] = ["+", "-", "*", "%", "/"];
+/// How many tokens may stand between `index` and a number that is reckoned with it.
+const LONGEST_SUM: usize = 12;
+const LONGEST_NAME: usize = 120;
 const LONGEST_SEPARATOR: usize = 3;
 const LONGEST_INDEX: usize = 3;
 
@@ -29,8 +33,9 @@ struct Enclosure {
     /// The index of the token that opened it.
     start: usize,
     commas: usize,
-    /// Whether it lies in a place in which every string is a name or a path.
-    is_naming: bool,
+    /// For a string that stands where a name or a path does: what each of its pieces must be like. It ends with the first
+    /// piece that is not, since what follows that may be the rest of a URL.
+    shape: Option<fn(&str) -> bool>,
 }
 
 /// The literals and numbers among `tokens` that may be secrets.
@@ -49,17 +54,22 @@ pub fn possible_secrets<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
     for (at, token) in code.iter().enumerate() {
         match token.kind {
             Kind::Open | Kind::OpenTemplate | Kind::OpenQuote | Kind::OpenHeredoc => {
-                let is_naming = token.kind == Kind::OpenQuote && walk.opens_name(at);
+                let shape = walk.shape_of(at);
                 walk.open.push(Enclosure {
                     start: at,
                     commas: 0,
-                    is_naming,
+                    shape,
                 });
             }
             Kind::Close | Kind::CloseTemplate | Kind::CloseQuote | Kind::CloseHeredoc => {
                 walk.open.pop();
             }
-            Kind::Literal if !walk.is_harmless_text(at) => found.push(*token),
+            Kind::Literal if !walk.is_harmless_text(at) => {
+                if let Some(string) = walk.open.last_mut() {
+                    string.shape = None;
+                }
+                found.push(*token);
+            }
             Kind::Number if !walk.is_index(at) => found.push(*token),
             _ if token.is(",") => walk
                 .open
@@ -96,6 +106,33 @@ impl Walk<'_> {
             .last()
             .filter(|inner| self.code[inner.start].is("("))?;
         Some((self.before(inner.start, 1), inner.commas))
+    }
+
+    fn shape_of(&self, at: usize) -> Option<fn(&str) -> bool> {
+        if self.code[at].kind != Kind::OpenQuote {
+            None
+        } else if self.opens_name(at) {
+            Some(is_name)
+        } else {
+            let start = [1, 2, 3].map(|distance| self.after(at, distance));
+            (start == ["${", "path", "."]).then_some(is_path)
+        }
+    }
+
+    /// The type of the block that lies this many enclosures outside the innermost one. Nothing for an object.
+    fn block(&self, outside: usize) -> &str {
+        let Some(enclosure) = self.open.iter().rev().nth(outside) else {
+            return "";
+        };
+        let header = self.code[..enclosure.start]
+            .iter()
+            .rev()
+            .take_while(|token| !matches!(token.kind, Kind::Newline | Kind::Open | Kind::Close));
+        let is_block = header.clone().all(|token| !token.is("=") && !token.is(":"));
+        header
+            .last()
+            .filter(|_| is_block)
+            .map_or("", |token| token.text)
     }
 
     /// Whether the string that starts here is a key, a path or the name of a variable.
@@ -144,15 +181,10 @@ impl Walk<'_> {
         else {
             return false;
         };
-        let is_separator = text.len() <= LONGEST_SEPARATOR
-            && !text.replace("\\n", "").contains(char::is_alphanumeric);
-        let is_below_module = [
-            self.after(string.start, 1),
-            self.after(string.start, 2),
-            self.after(string.start, 3),
-        ] == ["${", "path", "."]
-            && is_path(text);
-        if string.is_naming || is_separator || is_below_module {
+        let unescaped = text.replace("\\n", " ");
+        let is_separator =
+            unescaped.len() <= LONGEST_SEPARATOR && !unescaped.contains(char::is_alphanumeric);
+        if is_separator || string.shape.is_some_and(|fits| fits(text)) {
             return true;
         }
 
@@ -160,8 +192,12 @@ impl Walk<'_> {
             string.start + 1 == at && self.after(at, 1) == "\"" && self.before(at, 2) == "=";
         is_whole_value
             && match self.before(at, 3) {
-                "alias" => is_path(text),
-                "source" => is_plain_source(text),
+                "alias" => self.block(1) == "provider" && is_path(text),
+                "source" => {
+                    let is_address = ["module", "terraform"].contains(&self.block(1))
+                        || self.block(2) == "required_providers";
+                    is_address && is_plain_source(text)
+                }
                 name => {
                     (name.ends_with("version") || name.ends_with("version_constraint"))
                         && Constraint::parse(text, Dialect::Provider).is_ok()
@@ -177,8 +213,17 @@ impl Walk<'_> {
                 && inner.start.checked_sub(1).is_some_and(is_word_or_close)
         });
         let is_step = self.before(at, 1) == "." && at >= 2 && is_word_or_close(at - 2);
-        let is_offset = ["+", "-", "*", "%", "/"].contains(&self.before(at, 1))
-            && self.before(at, 2) == "index";
+        let is_arithmetic = |token: &&Token| {
+            token.kind == Kind::Number
+                || token.is("(")
+                || token.is(")")
+                || OPERATORS.contains(&token.text)
+        };
+        let mut earlier = self.code[..at].iter().rev().take(LONGEST_SUM);
+        let is_offset = earlier
+            .find(|token| !is_arithmetic(token))
+            .is_some_and(|token| token.text == "index")
+            && OPERATORS.contains(&self.before(at, 1));
         let is_argument = self.argument().is_some_and(|(function, argument)| {
             argument > 0 && INDEXING_FUNCTIONS.contains(&function)
         });
@@ -186,6 +231,16 @@ impl Walk<'_> {
         self.code[at].text.len() <= LONGEST_INDEX
             && (is_in_index || is_step || is_offset || is_argument)
     }
+}
+
+/// As in `kubernetes.io/role/elb`, `aws:SourceArn`, `Cost centre` or `*.json`, and unlike a URL or a key in PEM.
+fn is_name(text: &str) -> bool {
+    text.len() <= LONGEST_NAME
+        && text
+            .chars()
+            .all(|c| c.is_alphanumeric() || "/._-:~* ".contains(c))
+        && !text.contains("://")
+        && !text.contains("-----")
 }
 
 fn is_path(text: &str) -> bool {
@@ -199,11 +254,19 @@ fn is_plain_source(text: &str) -> bool {
     let (address, reference) = text.split_once("?ref=").unwrap_or((text, ""));
     let starts = ["git::https://", "git::ssh://git@", "git::git@", "git@"];
     let rest = starts.iter().find_map(|start| address.strip_prefix(start));
-    let place = rest.map_or(address.to_owned(), |rest| {
-        rest.replacen(':', "/", usize::from(address.contains("git@")))
-    });
+    let place = match rest.and_then(|rest| rest.split_once(':')) {
+        Some((host, path)) if address.contains("git@") || starts_with_port(path) => {
+            format!("{host}/{path}")
+        }
+        _ => rest.unwrap_or(address).to_owned(),
+    };
 
     place.contains('/') && is_path(&place) && is_path(reference)
+}
+
+fn starts_with_port(text: &str) -> bool {
+    text.split_once('/')
+        .is_some_and(|(port, _)| port.parse::<u16>().is_ok())
 }
 
 #[cfg(test)]
@@ -225,9 +288,16 @@ mod tests {
             r#"a = "${path.module} S""#,
             r#"a = join(", ", ["S", b["S"], b[count.index + 1], element(b, 2), b.0.c, 7777, b[7777]])"#,
             "version = \"~> 1.2\"\nb = { version = \"S\" }",
-            "source = \"git::https://a.test/b.git//c?ref=v1.0\"\nsource = \"git@a.test:b/c\"\nsource = \"../a\"",
-            "source = \"git::https://S@a.test/b\"\nsource = \"https://a.test/S/b.zip\"\nsource = \"a.test/b?sig=S\"",
-            "source = \"git::https://a.test/b?ref=v1&sshkey=S\"\nsource = \"git::https://ann:S/a.test\"\nsource = \"S\"",
+            r#"a = join("\n\n", [(count.index + 1) * 2, b + 7777, b[index] - 7777])"#,
+            r#"a = "${path.module}/b.sh S://${host}/S""#,
+            r#"a = { "postgres://ann:S@db" = file("-----BEGIN S"), "S://${b}/S" = file("a=S") }"#,
+            "a = { source = \"a.test/S\", alias = \"S\" }\nsource = \"a.test/S\"",
+            "module = {\n  source = \"a.test/S\"\n}\nmodule \"S\" {\n  a = { source = \"a.test/S\" }\n}",
+            "provider \"S\" { alias = \"b\" }\nterraform { required_providers { a = { source = \"b/a\" } } }",
+            "terraform {\nsource = \"git::https://a.test/b.git//c?ref=v1.0\"\nsource = \"git@a.test:b/c\"\nsource = \"../a\"",
+            "terraform {\nsource = \"git::https://a.test:8443/b\"\nsource = \"git::https://ann:1/S@a.test/b\"",
+            "terraform {\nsource = \"git::https://S@a.test/b\"\nsource = \"https://a.test/S/b.zip\"\nsource = \"a.test/b?sig=S\"",
+            "terraform {\nsource = \"git::https://a.test/b?ref=v1&sshkey=S\"\nsource = \"git::https://ann:S/a.test\"\nsource = \"S\"",
         ] {
             let masked = possible_secrets(&tokenize(code));
             let planted = code.matches('S').count() + code.matches("7777").count();

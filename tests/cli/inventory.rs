@@ -71,6 +71,8 @@ fn done_is_told_from_ready() {
             "old-code/main.tf",
             &terraform("required_version = \"~> 0.11.0\""),
         ),
+        ("old-pin/main.tf", ""),
+        ("old-pin/.terraform-version", "0.11.14\n"),
         ("other-tool/main.tf", ""),
         ("other-tool/.opentofu-version", "1.15.0\n"),
         ("past/main.tf", &terraform("required_version = \">= 1.16\"")),
@@ -79,6 +81,10 @@ fn done_is_told_from_ready() {
             &terraform("required_version = \"~> 1.5.0\""),
         ),
         ("unread/main.tf", remote),
+        (
+            "unread-and-pinned/main.tf",
+            &(terraform("required_version = \"~> 1.5.0\"") + remote),
+        ),
     ]);
 
     assert_eq!(
@@ -92,16 +98,117 @@ fn done_is_told_from_ready() {
             "by-floor done",
             "could-move ready",
             "old-code blocked",
-            "other-tool ready",
+            "old-pin blocked",
+            "other-tool blocked",
             "past done",
             "pinned repairable",
-            "unread not-checked"
+            "unread not-checked",
+            "unread-and-pinned not-checked"
         ]
     );
     assert!(
         rows(&project, "", "tool")
             .iter()
             .all(|row| row["progress"].is_null())
+    );
+}
+
+#[test]
+fn a_dockerfile_gives_the_version_that_docker_would_build_on() {
+    const OLD: &str = "FROM hashicorp/terraform:1.5.7\n";
+    let cases = [
+        (
+            "Dockerfile",
+            "FROM \\\n  hashicorp/terraform:1.5.7\n",
+            "1.5.7",
+        ),
+        (
+            "Dockerfile",
+            "ARG I=hashicorp/terraform:1.5.7\nFROM ${I}\n",
+            "1.5.7",
+        ),
+        (
+            "Dockerfile",
+            "FROM hashicorp/terraform:${V:-1.5.7}\n",
+            "1.5.7",
+        ),
+        (
+            "Dockerfile",
+            "ARG V=1.5.7\nFROM a\nARG V=1.9.8\nFROM hashicorp/terraform:$V\n",
+            "1.5.7",
+        ),
+        (
+            "Dockerfile",
+            &format!("FROM a\nRUN cat <<EOF\n{OLD}EOF\n"),
+            "null",
+        ),
+        (
+            "Dockerfile",
+            &format!("{OLD}FROM hashicorp/terraform:1.9.8\n"),
+            "null",
+        ),
+        (
+            "Dockerfile",
+            &format!("FROM a\nRUN cat <<-'EOF' > a\nb\nEOF\n{OLD}"),
+            "1.5.7",
+        ),
+        (
+            "Dockerfile",
+            "ARG V=1.5.7\nFROM opentofu/opentofu:${V}-minimal\n",
+            "1.5.7",
+        ),
+        (
+            "Dockerfile",
+            "ARG V=1.5\nFROM hashicorp/terraform:${V}.7\n",
+            "null",
+        ),
+        ("Dockerfile.prod", OLD, "1.5.7"),
+        ("Dockerfile.bak", OLD, "null"),
+        ("dockerfile.go", OLD, "null"),
+    ];
+
+    for (name, text, version) in cases {
+        let project = Project::new(&[("a/main.tf", ""), (name, text)]);
+        assert_eq!(
+            fields(&rows(&project, "", "tool"), &["version"]),
+            [version],
+            "{name}: {text}"
+        );
+    }
+}
+
+#[test]
+fn a_project_of_atlantis_outranks_its_image() {
+    let project = Project::new(&[
+        ("Dockerfile", "FROM hashicorp/terraform:1.5.7\n"),
+        (
+            "atlantis.yaml",
+            "projects:\n  - dir: b\n    terraform_version: v1.9.8\n",
+        ),
+        ("a/main.tf", ""),
+        ("b/main.tf", ""),
+    ]);
+
+    assert_eq!(
+        fields(&rows(&project, "", "tool"), &["version"]),
+        ["1.5.7", "1.9.8"]
+    );
+    assert_eq!(project.json("scan")["summary"]["warnings"], 0);
+}
+
+#[test]
+fn what_is_left_out_comes_with_a_flag_only_if_that_reads_it() {
+    let upgrade = estate().run("inventory --upgrade=aws@6").stdout;
+    assert!(
+        upgrade.contains("only with --schemas") && upgrade.contains("--remote reads it"),
+        "{upgrade}"
+    );
+
+    let damaged = Project::new(&[("main.tf", ""), ("terraform.tfstate", "{\"version\": 4,")]);
+    let inventory = damaged.run("inventory").stdout;
+    assert!(
+        inventory.contains("was not read; `scan` says why"),
+        "{inventory}"
     );
 }
 

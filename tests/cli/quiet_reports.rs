@@ -118,6 +118,70 @@ fn a_new_root_gets_no_annotation_that_its_author_cannot_fix() {
 }
 
 #[test]
+fn a_slip_that_keeps_a_part_from_being_read_is_annotated_at_its_line() {
+    let slips = [
+        ("main.tf", "module \"a\" {\n  source = \"htps:/typo\"\n}\n"),
+        ("main.tf", "module \"a\" {}\n"),
+        (
+            "terragrunt.hcl",
+            "terraform {\n  source = \"../modulez//app\"\n}\n",
+        ),
+        (
+            "terragrunt.hcl",
+            "include {\n  path = find_in_parent_folders(\"rot.hcl\")\n}\n",
+        ),
+    ];
+
+    for (name, text) in slips {
+        let project = estate(1);
+        project.write(&format!("slip/{name}"), text);
+
+        let annotations = project.run("scan --format github").stdout;
+        position(&annotations, &format!("::warning file=slip/{name},"));
+        position(
+            &project.run("inventory --format html").stdout,
+            "\"rule\":\"module-not-read\"",
+        );
+    }
+}
+
+#[test]
+fn a_gate_that_fails_without_an_annotation_says_why() {
+    let project = Project::new(&[("main.tf", BACKEND)]);
+
+    let run = project
+        .run("scan --fail-on warning --format gitlab")
+        .exits(1);
+    position(&run.stderr, "--ignore state-not-read");
+    project
+        .run("scan --fail-on warning --ignore state-not-read")
+        .exits(0);
+    assert_eq!(project.run("scan --format gitlab").exits(0).stderr, "");
+}
+
+#[test]
+fn the_first_step_is_one_that_gets_further() {
+    let first_step = |project: &Project, arguments: &str| {
+        let report = project.run(&format!("scan {arguments}")).stdout;
+        report[position(&report, "\nNext:\n")..]
+            .lines()
+            .nth(3)
+            .unwrap()
+            .to_owned()
+    };
+    let pin = "terraform {\n  required_version = \"~> 1.5.0\"\n}\n";
+
+    let project = estate(1);
+    assert!(first_step(&project, "--upgrade=aws@6").ends_with("--schemas"));
+
+    project.write("r0/versions.tf", pin);
+    assert!(first_step(&project, "--target 1.15").ends_with("--online"));
+
+    project.write("free/main.tf", pin);
+    assert!(first_step(&project, "--target 1.15").ends_with("--move-pins"));
+}
+
+#[test]
 fn a_baseline_records_no_note_and_a_report_under_it_only_counts_them() {
     let project = estate(3);
     project.write(".gitlab-ci.yml", "plan:\n  script: [terraform plan]\n");

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::job::Job;
+use super::job::{Job, Origin};
 use crate::config::pins::Pin;
 use crate::syntax::yaml::YamlNode;
 use crate::value::path::normalize;
@@ -27,12 +27,10 @@ fn job(source: &Arc<Source>, repository: &Path, project: &YamlNode) -> Option<Jo
     };
 
     let pin = Pin::parse(tool, source.span(version.range.clone()), &version.text)?;
-    Some(Job {
-        reaches_below: false,
-        ..Job::that_installs(
-            text("name").unwrap_or(dir),
-            pin,
-            normalize(&repository.join(dir)),
-        )
-    })
+    Some(Job::that_installs(
+        Origin::AtlantisProject,
+        text("name").unwrap_or(dir),
+        pin,
+        normalize(&repository.join(dir)),
+    ))
 }

@@ -7,17 +7,38 @@ const AZURE_FOLDERS: [&str; 3] = [".azure-pipelines", ".azuredevops", ".pipeline
 /// A Dockerfile in one of these is for the folder above.
 const IMAGE_FOLDERS: [&str; 4] = [".devcontainer", ".docker", "ci", "docker"];
 
+/// `Dockerfile.bak` is not built, and `Dockerfile.prod` is.
+const UNBUILT_ENDINGS: [&str; 12] = [
+    "~",
+    ".backup",
+    ".bak",
+    ".dockerignore",
+    ".example",
+    ".j2",
+    ".md",
+    ".old",
+    ".orig",
+    ".rej",
+    ".swp",
+    ".tmpl",
+];
+
 /// A quick test, which spares building a path for every other file.
 pub fn may_be_pipeline(name: &[u8]) -> bool {
     name.ends_with(b"ml") || is_dockerfile(name)
 }
 
 pub fn is_dockerfile(name: &[u8]) -> bool {
-    let is_named =
-        |word: &[u8]| word.eq_ignore_ascii_case(b"Dockerfile") || word == b"Containerfile";
-    name.split(|&byte| byte == b'.').any(is_named)
-        && !name.ends_with(b".md")
-        && !name.ends_with(b"ignore")
+    let mut words = name.split(|&byte| byte == b'.');
+    // `dockerfile.go` is a program.
+    let is_named = words
+        .clone()
+        .any(|word| word == b"Dockerfile" || word == b"Containerfile")
+        || words.next_back() == Some(b"dockerfile");
+    is_named
+        && !UNBUILT_ENDINGS
+            .iter()
+            .any(|ending| name.ends_with(ending.as_bytes()))
 }
 
 pub fn is_atlantis(name: &str) -> bool {

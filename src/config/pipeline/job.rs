@@ -30,6 +30,15 @@ const VERSION_MANAGERS: [&str; 7] = [
     "tfenv", "tofuenv", "tenv ", "tfswitch", "asdf", "mise", "nix ",
 ];
 
+/// The kind of file that a job was read from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    Pipeline,
+    /// It applies to its one folder, and to none below.
+    AtlantisProject,
+    Image,
+}
+
 /// A pipeline job that runs or installs Terraform or OpenTofu.
 pub struct Job {
     pub name: String,
@@ -40,8 +49,7 @@ pub struct Job {
     pub floats: bool,
     /// It applies to the roots at or below these. Empty if it works in a folder that is computed.
     pub folders: Vec<PathBuf>,
-    /// False if it applies to those folders alone.
-    pub reaches_below: bool,
+    pub(super) origin: Origin,
     /// The top of its repository.
     pub(super) repository: PathBuf,
     /// What its commands use that some release does not have.
@@ -74,7 +82,8 @@ impl Job {
     /// Whether it works in this folder, or in one above it.
     pub fn runs_in(&self, dir: &FilePath) -> bool {
         let mut folders = self.folders.iter();
-        folders.any(|own| dir.real() == own || (self.reaches_below && dir.real().starts_with(own)))
+        let reaches_below = self.origin != Origin::AtlantisProject;
+        folders.any(|own| dir.real() == own || (reaches_below && dir.real().starts_with(own)))
     }
 
     /// The same, but a job whose folder is computed may work in any of its repository.
@@ -83,14 +92,14 @@ impl Job {
     }
 
     /// A job of which nothing is known but the release that it has for a folder.
-    pub(super) fn that_installs(name: &str, pin: Pin, folder: PathBuf) -> Self {
+    pub(super) fn that_installs(origin: Origin, name: &str, pin: Pin, folder: PathBuf) -> Self {
         Self {
             name: name.to_owned(),
             span: pin.span.clone(),
             pins: vec![pin],
             floats: false,
             folders: vec![folder.clone()],
-            reaches_below: true,
+            origin,
             repository: folder,
             commands: Vec::new(),
         }
@@ -137,7 +146,7 @@ impl Job {
             pins,
             floats,
             folders: folders::find(repository, own, inherited),
-            reaches_below: true,
+            origin: Origin::Pipeline,
             repository: repository.to_owned(),
             commands,
         })

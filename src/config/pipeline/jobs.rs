@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::job::Job;
+use super::job::{Job, Origin};
 use crate::value::path::FilePath;
 
 #[derive(Default)]
@@ -37,6 +37,12 @@ impl Jobs {
         let mut indexes: Vec<usize> = listed.flatten().copied().collect();
         indexes.sort_unstable();
         indexes.dedup();
-        indexes.into_iter().map(|index| &self.all[index])
+        // Atlantis downloads the release that a project names, whichever its own image has.
+        let is_project = indexes.iter().any(|&index| {
+            let job = &self.all[index];
+            job.origin == Origin::AtlantisProject && job.runs_in(dir)
+        });
+        let jobs = indexes.into_iter().map(|index| &self.all[index]);
+        jobs.filter(move |job| !(is_project && job.origin == Origin::Image))
     }
 }

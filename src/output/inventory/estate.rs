@@ -2,16 +2,19 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use crate::known::backends::READ_IN_PLACE;
 use crate::model::dependencies::{Dependency, Kind};
 use crate::model::finding::Finding;
+use crate::model::pins::Obstacle;
 use crate::model::policy::{Policy, RemoteKinds};
 use crate::model::progress::Progress;
 use crate::model::root::Root;
 use crate::model::verdict::{RootVerdict, judge_roots};
 use crate::model::{Failure, Model};
+use crate::repair::move_pins;
 use crate::value::path::FilePath;
 use crate::value::release::{Release, Tool};
-use crate::value::words::count;
+use crate::value::words::{count, join};
 
 pub struct Inventory<'a> {
     pub roots: Vec<ListedRoot<'a>>,
@@ -20,6 +23,8 @@ pub struct Inventory<'a> {
     /// How many roots have a state that was not read.
     pub unread_states: usize,
     pub were_states_asked_for: bool,
+    would_remote_help: bool,
+    lacks_schemas: bool,
     pub failures: &'a [Failure],
     pub notices: &'a [String],
 }
@@ -40,6 +45,8 @@ pub struct Step {
     /// The provider's name in the inventory. None for the tool.
     pub provider: Option<String>,
     pub progress: Progress,
+    /// Why it has come no further, where its verdict does not say so.
+    pub reason: Option<String>,
 }
 
 impl<'a> Inventory<'a> {
@@ -68,6 +75,8 @@ impl<'a> Inventory<'a> {
             }
         }
 
+        let were_states_asked_for = !matches!(policy.remote, RemoteKinds::None);
+        let mut backends = in_scope.iter().flat_map(|root| root.backends());
         let upgrades = policy.upgrades.versions.iter().map(|wanted| wanted.label());
         Self {
             roots,
@@ -76,21 +85,31 @@ impl<'a> Inventory<'a> {
                 .iter()
                 .filter(|root| model.unread_state_in_use(root).is_some())
                 .count(),
-            were_states_asked_for: !matches!(policy.remote, RemoteKinds::None),
+            were_states_asked_for,
+            would_remote_help: !were_states_asked_for
+                && backends.any(|backend| READ_IN_PLACE.contains(&backend.kind.as_str())),
+            lacks_schemas: policy.lacks_schemas(),
             failures: &model.failures,
             notices: &model.notices,
         }
     }
 
-    /// What the figures leave out, if they leave out a state.
+    /// What the figures leave out, if they leave out a state or the schemas.
     pub fn caveat(&self) -> Option<String> {
         let roots = count(self.unread_states, "root");
-        let step = match (self.were_states_asked_for, self.moves.is_empty()) {
-            (true, _) => "; `scan` says why",
-            (false, true) => "; --remote reads it",
-            (false, false) => ", so only the configuration is judged; --remote reads it",
+        let step = match (self.would_remote_help, self.moves.is_empty()) {
+            (false, _) => "; `scan` says why",
+            (true, true) => "; --remote reads it",
+            (true, false) => ", so only the configuration is judged; --remote reads it",
         };
-        (self.unread_states > 0).then(|| format!("The state of {roots} was not read{step}."))
+
+        let of_states =
+            (self.unread_states > 0).then(|| format!("The state of {roots} was not read{step}."));
+        let of_schemas = self
+            .lacks_schemas
+            .then(|| "An upgrade is checked only with --schemas.".to_owned());
+        let sentences = Vec::from_iter(of_schemas.into_iter().chain(of_states));
+        (!sentences.is_empty()).then(|| sentences.join(" "))
     }
 }
 
@@ -142,10 +161,20 @@ fn steps_of(
     // What only a provider's new version refuses does not stand in the way of the tool.
     let mut today = findings.to_vec();
     today.retain(|finding| finding.upgrade.is_none());
-    let of_tool = target_of(policy).into_iter().map(|wanted| Step {
-        wanted,
-        provider: None,
-        progress: Progress::of_root(model, policy, root, verdict, &today),
+    let of_tool = target_of(policy).into_iter().map(|wanted| {
+        let obstacle = move_pins::obstacle(model, root);
+        let progress = Progress::of_root(model, policy, root, verdict, &today, obstacle.as_ref());
+        let reason = match (progress, obstacle) {
+            (Progress::Blocked, Some(Obstacle::ByHand(reason)))
+            | (Progress::NotChecked, Some(Obstacle::UnreadState(reason))) => Some(reason),
+            _ => None,
+        };
+        Step {
+            wanted,
+            provider: None,
+            progress,
+            reason,
+        }
     });
 
     let upgraded = root
@@ -158,6 +187,8 @@ fn steps_of(
             wanted: upgrade.wanted.clone(),
             provider: Some(provider.on_registry_of(Tool::Terraform).short()),
             progress: Progress::of_upgrade(upgrade.takes),
+            reason: (!upgrade.causes.is_empty())
+                .then(|| format!("{}: {}", upgrade.wanted, join(&upgrade.causes, ", "))),
         });
     of_tool.chain(of_providers).collect()
 }

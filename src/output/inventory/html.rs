@@ -4,6 +4,7 @@
 //! script run, and nothing be loaded.
 
 use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
@@ -14,8 +15,9 @@ use super::counts::{self, Chart, Section};
 use super::estate::{Inventory, ListedRoot};
 use crate::model::Failure;
 use crate::model::dependencies::Kind;
-use crate::model::finding::{Finding, RuleId, Severity};
+use crate::model::finding::{Finding, Location, Related, RuleId, Severity};
 use crate::model::progress::Progress;
+use crate::model::verdict::Status;
 use crate::output::json_text::to_json_line;
 use crate::value::path::FilePath;
 
@@ -52,14 +54,18 @@ struct PageFinding<'a> {
     help: &'a str,
 }
 
+/// For each root, the places of summaries that a change to its code can mend.
+type Mistakes<'a> = HashMap<&'a FilePath, Vec<(&'a Finding, &'a Related)>>;
+
 pub fn render(inventory: &Inventory) -> String {
+    let mistakes = mistakes(inventory);
     let data = Data {
         moves: counts::moves(inventory),
         sections: counts::sections(inventory),
         roots: inventory
             .roots
             .iter()
-            .map(|root| page_root(inventory, root))
+            .map(|root| page_root(inventory, root, &mistakes))
             .collect(),
         caveat: inventory.caveat(),
         failures: inventory.failures,
@@ -74,15 +80,54 @@ pub fn render(inventory: &Inventory) -> String {
     page.replacen("{data}", &to_json_line(&data).replace('<', "\\u003c"), 1)
 }
 
-fn page_root<'a>(inventory: &Inventory, root: &'a ListedRoot) -> PageRoot<'a> {
+fn mistakes<'a>(inventory: &Inventory<'a>) -> Mistakes<'a> {
+    let findings = inventory.roots.iter().flat_map(|root| &root.findings);
+    let summaries: BTreeMap<RuleId, &Finding> = findings
+        .filter(|finding| finding.is_blind_spot())
+        .map(|finding| (finding.rule, *finding))
+        .collect();
+
+    let mut by_root = Mistakes::new();
+    for summary in summaries.into_values() {
+        for (root, line) in summary.mistakes() {
+            by_root.entry(root).or_default().push((summary, line));
+        }
+    }
+    by_root
+}
+
+/// What blocks a root, what was not seen of it, and what stands in the way of each move.
+fn reason_of(inventory: &Inventory, root: &ListedRoot) -> (Status, String) {
     let verdict = root.verdict.as_ref().expect("the rules are run for a page");
     let is_state_left_out = !inventory.were_states_asked_for && verdict.state.is_unread_state();
-    let (status, reason) = if is_state_left_out {
+    let (status, own) = if is_state_left_out {
         (verdict.configuration.status, verdict.configuration.reason())
     } else {
         (verdict.status, verdict.reason())
     };
+    let not_seen = if is_state_left_out {
+        verdict.configuration.not_seen()
+    } else {
+        &verdict.not_seen
+    };
 
+    let mut reasons = Vec::new();
+    if status != Status::NotChecked && !own.is_empty() {
+        reasons.push(own);
+    }
+    if !not_seen.is_empty() {
+        reasons.push(format!("not seen: {}", not_seen.join(", ")));
+    }
+    reasons.extend(root.steps.iter().filter_map(|step| step.reason.clone()));
+    (status, reasons.join("; "))
+}
+
+fn page_root<'a>(
+    inventory: &Inventory,
+    root: &'a ListedRoot,
+    mistakes: &Mistakes<'a>,
+) -> PageRoot<'a> {
+    let (status, reason) = reason_of(inventory, root);
     let progress = root
         .steps
         .iter()
@@ -92,13 +137,24 @@ fn page_root<'a>(inventory: &Inventory, root: &'a ListedRoot) -> PageRoot<'a> {
         .dependencies
         .iter()
         .find(|dependency| dependency.kind == Kind::Tool);
-    // What was not read is in the reason.
-    let mut findings: Vec<&Finding> = root
+    // What was merely not read is in the reason.
+    let whole = root
         .findings
         .iter()
-        .copied()
-        .filter(|finding| !finding.is_blind_spot())
-        .collect();
+        .filter(|finding| !finding.is_blind_spot());
+    let mut findings: Vec<PageFinding> = whole.map(|finding| page_finding(root, finding)).collect();
+    findings.extend(
+        mistakes
+            .get(root.path)
+            .into_iter()
+            .flatten()
+            .map(|(summary, line)| PageFinding {
+                place: place_in(root, &line.location),
+                message: &line.message,
+                help: "",
+                ..page_finding(root, summary)
+            }),
+    );
     findings.sort_by_key(|finding| Reverse(finding.severity));
 
     PageRoot {
@@ -108,26 +164,26 @@ fn page_root<'a>(inventory: &Inventory, root: &'a ListedRoot) -> PageRoot<'a> {
         tool: tool.map_or(String::new(), |tool| {
             format!("{} {}", tool.name, tool.label())
         }),
-        findings: findings
-            .into_iter()
-            .map(|finding| page_finding(root, finding))
-            .collect(),
+        findings,
     }
 }
 
 fn page_finding<'a>(root: &ListedRoot, finding: &'a Finding) -> PageFinding<'a> {
-    let place = finding.location.to_string();
-    let in_root = place
-        .strip_prefix(root.path.shown())
-        .filter(|rest| rest.is_empty() || rest.starts_with('/'));
-
     PageFinding {
         severity: finding.severity,
         rule: finding.rule,
-        place: in_root
-            .map_or(place.as_str(), |rest| rest.trim_start_matches('/'))
-            .to_owned(),
+        place: place_in(root, &finding.location),
         message: &finding.message,
         help: &finding.help,
     }
+}
+
+fn place_in(root: &ListedRoot, location: &Location) -> String {
+    let place = location.to_string();
+    let in_root = place
+        .strip_prefix(root.path.shown())
+        .filter(|rest| rest.is_empty() || rest.starts_with('/'));
+    in_root
+        .map_or(place.as_str(), |rest| rest.trim_start_matches('/'))
+        .to_owned()
 }

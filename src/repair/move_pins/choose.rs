@@ -6,18 +6,18 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::edits::{self, PinEdit};
+use super::fitness::{may_be_pinned_elsewhere, obstacle};
 use crate::known::backends::READ_IN_PLACE;
 use crate::load::Session;
 use crate::model::Model;
-use crate::model::finding::Location;
 use crate::model::fix::Fix;
+use crate::model::pins::Obstacle;
 use crate::model::root::Root;
 use crate::repair::decisions::Decisions;
-use crate::repair::holds::{old_code, why_not_writable};
+use crate::repair::holds::why_not_writable;
 use crate::repair::users::Users;
 use crate::value::groups;
 use crate::value::path::FilePath;
-use crate::value::release::Tool;
 
 /// A group of roots, and the edits that move their pins.
 #[derive(Default)]
@@ -136,48 +136,23 @@ impl Chooser<'_> {
 
     /// Why it cannot be shown that the root would work on the target.
     fn why_unfit(&self, root: &Root) -> Option<String> {
-        if let Some(span) = root.unclear_pin() {
-            let place = Location::unquoted(span);
-            return Some(format!(
-                "a pin at {place} cannot be read, and has to be changed by hand"
-            ));
-        }
-
-        if let Some(unit) = self.pinned_units.iter().find(|unit| unit.may_follow(root)) {
+        let follower = self.pinned_units.iter().find(|unit| unit.may_follow(root));
+        if let Some(unit) = follower.filter(|_| root.unclear_pin().is_none()) {
             return Some(format!(
                 "the Terragrunt unit {} may run this code through its git source, and is pinned to another release; change that pin in the same commit",
                 unit.dir
             ));
         }
+        if !root.in_scope {
+            return Some("a root is moved only if its folder is among the inputs".to_owned());
+        }
 
-        let reason = if !root.in_scope {
-            "a root is moved only if its folder is among the inputs"
-        } else if let Some(reason) = old_code::why_not_moved(self.model, root) {
-            reason
-        } else if root.tool == Tool::Tofu && root.release.tool == Tool::Terraform {
-            "no root is moved from OpenTofu to Terraform"
-        } else if names_another_binary(root) {
-            "Terragrunt's `terraform_binary` has to be changed by hand"
-        } else if let Some(why) = self.model.unread_state(root) {
-            return Some(format!(
-                "not every state was seen: {why}{}",
-                self.flag_to_read(root)
-            ));
-        } else if !root.tree.is_complete() {
-            "not every module and file was read"
-        } else {
-            return None;
-        };
-        Some(reason.to_owned())
+        Some(match obstacle(self.model, root)? {
+            Obstacle::ByHand(reason) => reason,
+            Obstacle::UnreadCode => "not every module and file was read".to_owned(),
+            Obstacle::UnreadState(why) => {
+                format!("not every state was seen: {why}{}", self.flag_to_read(root))
+            }
+        })
     }
-}
-
-fn may_be_pinned_elsewhere(root: &Root) -> bool {
-    root.unclear_pin().is_some() || !edits::pins_in_the_way(root).is_empty()
-}
-
-/// Whether Terragrunt is told to run something other than the target's command from `PATH`.
-fn names_another_binary(root: &Root) -> bool {
-    let binary = root.unit.as_ref().and_then(|unit| unit.binary.as_ref());
-    binary.is_some_and(|name| name.as_deref() != Ok(root.release.tool.command()))
 }

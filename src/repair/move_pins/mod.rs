@@ -7,6 +7,7 @@ pub mod arrivals;
 mod choose;
 mod constraints;
 mod edits;
+mod fitness;
 mod notices;
 pub mod providers;
 mod reasons;
@@ -14,5 +15,6 @@ mod style;
 
 pub use self::choose::{PinMove, choose};
 pub use self::edits::{PinEdit, pins_in_the_way};
+pub use self::fitness::{obstacle, would_all_stay};
 pub use self::notices::notices;
 pub use self::reasons::explain;

@@ -70,6 +70,7 @@ fn check(_: &Context, root: &Root) -> Vec<Finding> {
             topic: source_at(&gap.span)
                 .filter(|_| gap.kind != GapKind::Generated)
                 .map(|name| name.source),
+            help: if gap.is_mistake() { "correct it" } else { "" }.to_owned(),
             ..summary::part(root, Location::from(&gap.span), &gap.reason)
         })
         .collect()

@@ -34,7 +34,8 @@ pub const RULE: Rule = Rule {
         reads the versions that are written literally in GitHub, GitLab, Bitbucket and Azure \
         pipelines, and applies each to the folders that its job works in. The `terraform_version` of a \
         project in `atlantis.yaml` applies to that project's folder. The image that a Dockerfile builds on \
-        applies to the roots at or below its folder, or below the one above `docker`, `ci` or `.devcontainer`. It compares the pins \
+        applies to the roots at or below its folder, or below the one above `docker`, `ci` or `.devcontainer`, \
+        unless Atlantis names their version, or the file has several releases of the tool. It compares the pins \
         with each other, with `required_version`, and with the release that last wrote the \
         state. A state that is merely older than the pin is normal, and is not reported.\n\n\
         With `--target`, it also reports a pin to another minor release than the target, since the \

@@ -130,7 +130,10 @@ fn compare(cx: &Context, root: &Root, file: &StateFile, local: &State) -> Option
     }
 
     Some(match real {
-        _ if is_unread => finding
+        Some(_) if is_unread => finding.help(
+            "keep it until the state in use can be read; if that one is lost, `restore --from` puts this file in its place",
+        ),
+        None if is_unread => finding
             .help("compare it with the backend, and delete it if that lacks nothing")
             .command(cx.policy.scan_command(&["--remote"])),
         _ if !is_newer => finding.help("import those that still exist, and then delete the file"),
