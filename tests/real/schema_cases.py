@@ -53,6 +53,8 @@ WEST = 'provider "aws" {;alias = "west";gone = true;};'
 CALL = 'module "m" {;source = "./m";providers = { aws = aws.west };};'
 NEEDS_AWS = 'terraform {;required_providers {;aws = { source = "hashicorp/aws" };};};'
 
+OVERRIDE = 'resource "aws_launch_template" "a" {;%s;}'
+
 # Terraform 1.5 and OpenTofu accept these, so they are only warnings.
 REFUSED_BY_1_15 = {"read-nested-splat", "read-through-local"}
 
@@ -108,7 +110,16 @@ CASES = [
         template("monitoring {;gone = 1;}"),
         override='resource "aws_launch_template" "a" {;monitoring {};}',
     ),
-    case("override-has-unknown", "error", template(""), override='resource "aws_launch_template" "a" {;gone = 1;}'),
+    case("override-has-unknown", "warning", template(""), override=OVERRIDE % "gone = 1"),
+    case("override-hides-unknown", "warning", template("gone = 1;lost {}"), override=OVERRIDE % ""),
+    case("override-hides-wrong-form", "warning", template("monitoring = {};name {}"), override=OVERRIDE % ""),
+    case("override-keeps-nested-unknown", "error", template("monitoring {;gone = 1;}"), override=OVERRIDE % ""),
+    case(
+        "override-keeps-dynamic",
+        "error",
+        template('dynamic "gone" {;for_each = [];content {};}'),
+        override=OVERRIDE % "",
+    ),
     case(
         "override-replaces-reference", None, reading("aws_launch_template.a.gone"), override='output "o" {;value = 1;}'
     ),

@@ -19,15 +19,15 @@ ACCOUNT = "123456789012"
 ROLE = f"arn:aws:iam::{ACCOUNT}:role/r"
 
 
-def repairs(box, s3, more=""):
+def repairs(box, s3, more="", release="1.15.5"):
     """Repairs the state, and has Terraform write it too under the same conditions."""
     write(box.work, {"main.tf": s3.block(more)})
     report = box.doctor(*FIX)
     assert (s3.get(), s3.is_locked()) == (NEW, False)
 
     ours, s3.requests = s3.requests, []
-    box.terraform("1.15.5", "init")
-    box.terraform("1.15.5", "state", "rm", "null_resource.one")
+    box.terraform(release, "init")
+    box.terraform(release, "state", "rm", "null_resource.one")
     return report, ours
 
 
@@ -233,11 +233,11 @@ def test_the_other_endpoints_of_aws(box, s3, argument, host):
     assert set(asked) == {f"{host}:443"}
 
 
-def test_a_named_endpoint_wins_over_those(box, s3):
+def test_a_named_endpoint_wins_over_fips(box, s3):
     s3.put(OLD)
     endpoints = ", ".join(f'{service} = "{s3.url}"' for service in ("s3", "dynamodb", "sts"))
 
-    repairs(box, s3, f"use_fips_endpoint = true\nuse_dualstack_endpoint = true\nendpoints = {{ {endpoints} }}")
+    repairs(box, s3, f"use_fips_endpoint = true\nendpoints = {{ {endpoints} }}", "1.13.5")
 
 
 def test_the_metadata_service_is_the_one_that_the_backend_names_or_none(box, s3):

@@ -153,18 +153,32 @@ impl<'a> BodyCheck<'a> {
         members
     }
 
-    /// Every layer must have known names, but only what no later one replaces is looked into.
+    /// The names of every layer are checked, but only what no later one replaces is looked into.
     fn check_layers(&mut self, header: &Span, layers: &[Members], object: TypeId, at: Setting) {
         let mut block_counts: HashMap<&str, BlockCount> = HashMap::new();
+
+        let of_names = Setting {
+            certainty: if layers.len() > 1 {
+                Certainty::Ignored
+            } else {
+                at.certainty
+            },
+            ..at
+        };
 
         for (index, members) in layers.iter().enumerate() {
             let is_replaced = |name: &str| layers[index + 1..].iter().any(|later| later.has(name));
 
             for &argument in &members.arguments {
-                self.check_argument(argument, object, is_replaced(argument.name), at);
+                if let Some(field) = self.field_for_argument(argument, object, of_names)
+                    && !is_replaced(argument.name)
+                {
+                    self.check_argument(argument, field, object, at);
+                }
             }
             for block in members.blocks() {
-                if let Some(field) = self.field_for_block(block, object, at)
+                let of_name = if block.is_dynamic { at } else { of_names };
+                if let Some(field) = self.field_for_block(block, object, of_name)
                     && !is_replaced(block.name)
                 {
                     let count = block_counts.entry(block.name).or_default();
@@ -222,26 +236,32 @@ impl<'a> BodyCheck<'a> {
         });
     }
 
-    fn check_argument(
+    fn field_for_argument(
         &mut self,
         argument: Argument,
         object: TypeId,
-        is_replaced: bool,
+        at: Setting,
+    ) -> Option<&'a Field> {
+        let kind = match self.shapes.field(object, argument.name) {
+            None => MisfitKind::UnknownArgument,
+            Some(field) if field.is_block() => MisfitKind::ArgumentForBlock,
+            Some(field) => return Some(field),
+        };
+        self.add(kind, argument.name_span(), object, argument.name, at);
+        None
+    }
+
+    fn check_argument(
+        &mut self,
+        argument: Argument,
+        field: &Field,
+        object: TypeId,
         mut at: Setting,
     ) {
-        let kind = match self.shapes.field(object, argument.name) {
-            None => Some(MisfitKind::UnknownArgument),
-            Some(field) if field.is_block() => Some(MisfitKind::ArgumentForBlock),
-            Some(_) if is_replaced => None,
-            Some(field) => {
-                if at.is_in_dynamic {
-                    at.certainty = Certainty::IfReached;
-                }
-                self.misfit_of_value(argument, field, at)
-            }
-        };
-
-        if let Some(kind) = kind {
+        if at.is_in_dynamic {
+            at.certainty = Certainty::IfReached;
+        }
+        if let Some(kind) = self.misfit_of_value(argument, field, at) {
             self.add(kind, argument.name_span(), object, argument.name, at);
         }
     }

@@ -82,6 +82,8 @@ pub enum MisfitKind {
 pub enum Certainty {
     /// Nothing fails, since `try` or `can` takes the error.
     Caught,
+    /// Nothing fails, since Terraform reads only the names that it knows from a block that an override file changes.
+    Ignored,
     /// The environment may supply a provider's argument.
     UnlessSupplied,
     /// `validate` may pass. A plan fails if it gets there, as when a block has an instance.

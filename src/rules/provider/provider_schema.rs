@@ -136,6 +136,12 @@ fn check_provider(
             }
 
             let mut finding = finding.clone();
+            // To repair a setting that is dropped today would change the plan.
+            if misfit.certainty == Certainty::Ignored
+                && !(is_new && versions.present_schema().is_some())
+            {
+                (finding.fix, finding.hold) = (None, None);
+            }
             if misfit.certainty == Certainty::Caught && finding.fix.is_none() {
                 (finding.severity, finding.hold) = (Severity::Note, None);
             } else if is_new {

@@ -106,6 +106,10 @@ fn consequence(misfit: &Misfit) -> String {
         Certainty::Caught => {
             "`try` or `can` hides the error, so the value changes in silence".to_owned()
         }
+        Certainty::Ignored => {
+            "an override file changes this block, so Terraform drops the setting in silence"
+                .to_owned()
+        }
         Certainty::IfReached => format!("`validate` may pass, but a plan that gets here {stops}"),
         Certainty::UnlessSupplied => {
             format!("unless a variable of the environment gives it, `validate` {stops}")

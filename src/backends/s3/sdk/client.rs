@@ -1,5 +1,6 @@
 //! Builds SDK clients from a backend's arguments. What those leave open, the SDK takes from the
-//! environment and the AWS configuration files. As in Terraform, a named endpoint wins over FIPS and dual-stack.
+//! environment and the AWS configuration files. A named endpoint wins over FIPS, as in Terraform 1.13, and
+//! over dual-stack. Terraform 1.15 and OpenTofu refuse to combine it with FIPS, and Terraform 1.13 too with dual-stack.
 
 use std::time::Duration;
 
