@@ -235,7 +235,8 @@ def test_the_other_endpoints_of_aws(box, s3, argument, host):
 
 def test_a_named_endpoint_wins_over_fips(box, s3):
     s3.put(OLD)
-    endpoints = ", ".join(f'{service} = "{s3.url}"' for service in ("s3", "dynamodb", "sts"))
+    box.env = {name: value for name, value in box.env.items() if "ENDPOINT" not in name}
+    endpoints = ", ".join(f'{service} = "{s3.url}"' for service in ("s3", "dynamodb", "sts", "iam"))
 
     repairs(box, s3, f"use_fips_endpoint = true\nendpoints = {{ {endpoints} }}", "1.13.5")
 

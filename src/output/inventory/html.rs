@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
+use rayon::prelude::*;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
@@ -59,14 +60,15 @@ type Mistakes<'a> = HashMap<&'a FilePath, Vec<(&'a Finding, &'a Related)>>;
 
 pub fn render(inventory: &Inventory) -> String {
     let mistakes = mistakes(inventory);
+    let of_root = |root| page_root(inventory, root, &mistakes);
+    let (sections, roots) = rayon::join(
+        || counts::sections(inventory),
+        || inventory.roots.par_iter().map(of_root).collect(),
+    );
     let data = Data {
         moves: counts::moves(inventory),
-        sections: counts::sections(inventory),
-        roots: inventory
-            .roots
-            .iter()
-            .map(|root| page_root(inventory, root, &mistakes))
-            .collect(),
+        sections,
+        roots,
         caveat: inventory.caveat(),
         failures: inventory.failures,
     };
