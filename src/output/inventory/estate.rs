@@ -9,6 +9,7 @@ use crate::model::pins::Obstacle;
 use crate::model::policy::{Policy, RemoteKinds};
 use crate::model::progress::Progress;
 use crate::model::root::Root;
+use crate::model::tree::GapKind;
 use crate::model::verdict::{RootVerdict, judge_roots};
 use crate::model::{Failure, Model};
 use crate::repair::move_pins;
@@ -25,6 +26,8 @@ pub struct Inventory<'a> {
     pub were_states_asked_for: bool,
     would_remote_help: bool,
     lacks_schemas: bool,
+    /// How many roots call a module that `--online` would fetch.
+    unfetched: usize,
     pub failures: &'a [Failure],
     pub notices: &'a [String],
 }
@@ -89,13 +92,17 @@ impl<'a> Inventory<'a> {
             would_remote_help: !were_states_asked_for
                 && backends.any(|backend| READ_IN_PLACE.contains(&backend.kind.as_str())),
             lacks_schemas: policy.lacks_schemas(),
+            unfetched: in_scope
+                .iter()
+                .filter(|root| root.tree.has_gap(GapKind::NotFetched))
+                .count(),
             failures: &model.failures,
             notices: &model.notices,
         }
     }
 
-    /// What the figures leave out, if they leave out a state or the schemas.
-    pub fn caveat(&self) -> Option<String> {
+    /// What the figures leave out, each as a sentence.
+    pub fn caveats(&self) -> Vec<String> {
         let roots = count(self.unread_states, "root");
         let step = match (self.would_remote_help, self.moves.is_empty()) {
             (false, _) => "; `scan` says why",
@@ -108,8 +115,16 @@ impl<'a> Inventory<'a> {
         let of_schemas = self
             .lacks_schemas
             .then(|| "An upgrade is checked only with --schemas.".to_owned());
-        let sentences = Vec::from_iter(of_schemas.into_iter().chain(of_states));
-        (!sentences.is_empty()).then(|| sentences.join(" "))
+        let of_modules = (self.unfetched > 0).then(|| {
+            format!(
+                "The remote modules of {} were not read; --online fetches them.",
+                count(self.unfetched, "root")
+            )
+        });
+        [of_schemas, of_modules, of_states]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }
 

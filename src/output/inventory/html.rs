@@ -32,7 +32,7 @@ struct Data<'a> {
     moves: Vec<Chart<'a>>,
     sections: Vec<Section<'a>>,
     roots: Vec<PageRoot<'a>>,
-    caveat: Option<String>,
+    caveats: Vec<String>,
     failures: &'a [Failure],
 }
 
@@ -69,7 +69,7 @@ pub fn render(inventory: &Inventory) -> String {
         moves: counts::moves(inventory),
         sections,
         roots,
-        caveat: inventory.caveat(),
+        caveats: inventory.caveats(),
         failures: inventory.failures,
     };
 

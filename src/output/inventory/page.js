@@ -7,7 +7,7 @@
 /** @typedef {{severity: string, rule: string, place: string, message: string, help: string}} Finding */
 /** @typedef {{path: string, status: string, reason: string, tool: string, findings: Finding[]}} Root */
 /** @typedef {{path: string, message: string}} Failure */
-/** @typedef {{moves: Chart[], sections: Section[], roots: Root[], caveat: ?string, failures: Failure[]}} Data */
+/** @typedef {{moves: Chart[], sections: Section[], roots: Root[], caveats: string[], failures: Failure[]}} Data */
 /** @typedef {Root & {index: number, errors: number, warnings: number, uses: string[], words?: string}} Row */
 /** @typedef {"path" | "status" | "tool" | "errors" | "warnings"} Column */
 
@@ -240,7 +240,7 @@ function start() {
     }
   }
 
-  byId("summary").textContent = `${count(rows.length, "root")}. ${data.caveat ?? ""}`;
+  byId("summary").textContent = `${count(rows.length, "root")}. ${data.caveats.join(" ")}`;
   data.failures.forEach((failure) => byId("failures").append(element("li", {}, `${failure.path}: ${failure.message}`)));
   byId("moves").append(...data.moves.map(drawMove));
   byId("charts").append(...data.sections.map(drawSection));

@@ -69,7 +69,7 @@ impl Screen<'_> {
         }
 
         self.page.line("");
-        if let Some(caveat) = self.inventory.caveat() {
+        for caveat in self.inventory.caveats() {
             self.page.line(caveat);
         }
         if !self.all {
