@@ -86,7 +86,7 @@ fn every_kind_of_pin_holds_an_edit_that_it_could_not_run() {
         project.write(name, pin);
 
         assert_held(&project, "", "needs Terraform 1.6.0 or later");
-        let report = project.run("scan").stdout;
+        let report = project.run("scan --shell sh").stdout;
         assert!(report.contains("@1.15 --move-pins\n"), "{report}");
     }
 }
