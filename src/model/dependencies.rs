@@ -98,17 +98,14 @@ impl Model {
         roots.par_iter().copied().map(of_root).collect()
     }
 
-    /// Those of its version files, and then those of the jobs that are sure to run it.
-    pub fn pins_of<'a>(&'a self, root: &'a Root) -> impl Iterator<Item = &'a Pin> {
-        let jobs = self
-            .jobs
-            .near(&root.dir)
-            .filter(|job| job.runs_in(&root.dir) && !root.is_library());
-        root.pins.iter().chain(jobs.flat_map(|job| &job.pins))
+    /// Those of the jobs that are sure to run it. None runs a reusable module.
+    pub fn job_pins<'a>(&'a self, root: &'a Root) -> impl Iterator<Item = &'a Pin> {
+        self.jobs.pins_in(&root.dir).filter(|_| !root.is_library())
     }
 
     fn tool_of(&self, root: &Root) -> Dependency {
-        let pin = self.pins_of(root).min_by_key(|pin| pin.tool != root.tool);
+        let pins = root.pins.iter().chain(self.job_pins(root));
+        let pin = pins.min_by_key(|pin| pin.tool != root.tool);
         let required = root.required_versions();
         let exact = required.is_exact().then(|| required.lowest()).flatten();
 

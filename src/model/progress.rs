@@ -99,14 +99,11 @@ impl Progress {
 fn oldest_release(model: &Model, root: &Root) -> Option<Version> {
     let tool = root.release.tool;
     let has_own_file = root.pins.iter().any(|pin| pin.tool == tool);
-    let is_idle = |pin: &&_| {
-        has_own_file
-            && root
-                .pins
-                .iter()
-                .any(|own| std::ptr::eq(own, *pin) && own.tool != tool)
-    };
-    let pins: Vec<_> = model.pins_of(root).filter(|pin| !is_idle(pin)).collect();
+    let in_force = root
+        .pins
+        .iter()
+        .filter(|pin| pin.tool == tool || !has_own_file);
+    let pins: Vec<_> = in_force.chain(model.job_pins(root)).collect();
 
     if !pins.is_empty() {
         return pins

@@ -309,12 +309,19 @@ fn was_planned(model: &Model, root: &Root) -> bool {
 
 /// The findings that bear on a verdict, under each root that they affect.
 pub fn by_root(findings: &[Finding]) -> HashMap<&FilePath, Vec<&Finding>> {
-    let mut by_root: HashMap<&FilePath, Vec<&Finding>> = HashMap::new();
-    for finding in findings.iter().filter(|finding| {
+    group_by_root(findings.iter().filter(|finding| {
         finding.severity == Severity::Error
             || !finding.stops.is_empty()
             || finding.upgrade.is_some()
-    }) {
+    }))
+}
+
+/// Each finding under each root that it affects.
+pub fn group_by_root<'a>(
+    findings: impl IntoIterator<Item = &'a Finding>,
+) -> HashMap<&'a FilePath, Vec<&'a Finding>> {
+    let mut by_root: HashMap<&FilePath, Vec<&Finding>> = HashMap::new();
+    for finding in findings {
         for root in &finding.roots {
             by_root.entry(root).or_default().push(finding);
         }

@@ -55,11 +55,9 @@ fn installed_below(
     root: &Root,
     needed: &Version,
 ) -> impl Iterator<Item = (String, Location)> {
-    let jobs = model
+    model
         .jobs
-        .near(&root.dir)
-        .filter(|job| job.runs_in(&root.dir));
-    jobs.flat_map(|job| &job.pins)
+        .pins_in(&root.dir)
         .filter(|pin| pin.tool == Tool::Terraform && pin.allowed.lowest_from(needed).is_none())
         .map(|pin| (pin.label().to_string(), Location::unquoted(&pin.span)))
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::job::{Job, Origin};
+use crate::config::pins::Pin;
 use crate::value::path::FilePath;
 
 #[derive(Default)]
@@ -26,6 +27,12 @@ impl Jobs {
             }
             self.all.push(job);
         }
+    }
+
+    /// The pins of those that are sure to work in this folder or above it.
+    pub fn pins_in(&self, dir: &FilePath) -> impl Iterator<Item = &Pin> {
+        let jobs = self.near(dir).filter(|job| job.runs_in(dir));
+        jobs.flat_map(|job| &job.pins)
     }
 
     /// Those that may work in this folder or above it, in the order of their files.

@@ -1,6 +1,6 @@
 //! All that the inventory has to say, in no particular format.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use crate::known::backends::READ_IN_PLACE;
 use crate::model::dependencies::{Dependency, Kind};
@@ -10,7 +10,7 @@ use crate::model::policy::{Policy, RemoteKinds};
 use crate::model::progress::Progress;
 use crate::model::root::Root;
 use crate::model::tree::GapKind;
-use crate::model::verdict::{RootVerdict, judge_roots};
+use crate::model::verdict::{RootVerdict, group_by_root, judge_roots};
 use crate::model::{Failure, Model};
 use crate::repair::move_pins;
 use crate::value::path::FilePath;
@@ -70,7 +70,7 @@ impl<'a> Inventory<'a> {
         let mut roots: Vec<ListedRoot> = in_scope.iter().zip(dependencies).map(listed).collect();
 
         if let Some((findings, verdicts)) = findings.zip(verdicts) {
-            let mut by_root = findings_by_root(findings);
+            let mut by_root = group_by_root(findings);
             for ((listed, root), verdict) in roots.iter_mut().zip(&in_scope).zip(verdicts) {
                 listed.findings = by_root.remove(&root.dir).unwrap_or_default();
                 listed.steps = steps_of(model, policy, root, &verdict, &listed.findings);
@@ -154,16 +154,6 @@ impl ListedRoot<'_> {
 fn target_of(policy: &Policy) -> Option<String> {
     let Release { tool, version } = policy.target.as_ref()?;
     Some(format!("{tool} {}.{}", version.major, version.minor))
-}
-
-fn findings_by_root(findings: &[Finding]) -> HashMap<&FilePath, Vec<&Finding>> {
-    let mut by_root: HashMap<&FilePath, Vec<&Finding>> = HashMap::new();
-    for finding in findings {
-        for root in &finding.roots {
-            by_root.entry(root).or_default().push(finding);
-        }
-    }
-    by_root
 }
 
 fn steps_of(

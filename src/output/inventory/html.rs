@@ -102,15 +102,11 @@ fn mistakes<'a>(inventory: &Inventory<'a>) -> Mistakes<'a> {
 fn reason_of(inventory: &Inventory, root: &ListedRoot) -> (Status, String) {
     let verdict = root.verdict.as_ref().expect("the rules are run for a page");
     let is_state_left_out = !inventory.were_states_asked_for && verdict.state.is_unread_state();
-    let (status, own) = if is_state_left_out {
-        (verdict.configuration.status, verdict.configuration.reason())
+    let (status, own, not_seen) = if is_state_left_out {
+        let part = &verdict.configuration;
+        (part.status, part.reason(), part.not_seen())
     } else {
-        (verdict.status, verdict.reason())
-    };
-    let not_seen = if is_state_left_out {
-        verdict.configuration.not_seen()
-    } else {
-        &verdict.not_seen
+        (verdict.status, verdict.reason(), &verdict.not_seen[..])
     };
 
     let mut reasons = Vec::new();

@@ -23,11 +23,7 @@ pub fn notices(
 
     let mut leftovers = BTreeSet::new();
     for root in after.roots.iter().filter(|root| moved.contains(&root.dir)) {
-        let jobs = after
-            .jobs
-            .near(&root.dir)
-            .filter(|job| job.runs_in(&root.dir));
-        let pins = jobs.flat_map(|job| &job.pins).chain(&root.pins);
+        let pins = after.jobs.pins_in(&root.dir).chain(&root.pins);
         leftovers.extend(pins.filter_map(|pin| about_leftover_pin(root, pin)));
     }
     notices.extend(leftovers);
